@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.16)
+project(larder VERSION 0.1.0 LANGUAGES CXX)
+
+add_library(larder INTERFACE)
+add_library(larder::larder ALIAS larder)
+target_include_directories(larder INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(larder INTERFACE cxx_std_11)
+
+# A project that embeds Larder gets the headers and nothing else.
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  return()
+endif()
+
+option(LARDER_PROGRAM "Build the larder program" ON)
+option(LARDER_TESTS "Build the tests" OFF)
+
+include(cmake/compiler.cmake)
+if(LARDER_PROGRAM OR LARDER_TESTS)
+  add_subdirectory(tools/larder)
+endif()
+if(LARDER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,27 @@
+// The `larder` program. Each command's options are in cli/; what it does is in the folder of its name.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "common/failure.hpp"
+
+int main(int argc, char** argv) try {
+  CLI::App app("Store-and-forward for MQTT devices on bad links.", "larder");
+  app.set_version_flag("--version", LARDER_VERSION);
+  app.require_subcommand(1);
+
+  int exit_status = EX_OK;
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EX_OK : EX_USAGE;
+  }
+  return exit_status;
+} catch (const larder::cli::Failure& failure) {
+  fmt::print(stderr, "larder: {}\n", failure.what());
+  return failure.exit_status();
+} catch (const std::exception& error) {
+  fmt::print(stderr, "larder: {}\n", error.what());
+  return EX_SOFTWARE;
+}
