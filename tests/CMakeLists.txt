@@ -20,3 +20,13 @@ endfunction()
 larder_suite(device)
 larder_suite(server larder-parts)
 larder_suite(system larder-parts)
+if(TARGET system-tests)
+  add_dependencies(system-tests larder-cli)
+  target_compile_definitions(system-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")
+endif()
+
+foreach(way find_package add_subdirectory)
+  add_test(NAME "package: a project outside the checkout builds with ${way}"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/consume ${way})
+endforeach()
+add_subdirectory(target)

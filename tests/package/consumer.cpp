@@ -1,0 +1,4 @@
+// A user's program, which sees Larder only through the larder::larder target.
+#include <larder/larder.hpp>
+
+int main() { return 0; }
