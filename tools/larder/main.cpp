@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/receive.hpp"
+#include "cli/status.hpp"
 #include "common/failure.hpp"
 
 int main(int argc, char** argv) try {
@@ -11,6 +13,8 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
 
   int exit_status = EX_OK;
+  larder::cli::add_receive(app, exit_status);
+  larder::cli::add_status(app, exit_status);
 
   try {
     app.parse(argc, argv);

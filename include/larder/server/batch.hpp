@@ -1,0 +1,22 @@
+// A batch, once it has been read and found sound.
+#pragma once
+
+#include <vector>
+
+#include "model.hpp"
+
+namespace larder::server {
+
+// Every seq in `range` is in at least one of the lists, and none outside it is.
+struct Batch {
+  StreamKey key;
+  Range range;
+  Seq head = 0;
+  std::string token_json;
+  std::vector<Reading> readings;  // seqs ascend
+  std::vector<Reading> repeats;   // further records with a seq that is in `readings`
+  std::vector<Rejection> rejections;
+  std::vector<Span> lost;
+};
+
+}  // namespace larder::server

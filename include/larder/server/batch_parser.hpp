@@ -1,0 +1,139 @@
+// Reads a batch. A fault in the envelope refuses the message; a fault in a record rejects that record alone.
+#pragma once
+
+#include "batch.hpp"
+#include "envelope.hpp"
+#include "text.hpp"
+#include "topics.hpp"
+#include "values.hpp"
+
+namespace larder::server {
+
+// A device's time outside these bounds is a clock that was never set, or set wrongly.
+inline constexpr UnixMs earliest_ts = 946'684'800'000;  // 2000-01-01
+inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
+
+namespace detail {
+
+class BatchParser {
+ public:
+  explicit BatchParser(UnixMs now) : now_(now) {}
+
+  Batch parse(const Topic& topic, std::string_view message) && {
+    const auto [v, stream, first, last, head, token, records, lost] =
+        envelope_fields(message, "v", "stream", "first", "last", "head", "token", "records", "lost");
+    if (v != "1") throw Malformed("v must be 1");
+    batch_.key = {std::string(topic.device), std::string(topic.lane), string_in(stream).value_or("")};
+    if (!is_name(batch_.key.stream)) throw Malformed("stream must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
+    batch_.range = {seq_field("first", first, 1), seq_field("last", last, 0)};
+    if (batch_.range.last < batch_.range.first - 1) throw Malformed("last is before first");
+    batch_.head = std::max(batch_.range.last, absent(head) ? 0 : seq_field("head", head, 0));
+    batch_.token_json = token_json(token);
+
+    if (!absent(records) && !for_each_element(records, [this](std::string_view text) { add_record(text); })) {
+      throw Malformed("records is not an array");
+    }
+    if (!absent(lost) && !for_each_element(lost, [this](std::string_view text) { add_loss(text); })) {
+      throw Malformed("lost is not an array");
+    }
+    account_for_range();
+    order_readings();
+    return std::move(batch_);
+  }
+
+ private:
+  static bool absent(std::string_view slice) { return slice.empty() || slice == "null"; }
+
+  static Seq seq_field(const char* name, std::string_view slice, Seq least) {
+    const Seq seq = parse_as<Seq>(slice).value_or(-1);
+    if (seq >= least && seq <= max_seq) return seq;
+    throw Malformed(name + (" must be an integer from " + std::to_string(least) + " to " + std::to_string(max_seq)));
+  }
+
+  void cover(Range range) {
+    if (range.size() == 0 || range.first < batch_.range.first || range.last > batch_.range.last) {
+      throw Malformed("a record or a loss is not within first..last");
+    }
+    covered_.push_back(range);
+  }
+
+  void add_record(std::string_view text) {
+    const auto fields = fields_in(text, "seq", "ts", "time", "values");
+    const std::optional<Seq> seq = fields ? parse_as<Seq>((*fields)[0]) : std::nullopt;
+    if (!seq) return unnumbered_.push_back(text);
+    if (*seq < 1 || *seq > max_seq) throw Malformed("a record's seq is not within first..last");
+    cover({*seq, *seq});
+
+    const auto [unused, ts, time, values] = *fields;
+    if (!absent(ts) && !number_in(ts)) return reject(*seq, "ts is not a number or null", text);
+    if (const std::string_view problem = values_problem(values); !problem.empty()) return reject(*seq, problem, text);
+    batch_.readings.push_back({*seq, now_, TimeQuality::received, now_, std::string(values)});
+    apply_device_time(batch_.readings.back(), ts, time);
+  }
+
+  void apply_device_time(Reading& reading, std::string_view ts, std::string_view time) const {
+    // A double holds every plausible time exactly, and lets 1.7672256e12 be one.
+    const double given = parse_as<double>(ts).value_or(0);
+    if (given < static_cast<double>(earliest_ts) || given > static_cast<double>(now_ + max_ts_lead_ms)) return;
+    reading.ts = static_cast<UnixMs>(given);
+    reading.time_quality = absent(time) || string_in(time) == "synced" ? TimeQuality::synced : TimeQuality::estimated;
+  }
+
+  void reject(Seq seq, std::string_view problem, std::string_view text) {
+    batch_.rejections.push_back({seq, now_, std::string(problem), storable_text(text)});
+  }
+
+  void add_loss(std::string_view text) {
+    const auto fields = fields_in(text, "first", "last", "why");
+    if (!fields) throw Malformed("an entry of lost is not an object");
+    const auto [first, last, why] = *fields;
+    Span loss{{seq_field("a loss's first", first, 1), seq_field("a loss's last", last, 1)},
+              string_in(why).value_or("")};
+    // `abandoned` is the receiver's own guess, which it may take back. A device's word is final.
+    if (!is_name(loss.reason) || loss.reason == reason_abandoned) loss.reason = "unspecified";
+    cover(loss.range);
+    batch_.lost.push_back(std::move(loss));
+  }
+
+  // A receipt frees the whole range, so a seq that the batch is silent about must prevent it. Records whose seq
+  // cannot be read stand for the seqs left over, if there are exactly as many.
+  void account_for_range() {
+    covered_.push_back({batch_.range.last + 1, batch_.range.last + 1});
+    std::sort(covered_.begin(), covered_.end(), [](Range a, Range b) { return a.first < b.first; });
+    auto record = unnumbered_.begin();
+    Seq next = batch_.range.first;
+    for (const Range range : covered_) {
+      for (; next < range.first; ++next) {
+        if (record == unnumbered_.end()) {
+          throw Malformed("seq " + std::to_string(next) + " is in neither records nor lost");
+        }
+        reject(next, "seq cannot be read", *record++);
+      }
+      next = std::max(next, range.last + 1);
+    }
+    if (record != unnumbered_.end()) throw Malformed("a record has no seq");
+  }
+
+  void order_readings() {
+    std::vector<Reading> all = std::exchange(batch_.readings, {});
+    std::stable_sort(all.begin(), all.end(), [](const Reading& a, const Reading& b) { return a.seq < b.seq; });
+    for (Reading& reading : all) {
+      const bool repeat = !batch_.readings.empty() && batch_.readings.back().seq == reading.seq;
+      (repeat ? batch_.repeats : batch_.readings).push_back(std::move(reading));
+    }
+  }
+
+  UnixMs now_;
+  Batch batch_;
+  std::vector<Range> covered_;
+  std::vector<std::string_view> unnumbered_;
+};
+
+}  // namespace detail
+
+// `topic` is a data topic, and `now` the time of arrival. Throws Malformed.
+inline Batch parse_batch(const Topic& topic, std::string_view message, UnixMs now) {
+  return detail::BatchParser(now).parse(topic, message);
+}
+
+}  // namespace larder::server

@@ -1,0 +1,70 @@
+// The promise in figures: each seq that a device is known to have issued is stored, pending or lost.
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "store.hpp"
+
+namespace larder::server {
+
+struct Tally {
+  std::int64_t stored = 0;
+  std::int64_t pending = 0;
+  std::int64_t lost = 0;
+  std::map<std::string, std::int64_t> lost_by_reason;
+  std::int64_t duplicates = 0;
+  std::int64_t conflicts = 0;
+  UnixMs last_heard = 0;
+
+  Tally& operator+=(const Tally& other) {
+    add(stored, other.stored);
+    add(pending, other.pending);
+    add(lost, other.lost);
+    for (const auto& [reason, count] : other.lost_by_reason) add(lost_by_reason[reason], count);
+    add(duplicates, other.duplicates);
+    add(conflicts, other.conflicts);
+    last_heard = std::max(last_heard, other.last_heard);
+    return *this;
+  }
+
+ private:
+  // Stops at the largest value: two streams that report absurd ranges would overflow.
+  static void add(std::int64_t& sum, std::int64_t count) {
+    sum += std::min(count, std::numeric_limits<std::int64_t>::max() - sum);
+  }
+};
+
+struct Ledger {
+  std::map<std::string, Tally> devices;
+  Tally total;
+};
+
+namespace detail {
+
+inline Tally tally_before_spans(const Stream& stream) {
+  return {stream.head, 0, 0, {}, stream.duplicates, stream.conflicts, stream.last_heard};
+}
+
+}  // namespace detail
+
+// Reads spans only, so it takes no longer for a year of readings than for a day.
+inline Ledger read_ledger(Store& store) {
+  std::map<StreamKey, Tally> streams;
+  store.scan([&streams](const Stream& stream, const Span& span) {
+    Tally& tally = streams.try_emplace(stream.key, detail::tally_before_spans(stream)).first->second;
+    const Seq issued = Range{span.range.first, std::min(span.range.last, stream.head)}.size();
+    tally.stored -= issued;
+    (span.awaited() ? tally.pending : tally.lost) += issued;
+    if (!span.awaited()) tally.lost_by_reason[span.reason] += issued;
+  });
+
+  Ledger ledger;
+  for (const auto& [key, tally] : streams) {
+    ledger.devices[key.device] += tally;
+    ledger.total += tally;
+  }
+  return ledger;
+}
+
+}  // namespace larder::server

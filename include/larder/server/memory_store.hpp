@@ -1,0 +1,137 @@
+// A store in RAM, for simulations and tests. It forgets everything when it is destroyed, so its receipts promise
+// nothing.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "store.hpp"
+
+namespace larder::server {
+
+class MemoryStore : public Store {
+ public:
+  struct Rows {
+    Stream stream;
+    std::map<Seq, Reading> readings;
+    std::map<Seq, Span> spans;  // by last seq
+    std::map<Seq, std::vector<Reading>> conflicts;
+    std::map<Seq, Rejection> rejections;
+  };
+
+  [[nodiscard]] const std::map<StreamKey, Rows>& streams() const { return streams_; }
+
+  void scan(const SpanVisitor& visit) override {
+    for (const auto& [key, rows] : streams_) {
+      for (const auto& [last, span] : rows.spans) visit(rows.stream, span);
+    }
+  }
+
+  void begin() override {}
+  void commit() override { undo_.clear(); }
+  void rollback() noexcept override {
+    for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
+  }
+
+  std::optional<Stream> find_stream(const StreamKey& key) override {
+    const auto found = streams_.find(key);
+    if (found == streams_.end()) return std::nullopt;
+    return found->second.stream;
+  }
+
+  std::optional<Stream> find_current_stream(const StreamKey& key) override {
+    for (auto at = streams_.lower_bound({key.device, key.lane, ""}); at != streams_.end(); ++at) {
+      if (at->first.device != key.device || at->first.lane != key.lane) break;
+      if (at->second.stream.current) return at->second.stream;
+    }
+    return std::nullopt;
+  }
+
+  void put_stream(const Stream& stream) override {
+    const auto [at, added] = streams_.try_emplace(stream.key);
+    if (added) undo_.emplace_back([this, row = at] { streams_.erase(row); });
+    undo_.emplace_back([&slot = at->second.stream, old = at->second.stream]() mutable { slot = std::move(old); });
+    at->second.stream = stream;
+  }
+
+  std::vector<std::size_t> insert_readings(const StreamKey& key, const std::vector<Reading>& readings) override {
+    auto& table = streams_.at(key).readings;
+    std::vector<std::size_t> taken;
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+      if (table.count(readings[i].seq) != 0) {
+        taken.push_back(i);
+      } else {
+        change(table, readings[i].seq) = readings[i];
+      }
+    }
+    return taken;
+  }
+
+  std::optional<Reading> find_reading(const StreamKey& key, Seq seq) override {
+    return row_at(streams_.at(key).readings, seq);
+  }
+
+  void update_reading(const StreamKey& key, const Reading& reading) override {
+    change(streams_.at(key).readings, reading.seq) = reading;
+  }
+
+  std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) override {
+    const auto all = row_at(streams_.at(key).conflicts, seq).value_or(std::vector<Reading>());
+    return {all.end() - static_cast<std::ptrdiff_t>(std::min(limit, all.size())), all.end()};
+  }
+
+  void add_conflict(const StreamKey& key, const Reading& reading) override {
+    change(streams_.at(key).conflicts, reading.seq).push_back(reading);
+  }
+
+  void add_rejection(const StreamKey& key, const Rejection& rejection) override {
+    auto& table = streams_.at(key).rejections;
+    if (table.count(rejection.seq) == 0) change(table, rejection.seq) = rejection;
+  }
+
+  std::optional<Span> next_span(const StreamKey& key, Seq seq) override {
+    const auto& table = streams_.at(key).spans;
+    const auto found = table.lower_bound(seq);
+    if (found == table.end()) return std::nullopt;
+    return found->second;
+  }
+
+  void put_span(const StreamKey& key, const Span& span) override {
+    change(streams_.at(key).spans, span.range.last) = span;
+  }
+
+  void erase_span(const StreamKey& key, Seq last) override {
+    auto& table = streams_.at(key).spans;
+    remember(table, last);
+    table.erase(last);
+  }
+
+ private:
+  template <typename Row>
+  static std::optional<Row> row_at(const std::map<Seq, Row>& table, Seq seq) {
+    const auto found = table.find(seq);
+    if (found == table.end()) return std::nullopt;
+    return found->second;
+  }
+
+  // Arranges for a rollback to put this row back as it is now.
+  template <typename Row>
+  void remember(std::map<Seq, Row>& table, Seq seq) {
+    undo_.emplace_back([&table, seq, old = row_at(table, seq)]() mutable {
+      table.erase(seq);
+      if (old) table.emplace(seq, std::move(*old));
+    });
+  }
+
+  template <typename Row>
+  Row& change(std::map<Seq, Row>& table, Seq seq) {
+    remember(table, seq);
+    return table[seq];
+  }
+
+  std::map<StreamKey, Rows> streams_;
+  std::vector<std::function<void()>> undo_;
+};
+
+}  // namespace larder::server

@@ -1,0 +1,88 @@
+// The things that a receiver knows about: streams, readings, and spans of seqs that have no reading.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+namespace larder::server {
+
+using Seq = std::int64_t;
+using UnixMs = std::int64_t;
+
+// Leaves room in a signed 64-bit column for the seq after a stream's last, and for one past that.
+inline constexpr Seq max_seq = std::numeric_limits<Seq>::max() - 2;
+
+// Both ends are included.
+struct Range {
+  Seq first = 1;
+  Seq last = 0;
+
+  [[nodiscard]] Seq size() const { return last < first ? 0 : last - first + 1; }
+};
+
+struct StreamKey {
+  std::string device;
+  std::string lane;
+  std::string stream;
+
+  friend bool operator<(const StreamKey& a, const StreamKey& b) {
+    return std::tie(a.device, a.lane, a.stream) < std::tie(b.device, b.lane, b.stream);
+  }
+};
+
+struct Stream {
+  StreamKey key;
+  Seq head = 0;          // the newest seq that the device is known to have issued
+  Seq through = 0;       // the device need not send anything up to here again
+  bool current = false;  // the one stream of its lane that the device still has
+  UnixMs last_heard = 0;
+  UnixMs returned_at = 0;       // when it began to speak while not current, or 0
+  std::int64_t duplicates = 0;  // copies absorbed
+  std::int64_t conflicts = 0;
+};
+
+// From worst to best.
+enum class TimeQuality { received, estimated, synced };
+
+inline std::string_view name_of(TimeQuality quality) {
+  if (quality == TimeQuality::synced) return "synced";
+  return quality == TimeQuality::estimated ? "estimated" : "received";
+}
+
+inline TimeQuality time_quality_named(std::string_view name) {
+  if (name == "synced") return TimeQuality::synced;
+  return name == "estimated" ? TimeQuality::estimated : TimeQuality::received;
+}
+
+struct Reading {
+  Seq seq = 0;
+  UnixMs ts = 0;
+  TimeQuality time_quality = TimeQuality::received;
+  UnixMs received_at = 0;
+  std::string payload;  // the text of `values`, byte for byte
+};
+
+// A record that could not become a reading.
+struct Rejection {
+  Seq seq = 0;
+  UnixMs received_at = 0;
+  std::string problem;
+  std::string record;  // its text: valid UTF-8 without NUL, so that any database takes it
+};
+
+// The reasons that the receiver gives. All others are a device's.
+inline constexpr std::string_view reason_rejected = "rejected";
+inline constexpr std::string_view reason_abandoned = "abandoned";
+
+// Seqs that have no reading. Every seq of a stream, issued or not, is a reading or in exactly one span.
+struct Span {
+  Range range;
+  std::string reason;  // why they are lost; empty while they are awaited
+
+  [[nodiscard]] bool awaited() const { return reason.empty(); }
+};
+
+}  // namespace larder::server

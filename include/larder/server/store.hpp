@@ -1,0 +1,91 @@
+// What the receiver needs from a database: rows in and out, inside a transaction. A store applies no rule.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "model.hpp"
+
+namespace larder::server {
+
+// The store cannot do its work just now. The receiver rolls back, sends no receipt and tries the next messages afresh.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Any call but rollback() may throw StoreError.
+class Store {
+ public:
+  using SpanVisitor = std::function<void(const Stream&, const Span&)>;
+
+  Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  virtual ~Store() = default;
+
+  // Visits each span with its stream, from one consistent view, in any order. Called outside a transaction.
+  virtual void scan(const SpanVisitor& visit) = 0;
+
+  virtual void begin() = 0;
+  // Returns once the transaction would survive a power cut.
+  virtual void commit() = 0;
+  // Undoes whatever is not committed, if anything.
+  virtual void rollback() noexcept = 0;
+
+  // The rest is called between begin() and commit().
+
+  // Keeps other receivers off this stream's lane until the transaction ends. Lanes are locked in ascending order, so
+  // receivers cannot deadlock. There is nothing to do where begin() locks the whole store.
+  virtual void lock_lane(const StreamKey& /*key*/) {}
+
+  virtual std::optional<Stream> find_stream(const StreamKey& key) = 0;
+  // The current stream of the lane that `key` is on.
+  virtual std::optional<Stream> find_current_stream(const StreamKey& key) = 0;
+  // Inserts or replaces. A stream is put before any other row that names it.
+  virtual void put_stream(const Stream& stream) = 0;
+
+  // Inserts the readings, whose seqs ascend. Where a seq is taken, leaves that row alone and returns the offered
+  // reading's index.
+  virtual std::vector<std::size_t> insert_readings(const StreamKey& key, const std::vector<Reading>& readings) = 0;
+  virtual std::optional<Reading> find_reading(const StreamKey& key, Seq seq) = 0;
+  virtual void update_reading(const StreamKey& key, const Reading& reading) = 0;
+
+  // The last `limit` conflicts added for this seq, in any order.
+  virtual std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) = 0;
+  virtual void add_conflict(const StreamKey& key, const Reading& reading) = 0;
+
+  // Does nothing if this seq has a rejection already.
+  virtual void add_rejection(const StreamKey& key, const Rejection& rejection) = 0;
+
+  // A span is known by its last seq. This is the first one that ends at or after `seq`.
+  virtual std::optional<Span> next_span(const StreamKey& key, Seq seq) = 0;
+  // Inserts, or replaces the span with the same last seq.
+  virtual void put_span(const StreamKey& key, const Span& span) = 0;
+  virtual void erase_span(const StreamKey& key, Seq last) = 0;
+};
+
+// Rolls back unless committed.
+class Transaction {
+ public:
+  explicit Transaction(Store& store) : store_(store) { store_.begin(); }
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() {
+    if (!committed_) store_.rollback();
+  }
+
+  void commit() {
+    store_.commit();
+    committed_ = true;
+  }
+
+ private:
+  Store& store_;
+  bool committed_ = false;
+};
+
+}  // namespace larder::server

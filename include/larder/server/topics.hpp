@@ -1,0 +1,66 @@
+// The topics under one prefix: which to subscribe to, what an incoming one names, and where replies go.
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace larder::server {
+
+// True for what may be a device id, a lane, a stream or a reason: 1 to 64 characters of A-Z a-z 0-9 _ . : -
+inline bool is_name(std::string_view text) {
+  const auto allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '.' ||
+           c == ':' || c == '-';
+  };
+  return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), allowed);
+}
+
+// An incoming topic. The views point into the text that was parsed.
+struct Topic {
+  enum class Kind { other, misnamed, data, time };
+
+  Kind kind = Kind::other;
+  std::string_view device;
+  std::string_view lane;
+};
+
+class Topics {
+ public:
+  // Throws std::invalid_argument for a prefix that cannot begin a topic.
+  explicit Topics(std::string prefix) : root_(std::move(prefix)) {
+    if (root_.empty() || root_.back() == '/' || root_.find_first_of("+#") != std::string::npos) {
+      throw std::invalid_argument("a prefix is one or more topic levels, without + or # or a final /");
+    }
+    root_ += '/';
+  }
+
+  [[nodiscard]] std::string subscription() const { return root_ + "+/up/#"; }
+
+  [[nodiscard]] std::string down(std::string_view device, std::string_view leaf) const {
+    return std::string(root_).append(device).append("/down/").append(leaf);
+  }
+
+  [[nodiscard]] Topic parse(std::string_view text) const {
+    if (text.substr(0, root_.size()) != root_) return {};
+    text.remove_prefix(root_.size());
+    const std::string_view device = take_level(text);
+    if (take_level(text) != "up") return {};
+    if (text == "time") return {is_name(device) ? Topic::Kind::time : Topic::Kind::misnamed, device, {}};
+    if (take_level(text) != "data") return {};
+    return {is_name(device) && is_name(text) ? Topic::Kind::data : Topic::Kind::misnamed, device, text};
+  }
+
+ private:
+  static std::string_view take_level(std::string_view& text) {
+    const std::string_view level = text.substr(0, text.find('/'));
+    text.remove_prefix(std::min(level.size() + 1, text.size()));
+    return level;
+  }
+
+  std::string root_;  // the prefix and a slash
+};
+
+}  // namespace larder::server

@@ -1,0 +1,22 @@
+// The options of `larder receive`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "receive/receive.hpp"
+
+namespace larder::cli {
+
+inline void add_receive(CLI::App& app, int& exit_status) {
+  const auto options = std::make_shared<ReceiveOptions>();
+  CLI::App* command =
+      app.add_subcommand("receive", "Store the devices' readings, and send a receipt after each commit");
+  command->add_option("--broker", options->broker, "mqtt://host:port")->type_name("URL")->required();
+  command->add_option("--db", options->db, "SQLite database, created if absent")->type_name("FILE")->required();
+  command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
+  command->add_option("--client-id", options->client_id, "MQTT client id (default: from host, database and prefix)");
+  command->callback([options, &exit_status] { exit_status = run_receive(*options); });
+}
+
+}  // namespace larder::cli

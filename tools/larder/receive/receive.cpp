@@ -1,0 +1,153 @@
+#include "receive/receive.hpp"
+
+#include <fmt/core.h>
+#include <mosquitto.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <larder/server/receiver.hpp>
+
+#include "common/failure.hpp"
+#include "common/log.hpp"
+#include "common/mqtt_connection.hpp"
+#include "common/stop_signal.hpp"
+#include "store/open_store.hpp"
+
+namespace larder::cli {
+namespace {
+
+constexpr std::chrono::milliseconds receive_poll_wait{200};
+constexpr std::chrono::milliseconds receive_retry_pause{500};
+
+// Something that stays wrong for a while. It is logged when it begins or changes, and not at every attempt.
+class Trouble {
+ public:
+  void report(const std::string& text) {
+    if (text != text_) log_line(text);
+    text_ = text;
+  }
+
+  // True if there was trouble until now.
+  bool clear() { return !std::exchange(text_, "").empty(); }
+
+ private:
+  std::string text_;
+};
+
+// The same after a restart, so that the broker's queue is waiting; different for another database, host or prefix,
+// since clients that share an id evict each other. It has the 23 characters that every broker accepts.
+std::string derived_client_id(const ReceiveOptions& options) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::string db = std::filesystem::weakly_canonical(options.db);
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a: std::hash may change with the compiler
+  for (const char c : fmt::format("{}\n{}\n{}", host.data(), db, options.prefix)) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  }
+  return fmt::format("larder-{:016x}", hash);
+}
+
+std::string subscription_under(const std::string& prefix) try {
+  if (mosquitto_validate_utf8(prefix.data(), static_cast<int>(prefix.size())) != MOSQ_ERR_SUCCESS) {
+    throw std::invalid_argument("a prefix is UTF-8 text without control characters");
+  }
+  return server::Topics(prefix).subscription();
+} catch (const std::invalid_argument& error) {
+  throw Failure(EX_USAGE, fmt::format("--prefix: {}", error.what()));
+}
+
+// Null if a stop is requested first.
+std::unique_ptr<server::Store> wait_for_store(const std::string& db) {
+  for (Trouble trouble; !stop_requested(); pause_unless_stopped(receive_retry_pause)) {
+    try {
+      return open_store(db, Access::write);
+    } catch (const server::StoreError& error) {
+      trouble.report(fmt::format("waiting for the database: {}", error.what()));
+    }
+  }
+  return nullptr;
+}
+
+class ReceiveLoop {
+ public:
+  ReceiveLoop(server::Receiver& receiver, const MqttSettings& settings)
+      : receiver_(receiver), settings_(settings), connection_(settings) {}
+
+  void run() {
+    while (!stop_requested()) {
+      connection_.connect();
+      serve_until_closed();
+      if (stop_requested()) return;
+      broker_trouble_.report(fmt::format("waiting for the broker at {}: {}", address(), connection_.error()));
+      pause_unless_stopped(receive_retry_pause);
+    }
+  }
+
+ private:
+  void serve_until_closed() {
+    bool announced = false;
+    while (connection_.state() != MqttConnection::State::closed && !stop_requested()) {
+      // What arrives during one commit shares the next, so commits grow with the load and add no delay without it.
+      serve(connection_.poll(receive_poll_wait));
+      if (!announced && connection_.state() == MqttConnection::State::ready) {
+        announced = true;
+        broker_trouble_.clear();
+        log_line(fmt::format("subscribed to {} at {} as {}", settings_.subscriptions.front(), address(),
+                             settings_.client_id));
+      }
+    }
+  }
+
+  void serve(std::vector<MqttMessage> arrived) {
+    std::vector<server::Message> messages;
+    messages.reserve(arrived.size());
+    for (MqttMessage& message : arrived) {
+      messages.push_back({std::move(message.topic), std::move(message.payload), message.retained});
+    }
+    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+    const server::Outcome outcome = receiver_.handle(messages, now);
+
+    for (const std::string& notice : outcome.notices) log_line(notice);
+    if (outcome.store_error) {
+      store_trouble_.report("cannot write the database, so sending no receipts: " + *outcome.store_error);
+    } else if (outcome.batches_committed != 0 && store_trouble_.clear()) {
+      log_line("the database can be written again");
+    }
+    // Neither a failed batch nor a failed reply is kept: the device's journal is the queue, and it will ask again.
+    for (const server::Message& reply : outcome.replies) {
+      connection_.publish(reply.topic, reply.payload, 0, reply.retained);
+    }
+  }
+
+  [[nodiscard]] std::string address() const {
+    return fmt::format("{} port {}", settings_.broker.host, settings_.broker.port);
+  }
+
+  server::Receiver& receiver_;
+  const MqttSettings& settings_;
+  MqttConnection connection_;
+  Trouble broker_trouble_;
+  Trouble store_trouble_;
+};
+
+}  // namespace
+
+int run_receive(const ReceiveOptions& options) {
+  MqttSettings settings;
+  settings.broker = parse_broker_url(options.broker);
+  settings.subscriptions = {subscription_under(options.prefix)};
+  catch_stop_signals();
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
+
+  if (const std::unique_ptr<server::Store> store = wait_for_store(options.db)) {
+    settings.client_id = options.client_id.empty() ? derived_client_id(options) : options.client_id;
+    server::Receiver receiver(*store, options.prefix);
+    ReceiveLoop(receiver, settings).run();
+  }
+  log_line("stopped");
+  return EX_OK;
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,18 @@
+// `larder receive`: joins the receiver to a broker, a database and the system's clock.
+#pragma once
+
+#include <string>
+
+namespace larder::cli {
+
+struct ReceiveOptions {
+  std::string broker;
+  std::string db;
+  std::string prefix = "larder";
+  std::string client_id;  // if empty, one is derived that stays the same across restarts
+};
+
+// Runs until SIGTERM or SIGINT.
+int run_receive(const ReceiveOptions& options);
+
+}  // namespace larder::cli

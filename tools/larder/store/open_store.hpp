@@ -1,0 +1,16 @@
+// The value of --db.
+#pragma once
+
+#include <larder/server/store.hpp>
+#include <memory>
+#include <string>
+
+namespace larder::cli {
+
+enum class Access { read, write };  // only `write` creates a database
+
+// Throws Failure if this is not a database that we can use, and leaves it untouched. Throws server::StoreError if it
+// may be usable later: it is locked, or the disk is full.
+std::unique_ptr<server::Store> open_store(const std::string& db, Access access);
+
+}  // namespace larder::cli

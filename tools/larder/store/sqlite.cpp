@@ -1,0 +1,76 @@
+#include "store/sqlite.hpp"
+
+#include <sqlite3.h>
+
+#include <system_error>
+
+namespace larder::cli::sqlite {
+namespace {
+
+std::string describe_error(sqlite3* db) {
+  std::string text = sqlite3_errmsg(db);
+  // For these two, SQLite's own words do not name the cause.
+  const bool from_system = sqlite3_errcode(db) == SQLITE_IOERR || sqlite3_errcode(db) == SQLITE_CANTOPEN;
+  if (from_system && sqlite3_system_errno(db) != 0) {
+    text += " (" + std::generic_category().message(sqlite3_system_errno(db)) + ")";
+  }
+  return text;
+}
+
+void expect_ok(sqlite3* db, int result) {
+  if (result != SQLITE_OK) throw Error(db);
+}
+
+}  // namespace
+
+Error::Error(sqlite3* db) : server::StoreError(describe_error(db)), code_(sqlite3_errcode(db)) {}
+
+Connection::Connection(const std::string& name, int open_flags) : db_(nullptr, sqlite3_close_v2) {
+  sqlite3* db = nullptr;
+  const int result = sqlite3_open_v2(name.c_str(), &db, open_flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  db_.reset(db);
+  expect_ok(db, result);
+}
+
+void Connection::execute(const char* sql) {
+  expect_ok(handle(), sqlite3_exec(handle(), sql, nullptr, nullptr, nullptr));
+}
+
+std::int64_t Connection::integer(const char* sql) {
+  Statement statement(*this, sql);
+  Rows rows = statement.query();
+  return rows.next() ? rows.integer(0) : 0;
+}
+
+Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
+
+bool Rows::next() {
+  const int result = sqlite3_step(statement_.get());
+  if (result != SQLITE_ROW && result != SQLITE_DONE) throw Error(sqlite3_db_handle(statement_.get()));
+  return result == SQLITE_ROW;
+}
+
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+std::string Rows::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  if (bytes == nullptr) return "";
+  return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+Statement::Statement(Connection& connection, const std::string& sql) : statement_(nullptr, sqlite3_finalize) {
+  sqlite3_stmt* statement = nullptr;
+  expect_ok(connection.handle(), sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &statement, nullptr));
+  statement_.reset(statement);
+}
+
+void Statement::bind(int index, std::int64_t value) {
+  expect_ok(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), index, value));
+}
+
+void Statement::bind(int index, std::string_view value) {
+  expect_ok(sqlite3_db_handle(statement_.get()),
+            sqlite3_bind_text64(statement_.get(), index, value.data(), value.size(), SQLITE_STATIC, SQLITE_UTF8));
+}
+
+}  // namespace larder::cli::sqlite

@@ -1,0 +1,77 @@
+// SQLite's connection and statement as owning types that throw.
+#pragma once
+
+#include <cstdint>
+#include <larder/server/store.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace larder::cli::sqlite {
+
+class Error : public server::StoreError {
+ public:
+  explicit Error(sqlite3* db);
+
+  // SQLite's primary result code.
+  [[nodiscard]] int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
+class Connection {
+ public:
+  Connection(const std::string& name, int open_flags);
+
+  void execute(const char* sql);
+  // The first column of the first row, or 0 if there is none.
+  std::int64_t integer(const char* sql);
+
+  [[nodiscard]] sqlite3* handle() const { return db_.get(); }
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_;
+};
+
+// One run of a statement. Its end resets the statement, which would otherwise hold a lock.
+class Rows {
+ public:
+  explicit Rows(sqlite3_stmt* statement);
+
+  bool next();
+  [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] std::string text(int column) const;
+
+ private:
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+};
+
+class Statement {
+ public:
+  Statement(Connection& connection, const std::string& sql);
+
+  // Text is not copied: it must outlive the rows.
+  template <typename... Parameters>
+  Rows query(const Parameters&... parameters) {
+    [[maybe_unused]] int index = 0;
+    (bind(++index, parameters), ...);
+    return Rows(statement_.get());
+  }
+
+  template <typename... Parameters>
+  void run(const Parameters&... parameters) {
+    query(parameters...).next();
+  }
+
+ private:
+  void bind(int index, std::int64_t value);
+  void bind(int index, std::string_view value);
+
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+};
+
+}  // namespace larder::cli::sqlite

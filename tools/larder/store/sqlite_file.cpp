@@ -1,0 +1,94 @@
+#include "store/sqlite_file.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <filesystem>
+
+#include "common/failure.hpp"
+#include "store/sqlite_schema.hpp"
+
+namespace larder::cli {
+namespace {
+
+// Rides out another writer's commit, yet keeps the receiver answering its broker and its signals.
+constexpr int sqlite_busy_wait_ms = 2000;
+
+bool has_larder_schema(sqlite::Connection& db) {
+  return db.integer("SELECT count(*) FROM sqlite_master WHERE name = 'larder_schema'") != 0;
+}
+
+// Opening another program's database in the usual way could replay its journal or leave files beside it.
+// As `immutable`, it is only read.
+bool is_larder_file(const std::filesystem::path& file) {
+  std::string uri = "file://";
+  for (const char c : file.string()) uri += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+  try {
+    sqlite::Connection db(uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    // This read takes no lock, so it may meet a receiver's checkpoint with the file shorter than its header says.
+    // The pragma makes SQLite tolerate that.
+    db.execute("PRAGMA writable_schema = ON");
+    return has_larder_schema(db);
+  } catch (const sqlite::Error& error) {
+    if (error.code() != SQLITE_NOTADB) throw;
+    return false;
+  }
+}
+
+void check_before_opening(const std::filesystem::path& file, Access access) {
+  namespace fs = std::filesystem;
+  if (!fs::exists(file) || (fs::is_regular_file(file) && fs::is_empty(file))) {
+    if (access == Access::read) throw Failure(EX_NOINPUT, fmt::format("there is no database at {}", file.string()));
+  } else if (!fs::is_regular_file(file) || !is_larder_file(file)) {
+    throw Failure(EX_DATAERR, fmt::format("{} is not a Larder database; it was left unchanged", file.string()));
+  }
+}
+
+// Before the switch to WAL, so that the schema is in the main file, where is_larder_file() looks.
+void create_sqlite_schema(sqlite::Connection& db) {
+  db.execute("BEGIN IMMEDIATE");
+  if (!has_larder_schema(db)) {  // another receiver may have been quicker
+    db.execute(sqlite_schema);
+    sqlite::Statement(db, "INSERT INTO larder_schema VALUES (?)").run(schema_version);
+  }
+  db.execute("COMMIT");
+}
+
+void check_schema_version(sqlite::Connection& db, const std::filesystem::path& file) {
+  const std::int64_t version = db.integer("SELECT version FROM larder_schema");
+  if (version > schema_version) {
+    throw Failure(EX_DATAERR, fmt::format("{} has schema version {}, newer than this program's {}; upgrade larder",
+                                          file.string(), version, schema_version));
+  }
+}
+
+sqlite::Connection connect_to_file(const std::filesystem::path& file, Access access) {
+  // A reader asks to write as well: only then does SQLite remove its side files when the last connection closes.
+  sqlite::Connection db(file, SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0));
+  sqlite3_busy_timeout(db.handle(), sqlite_busy_wait_ms);
+  // FULL syncs the log at every commit. A receipt depends on it.
+  db.execute(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = ON");
+  if (access == Access::write && !has_larder_schema(db)) create_sqlite_schema(db);
+  check_schema_version(db, file);
+  if (access == Access::write) {
+    if (sqlite3_db_readonly(db.handle(), "main") == 1) throw Failure(EX_NOPERM, file.string() + " is read-only");
+    db.execute("PRAGMA journal_mode = WAL");  // so that a long query never holds up a commit
+  }
+  return db;
+}
+
+}  // namespace
+
+sqlite::Connection open_sqlite_file(const std::string& path, Access access) try {
+  // An absolute path is always a file. SQLite would take ":memory:" for a database that keeps nothing.
+  const std::filesystem::path file = std::filesystem::absolute(path);
+  check_before_opening(file, access);
+  return connect_to_file(file, access);
+} catch (const sqlite::Error& error) {
+  if (error.code() == SQLITE_BUSY || error.code() == SQLITE_FULL || error.code() == SQLITE_IOERR) throw;
+  throw Failure(EX_IOERR, fmt::format("cannot open {}: {}", path, error.what()));
+} catch (const std::filesystem::filesystem_error& error) {
+  throw Failure(EX_IOERR, fmt::format("cannot open {}: {}", path, error.code().message()));
+}
+
+}  // namespace larder::cli

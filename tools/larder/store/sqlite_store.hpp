@@ -1,0 +1,11 @@
+// The receiver's store, on SQLite.
+#pragma once
+
+#include "store/sqlite.hpp"
+
+namespace larder::cli {
+
+// `db` comes from open_sqlite_file().
+std::unique_ptr<server::Store> make_sqlite_store(sqlite::Connection db);
+
+}  // namespace larder::cli
