@@ -21,7 +21,7 @@ bool has_larder_schema(sqlite::Connection& db) {
 // Opening another program's database in the usual way could replay its journal or leave files beside it.
 // As `immutable`, it is only read.
 bool is_larder_file(const std::filesystem::path& file) {
-  std::string uri = "file://";
+  std::string uri = "file:";
   for (const char c : file.string()) uri += fmt::format("%{:02x}", static_cast<unsigned char>(c));
   try {
     sqlite::Connection db(uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
