@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.16...3.25)
 project(larder VERSION 0.1.0 LANGUAGES CXX)
 
 add_library(larder INTERFACE)

@@ -13,7 +13,7 @@ function(larder_suite name)
   if(sources)
     add_executable(${name}-tests ${sources})
     target_link_libraries(${name}-tests PRIVATE test-main ${ARGN})
-    catch_discover_tests(${name}-tests TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
+    catch_discover_tests(${name}-tests TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION SKIPPED:)
   endif()
 endfunction()
 

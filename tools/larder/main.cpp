@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/demo.hpp"
 #include "cli/receive.hpp"
 #include "cli/status.hpp"
 #include "common/failure.hpp"
@@ -15,6 +16,7 @@ int main(int argc, char** argv) try {
   int exit_status = EX_OK;
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
+  larder::cli::add_demo(app, exit_status);
 
   try {
     app.parse(argc, argv);

@@ -1,0 +1,66 @@
+// One side loses what it had stored: an older copy of the database, or a deleted journal.
+#include "support/test_rig.hpp"
+
+namespace larder::test {
+namespace {
+
+void back_up_database(TestRig& rig) { rig.database().run("VACUUM INTO ?", {rig.path() / "backup.db"}); }
+
+void restore_database(TestRig& rig) {
+  REQUIRE(rig.receiver().terminate() == 0);
+  std::filesystem::rename(rig.path() / "backup.db", rig.layout().database);
+  rig.start_receiver().await_log("subscribed to");
+}
+
+}  // namespace
+
+TEST_CASE("a running sender refills a database restored from an older copy") {
+  TestRig rig;
+  rig.start_backend();
+  rig.start_sender();
+  rig.take(100);
+  rig.await_stored(100);
+  back_up_database(rig);
+  rig.take(200);
+  rig.await_stored(300);
+
+  restore_database(rig);
+  rig.take(1);
+  REQUIRE(rig.sender().finish() == 0);
+  rig.require_exactly_once(301);
+}
+
+TEST_CASE("a later run of the sender refills a database restored from an older copy") {
+  const size_t new_readings = GENERATE(as<size_t>(), 0, 5);
+  CAPTURE(new_readings);
+  TestRig rig;
+  rig.start_backend();
+  rig.deliver(100);
+  back_up_database(rig);
+  rig.deliver(200);
+
+  restore_database(rig);
+  REQUIRE(rig.stored() == 100);
+  rig.deliver(new_readings);
+  rig.require_exactly_once(300 + new_readings);
+}
+
+TEST_CASE("readings after a deleted journal are not taken for duplicates") {
+  TestRig rig;
+  rig.start_backend();
+  rig.deliver(60);
+  const rig::Accepted before = std::exchange(rig.accepted(), {});
+  const std::string old_stream = rig.database().run("SELECT stream FROM readings").at(0).at(0);
+
+  REQUIRE(std::filesystem::remove(rig.journal()));
+  rig.deliver(40);
+  REQUIRE(rig.accepted().begin()->first == 1);
+
+  const auto new_streams = rig.database().run("SELECT DISTINCT stream FROM readings WHERE stream <> ?", {old_stream});
+  REQUIRE(new_streams.size() == 1);
+  rig.require_exactly_once(before, 60, old_stream);
+  rig.require_exactly_once(rig.accepted(), 40, new_streams[0][0]);
+  REQUIRE(rig.database().number("SELECT count(*) FROM losses") == 0);
+}
+
+}  // namespace larder::test

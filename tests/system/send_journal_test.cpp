@@ -1,0 +1,63 @@
+// How `larder send` keeps its journal, and how it ends.
+#include "support/test_rig.hpp"
+
+namespace larder::test {
+
+TEST_CASE("send exits 75 at its time-out, and a later run with no input sends the rest") {
+  TestRig rig;
+  rig.start_sender({"--timeout", "3"});
+  rig.give(20);
+  REQUIRE(rig.sender().finish() == 75);
+
+  rig.start_backend();
+  REQUIRE(rig.run(rig.send_command({})).status == 0);
+  rig.require_exactly_once(20);
+}
+
+TEST_CASE("a second process cannot share a journal, and does not disturb the first") {
+  TestRig rig;
+  rig.start_sender();
+  rig.take(10);
+
+  rig::write_file(rig.path() / "input.jsonl", numbered_reading(1000) + '\n');
+  const Finished second = rig.run(rig.send_command({"input.jsonl"}));
+  CAPTURE(second.log);
+  REQUIRE(second.status != 0);
+  REQUIRE(second.log.find("in use") != std::string::npos);
+
+  rig.start_backend();
+  rig.give(10);
+  REQUIRE(rig.sender().finish() == 0);
+  rig.require_exactly_once(20);
+}
+
+TEST_CASE("on a full journal send waits, and goes on when receipts make room") {
+  constexpr size_t journal_bytes = size_t{128} << 10;
+  constexpr size_t count = 6000;
+  TestRig rig;
+  rig.start_sender({"--journal-size", std::to_string(journal_bytes)});
+  rig.give(count);
+  REQUIRE(rig::eventually([&] {
+    rig.sender().advance();
+    return rig.sender().log().find("full") != std::string::npos || !rig.sender().running();
+  }));
+  REQUIRE(rig.sender().running());
+  REQUIRE(rig.sender().advance() > 0);
+
+  rig.start_backend();
+  REQUIRE(rig.sender().finish() == 0);
+  rig.require_exactly_once(count);
+  REQUIRE(std::filesystem::file_size(rig.journal()) == journal_bytes);
+}
+
+TEST_CASE("send and receive meet under a prefix of several levels") {
+  TestRig rig;
+  rig.broker().start();
+  rig.start_receiver({"--prefix", "farm/north"}).await_log("subscribed to");
+  rig.start_sender({"--prefix", "farm/north"});
+  rig.give(5);
+  REQUIRE(rig.sender().finish() == 0);
+  rig.require_exactly_once(5);
+}
+
+}  // namespace larder::test

@@ -1,0 +1,15 @@
+// The demo's input, as lines for `larder send`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace larder::demo {
+
+// A made-up week of one soil probe, every 5 minutes until now.
+std::vector<std::string> generate_readings();
+
+// Every line of the file that is not blank. Throws Failure, naming the line, if one is not a reading.
+std::vector<std::string> load_readings(const std::string& path);
+
+}  // namespace larder::demo
