@@ -26,9 +26,7 @@ void require_refused_and_unchanged(TestRig& rig, const std::filesystem::path& fi
   const std::string before = rig::read_file(file);
   const Finished finished = rig.run(std::move(command));
   CAPTURE(finished.log);
-  REQUIRE(finished.status >= 64);
-  REQUIRE(finished.status <= 78);
-  REQUIRE(finished.status != 75);
+  REQUIRE(finished.status == 65);
   REQUIRE(finished.log.find(file.filename()) != std::string::npos);
   const bool unchanged = rig::read_file(file) == before;
   REQUIRE(unchanged);
