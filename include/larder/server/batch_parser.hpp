@@ -13,6 +13,9 @@ namespace larder::server {
 inline constexpr UnixMs earliest_ts = 946'684'800'000;  // 2000-01-01
 inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
 
+// Records in one batch whose seq it has had already. Each costs a comparison with a reading that may be large.
+inline constexpr std::size_t max_repeats = 100;
+
 namespace detail {
 
 class BatchParser {
@@ -38,6 +41,7 @@ class BatchParser {
     }
     account_for_range();
     order_readings();
+    trim_losses();
     return std::move(batch_);
   }
 
@@ -120,6 +124,18 @@ class BatchParser {
     for (Reading& reading : all) {
       const bool repeat = !batch_.readings.empty() && batch_.readings.back().seq == reading.seq;
       (repeat ? batch_.repeats : batch_.readings).push_back(std::move(reading));
+    }
+    if (batch_.repeats.size() > max_repeats) throw Malformed("too many records repeat a seq");
+  }
+
+  // Each loss walks the spans that it covers, so overlapping ones could cost the square of their number.
+  void trim_losses() {
+    std::stable_sort(batch_.lost.begin(), batch_.lost.end(),
+                     [](const Span& a, const Span& b) { return a.range.first < b.range.first; });
+    Seq next = batch_.range.first;
+    for (Span& loss : batch_.lost) {
+      loss.range.first = std::max(loss.range.first, next);
+      next = std::max(next, loss.range.last + 1);
     }
   }
 

@@ -19,6 +19,11 @@ class SqliteStore final : public server::Store {
  public:
   explicit SqliteStore(sqlite::Connection db) : db_(std::move(db)) {}
 
+  // SQLite would leave our log behind, and later apply it to whichever file now has the name.
+  ~SqliteStore() override {
+    if (file_has_moved()) sqlite3_wal_checkpoint_v2(db_.handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  }
+
   void scan(const SpanVisitor& visit) override {
     for (sqlite::Rows rows = scan_.query(); rows.next();) visit(stream_in(rows), span_in(rows, 10));
   }
@@ -28,9 +33,7 @@ class SqliteStore final : public server::Store {
   void commit() override {
     db_.execute("COMMIT");
     // SQLite goes on writing to a file that has lost its name, and receipts for those rows would be false.
-    int moved = 0;
-    sqlite3_file_control(db_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    if (moved != 0) throw Failure(EX_IOERR, "the database file was deleted, moved or replaced while in use");
+    if (file_has_moved()) throw Failure(EX_IOERR, "the database file was deleted, moved or replaced while in use");
   }
 
   // It fails, harmlessly, where the error that led here has already ended the transaction.
@@ -92,6 +95,12 @@ class SqliteStore final : public server::Store {
   void erase_span(const StreamKey& key, Seq last) override { run(erase_span_, key, last); }
 
  private:
+  [[nodiscard]] bool file_has_moved() const {
+    int moved = 0;
+    sqlite3_file_control(db_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved != 0;
+  }
+
   template <typename... Rest>
   static sqlite::Rows query(sqlite::Statement& statement, const StreamKey& key, const Rest&... rest) {
     return statement.query(key.device, key.lane, key.stream, rest...);
