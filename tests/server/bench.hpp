@@ -3,35 +3,19 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <larder/server/ledger.hpp>
 #include <larder/server/memory_store.hpp>
 #include <larder/server/receiver.hpp>
 
 #include "store/open_store.hpp"
 #include "support/catch.hpp"
+#include "support/scratch.hpp"
 
 namespace larder::server::test {
 
 inline constexpr UnixMs noon = 1'767'268'800'000;
 
-class Folder {
- public:
-  Folder() { REQUIRE(mkdtemp(path_.data()) != nullptr); }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string file(const std::string& name) const { return path_ + '/' + name; }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "larder-server-XXXXXX";
-};
+using larder::test::Scratch;
 
 // Runs the rest of the test case once for each kind of store, with a `Bench bench`.
 #define ON_EACH_STORE()                                        \
@@ -88,7 +72,7 @@ class Bench {
  public:
   explicit Bench(const std::string& kind)
       : store_(kind == "memory" ? std::make_unique<MemoryStore>()
-                                : cli::open_store(folder_.file("larder.db"), cli::Access::write)) {}
+                                : cli::open_store(folder_.path() / "larder.db", cli::Access::write)) {}
 
   UnixMs now = noon;
 
@@ -139,7 +123,7 @@ class Bench {
   Tally total() { return read_ledger(*store_).total; }
 
  private:
-  Folder folder_;
+  Scratch folder_;
   std::unique_ptr<Store> store_;
 };
 

@@ -27,7 +27,7 @@ std::string text_of_query(const std::string& file, const std::string& sql) {
   return text;
 }
 
-std::map<std::string, std::string> contents_of(const Folder& folder) {
+std::map<std::string, std::string> contents_of(const Scratch& folder) {
   std::map<std::string, std::string> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
     std::ostringstream bytes;
@@ -37,7 +37,7 @@ std::map<std::string, std::string> contents_of(const Folder& folder) {
   return files;
 }
 
-void check_refused_untouched(const Folder& folder, const std::string& file, const std::string& why) {
+void check_refused_untouched(const Scratch& folder, const std::string& file, const std::string& why) {
   const auto before = contents_of(folder);
   for (const Access access : {Access::write, Access::read}) {
     std::string message;
@@ -61,8 +61,8 @@ Seq through_after(const std::string& file, const Draft& draft) {
 }  // namespace
 
 TEST_CASE("the tables have their documented names and columns") {
-  const Folder folder;
-  const std::string file = folder.file("odd name?#%41.db");
+  const Scratch folder;
+  const std::string file = folder.path() / "odd name?#%41.db";
   through_after(file, {1, 4, {record(1, R"({"a":1.0})"), record(1), record(2, "7")}, {loss(3, 4, "torn")}, 9});
   const auto rows = [&file](const std::string& table, const std::string& columns) {
     return text_of_query(file, "SELECT json_array(device, lane, stream, " + columns + ") FROM " + table);
@@ -83,20 +83,20 @@ TEST_CASE("the tables have their documented names and columns") {
 }
 
 TEST_CASE("commits are synced, and a reader does not hold them up") {
-  const Folder folder;
-  cli::sqlite::Connection db = cli::open_sqlite_file(folder.file("a.db"), Access::write);
+  const Scratch folder;
+  cli::sqlite::Connection db = cli::open_sqlite_file(folder.path() / "a.db", Access::write);
   constexpr int synchronous_full = 2;
   CHECK(db.integer("PRAGMA synchronous") == synchronous_full);
 
-  cli::sqlite::Connection reader = other_client(folder.file("a.db"));
+  cli::sqlite::Connection reader = other_client(folder.path() / "a.db");
   reader.execute("BEGIN; SELECT * FROM readings");
   const auto store = cli::make_sqlite_store(std::move(db));
   CHECK(deliver_to(*store, readings(1, 1)).batches_committed == 1);
 }
 
 TEST_CASE("an unrelated file is refused and left as it was") {
-  const Folder folder;
-  const std::string file = folder.file("theirs");
+  const Scratch folder;
+  const std::string file = folder.path() / "theirs";
   SECTION("text") {
     std::ofstream(file) << GENERATE(std::string("x"), std::string(5000, 'x'), std::string(5000, '\0'));
   }
@@ -110,25 +110,25 @@ TEST_CASE("an unrelated file is refused and left as it was") {
 }
 
 TEST_CASE("a database from a newer release is refused and left as it was") {
-  const Folder folder;
-  through_after(folder.file("a.db"), readings(1, 1));
-  other_client(folder.file("a.db")).execute("UPDATE larder_schema SET version = version + 1");
-  check_refused_untouched(folder, folder.file("a.db"), "newer than this program's");
+  const Scratch folder;
+  through_after(folder.path() / "a.db", readings(1, 1));
+  other_client(folder.path() / "a.db").execute("UPDATE larder_schema SET version = version + 1");
+  check_refused_untouched(folder, folder.path() / "a.db", "newer than this program's");
 }
 
 TEST_CASE("only a writer creates a database, and it accepts an empty file") {
-  const Folder folder;
-  CHECK_THROWS_AS(open_store(folder.file("a.db"), Access::read), cli::Failure);
+  const Scratch folder;
+  CHECK_THROWS_AS(open_store(folder.path() / "a.db", Access::read), cli::Failure);
   CHECK(contents_of(folder).empty());
-  std::ofstream(folder.file("a.db")).close();
-  CHECK_THROWS_AS(open_store(folder.file("a.db"), Access::read), cli::Failure);
-  CHECK(through_after(folder.file("a.db"), readings(1, 1)) == 1);
+  std::ofstream(folder.path() / "a.db").close();
+  CHECK_THROWS_AS(open_store(folder.path() / "a.db", Access::read), cli::Failure);
+  CHECK(through_after(folder.path() / "a.db", readings(1, 1)) == 1);
 }
 
 TEST_CASE("a database that cannot be written gives no receipt, says why and recovers") {
-  const Folder folder;
-  cli::sqlite::Connection db = cli::open_sqlite_file(folder.file("a.db"), Access::write);
-  cli::sqlite::Connection other = other_client(folder.file("a.db"));
+  const Scratch folder;
+  cli::sqlite::Connection db = cli::open_sqlite_file(folder.path() / "a.db", Access::write);
+  cli::sqlite::Connection other = other_client(folder.path() / "a.db");
   sqlite3_busy_timeout(db.handle(), 0);
 
   const bool locked = GENERATE(true, false);
@@ -153,8 +153,8 @@ TEST_CASE("a database that cannot be written gives no receipt, says why and reco
 }
 
 TEST_CASE("a commit that fails gives no receipt") {
-  const Folder folder;
-  cli::sqlite::Connection db = cli::open_sqlite_file(folder.file("a.db"), Access::write);
+  const Scratch folder;
+  cli::sqlite::Connection db = cli::open_sqlite_file(folder.path() / "a.db", Access::write);
   sqlite3_commit_hook(
       db.handle(), [](void*) { return 1; }, nullptr);
   const Outcome outcome = deliver_to(*cli::make_sqlite_store(std::move(db)), readings(1, 1));
@@ -163,9 +163,9 @@ TEST_CASE("a commit that fails gives no receipt") {
 }
 
 TEST_CASE("two receivers on one database agree on through") {
-  const Folder folder;
-  const auto one = open_store(folder.file("a.db"), Access::write);
-  const auto two = open_store(folder.file("a.db"), Access::write);
+  const Scratch folder;
+  const auto one = open_store(folder.path() / "a.db", Access::write);
+  const auto two = open_store(folder.path() / "a.db", Access::write);
   CHECK(through_in(deliver_to(*one, readings(4, 6)).replies.at(0)) == 0);
   CHECK(through_in(deliver_to(*two, readings(1, 4)).replies.at(0)) == 6);
   CHECK(through_in(deliver_to(*one, readings(7, 7)).replies.at(0)) == 7);
@@ -173,12 +173,12 @@ TEST_CASE("two receivers on one database agree on through") {
 }
 
 TEST_CASE("a database restored from an older copy reveals its gap and takes the readings again") {
-  const Folder folder;
-  const std::string file = folder.file("a.db");
+  const Scratch folder;
+  const std::string file = folder.path() / "a.db";
   through_after(file, readings(1, 10));
-  std::filesystem::copy(file, folder.file("copy.db"));
+  std::filesystem::copy(file, folder.path() / "copy.db");
   CHECK(through_after(file, readings(11, 30)) == 30);
-  std::filesystem::rename(folder.file("copy.db"), file);
+  std::filesystem::rename(folder.path() / "copy.db", file);
 
   CHECK(through_after(file, readings(31, 31)) == 10);
   CHECK(through_after(file, losing(11, 15, "overwritten")) == 15);
@@ -187,14 +187,14 @@ TEST_CASE("a database restored from an older copy reveals its gap and takes the 
 }
 
 TEST_CASE("a database replaced under a running receiver gives no receipt, and its replacement is unharmed") {
-  const Folder folder;
-  const std::string file = folder.file("a.db");
+  const Scratch folder;
+  const std::string file = folder.path() / "a.db";
   through_after(file, readings(1, 10));
-  std::filesystem::copy(file, folder.file("copy.db"));
+  std::filesystem::copy(file, folder.path() / "copy.db");
   {
     const auto store = open_store(file, Access::write);
     deliver_to(*store, readings(11, 20));
-    std::filesystem::rename(folder.file("copy.db"), file);
+    std::filesystem::rename(folder.path() / "copy.db", file);
     CHECK_THROWS_AS(deliver_to(*store, readings(21, 30)), cli::Failure);
   }
   CHECK(through_after(file, {31, 30}) == 10);
