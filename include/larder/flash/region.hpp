@@ -1,0 +1,109 @@
+// A run of sectors on some flash driver: what a journal is given.
+#pragma once
+
+#include "../detail/bytes.hpp"
+#include "contract.hpp"
+
+namespace larder {
+
+class FlashRegion {
+ public:
+  FlashRegion() = default;
+
+  // All of a driver's sectors. This asks the driver for its geometry, so the driver must be ready.
+  template <class Flash, class = typename detail::Unless<Flash, FlashRegion>::Type>
+  FlashRegion(Flash& flash) {  // NOLINT(google-explicit-constructor)
+    bind(detail::FlashRef(flash));
+  }
+
+  // `count` sectors from `first`. Empty if they are not all inside this region.
+  FlashRegion slice(uint32_t first, uint32_t count) const {
+    FlashRegion part = *this;
+    part.base_ += first * sector_size();
+    part.geometry_.sector_count = first <= sector_count() && count <= sector_count() - first ? count : 0;
+    return part;
+  }
+
+  uint32_t sector_size() const { return geometry_.sector_size; }
+  uint32_t sector_count() const { return geometry_.sector_count; }  // 0 if the geometry is not supported
+  uint32_t unit() const { return geometry_.program_size; }
+  uint8_t erased_value() const { return geometry_.erased_value; }
+  uint32_t whole_units(uint32_t size) const { return (size + unit() - 1) & ~(unit() - 1); }
+
+  // How many reads have failed for good. A change tells "unreadable" from "read, and wrong".
+  uint32_t failed_reads() const { return failed_reads_; }
+
+  bool read(uint32_t offset, void* out, size_t size) const {
+    for (uint32_t attempt = 0; attempt < read_attempts; ++attempt) {
+      if (size == 0 || flash_.call(detail::FlashRef::read, base_ + offset, out, size)) return true;
+    }
+    ++failed_reads_;
+    return false;
+  }
+
+  bool program(uint32_t offset, void* data, size_t size) const {
+    return flash_.call(detail::FlashRef::program, base_ + offset, data, size);
+  }
+
+  bool sync() const { return flash_.call(detail::FlashRef::sync, 0, nullptr, 0); }
+
+  // Erases the sector at `offset`, and checks that it is blank.
+  bool erase(uint32_t offset) const {
+    for (uint32_t done = 0; done < sector_size(); done += erase_size_) {
+      if (!flash_.call(detail::FlashRef::erase, (base_ + offset + done) / erase_size_, nullptr, 0)) return false;
+    }
+    return sync() && is_blank(offset, sector_size());
+  }
+
+  // Unreadable is not blank.
+  bool is_blank(uint32_t offset, uint32_t size) const {
+    bool by_reading = false;
+    return flash_.call(detail::FlashRef::is_blank, base_ + offset, &by_reading, static_cast<size_t>(size)) ||
+           (by_reading && is_filled(offset, size, erased_value()));
+  }
+
+  // Blank, or the inverse of blank: some chips, and emulators, come with every bit programmed.
+  bool is_unused(uint32_t offset, uint32_t size) const {
+    return is_blank(offset, size) || is_filled(offset, size, static_cast<uint8_t>(~erased_value()));
+  }
+
+  bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const {
+    uint8_t chunk[32];
+    while (size > 0) {
+      const size_t count = static_cast<size_t>(detail::smaller<uint32_t>(size, sizeof chunk));
+      if (!read(offset, chunk, count)) return false;
+      for (size_t i = 0; i < count; ++i) {
+        if (chunk[i] != value) return false;
+      }
+      offset += static_cast<uint32_t>(count);
+      size -= static_cast<uint32_t>(count);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr uint32_t read_attempts = 3;
+
+  void bind(detail::FlashRef flash) {
+    flash_ = flash;
+    flash_.call(detail::FlashRef::geometry, 0, &geometry_, 0);
+    erase_size_ = sector_size();
+    if (sector_size() < 512 || unit() - 1 >= max_program_size || ((unit() | sector_size()) & (unit() - 1)) != 0 ||
+        sector_count() > 0xFFFFFFFFU / sector_size()) {
+      geometry_ = FlashGeometry{512, 0, 1, 0};
+    }
+    // A sector spends three units on bookkeeping, so sectors of fewer than eight are used in groups.
+    while (sector_size() < 8 * unit()) {
+      geometry_.sector_size *= 2;
+      geometry_.sector_count /= 2;
+    }
+  }
+
+  detail::FlashRef flash_;
+  FlashGeometry geometry_ = FlashGeometry();
+  uint32_t base_ = 0;
+  uint32_t erase_size_ = 0;
+  mutable uint32_t failed_reads_ = 0;
+};
+
+}  // namespace larder
