@@ -1,0 +1,140 @@
+// Finds the sound entries of one sector, in order, stepping over whatever lies between them.
+#pragma once
+
+#include "ring.hpp"
+
+namespace larder {
+namespace detail {
+
+struct Entry {
+  Reading reading;  // `data` is null if the payload did not fit the caller's buffer
+  EntryHead head;
+  uint32_t offset;  // in the sector
+};
+
+class SectorScanner {
+ public:
+  // Both references must outlive the scanner.
+  SectorScanner(const Ring& ring, const SectorHeader& header) : ring_(ring), header_(header) {}
+
+  // No entry starts at or after `end`.
+  void start(uint32_t offset, uint32_t index, uint32_t end) {
+    offset_ = offset;
+    index_ = index;
+    end_ = end;
+  }
+
+  uint32_t offset() const { return offset_; }  // where the entry after the last sound one would start
+  uint32_t index() const { return index_; }
+  bool is_at_end() const { return offset_ >= end_; }
+
+  // The payload is checked as it is copied, so what the caller gets is what passed.
+  bool next(Entry& entry, void* buffer, size_t capacity) {
+    for (entry.offset = offset_; entry.offset < end_; ++entry.offset) {
+      if (find_at(entry, buffer, capacity)) {
+        offset_ = after(entry);
+        index_ = entry.head.next_index();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Makes next() give `entry` again.
+  void put_back(const Entry& entry) { start(entry.offset, entry.head.index(), end_); }
+
+  // After next() has returned false: the most seqs that the remains can have held.
+  uint32_t count_remains() const {
+    uint32_t index = index_;
+    Entry entry;
+    for (entry.offset = offset_; entry.offset < end_;) {
+      if (read_head(entry) == 0 && entry.head.index() == index && fits(entry)) {
+        index = entry.head.next_index();
+        entry.offset = after(entry);
+      } else {
+        // No two readings start within one stretch this short.
+        const uint32_t size = smaller(min_reading_size, end_ - entry.offset);
+        if (holds_something(sector() + entry.offset, size)) ++index;
+        entry.offset += size;
+      }
+    }
+    return index - index_;
+  }
+
+  // Whether the entry at entry.offset is sound, given entry.head.
+  bool check(Entry& entry, void* buffer, size_t capacity) const {
+    const EntryHead head = entry.head;
+    uint8_t bytes[32] = {};
+    store32(bytes, head.value());
+    bytes[4] = head.check();
+    if (!fits(entry) || !read(entry.offset + head_size, bytes + head_size, head.front_size() - head_size)) return false;
+    decode_front(header_, head, bytes, entry.reading);
+    uint32_t crc = crc32(entry_seed(header_, entry.offset), bytes, static_cast<size_t>(head.front_size()));
+
+    const bool wanted = entry.reading.size <= capacity;
+    entry.reading.data = wanted ? buffer : nullptr;
+    void* to = wanted ? buffer : bytes;
+    uint32_t at = entry.offset + head.front_size();
+    for (uint32_t left = head.payload_size(); left > 0;) {
+      const uint32_t size = wanted ? left : smaller<uint32_t>(left, sizeof bytes);
+      if (!read(at, to, size)) return false;
+      crc = crc32(crc, to, static_cast<size_t>(size));
+      at += size;
+      left -= size;
+    }
+    return read(at, bytes, crc_size) && load32(bytes) == crc;
+  }
+
+  // Returns the bits in which the check byte disagrees with the word, or `unreadable`.
+  uint32_t read_head(Entry& entry) const {
+    uint8_t bytes[head_size];
+    if (entry.offset + head_size > ring_.entries_end() || !read(entry.offset, bytes, head_size)) return unreadable;
+    entry.head = EntryHead(load32(bytes));
+    return static_cast<uint32_t>(entry.head.check() ^ bytes[4]);
+  }
+
+ private:
+  static constexpr uint32_t unreadable = 0x100;
+
+  bool find_at(Entry& entry, void* buffer, size_t capacity) const {
+    uint32_t mend = read_head(entry);
+    if (mend == 0) return entry.head.index() >= index_ && check(entry, buffer, capacity);
+    if (mend == unreadable || entry.offset != offset_) return false;
+    // An entry should start here. Try each byte of the head as the bad one, and let the CRC decide. Otherwise a bad
+    // size in the newest entry would look like several lost readings.
+    const uint32_t found = entry.head.value();
+    for (uint32_t place = 0; place < head_size; ++place, mend <<= 8) {
+      entry.head = EntryHead(found ^ mend);
+      if (entry.head.index() == index_ && check(entry, buffer, capacity)) return true;
+    }
+    return false;
+  }
+
+  // Only the driver knows whether encrypted flash is blank, and it answers for whole units.
+  bool holds_something(uint32_t at, uint32_t size) const {
+    const uint32_t from = at & ~(ring_.unit() - 1);
+    return !ring_.is_filled(at, size, ring_.erased_value()) &&
+           !ring_.is_blank(from, ring_.whole_units(at + size) - from);
+  }
+
+  uint32_t sector() const { return ring_.start_of(header_.ordinal); }
+  bool fits(const Entry& entry) const { return entry.offset + entry.head.size() <= ring_.entries_end(); }
+
+  uint32_t after(const Entry& entry) const {
+    const uint32_t end = entry.offset + entry.head.size();
+    return entry.head.has(flag_packed) ? end : ring_.whole_units(end);
+  }
+
+  bool read(uint32_t offset, void* out, uint32_t size) const {
+    return ring_.read(sector() + offset, out, static_cast<size_t>(size));
+  }
+
+  const Ring& ring_;
+  const SectorHeader& header_;
+  uint32_t offset_ = 0;
+  uint32_t index_ = 0;
+  uint32_t end_ = 0;
+};
+
+}  // namespace detail
+}  // namespace larder
