@@ -1,0 +1,208 @@
+// Stamps readings from a tick, and keeps the sync points that turn stamps into Unix time, through reboots and sleep.
+#pragma once
+
+#include "clock_entry.hpp"
+
+namespace larder {
+
+class Clock {
+ public:
+  // The sync points that are only in RAM. Kept through deep sleep, they save asking for the time at each wake.
+  struct Recent {
+    detail::SyncPoint settled;  // the latest at a moment when nothing was pending
+    detail::SyncPoint latest;
+  };
+
+  // The clock's own journal, which must be open before start().
+  Journal& journal() { return journal_; }
+  const Journal& journal() const { return journal_; }
+
+  // `tick_ran_on` says that the tick has counted without a break since the last run, as through deep sleep.
+  // `top_stamp` is the highest stamp in any lane.
+  void start(const TickQuality& tick, uint32_t tick_ms, bool tick_ran_on, Stamp top_stamp) {
+    tick_ = tick;
+    stored_ = detail::ClockEntry();
+    stored_.point.rate_error = detail::rate_of_ppm(tick.tolerance_ppm);
+    const bool is_current = load_newest_entry();
+    recent_ = Recent{stored_.point, stored_.point};
+    now_ = detail::larger(top_stamp, journal_.top_stamp());
+    tick_offset_ = stored_.tick_offset;
+    // A full journal may have turned away a later epoch, whose tick is the one that ran on.
+    if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
+    advance(tick_ms);
+    save();
+  }
+
+  // Call with the board's tick at least every 24 days. A tick that goes back has been reset, and opens an epoch.
+  Stamp advance(uint32_t tick_ms) {
+    const uint32_t elapsed_ms = tick_ms + tick_offset_ - static_cast<uint32_t>(now_);
+    if (elapsed_ms >> 31 == 0) {
+      now_ += elapsed_ms;
+    } else {
+      open_epoch(tick_ms);
+    }
+    return now_;
+  }
+
+  Stamp now() const { return now_; }
+  uint32_t now_ms() const { return static_cast<uint32_t>(now_); }  // for timers; never goes back
+  Time time() const { return time_of(now_); }
+
+  // The stamp for a reading taken now. When sync points cannot be stored, a proven time is safer than a tick.
+  Stamp stamp() const {
+    if (!starved_) return now_;
+    const Time known = time();
+    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : now_;
+  }
+
+  // It was `unix_ms`, give or take `error_ms`, `ago_ms` before now. Touches no flash. False if that is absurd.
+  bool sync(int64_t unix_ms, uint32_t error_ms, uint32_t ago_ms = 0) {
+    if (unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0) return false;
+    detail::SyncPoint& latest = recent_.latest;
+    const detail::SyncPoint point = {now_ - ago_ms, unix_ms, error_ms, latest.rate, latest.rate_error};
+    // A slow answer that fits what is known adds nothing to it.
+    const bool adds_nothing =
+        latest.shares_epoch(point.stamp) && latest.reach_ms(point.stamp) < error_ms && latest.agrees_with(point);
+    if (point.stamp >= detail::larger(latest.stamp, epoch_start_) && !adds_nothing) {
+      latest = point;
+      measure_rate();
+    }
+    return true;
+  }
+
+  // Writes to flash what has to survive a reboot, if there is anything. True if it wrote.
+  bool save() {
+    const bool new_point = is_worth_storing();
+    const bool must_record = !is_recorded() || (now_ - stored_.written) >> 30 != 0;
+    if (!(new_point || must_record) || (starved_ && now_ - tried_ < retry_ms)) return false;
+    tried_ = now_;
+    // Points leave the last room to epochs.
+    const bool with_point = new_point && journal_.has_room(journal_.region().sector_size() / 4);
+    const detail::ClockEntry entry = {now_, with_point ? recent_.latest : stored_.point, tick_offset_};
+    const bool wrote = (with_point || must_record) && detail::append_clock_entry(journal_, entry);
+    starved_ = !wrote || with_point != new_point;
+    if (!wrote) return false;
+    // An entry that only repeats the point stands in for the one before it.
+    if (!with_point && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
+    stored_ = entry;
+    if (quick_stores_ < max_quick_stores) ++quick_stores_;
+    return true;
+  }
+
+  // Nothing is pending, so older points may be overwritten when their space is needed.
+  void settle() {
+    recent_.settled = recent_.latest;
+    if (journal_.head() > 0) journal_.release(journal_.head() - 1);
+  }
+
+  // Whether a new sync point would improve the time of `stamp`.
+  bool needs_sync_for(Stamp stamp) const {
+    return detail::epoch_of(stamp) != 0 && stamp > recent_.latest.stamp &&
+           !recent_.latest.proves(stamp, recent_.latest.project(stamp));
+  }
+
+  // `bracket` starts out empty, and spares a run of rising stamps most searches of the flash.
+  Time time_of(Stamp stamp, detail::Bracket& bracket) const {
+    if (detail::epoch_of(stamp) == 0) {
+      return Time{detail::ms_of(stamp), stamp == 0 ? TimeQuality::unknown : TimeQuality::synced};
+    }
+    if (stamp < bracket.before.stamp || stamp >= bracket.after.stamp) find(stamp, bracket);
+    return detail::date(bracket, stamp, tick_);
+  }
+
+  Time time_of(Stamp stamp) const {
+    detail::Bracket bracket = detail::Bracket();
+    return time_of(stamp, bracket);
+  }
+
+  const Recent& recent() const { return recent_; }
+
+  // After start(). Points from before the tick last stopped are ignored.
+  void restore(const Recent& recent) {
+    const Stamp stamp = recent.latest.stamp;
+    if (stamp >= recent_.latest.stamp && stamp <= now_ && recent.latest.shares_epoch(now_)) recent_ = recent;
+  }
+
+ private:
+  static constexpr int64_t year_2020_ms = 1577836800000;
+  static constexpr uint32_t retry_ms = 60000;
+  static constexpr uint32_t refresh_ms = 21600000;
+  static constexpr uint32_t worthy_miss_ms = 1000;
+  static constexpr uint32_t max_rate_noise_ppm = 4000;
+  static constexpr uint8_t max_quick_stores = 8;
+
+  // A mark and an entry, at their largest.
+  uint32_t entry_room() const { return 2 * journal_.region().whole_units(64); }
+  bool is_recorded() const { return detail::epoch_of(stored_.written) == detail::epoch_of(now_); }
+
+  // True if the newest entry is sound, so that no later epoch can be hidden behind it.
+  bool load_newest_entry() {
+    for (uint32_t seq = journal_.head();; seq = 1) {
+      JournalReader reader(journal_, seq);
+      while (detail::read_clock_entry(reader, stored_)) {
+      }
+      if (stored_.written != 0 || seq <= 1) return stored_.written != 0 && seq == journal_.head();
+    }
+  }
+
+  void open_epoch(uint32_t tick_ms) {
+    now_ += detail::one_epoch + 1;
+    epoch_start_ = now_;
+    tick_offset_ = static_cast<uint32_t>(now_) - tick_ms;
+    starved_ = false;
+  }
+
+  // Measures from the stored point, the longest span at hand. A new rate is doubted by as much as it differs from the
+  // last, so one that a stepping time source has spoilt proves little until another confirms it.
+  void measure_rate() {
+    const detail::SyncPoint& from = stored_.point;
+    detail::SyncPoint& to = recent_.latest;
+    const int64_t span = from.ticks_to(to.stamp);
+    if (!from.shares_epoch(to.stamp) || span <= 0) return;
+    const int64_t noise = detail::ratio(int64_t{from.error_ms} + to.error_ms, span);
+    const int64_t rate = detail::ratio(to.unix_ms - from.unix_ms - span, span);
+    const int64_t error = noise + detail::magnitude(rate - to.rate) + detail::rate_of_ppm(tick_.stability_ppm);
+    if (noise > detail::smaller(detail::rate_of_ppm(max_rate_noise_ppm), to.rate_error) ||
+        detail::magnitude(rate) > noise + detail::rate_of_ppm(tick_.tolerance_ppm)) {
+      return;
+    }
+    to.rate = static_cast<int32_t>(rate);
+    to.rate_error = static_cast<uint32_t>(error);
+  }
+
+  // Few points are stored, so that those on flash reach back as far as the delivered readings do.
+  bool is_worth_storing() const {
+    const detail::SyncPoint& old = stored_.point;
+    const detail::SyncPoint& point = recent_.latest;
+    if (!old.shares_epoch(point.stamp)) return true;
+    // Two time sources that disagree must not wear the flash.
+    if (quick_stores_ >= max_quick_stores && now_ - stored_.written < retry_ms) return false;
+    return point.stamp - old.stamp >= refresh_ms || point.error_ms + worthy_miss_ms < old.error_ms ||
+           old.miss_ms(point.stamp, point.unix_ms) > int64_t{point.error_ms} + worthy_miss_ms;
+  }
+
+  void find(Stamp stamp, detail::Bracket& bracket) const {
+    bracket = detail::Bracket();
+    if (stamp < stored_.point.stamp) {
+      JournalReader reader(journal_, 1);
+      detail::ClockEntry entry;
+      while (detail::read_clock_entry(reader, entry)) bracket.consider(entry.point, stamp);
+    }
+    bracket.consider(stored_.point, stamp);
+    bracket.consider(recent_.settled, stamp);
+    bracket.consider(recent_.latest, stamp);
+  }
+
+  Stamp now_ = 0;
+  Stamp epoch_start_ = 0;
+  Stamp tried_ = 0;
+  Recent recent_ = Recent();
+  detail::ClockEntry stored_ = detail::ClockEntry();
+  TickQuality tick_ = rc_tick();
+  uint32_t tick_offset_ = 0;
+  uint8_t quick_stores_ = 0;
+  bool starved_ = false;  // the journal has turned a point away
+  Journal journal_;
+};
+
+}  // namespace larder

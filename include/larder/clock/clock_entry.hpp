@@ -1,0 +1,51 @@
+// What the clock keeps in its journal: a reading of kind 0, stamped when it was written, with this payload.
+//
+//    0  tick offset    4  point's stamp (64 bits)    12  its Unix ms (64 bits)    20  error    24  rate    28  its
+//    error
+//
+// The tick offset is the stamp's low 32 bits less the board's tick. Each entry repeats the last point stored, so the
+// newest entry is all that a start needs.
+#pragma once
+
+#include "../journal/reader.hpp"
+#include "dating.hpp"
+
+namespace larder {
+namespace detail {
+
+constexpr size_t clock_entry_size = 32;
+
+struct ClockEntry {
+  Stamp written;
+  SyncPoint point;
+  uint32_t tick_offset;
+};
+
+inline Status append_clock_entry(Journal& journal, const ClockEntry& entry) {
+  uint8_t bytes[clock_entry_size];
+  store32(bytes, entry.tick_offset);
+  store64(bytes + 4, entry.point.stamp);
+  store64(bytes + 12, static_cast<uint64_t>(entry.point.unix_ms));
+  store32(bytes + 20, entry.point.error_ms);
+  store32(bytes + 24, static_cast<uint32_t>(entry.point.rate));
+  store32(bytes + 28, entry.point.rate_error);
+  const Reading reading = {entry.written, 0, bytes, sizeof bytes};
+  return journal.append(&reading);
+}
+
+// Steps over gaps. False at the end.
+inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
+  uint8_t bytes[clock_entry_size];
+  JournalItem item;
+  do {
+    if (!reader.next(item, bytes, sizeof bytes)) return false;
+  } while (item.gap != Gap::none || item.reading.size != sizeof bytes);
+  entry = ClockEntry{item.reading.stamp,
+                     SyncPoint{load64(bytes + 4), ms_of(load64(bytes + 12)), load32(bytes + 20),
+                               static_cast<int32_t>(load32(bytes + 24)), load32(bytes + 28)},
+                     load32(bytes)};
+  return true;
+}
+
+}  // namespace detail
+}  // namespace larder

@@ -1,0 +1,131 @@
+// The arithmetic that turns a stamp into Unix time, and bounds how wrong that can be. docs/time.md explains it.
+#pragma once
+
+#include "../detail/bytes.hpp"
+#include "stamp.hpp"
+
+namespace larder {
+
+// What the firmware vouches for about its tick. A time is `synced` only if these prove it.
+struct TickQuality {
+  uint32_t tolerance_ppm;  // how far its rate can be from nominal; 125,000 at most
+  uint32_t stability_ppm;  // how much that rate can change, highest to lowest, over temperature and time
+};
+
+// An on-chip RC oscillator out of doors, such as an ESP32's in deep sleep. Safe for any tick.
+constexpr TickQuality rc_tick() { return TickQuality{100000, 20000}; }
+
+// A crystal that runs all the time, through sleep too.
+constexpr TickQuality crystal_tick() { return TickQuality{500, 100}; }
+
+constexpr uint32_t synced_within_ms = 10000;
+
+enum class TimeQuality : uint8_t { unknown, estimated, synced };
+
+struct Time {
+  int64_t unix_ms;  // meaningless if the quality is unknown
+  TimeQuality quality;
+};
+
+namespace detail {
+
+// Rates are fractions of 2^24: fine enough for a year between sync points, and they divide by shifting.
+constexpr int64_t rate_one = int64_t{1} << 24;
+constexpr uint32_t rate_of_ppm(uint32_t ppm) { return 17 * ppm; }  // rounds up
+
+// Unsigned, so that nonsense gives nonsense and never undefined behaviour.
+inline int64_t scale(int64_t ms, int64_t rate) {
+  return static_cast<int64_t>(static_cast<uint64_t>(ms) * static_cast<uint64_t>(rate)) / rate_one;
+}
+
+inline int64_t ratio(int64_t part, int64_t whole) {
+  return whole <= 0 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(part) * rate_one) / whole;
+}
+
+inline int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
+
+// A moment at which both the tick and the time were known.
+struct SyncPoint {
+  Stamp stamp;  // 0 for no point
+  int64_t unix_ms;
+  uint32_t error_ms;
+  int32_t rate;         // how much longer than a millisecond a tick has been found to last
+  uint32_t rate_error;  // how far the true rate can be from that
+
+  bool shares_epoch(Stamp other) const { return epoch_of(stamp) == epoch_of(other); }
+  int64_t ticks_to(Stamp other) const { return ms_of(other) - ms_of(stamp); }
+
+  int64_t project(Stamp other) const { return unix_ms + ticks_to(other) + scale(ticks_to(other), rate); }
+  int64_t miss_ms(Stamp other, int64_t its_unix_ms) const { return magnitude(its_unix_ms - project(other)); }
+  int64_t reach_ms(Stamp other) const { return error_ms + scale(magnitude(ticks_to(other)), rate_error); }
+
+  // Whether `later` can be right if this point is, given what the tick can do.
+  bool agrees_with(const SyncPoint& later) const {
+    return miss_ms(later.stamp, later.unix_ms) <= reach_ms(later.stamp) + later.error_ms;
+  }
+
+  // Whether this point alone proves `its_unix_ms` for `other`.
+  bool proves(Stamp other, int64_t its_unix_ms) const {
+    return shares_epoch(other) && reach_ms(other) + miss_ms(other, its_unix_ms) <= synced_within_ms;
+  }
+};
+
+// The nearest known points on each side of a stamp. Either may be absent.
+struct Bracket {
+  SyncPoint before;
+  SyncPoint after;
+
+  void consider(const SyncPoint& point, Stamp stamp) {
+    if (point.stamp <= stamp) {
+      if (point.stamp >= before.stamp) before = point;
+    } else if (after.stamp == 0 || point.stamp <= after.stamp) {
+      after = point;
+    }
+  }
+};
+
+inline Time graded(int64_t unix_ms, bool proven) {
+  return Time{unix_ms, proven ? TimeQuality::synced : TimeQuality::estimated};
+}
+
+// The tick ran from one point to the other, so a steady drift cancels, however large.
+inline Time interpolate(const SyncPoint& before, const SyncPoint& after, Stamp stamp, const TickQuality& tick) {
+  const int64_t span = before.ticks_to(after.stamp);
+  const int64_t since = before.ticks_to(stamp);
+  const int64_t drift = after.unix_ms - before.unix_ms - span;
+  // No tick is that far out: the time source stepped, and its later word counts.
+  if (magnitude(drift) > scale(span, rate_of_ppm(tick.tolerance_ppm)) + before.error_ms + after.error_ms) {
+    return graded(after.project(stamp), false);
+  }
+  const int64_t share = ratio(since, span);
+  const int64_t bound_ms = before.error_ms + scale(int64_t{after.error_ms} - before.error_ms, share) +
+                           scale(scale(span - since, share), rate_of_ppm(tick.stability_ppm));
+  return graded(before.unix_ms + since + scale(drift, share), bound_ms < synced_within_ms && before.agrees_with(after));
+}
+
+// Power was off between the points, for a known total. Each cut gets an equal part, which keeps readings in order.
+inline Time bridge(SyncPoint before, const SyncPoint& after, Stamp stamp) {
+  const SyncPoint measured = before;
+  before.rate = after.rate;
+  const int64_t off_ms = after.unix_ms - before.project(after.stamp);
+  const int64_t cuts = epoch_of(stamp) - epoch_of(before.stamp);
+  const int64_t unix_ms = before.project(stamp) +
+                          (off_ms >= 0 ? off_ms * cuts / (epoch_of(after.stamp) - epoch_of(before.stamp))
+                                       : scale(off_ms, ratio(before.ticks_to(stamp), before.ticks_to(after.stamp))));
+  return graded(unix_ms, measured.proves(stamp, unix_ms) || after.proves(stamp, unix_ms));
+}
+
+inline Time date(const Bracket& bracket, Stamp stamp, const TickQuality& tick) {
+  const SyncPoint& before = bracket.before;
+  const SyncPoint& after = bracket.after;
+  if (before.stamp != 0 && after.stamp != 0) {
+    return before.shares_epoch(after.stamp) ? interpolate(before, after, stamp, tick) : bridge(before, after, stamp);
+  }
+  const SyncPoint& only = before.stamp != 0 ? before : after;
+  if (only.stamp == 0) return Time{0, TimeQuality::unknown};
+  const int64_t unix_ms = only.project(stamp);
+  return graded(unix_ms, only.proves(stamp, unix_ms));
+}
+
+}  // namespace detail
+}  // namespace larder

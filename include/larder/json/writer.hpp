@@ -1,0 +1,89 @@
+// Writes JSON into a fixed buffer. Past the end it goes on counting, so a writer with no buffer measures.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace larder {
+
+class JsonWriter {
+ public:
+  JsonWriter(char* buffer, size_t capacity) : buffer_(buffer), capacity_(capacity) {}
+
+  char* data() const { return buffer_; }
+  size_t size() const { return size_; }
+  size_t room() const { return fits() ? capacity_ - size_ : 0; }
+  bool fits() const { return size_ <= capacity_; }
+  void rewind(size_t size) { size_ = size; }
+
+  JsonWriter& put(char character) {
+    if (size_ < capacity_) buffer_[size_] = character;
+    ++size_;
+    return *this;
+  }
+
+  // Text that is JSON already.
+  JsonWriter& raw(const char* text) {
+    while (*text != 0) put(*text++);
+    return *this;
+  }
+
+  JsonWriter& raw(const char* text, size_t size) {
+    for (size_t i = 0; i < size; ++i) put(text[i]);
+    return *this;
+  }
+
+  // UTF-8 text, quoted and escaped.
+  JsonWriter& string(const char* text) {
+    for (put('"'); *text != 0; ++text) {
+      const uint8_t byte = static_cast<uint8_t>(*text);
+      if (byte < 0x20 || byte == '"' || byte == '\\') {
+        raw("\\u").hex(byte, 4);
+      } else {
+        put(*text);
+      }
+    }
+    return put('"');
+  }
+
+  // `value` divided by ten to the power of `decimals`.
+  JsonWriter& number(uint64_t value, size_t decimals = 0) {
+    char digits[20];
+    size_t count = 0;
+    for (; value != 0; value /= 10) digits[count++] = static_cast<char>('0' + value % 10);
+    for (size_t place = count > decimals ? count : decimals + 1; place > 0; --place) {
+      if (place == decimals) put('.');
+      put(place <= count ? digits[place - 1] : '0');
+    }
+    return *this;
+  }
+
+  // `before`, which is JSON already, then a number. Most of every message is made of these.
+  JsonWriter& member(const char* before, uint32_t value) { return raw(before).number(value); }
+
+  JsonWriter& hex(uint32_t value, size_t digits = 8) {
+    while (digits-- > 0) put("0123456789abcdef"[(value >> (4 * digits)) & 15]);
+    return *this;
+  }
+
+  JsonWriter& base64(const uint8_t* bytes, size_t size) {
+    for (size_t i = 0; i < size; i += 3) {
+      uint32_t group = 0;
+      for (size_t k = 0; k < 3; ++k) group = group << 8 | (i + k < size ? bytes[i + k] : 0U);
+      for (size_t k = 0; k < 4; ++k, group <<= 6) put(i + k <= size ? base64_digit((group >> 18) & 63) : '=');
+    }
+    return *this;
+  }
+
+ private:
+  static char base64_digit(uint32_t value) {
+    if (value >= 62) return value == 62 ? '+' : '/';
+    return static_cast<char>(value < 26 ? 'A' + value : value < 52 ? 'a' + value - 26 : '0' + value - 52);
+  }
+
+  char* buffer_;
+  size_t capacity_;
+  size_t size_ = 0;
+};
+
+}  // namespace larder

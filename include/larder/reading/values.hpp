@@ -1,0 +1,66 @@
+// Turns a struct into a stored reading, and a stored reading into the JSON of its `values`.
+#pragma once
+
+#include "../journal/entry.hpp"
+#include "fields.hpp"
+
+namespace larder {
+namespace detail {
+
+template <class T>
+using DescribeCall = decltype(void(T()), some<const T>().describe(some<Fields>()), void());
+
+template <class T>
+struct Packed {
+  static_assert(Compiles<DescribeCall, T>::value,
+                "A reading needs a default constructor and void describe(larder::Fields&) const: "
+                "see larder/reading/fields.hpp");
+
+  // A description that outgrows `bytes` gives a size that append refuses.
+  Reading pack(const T& value, uint64_t stamp) {
+    Fields fields(bytes, sizeof bytes);
+    value.describe(fields);
+    return Reading{stamp, fields.kind(), bytes, fields.size() <= sizeof bytes ? fields.size() : ~size_t{0}};
+  }
+
+  uint8_t bytes[sizeof(T) + 16];  // bit-fields and computed fields take more than they do in the struct
+};
+
+// Writes `reading` if it is of a kind that it knows; otherwise writes nothing and returns false.
+using Decoder = bool (*)(const Reading& reading, JsonWriter& json);
+
+template <class T>
+bool decode_as(const Reading& reading, JsonWriter& json) {
+  const size_t start = json.size();
+  Fields fields(static_cast<const uint8_t*>(reading.data), reading.size, json.put('{'));
+  T().describe(fields);
+  json.put('}');
+  const bool matches = fields.kind() == reading.kind && fields.size() == reading.size;
+  if (!matches) json.rewind(start);
+  return matches;
+}
+
+template <class... Types>
+struct Decoders {
+  static bool decode(const Reading& /*reading*/, JsonWriter& /*json*/) { return false; }
+};
+
+template <class First, class... Rest>
+struct Decoders<First, Rest...> {
+  static bool decode(const Reading& reading, JsonWriter& json) {
+    return decode_as<First>(reading, json) || Decoders<Rest...>::decode(reading, json);
+  }
+};
+
+// A reading that this firmware cannot read goes as its bytes. It is never read as something else.
+inline void write_values(const Reading& reading, Decoder decoder, JsonWriter& json) {
+  if (reading.kind == json_kind) {
+    json.raw(static_cast<const char*>(reading.data), reading.size);
+  } else if (!decoder(reading, json)) {
+    json.member("{\"kind\":", reading.kind).raw(",\"base64\":\"");
+    json.base64(static_cast<const uint8_t*>(reading.data), reading.size).raw("\"}");
+  }
+}
+
+}  // namespace detail
+}  // namespace larder
