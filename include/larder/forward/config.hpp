@@ -1,0 +1,43 @@
+// A node's settings. The text they point to must outlive the node.
+#pragma once
+
+#include "../clock/dating.hpp"
+#include "../pacing/pace.hpp"
+#include "encoder.hpp"
+
+namespace larder {
+
+struct Config {
+  Config(const char* device_id = "") : device(device_id) {}  // NOLINT(google-explicit-constructor)
+
+  const char* device;             // 1 to 64 of A-Z a-z 0-9 _ . : -
+  const char* prefix = "larder";  // the topics' first levels; 128 bytes at most
+  Pace pace = field_pace();
+  TickQuality tick = rc_tick();
+  Encoder encoder = larder_encoder();
+  uint32_t heartbeat_s = 900;  // 0 for none; 24 days at most
+  uint32_t connect_timeout_ms = 15000;
+  uint32_t session_expiry_s = 1800;
+  uint16_t keep_alive_s = 30;
+  bool run_connection = false;  // Larder connects, backs off and leaves a will; otherwise the application connects
+  bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep
+};
+
+// Whether `name` can be a device id or a lane name.
+inline bool is_valid_name(const char* name) {
+  const size_t size = strlen(name);
+  for (; *name != 0; ++name) {
+    const int letter = *name | 0x20;
+    const bool valid =
+        (letter >= 'a' && letter <= 'z') || (*name >= '-' && *name <= ':' && *name != '/') || *name == '_';
+    if (!valid) return false;
+  }
+  return size >= 1 && size <= 64;
+}
+
+inline bool is_valid_prefix(const char* prefix) {
+  const size_t size = strlen(prefix);
+  return size >= 1 && size <= 128 && strpbrk(prefix, "+#") == nullptr && prefix[size - 1] != '/';
+}
+
+}  // namespace larder

@@ -1,0 +1,62 @@
+// Follows the client's connection, and runs it if the configuration says so.
+#pragma once
+
+#include "../pacing/backoff.hpp"
+#include "lane_base.hpp"
+#include "uplink.hpp"
+
+namespace larder {
+namespace detail {
+
+class Connection {
+ public:
+  bool is_up() const { return state_ == LinkState::up; }
+  LinkState state() const { return state_; }
+  Backoff& backoff() { return backoff_; }
+  const Backoff& backoff() const { return backoff_; }
+
+  // While held, no new connection is started.
+  void hold(bool held) { held_ = held; }
+
+  // `seen` is what the adapter's poll returned.
+  void follow(LinkState seen, const Uplink& uplink, Timebase& timebase) {
+    const Config& config = uplink.config();
+    const uint32_t now_ms = timebase.advance();
+    if (seen == LinkState::up || !config.run_connection) {
+      if (!is_up()) timer_.start(now_ms, 0);
+      state_ = seen;
+    } else if (state_ == LinkState::down) {
+      if (!held_ && backoff_.may_connect(now_ms)) connect(uplink, now_ms);
+    } else if (is_up() || seen == LinkState::down || timer_.is_due(now_ms)) {
+      uplink.adapter().disconnect();
+      backoff_.on_failure(config.pace, now_ms, is_up() ? timer_.elapsed_ms(now_ms) : 0, timebase.board.entropy());
+      state_ = LinkState::down;
+    }
+  }
+
+  // Ending a connection on purpose is no failure.
+  void close(const Uplink& uplink) {
+    if (is_up()) backoff_.reset();
+    if (uplink.config().run_connection) uplink.adapter().disconnect();
+    state_ = LinkState::down;
+  }
+
+ private:
+  void connect(const Uplink& uplink, uint32_t now_ms) {
+    const Config& config = uplink.config();
+    uplink.compose("up/link");
+    Session session = {config.device, uplink.speaks_larder() ? uplink.topic() : nullptr, "{\"state\":\"offline\"}",
+                       config.session_expiry_s, config.keep_alive_s};
+    state_ = LinkState::connecting;
+    timer_.start(now_ms, config.connect_timeout_ms);
+    uplink.adapter().connect(session);
+  }
+
+  Backoff backoff_;
+  Timer timer_;  // the connect time-out, and then the connection's age
+  LinkState state_ = LinkState::down;
+  bool held_ = false;
+};
+
+}  // namespace detail
+}  // namespace larder

@@ -1,0 +1,102 @@
+// Where readings are appended. Appending writes to flash and never calls the MQTT client.
+#pragma once
+
+#include "../json/scanner.hpp"
+#include "lane_base.hpp"
+
+namespace larder {
+
+// Up to Capacity readings that wait in RAM to be appended in one write, for flash with large program units.
+template <class T, size_t Capacity>
+class Bundle {
+ public:
+  Bundle() = default;
+  Bundle(const Bundle&) = delete;
+  Bundle& operator=(const Bundle&) = delete;
+
+  // False if the bundle is full. `stamp` is from the lane's stamp(), or at_unix_ms().
+  bool add(const T& value, Stamp stamp) {
+    if (is_full()) return false;
+    readings_[count_] = packed_[count_].pack(value, stamp);
+    ++count_;
+    return true;
+  }
+
+  void clear() { count_ = 0; }
+  bool is_full() const { return count_ == Capacity; }
+  size_t size() const { return count_; }
+  const Reading* readings() const { return readings_; }
+
+ private:
+  Reading readings_[Capacity] = {};
+  detail::Packed<T> packed_[Capacity] = {};
+  size_t count_ = 0;
+};
+
+// `Types` are the structs that this lane can send as JSON: today's, and any earlier one that may still be on flash.
+// Each append returns ok, full, too_large, not_begun or flash_error, and append_json also bad_json. On ok the reading
+// is on flash, with the seq journal().head(). Anything else is counted as refused.
+template <class... Types>
+class Lane : public detail::LaneBase {
+ public:
+  explicit Lane(const LaneOptions& options) : LaneBase(options, &detail::Decoders<Types...>::decode) {}
+
+  template <class T>
+  Status append(const T& value) {
+    return append(value, stamp());
+  }
+
+  // `when` is from stamp(), or at_unix_ms().
+  template <class T>
+  Status append(const T& value, Stamp when) {
+    require_listed<T>();
+    detail::Packed<T> packed;
+    const Reading reading = packed.pack(value, when);
+    return store(&reading, 1);
+  }
+
+  // Empties the bundle on ok.
+  template <class T, size_t Capacity>
+  Status append_all(Bundle<T, Capacity>& bundle) {
+    require_listed<T>();
+    const Status status = store(bundle.readings(), bundle.size());
+    if (status) bundle.clear();
+    return status;
+  }
+
+  // One JSON object, which arrives byte for byte.
+  Status append_json(const char* text) { return append_json(text, strlen(text), stamp()); }
+
+  Status append_json(const char* text, size_t size, Stamp when) {
+    const Reading reading = {when, json_kind, text, size};
+    return append_all_json(&reading, 1);
+  }
+
+  // Several in one write, all or none. Each has the kind json_kind.
+  Status append_all_json(const Reading* readings, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      if (readings[i].kind != json_kind || !is_json_object(readings[i].data, readings[i].size)) {
+        return refuse(Status::bad_json, count);
+      }
+    }
+    return store(readings, count);
+  }
+
+  // Arrives as {"kind":0,"base64":"..."}.
+  Status append_bytes(const void* data, size_t size) { return append_bytes(data, size, stamp()); }
+
+  Status append_bytes(const void* data, size_t size, Stamp when) {
+    const Reading reading = {when, bytes_kind, data, size};
+    return store(&reading, 1);
+  }
+
+ private:
+  template <class T>
+  static void require_listed() {
+    static_assert(detail::IsOneOf<T, Types...>::value,
+                  "List this reading's type on its lane, as in larder::Node<Soil> or larder::Lane<Soil>, "
+                  "so that it can be sent after a reboot");
+  }
+};
+
+}  // namespace larder

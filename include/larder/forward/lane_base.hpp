@@ -1,0 +1,190 @@
+// A lane without its reading types: one journal, its retention rules, and how far its readings have got.
+#pragma once
+
+#include "../board.hpp"
+#include "../clock/clock.hpp"
+#include "encoder.hpp"
+#include "tenant.hpp"
+
+namespace larder {
+
+struct LaneOptions {
+  const char* name = "main";
+  uint32_t max_age_s = 0;    // older readings are declared `expired`, and the broker may drop them; 0 for no limit
+  int8_t priority = 0;       // the higher drains first; among equals, the one added first
+  bool drop_oldest = false;  // when full, declare the oldest readings `evicted` instead of refusing the new one
+};
+
+// A lane whose readings are wanted, but not at the price of refusing new ones.
+inline LaneOptions droppable_lane(const char* name) {
+  LaneOptions options;
+  options.name = name;
+  options.priority = -1;
+  options.drop_oldest = true;
+  return options;
+}
+
+// A lane of states, which are worthless once old.
+inline LaneOptions state_lane(const char* name, uint32_t max_age_s) {
+  LaneOptions options = droppable_lane(name);
+  options.max_age_s = max_age_s;
+  return options;
+}
+
+struct LaneStats {
+  uint32_t pending;     // seqs without a receipt, less those that have left the flash
+  uint32_t free_bytes;  // what can be written before a pending reading is in the way
+  uint32_t refused;     // readings that append turned away since begin
+  uint32_t lost;        // seqs declared lost since begin, and those that have left the flash and are yet to be
+  uint32_t wear;        // erases of the most worn sector
+};
+
+namespace detail {
+
+// The clock together with the board that drives it.
+struct Timebase {
+  explicit Timebase(BoardRef its_board) : board(its_board) {}
+
+  uint32_t advance() { return static_cast<uint32_t>(clock.advance(board.tick_ms())); }
+
+  BoardRef board;
+  Clock clock;
+};
+
+class LaneBase {
+ public:
+  LaneBase(const LaneBase&) = delete;
+  LaneBase& operator=(const LaneBase&) = delete;
+
+  // The stamp for a reading taken now, for one that will be appended later.
+  Stamp stamp() {
+    if (timebase_ == nullptr) return 0;
+    timebase_->advance();
+    return timebase_->clock.stamp();
+  }
+
+  uint32_t pending() const { return journal_.head() - receipted_.count(); }
+  const Journal& journal() const { return journal_; }
+  const LaneOptions& options() const { return options_; }
+
+  // Reads every sector's header.
+  LaneStats stats() const {
+    const JournalUsage usage = journal_.usage();
+    const uint32_t gone =
+        smaller(pending(), larger(usage.oldest_seq, receipted_.prefix() + 1) - receipted_.prefix() - 1);
+    return LaneStats{pending() - gone, usage.free_bytes, refused_, lost_ + gone, usage.erases};
+  }
+
+ protected:
+  LaneBase(const LaneOptions& options, Decoder decoder)
+      : options_(options), decoder_(decoder), tenant_{&journal_, options.name, 0, nullptr, nullptr} {}
+  ~LaneBase() = default;
+
+  Status store(const Reading* readings, size_t count) {
+    Status status = timebase_ == nullptr ? Status::not_begun : Status::ok;
+    for (size_t i = 0; i < count && status; ++i) {
+      if (!can_be_sent(readings[i])) status = Status::too_large;
+    }
+    if (status) status = journal_.append(readings, count);
+    // Each pass gives up one sector, and only a failing sector needs another.
+    while (status == Status::full && may_evict()) {
+      journal_.evict();
+      status = journal_.append(readings, count);
+    }
+    return status ? status : refuse(status, count);
+  }
+
+  Status refuse(Status why, size_t count) {
+    refused_ += static_cast<uint32_t>(count);
+    return why;
+  }
+
+ private:
+  friend class BatchBuilder;
+  friend class Forwarder;
+  friend class NodeCore;
+
+  void start(Timebase& timebase, size_t send_room) {
+    timebase_ = &timebase;
+    send_room_ = send_room;
+    receipted_ = Coverage();
+    receipted_.add(SeqRange{1, journal_.delivered()});
+    sent_ = receipted_;
+    replay_from_ = 0;
+  }
+
+  // A flush that fails is not tried again until there is more to record: it may have cost an erase.
+  void save(uint32_t at_stake) {
+    if (journal_.unsaved() <= at_stake || save_tried_ == journal_.delivered()) return;
+    if (!journal_.flush()) save_tried_ = journal_.delivered();
+  }
+
+  // The stored bytes and their JSON are in the send buffer at the same time.
+  bool can_be_sent(const Reading& reading) const {
+    if (reading.size > send_room_) return false;
+    JsonWriter counter(nullptr, 0);
+    write_values(reading, decoder_, counter);
+    return counter.size() <= send_room_ - reading.size;
+  }
+
+  // Never more than the truth: power cuts of unknown length count as nothing.
+  uint32_t age_s(Stamp stamp, const Time& time) const {
+    const Clock& clock = timebase_->clock;
+    const Time now = clock.time();
+    int64_t age_ms = epoch_of(stamp) == 0 ? 0 : ms_of(clock.now()) - ms_of(stamp);
+    if (time.quality == TimeQuality::synced && now.quality == TimeQuality::synced) age_ms = now.unix_ms - time.unix_ms;
+    return age_ms < 0 ? 0 : static_cast<uint32_t>(age_ms / 1000);
+  }
+
+  bool has_expired(Stamp stamp, const Time& time) const {
+    return options_.max_age_s != 0 && age_s(stamp, time) >= options_.max_age_s;
+  }
+
+  bool may_evict() const {
+    if (!journal_.can_evict()) return false;
+    if (options_.drop_oldest || options_.max_age_s == 0) return options_.drop_oldest;
+    Stamp stamp = 0;
+    return stamp_from(journal_.blocking_seq(), stamp) && has_expired(stamp, timebase_->clock.time_of(stamp));
+  }
+
+  // The stamp of the first sound reading at or after `seq`.
+  bool stamp_from(uint32_t seq, Stamp& stamp) const {
+    JournalReader reader(journal_, seq);
+    JournalItem item;
+    do {
+      if (!reader.next(item, nullptr, 0)) return false;
+    } while (item.gap != Gap::none);
+    stamp = item.reading.stamp;
+    return true;
+  }
+
+  // Losses are not stored: they follow from what is missing, so they survive whatever the readings survive.
+  const char* why_missing(const JournalItem& item) const {
+    if (item.gap == Gap::torn) return "torn";
+    if (item.gap == Gap::damaged) return "damaged";
+    if (item.first <= receipted_.prefix()) return "overwritten";
+    return options_.drop_oldest ? "evicted" : options_.max_age_s != 0 ? "expired" : "damaged";
+  }
+
+  LaneOptions options_;
+  bool wants_through_ = false;     // should ask for `through` if it has nothing else to send
+  bool has_fallen_behind_ = true;  // the newest reading should jump the queue
+  bool trusts_through_ = true;
+  uint8_t silences_ = 0;  // time-outs in a row
+  uint8_t doubts_ = 0;    // batches in a row that failed reads have cut short
+  Decoder decoder_;
+  LaneBase* next_ = nullptr;  // by priority
+  Timebase* timebase_ = nullptr;
+  size_t send_room_ = 0;
+  Coverage sent_;
+  Coverage receipted_;
+  uint32_t replay_from_ = 0;  // the first delivered seq that the database has lost, or 0
+  uint32_t refused_ = 0;
+  uint32_t lost_ = 0;
+  uint32_t save_tried_ = 0;  // the prefix that there was last no room to record
+  Tenant tenant_;
+  Journal journal_;
+};
+
+}  // namespace detail
+}  // namespace larder

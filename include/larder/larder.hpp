@@ -1,0 +1,5 @@
+// All that a device needs, but for its flash driver and its MQTT client's adapter.
+#pragma once
+
+#include "flash/ram_flash.hpp"
+#include "node/node.hpp"

@@ -1,0 +1,80 @@
+// What Larder asks of an MQTT client. An adapter is any class with these members; it inherits from nothing.
+//
+//   LinkState poll(Inbox& inbox);          does a bounded amount of the client's work, and hands over what arrived
+//   bool subscribe(const char* filter);    at QoS 1
+//   bool publish(const Message& message);  false if the client did not take it; true promises nothing
+//
+// To let Larder run the connection:
+//
+//   void connect(const Session& session);  may block, or return at once and report `connecting`
+//   void disconnect();                     cleanly if it can, so that the broker drops the will
+//
+// To let a node free readings on PUBACK:
+//
+//   static constexpr bool shows_puback = true;  and call inbox.on_puback(message.tag)
+//
+// Larder calls these from poll() and sleep() only. What they are given is valid during the call only. After a
+// connection ends, poll() reports `down` or `connecting` at least once. The journal is the only queue: an adapter keeps
+// nothing for a later connection, and refuses a message while its client is still behind with earlier ones.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "../detail/traits.hpp"
+
+namespace larder {
+
+enum class LinkState : uint8_t { down, connecting, up };
+
+struct Message {
+  const char* topic;
+  const char* payload;
+  size_t size;
+  uint32_t expiry_s;  // message expiry, for a client that has MQTT 5; 0 for none
+  uint32_t tag;       // not 0: send at QoS 1, and report the PUBACK. 0: QoS 0 is enough
+  bool retain;
+};
+
+// The session is persistent, and the will is retained.
+struct Session {
+  const char* client_id;
+  const char* will_topic;  // null for no will
+  const char* will_payload;
+  uint32_t expiry_s;  // session expiry, for a client that has MQTT 5
+  uint16_t keep_alive_s;
+};
+
+// Where an adapter hands over what arrives. Neither call publishes or touches flash.
+class Inbox {
+ public:
+  // True if the message was for Larder. `topic` ends in a NUL.
+  virtual bool on_message(const char* topic, const void* payload, size_t size) = 0;
+  // The broker accepted the message with this tag.
+  virtual void on_puback(uint32_t tag) = 0;
+
+ protected:
+  ~Inbox() = default;
+};
+
+namespace detail {
+
+template <class Adapter>
+using AdapterCalls = decltype(some<LinkState>() = some<Adapter>().poll(some<Inbox>()),
+                              some<bool>() = some<Adapter>().subscribe(some<const char*>()),
+                              some<bool>() = some<Adapter>().publish(some<const Message>()), void());
+template <class Adapter>
+using ConnectCalls = decltype(some<Adapter>().connect(some<const Session>()), some<Adapter>().disconnect(), void());
+template <class Adapter>
+using PubackFlag = char[Adapter::shows_puback ? 1 : -1];
+
+}  // namespace detail
+
+template <class Adapter>
+struct AdapterTraits {
+  static constexpr bool is_adapter = detail::Compiles<detail::AdapterCalls, Adapter>::value;
+  static constexpr bool can_connect = detail::Compiles<detail::ConnectCalls, Adapter>::value;
+  static constexpr bool shows_puback = detail::Compiles<detail::PubackFlag, Adapter>::value;
+};
+
+}  // namespace larder

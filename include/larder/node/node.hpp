@@ -1,0 +1,34 @@
+// The front class: a main lane, a clock and a forwarder on one flash region. Begin, append, poll, and may_sleep.
+#pragma once
+
+#include "../forward/lane.hpp"
+#include "node_core.hpp"
+
+namespace larder {
+
+// A node is its own main lane; `Types` are as for Lane. It keeps references to all that it is given.
+template <class... Types>
+class Node final : public Lane<Types...>, public detail::NodeCore {
+ public:
+  // Each message is composed in `buffer`, so its size bounds a batch, and a reading to a little under half of it.
+  template <class Flash, class Adapter, class Board>
+  Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size, const LaneOptions& main = LaneOptions())
+      : Lane<Types...>(main),
+        NodeCore(detail::FlashRef(flash), detail::AdapterRef(adapter), detail::BoardRef(board), buffer, size, *this) {}
+
+  template <class Flash, class Adapter, class Board, size_t Size>
+  Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size], const LaneOptions& main = LaneOptions())
+      : Node(flash, adapter, board, buffer, Size, main) {}
+
+  // Before begin(), for a backend that cannot send receipts. Brokers acknowledge and then drop, so this gives up the
+  // promise. `adapter` is the one that the node was made with.
+  template <class Adapter>
+  void free_on_puback(const Adapter& /*adapter*/) {
+    static_assert(AdapterTraits<Adapter>::shows_puback,
+                  "This MQTT client never shows a PUBACK, so no reading would ever be freed: "
+                  "run a receiver that sends receipts, or use a client that reports PUBACKs");
+    forwarder().free_on_puback();
+  }
+};
+
+}  // namespace larder
