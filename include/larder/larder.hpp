@@ -3,3 +3,4 @@
 
 #include "flash/ram_flash.hpp"
 #include "node/node.hpp"
+#include "node/sizing.hpp"

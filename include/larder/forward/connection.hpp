@@ -15,8 +15,11 @@ class Connection {
   Backoff& backoff() { return backoff_; }
   const Backoff& backoff() const { return backoff_; }
 
-  // While held, no new connection is started.
-  void hold(bool held) { held_ = held; }
+  // While there is no connection: how long until follow() has something to do.
+  uint32_t quiet_ms(const Config& config, uint32_t now_ms) const {
+    if (!config.run_connection) return never_ms;
+    return state_ == LinkState::down ? backoff_.wait_ms(now_ms) : timer_.remaining_ms(now_ms);
+  }
 
   // `seen` is what the adapter's poll returned.
   void follow(LinkState seen, const Uplink& uplink, Timebase& timebase) {
@@ -26,7 +29,7 @@ class Connection {
       if (!is_up()) timer_.start(now_ms, 0);
       state_ = seen;
     } else if (state_ == LinkState::down) {
-      if (!held_ && backoff_.may_connect(now_ms)) connect(uplink, now_ms);
+      if (backoff_.may_connect(now_ms)) connect(uplink, now_ms);
     } else if (is_up() || seen == LinkState::down || timer_.is_due(now_ms)) {
       uplink.adapter().disconnect();
       backoff_.on_failure(config.pace, now_ms, is_up() ? timer_.elapsed_ms(now_ms) : 0, timebase.board.entropy());
@@ -55,7 +58,6 @@ class Connection {
   Backoff backoff_;
   Timer timer_;  // the connect time-out, and then the connection's age
   LinkState state_ = LinkState::down;
-  bool held_ = false;
 };
 
 }  // namespace detail

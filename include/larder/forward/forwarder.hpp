@@ -52,6 +52,7 @@ class Forwarder {
   // Has each lane that falls idle ask for `through`, and gives the time another chance.
   void check_in() {
     time_.allow_another();
+    has_more_ = true;
     for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
       lane->wants_through_ = !frees_on_puback_ && lane->receipted_.prefix() != 0;
     }
@@ -74,12 +75,23 @@ class Forwarder {
       subscribed_ = false;
     }
     if (!subscribed_) subscribed_ = uplink_.subscribe();
+    has_more_ = false;
     if (!needs_time() || time_.has_given_up()) {
       wants_time_ = false;
-      if (!send(Traffic::live)) send(Traffic::backlog);
+      has_more_ = send(Traffic::live) || send(Traffic::backlog);
     } else if (!time_.is_waiting()) {
       time_.ask(uplink_, next_token(), now_ms(), pacer_.timeout_ms());
     }
+  }
+
+  // Just after poll(): how long until the next has something to do.
+  uint32_t quiet_ms() const {
+    uint32_t quiet = has_more_ ? 0 : time_.request().quiet_ms(now_ms());
+    for (size_t i = 0; i < 2; ++i) {
+      const uint32_t gap_ms = pacer_.wait_ms(static_cast<Traffic>(i), now_ms());
+      quiet = smaller(quiet, smaller(flights_[i].request.quiet_ms(now_ms()), gap_ms == 0 ? never_ms : gap_ms));
+    }
+    return quiet;
   }
 
   void on_time_answer(const Reply& reply) {
@@ -293,6 +305,7 @@ class Forwarder {
   Timebase& timebase_;
   bool subscribed_ = false;
   bool wants_time_ = false;
+  bool has_more_ = false;
   bool frees_on_puback_ = false;
   uint8_t drained_batches_ = 0;
   LaneBase* lanes_ = nullptr;

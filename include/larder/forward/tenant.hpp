@@ -24,6 +24,11 @@ class Extension {
   ~Extension() = default;
 };
 
+// The clock's share of a node's region.
+constexpr uint32_t clock_sectors(uint32_t region_sectors) {
+  return smaller<uint32_t>(larger<uint32_t>(region_sectors / 16, 2), 8);
+}
+
 struct Tenant {
   Journal* journal;
   const char* name;  // its checksum is the journal's label; names of Larder's own start with `$`

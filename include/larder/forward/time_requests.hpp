@@ -18,6 +18,7 @@ struct Request {
   bool is_answered_by(uint32_t its_id, uint32_t now_ms) const {
     return id != 0 && id == its_id && !timeout.is_due(now_ms);
   }
+  uint32_t quiet_ms(uint32_t now_ms) const { return id != 0 ? timeout.remaining_ms(now_ms) : never_ms; }
   bool has_timed_out(uint32_t now_ms) const { return id != 0 && timeout.is_due(now_ms); }
 };
 

@@ -6,6 +6,8 @@
 
 namespace larder {
 
+class Wake;
+
 enum class Health : uint8_t {
   stopped,  // begin() has not succeeded
   offline,
@@ -82,6 +84,16 @@ class NodeCore : public Inbox {
     keep_house();
   }
 
+  // Just after poll(): how long the next can wait, unless the client has news or a reading is appended.
+  uint32_t quiet_ms() const {
+    const Config& config = uplink_.config();
+    const uint32_t now_ms = timebase_.clock.now_ms();
+    const uint32_t quiet = is_serving() ? 10 : 3600000;
+    if (!connection_.is_up()) return smaller(quiet, connection_.quiet_ms(config, now_ms));
+    return smaller(smaller(quiet, forwarder_.quiet_ms()),
+                   config.heartbeat_s == 0 ? never_ms : heartbeat_.remaining_ms(now_ms));
+  }
+
   // For a client with one callback: pass every message here, and go on to your own code if this returns false.
   bool on_message(const char* topic, const void* payload, size_t size) override {
     const char* level = started_ ? uplink_.match_down(topic) : nullptr;
@@ -119,10 +131,7 @@ class NodeCore : public Inbox {
 
   // True when every reading has its receipt, and that is on flash. To cut power sooner loses nothing either.
   bool may_sleep() {
-    bool idle = connection_.is_up() ? forwarder_.is_idle() : forwarder_.is_drained();
-    for (const Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
-      idle = idle && (tenant->extension == nullptr || !tenant->extension->is_busy());
-    }
+    const bool idle = !is_serving() && (connection_.is_up() ? forwarder_.is_idle() : forwarder_.is_drained());
     if (idle) save(0);
     return idle;
   }
@@ -186,10 +195,17 @@ class NodeCore : public Inbox {
   ~NodeCore() = default;
 
  private:
-  friend class Carry;
+  friend class larder::Wake;
 
   // Enough for the heartbeat, and for a batch with a small reading in it.
   static constexpr size_t min_payload_room = BatchBuilder::overhead + 64;
+
+  bool is_serving() const {
+    for (const Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
+      if (tenant->extension != nullptr && tenant->extension->is_busy()) return true;
+    }
+    return false;
+  }
 
   Status check_config() const {
     const Config& config = uplink_.config();
@@ -211,7 +227,7 @@ class NodeCore : public Inbox {
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->timebase_ = nullptr;
     Status result = check_config();
     const FlashRegion region(flash_);
-    clock_tenant_.sectors = smaller<uint32_t>(larger<uint32_t>(region.sector_count() / 16, 2), 8);
+    clock_tenant_.sectors = clock_sectors(region.sector_count());
     uint32_t first = 0;
     for (Tenant* tenant = &clock_tenant_; tenant != nullptr && result; tenant = tenant->next) {
       const uint32_t sectors = tenant->next != nullptr ? tenant->sectors : region.sector_count() - first;
@@ -253,7 +269,7 @@ class NodeCore : public Inbox {
     const uint32_t now_ms = timebase_.clock.now_ms();
     if (every_s == 0 || !heartbeat_.is_due(now_ms)) return;
     heartbeat_.start(now_ms, every_s * 1000);
-    if (forwarder_.is_idle()) forwarder_.check_in();
+    forwarder_.check_in();
     const LaneStats sum = totals();
     JsonWriter json = uplink_.compose("up/status");
     json.member("{\"every_s\":", every_s)

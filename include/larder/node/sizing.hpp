@@ -1,0 +1,37 @@
+// How long an outage a flash region can ride out.
+#pragma once
+
+#include "../forward/tenant.hpp"
+
+namespace larder {
+
+struct Workload {
+  uint32_t reading_size;  // the sum of a struct's fields, or the length of the JSON
+  uint32_t period_s;
+  bool deep_sleep;  // the node begins anew for each reading
+};
+
+// The readings that a lane of `lane.sector_count` sectors is sure to hold, wherever in a sector the outage starts.
+inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
+  const uint32_t unit = detail::larger<uint32_t>(lane.program_size, 1);
+  for (; lane.sector_size != 0 && lane.sector_size < 8 * unit; lane.sector_count /= 2) lane.sector_size *= 2;
+  const auto units = [unit](uint32_t size) { return (size + unit - 1) / unit; };
+  const uint32_t bookkeeping = 2 * units(detail::header_size) + units(4);
+  if (lane.sector_count < 2 || lane.sector_size / unit <= bookkeeping) return 0;
+  // A whole stamp, as after a reboot, and the mark that follows a mount.
+  const uint32_t each = units(detail::min_reading_size + 4 + workload.reading_size) +
+                        (workload.deep_sleep ? units(detail::head_size + detail::crc_size) : 0);
+  return (lane.sector_size / unit - bookkeeping) / each * (lane.sector_count - 1);
+}
+
+// The whole days offline that the main lane of a node on `region` holds. `added_sectors` are those given to add().
+inline uint32_t days_offline(FlashGeometry region, const Workload& workload, uint32_t added_sectors = 0) {
+  for (; region.sector_size != 0 && region.sector_size < 8U * region.program_size; region.sector_count /= 2) {
+    region.sector_size *= 2;
+  }
+  region.sector_count -=
+      detail::smaller(region.sector_count, detail::clock_sectors(region.sector_count) + added_sectors);
+  return static_cast<uint32_t>(uint64_t{readings_held(region, workload)} * workload.period_s / 86400);
+}
+
+}  // namespace larder

@@ -1,0 +1,37 @@
+// A board for tests: a tick that follows a true time which the test moves, and entropy from a seed.
+#pragma once
+
+#include <cstdint>
+#include <random>
+
+namespace larder::testing {
+
+class VirtualBoard {
+ public:
+  explicit VirtualBoard(uint64_t seed = 1, int64_t unix_ms = 1767225600000) : random_(seed), unix_ms_(unix_ms) {}
+
+  [[nodiscard]] uint32_t tick_ms() const { return static_cast<uint32_t>(tick_ns_ / 1000000); }
+  uint32_t entropy() { return static_cast<uint32_t>(random_()); }
+
+  // The true time, which the device cannot see.
+  [[nodiscard]] int64_t unix_ms() const { return unix_ms_; }
+
+  void advance(int64_t ms) {
+    unix_ms_ += ms;
+    tick_ns_ += static_cast<uint64_t>(ms) * static_cast<uint64_t>(1000000 + drift_ppm_);
+  }
+
+  // From now on the tick runs this much fast, or slow if negative.
+  void set_drift_ppm(int32_t ppm) { drift_ppm_ = ppm; }
+
+  // As a power cut does, with 0. A value near 2^32 brings the wrap close.
+  void set_tick_ms(uint32_t ms) { tick_ns_ = uint64_t{ms} * 1000000; }
+
+ private:
+  std::mt19937_64 random_;
+  int64_t unix_ms_;
+  uint64_t tick_ns_ = 0;
+  int32_t drift_ppm_ = 0;
+};
+
+}  // namespace larder::testing
