@@ -6,8 +6,6 @@
 
 namespace larder {
 
-class Wake;
-
 enum class Health : uint8_t {
   stopped,  // begin() has not succeeded
   offline,
@@ -195,8 +193,6 @@ class NodeCore : public Inbox {
   ~NodeCore() = default;
 
  private:
-  friend class larder::Wake;
-
   // Enough for the heartbeat, and for a batch with a small reading in it.
   static constexpr size_t min_payload_room = BatchBuilder::overhead + 64;
 
