@@ -5,6 +5,7 @@
 
 #include "cli/demo.hpp"
 #include "cli/receive.hpp"
+#include "cli/send.hpp"
 #include "cli/status.hpp"
 #include "common/failure.hpp"
 
@@ -14,6 +15,7 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
 
   int exit_status = EX_OK;
+  larder::cli::add_send(app, exit_status);
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
   larder::cli::add_demo(app, exit_status);

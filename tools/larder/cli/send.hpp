@@ -1,0 +1,31 @@
+// The options of `larder send`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "send/send.hpp"
+
+namespace larder::cli {
+
+inline void add_send(CLI::App& app, int& exit_status) {
+  const auto options = std::make_shared<SendOptions>();
+  CLI::App* command = app.add_subcommand("send", "Journal JSON Lines, and forward them until each has its receipt");
+  command->add_option("--broker", options->broker, "mqtt://host:port")->type_name("URL")->required();
+  command->add_option("--device", options->device, "This device's id")->type_name("ID")->required();
+  command->add_option("--journal", options->journal, "The journal, created if absent")->type_name("FILE")->required();
+  command->add_option("--journal-size", options->journal_size, "Size of a new journal (default: 16 MiB)")
+      ->type_name("BYTES");
+  command->add_option("--pace", options->pace, "field spares a weak link; eager goes as fast as receipts come")
+      ->check(CLI::IsMember({"field", "eager"}))
+      ->capture_default_str();
+  command->add_option("--timeout", options->timeout_s, "Exit with status 75 after this long (default: never)")
+      ->type_name("SECONDS");
+  command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
+  command->add_flag("--mqtt5", options->mqtt5, "Speak MQTT 5, so that the broker expires the session");
+  command->add_flag("--echo", options->echo, "Print each accepted line's seq once it is on disk");
+  command->add_option("INPUT", options->input, "JSON Lines (default: standard input)")->type_name("FILE");
+  command->callback([options, &exit_status] { exit_status = run_send(*options); });
+}
+
+}  // namespace larder::cli

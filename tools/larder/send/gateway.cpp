@@ -1,0 +1,143 @@
+#include "send/gateway.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "common/broker_url.hpp"
+#include "common/failure.hpp"
+#include "common/log.hpp"
+
+namespace larder::cli {
+namespace {
+
+// Under the 128 KiB at which some hosted brokers hang up.
+constexpr size_t send_buffer_size = size_t{64} << 10;
+
+// Readings share a synced write up to this size. A group never spans sectors, so a larger one would waste more of each.
+constexpr size_t append_group_size = 2048;
+constexpr size_t journal_entry_overhead = detail::max_front_size + detail::crc_size;
+
+// Two sectors for the clock, and two for the readings.
+constexpr int64_t min_journal_size = int64_t{4} * FileFlash::sector_size;
+
+MosquittoOptions mosquitto_options_for(const SendOptions& options) {
+  const BrokerUrl broker = parse_broker_url(options.broker);
+  MosquittoOptions result;
+  result.host = broker.host;
+  result.port = broker.port;
+  result.mqtt5 = options.mqtt5;
+  return result;
+}
+
+Config node_config_for(const SendOptions& options) {
+  Config config(options.device.c_str());
+  config.prefix = options.prefix.c_str();
+  config.pace = options.pace == "eager" ? eager_pace() : field_pace();
+  config.run_connection = true;
+  if (!is_valid_name(config.device)) throw Failure(EX_USAGE, "--device must be 1 to 64 of A-Z a-z 0-9 _ . : -");
+  if (!is_valid_prefix(config.prefix) ||
+      mosquitto_validate_utf8(config.prefix, static_cast<int>(options.prefix.size())) != MOSQ_ERR_SUCCESS) {
+    throw Failure(EX_USAGE, "--prefix must be 1 to 128 bytes of topic levels, without + or # or a final /");
+  }
+  return config;
+}
+
+}  // namespace
+
+Gateway::Gateway(const SendOptions& options)
+    : options_(options),
+      adapter_(mosquitto_options_for(options)),
+      buffer_(send_buffer_size),
+      node_(flash_, adapter_, board_, buffer_.data(), buffer_.size()) {
+  const Config config = node_config_for(options);
+  open_journal();
+  const Status status = node_.begin(config);
+  if (status == Status::flash_error) fail_on_journal(EX_IOERR, flash_.error());
+  if (status == Status::foreign || status == Status::bad_geometry)
+    fail_on_journal(EX_DATAERR, "is not a Larder journal");
+  if (!status) fail_on_journal(EX_DATAERR, std::string("is refused: ") + status.c_str());
+  const Journal& journal = node_.journal();
+  log_line(fmt::format("journal: stream {:016x}, head {}, pending {}", journal.stream(), journal.head(), pending()));
+}
+
+void Gateway::open_journal() {
+  const auto size = static_cast<uint64_t>(options_.journal_size);
+  if (options_.journal_size < min_journal_size || size > FileFlash::max_size) {
+    throw Failure(EX_USAGE, fmt::format("--journal-size must be from {} to {}", min_journal_size, FileFlash::max_size));
+  }
+  const FileFlash::Opened opened = flash_.open(options_.journal, size);
+  if (opened == FileFlash::Opened::in_use) fail_on_journal(EX_UNAVAILABLE, flash_.error());
+  if (opened == FileFlash::Opened::unrelated) fail_on_journal(EX_DATAERR, flash_.error());
+  if (opened == FileFlash::Opened::failed) fail_on_journal(EX_CANTCREAT, flash_.error());
+}
+
+void Gateway::append(std::deque<InputReading>& readings) {
+  while (!readings.empty() && append_group(readings)) {
+  }
+  if (!readings.empty() && !has_logged_full_) log_line("the journal is full: reading no more until receipts make room");
+  // While receipts trickle in, the journal fills again and again. That is one episode, until it has drained.
+  has_logged_full_ = !readings.empty() || (has_logged_full_ && pending() != 0);
+}
+
+bool Gateway::append_group(std::deque<InputReading>& readings) {
+  std::vector<Reading> group;
+  size_t size = journal_entry_overhead;  // for the mark that follows a mount
+  for (const InputReading& reading : readings) {
+    const size_t grown = size + journal_entry_overhead + reading.values.size();
+    if (!group.empty() && grown > append_group_size) break;
+    size = grown;
+    group.push_back({at_unix_ms(reading.unix_ms), json_kind, reading.values.data(), reading.values.size()});
+  }
+  // Ask first: a reading that waits is not one that was refused, and the heartbeat must not count it as one.
+  if (!node_.journal().has_room(static_cast<uint32_t>(size))) return false;
+  const Status status = node_.append_all_json(group.data(), group.size());
+  if (status == Status::full) return false;
+  if (!status) fail_on_journal(EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
+
+  readings.erase(readings.begin(), readings.begin() + static_cast<ptrdiff_t>(group.size()));
+  const uint32_t head = node_.journal().head();
+  if (options_.echo) echo(head + 1 - static_cast<uint32_t>(group.size()), head);
+  return true;
+}
+
+void Gateway::echo(uint32_t first, uint32_t last) const {
+  std::string seqs;
+  for (uint32_t seq = first; seq <= last; ++seq) seqs += std::to_string(seq) + '\n';
+  if (std::fputs(seqs.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw Failure(EX_IOERR, fmt::format("cannot echo seq {}: {}", first, std::strerror(errno)));
+  }
+}
+
+std::chrono::milliseconds Gateway::poll() {
+  const uint64_t published = adapter_.published();
+  const uint32_t was_pending = pending();
+  node_.poll();
+  log_health();
+  if (adapter_.published() != published || pending() != was_pending) return std::chrono::milliseconds(0);
+  // The node's timers are in seconds, but there is no socket to wake on until a connection attempt has one.
+  return std::chrono::milliseconds(adapter_.state() == LinkState::connecting ? 10 : 100);
+}
+
+bool Gateway::has_checked_in() {
+  if (node_.health() == Health::offline) return !adapter_.error().empty();
+  return node_.health() == Health::no_receipts || node_.may_sleep();
+}
+
+void Gateway::log_health() {
+  const Health health = node_.health();
+  std::string why = adapter_.error();
+  if (health == Health::offline && why.empty()) return;  // an attempt is under way
+  if (health == Health::no_receipts && why.empty()) why = "is a receiver running, under the same prefix?";
+  std::string text = describe(health);
+  if (!why.empty()) text += ": " + why;
+  if (text != logged_health_) log_line(text);
+  logged_health_ = std::move(text);
+}
+
+void Gateway::fail_on_journal(int exit_status, const std::string& why) const {
+  throw Failure(exit_status, fmt::format("--journal {} {}", options_.journal, why));
+}
+
+}  // namespace larder::cli

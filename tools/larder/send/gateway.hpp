@@ -1,0 +1,66 @@
+// A node on this machine: a journal in a file, libmosquitto, and the system's tick and entropy.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <larder/flash/file_flash.hpp>
+#include <larder/larder.hpp>
+#include <larder/mqtt/mosquitto.hpp>
+#include <random>
+#include <vector>
+
+#include "send/input.hpp"
+#include "send/send.hpp"
+
+namespace larder::cli {
+
+class Gateway {
+ public:
+  // Opens the journal. `options` must outlive the gateway. Throws Failure.
+  explicit Gateway(const SendOptions& options);
+
+  // Moves readings into the journal, from the front, for as long as it has room. Throws Failure.
+  void append(std::deque<InputReading>& readings);
+
+  // Runs the node once, and logs a change in its health. Returns how long the caller may sleep on wakeup().
+  std::chrono::milliseconds poll();
+  [[nodiscard]] pollfd wakeup() const { return adapter_.wakeup(); }
+
+  // Records the receipts, and disconnects cleanly.
+  void close() { node_.sleep(0); }
+
+  [[nodiscard]] uint32_t pending() const { return node_.pending(); }
+
+  // Nothing is pending, and no restored database is being refilled.
+  bool is_drained() { return node_.forwarder().is_drained(); }
+
+  // The receiver has had its chance to say that it lacks something, or cannot be asked.
+  bool has_checked_in();
+
+ private:
+  struct SystemBoard {
+    static uint32_t tick_ms() {
+      return static_cast<uint32_t>(std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+    }
+    uint32_t entropy() { return source(); }
+
+    std::random_device source{"/dev/urandom"};
+  };
+
+  void open_journal();
+  bool append_group(std::deque<InputReading>& readings);
+  void echo(uint32_t first, uint32_t last) const;
+  void log_health();
+  [[noreturn]] void fail_on_journal(int exit_status, const std::string& why) const;
+
+  const SendOptions& options_;
+  FileFlash flash_;
+  MosquittoAdapter adapter_;
+  SystemBoard board_;
+  std::vector<char> buffer_;
+  Node<> node_;
+  std::string logged_health_;
+  bool has_logged_full_ = false;
+};
+
+}  // namespace larder::cli

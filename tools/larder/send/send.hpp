@@ -1,0 +1,26 @@
+// `larder send`: the device library on Linux, fed with JSON Lines.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace larder::cli {
+
+struct SendOptions {
+  std::string broker;
+  std::string device;
+  std::string journal;
+  std::string input = "-";
+  std::string prefix = "larder";
+  std::string pace = "field";
+  int64_t journal_size = int64_t{16} << 20;
+  std::optional<double> timeout_s;
+  bool mqtt5 = false;
+  bool echo = false;
+};
+
+// Returns the exit status: EX_OK, EX_DATAERR or EX_TEMPFAIL. Throws Failure.
+int run_send(const SendOptions& options);
+
+}  // namespace larder::cli
