@@ -176,6 +176,7 @@ class NodeCore : public Inbox {
     before->next = &tenant;
   }
   const Uplink& uplink() const { return uplink_; }
+  const Clock& clock() const { return timebase_.clock; }
   Forwarder& forwarder() { return forwarder_; }
   Connection& connection() { return connection_; }
 
