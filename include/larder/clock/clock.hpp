@@ -70,23 +70,22 @@ class Clock {
     return true;
   }
 
-  // Writes to flash what has to survive a reboot, if there is anything. True if it wrote.
-  bool save() {
-    const bool new_point = is_worth_storing();
+  // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up.
+  void save(bool backlog = false) {
+    const bool new_point = is_worth_storing(backlog);
     const bool must_record = !is_recorded() || (now_ - stored_.written) >> 30 != 0;
-    if (!(new_point || must_record) || (starved_ && now_ - tried_ < retry_ms)) return false;
+    if (!(new_point || must_record) || (starved_ && now_ - tried_ < retry_ms)) return;
     tried_ = now_;
     // Points leave the last room to epochs.
     const bool with_point = new_point && journal_.has_room(journal_.region().sector_size() / 4);
     const detail::ClockEntry entry = {now_, with_point ? recent_.latest : stored_.point, tick_offset_};
     const bool wrote = (with_point || must_record) && detail::append_clock_entry(journal_, entry);
     starved_ = !wrote || with_point != new_point;
-    if (!wrote) return false;
+    if (!wrote) return;
     // An entry that only repeats the point stands in for the one before it.
     if (!with_point && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
     stored_ = entry;
     if (quick_stores_ < max_quick_stores) ++quick_stores_;
-    return true;
   }
 
   // Nothing is pending, so older points may be overwritten when their space is needed.
@@ -97,8 +96,12 @@ class Clock {
 
   // Whether a new sync point would improve the time of `stamp`.
   bool needs_sync_for(Stamp stamp) const {
-    return detail::epoch_of(stamp) != 0 && stamp > recent_.latest.stamp &&
-           !recent_.latest.proves(stamp, recent_.latest.project(stamp));
+    const detail::SyncPoint& latest = recent_.latest;
+    if (detail::epoch_of(stamp) == 0 || stamp <= latest.stamp) return false;
+    // Until a rate has been measured the drift may really be as large as the bound, so ask sooner.
+    const bool is_measured = latest.rate_error != detail::rate_of_ppm(tick_.tolerance_ppm);
+    return !latest.shares_epoch(stamp) ||
+           latest.reach_ms(stamp) > (is_measured ? synced_within_ms : latest.error_ms + 2000);
   }
 
   // `bracket` starts out empty, and spares a run of rising stamps most searches of the flash.
@@ -127,6 +130,7 @@ class Clock {
   static constexpr int64_t year_2020_ms = 1577836800000;
   static constexpr uint32_t retry_ms = 60000;
   static constexpr uint32_t refresh_ms = 21600000;
+  static constexpr uint32_t backlog_refresh_ms = 900000;
   static constexpr uint32_t worthy_miss_ms = 1000;
   static constexpr uint32_t max_rate_noise_ppm = 4000;
   static constexpr uint8_t max_quick_stores = 8;
@@ -171,13 +175,14 @@ class Clock {
   }
 
   // Few points are stored, so that those on flash reach back as far as the delivered readings do.
-  bool is_worth_storing() const {
+  bool is_worth_storing(bool backlog) const {
     const detail::SyncPoint& old = stored_.point;
     const detail::SyncPoint& point = recent_.latest;
     if (!old.shares_epoch(point.stamp)) return true;
     // Two time sources that disagree must not wear the flash.
     if (quick_stores_ >= max_quick_stores && now_ - stored_.written < retry_ms) return false;
-    return point.stamp - old.stamp >= refresh_ms || point.error_ms + worthy_miss_ms < old.error_ms ||
+    return point.stamp - old.stamp >= (backlog ? backlog_refresh_ms : refresh_ms) ||
+           point.error_ms + worthy_miss_ms < old.error_ms ||
            old.miss_ms(point.stamp, point.unix_ms) > int64_t{point.error_ms} + worthy_miss_ms;
   }
 
@@ -191,6 +196,11 @@ class Clock {
     bracket.consider(stored_.point, stamp);
     bracket.consider(recent_.settled, stamp);
     bracket.consider(recent_.latest, stamp);
+    // A rate that is better known today can show up a step that looked like drift at the time.
+    if (recent_.latest.rate_error < bracket.before.rate_error) {
+      bracket.before.rate = recent_.latest.rate;
+      bracket.before.rate_error = recent_.latest.rate_error;
+    }
   }
 
   Stamp now_ = 0;

@@ -124,11 +124,11 @@ class Forwarder {
     }
   }
 
-  bool is_drained() const {
-    for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane->pending() != 0 || lane->replay_from_ != 0) return false;
-    }
-    return true;
+  // How many seqs are pending, or have to be sent again.
+  uint32_t outstanding() const {
+    uint32_t count = 0;
+    for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) count += lane->outstanding();
+    return count;
   }
 
   // While connected: there is nothing to send, and no answer to wait for.
@@ -136,7 +136,7 @@ class Forwarder {
     for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
       if (lane->wants_through_) return false;
     }
-    return is_drained() && !wants_time_ && flights_[0].request.id == 0 && flights_[1].request.id == 0;
+    return outstanding() == 0 && !wants_time_ && flights_[0].request.id == 0 && flights_[1].request.id == 0;
   }
 
   bool is_unanswered() const {

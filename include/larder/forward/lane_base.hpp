@@ -113,6 +113,8 @@ class LaneBase {
     replay_from_ = 0;
   }
 
+  uint32_t outstanding() const { return pending() + (replay_from_ == 0 ? 0 : receipted_.prefix() + 1 - replay_from_); }
+
   // A flush that fails is not tried again until there is more to record: it may have cost an erase.
   void save(uint32_t at_stake) {
     if (journal_.unsaved() <= at_stake || save_tried_ == journal_.delivered()) return;

@@ -118,7 +118,7 @@ class NodeCore : public Inbox {
     if (!started_) return false;
     timebase_.advance();
     const bool accepted = timebase_.clock.sync(unix_ms, error_ms);
-    timebase_.clock.save();
+    save(1);
     return accepted;
   }
 
@@ -129,7 +129,7 @@ class NodeCore : public Inbox {
 
   // True when every reading has its receipt, and that is on flash. To cut power sooner loses nothing either.
   bool may_sleep() {
-    const bool idle = !is_serving() && (connection_.is_up() ? forwarder_.is_idle() : forwarder_.is_drained());
+    const bool idle = !is_serving() && (connection_.is_up() ? forwarder_.is_idle() : forwarder_.outstanding() == 0);
     if (idle) save(0);
     return idle;
   }
@@ -278,12 +278,12 @@ class NodeCore : public Inbox {
 
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
   void save(uint32_t at_stake) {
-    timebase_.clock.save();
+    timebase_.clock.save(forwarder_.outstanding() > 1);
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->save(at_stake);
   }
 
   void keep_house() {
-    if (forwarder_.is_drained()) timebase_.clock.settle();
+    if (forwarder_.outstanding() == 0) timebase_.clock.settle();
     save(1);  // the next append records a single receipt for nothing
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->journal_.erase_ahead();
   }
