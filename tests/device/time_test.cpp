@@ -1,0 +1,309 @@
+#include <cmath>
+
+#include "bench.hpp"
+
+namespace device_bench {
+namespace {
+
+using Quality = larder::server::TimeQuality;
+
+// Takes a reading every five minutes, awake or in deep sleep between them.
+void live_for(Bench<>& bench, int64_t ms, bool sleeps, const std::function<int32_t(int64_t)>& drift_ppm = nullptr) {
+  for (int64_t done = 0; done < ms; done += 5 * minute) {
+    if (drift_ppm) bench.board.set_drift_ppm(drift_ppm(done));
+    bench.take(1, sleeps ? 20 * second : 5 * minute);
+    if (!sleeps) continue;
+    bench.node->sleep(280);
+    bench.board.advance(280 * second);
+    bench.boot(true);
+  }
+}
+
+size_t count_of(const Bench<>& bench, Quality quality) {
+  const auto readings = bench.stored();
+  return static_cast<size_t>(
+      std::count_if(readings.begin(), readings.end(), [&](auto& r) { return r.time_quality == quality; }));
+}
+
+void require_within(const Bench<>& bench, int64_t limit_ms) {
+  bench.require_all_stored();
+  for (const auto& reading : bench.stored()) {
+    CAPTURE(reading.seq);
+    REQUIRE(bench.error_ms(reading) <= limit_ms);
+  }
+}
+
+void require_synced_is_true(const Bench<>& bench) {
+  bench.require_all_stored();
+  for (const auto& reading : bench.stored()) {
+    CAPTURE(reading.seq);
+    if (reading.time_quality == Quality::synced) REQUIRE(bench.error_ms(reading) <= larder::synced_within_ms);
+  }
+}
+
+void require_in_order(const Bench<>& bench) {
+  const auto readings = bench.stored();
+  REQUIRE(std::is_sorted(readings.begin(), readings.end(), [](auto& a, auto& b) { return a.ts < b.ts; }));
+}
+
+void cut_power(Bench<>& bench, int64_t ms) {
+  bench.board.advance(ms);
+  bench.boot();
+}
+
+}  // namespace
+
+TEST_CASE("readings taken before the first sync get their right time afterwards") {
+  Bench<> bench;
+  bench.config.tick = larder::crystal_tick();
+  bench.board.set_drift_ppm(30);
+  bench.wire.reachable = false;
+  bench.boot();
+  live_for(bench, 3 * hour, GENERATE(false, true));
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_within(bench, 500);
+  CHECK(count_of(bench, Quality::synced) == bench.taken_at.size());
+}
+
+TEST_CASE("after three days offline with a tick 1% out, every time is within 2 s") {
+  Bench<> bench;
+  const bool sleeps = GENERATE(false, true);
+  const bool declared_steady = GENERATE(false, true);
+  if (declared_steady) bench.config.tick = larder::TickQuality{20000, 100};
+  bench.board.set_drift_ppm(GENERATE(-10000, 10000));
+  bench.wire.up_ms = 180;
+  bench.wire.down_ms = 20;
+  bench.boot();
+  live_for(bench, GENERATE(5 * minute, 2 * hour), sleeps);
+  bench.wire.reachable = false;
+  live_for(bench, 3 * day, sleeps);
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_within(bench, 2 * second);
+  if (declared_steady) CHECK(count_of(bench, Quality::synced) == bench.taken_at.size());
+}
+
+TEST_CASE("sync points survive a power cut, and date what was taken between them") {
+  Bench<> bench;
+  bench.board.set_drift_ppm(10000);
+  bench.boot();
+  live_for(bench, hour, false);
+  bench.wire.reachable = false;
+  live_for(bench, day, false);
+  bench.on_up = [](Packet& packet) { return !packet.is("/data/"); };
+  bench.wire.reachable = true;
+  bench.run(minute);
+  cut_power(bench, 5 * hour);
+  bench.on_up = nullptr;
+  REQUIRE(bench.drain());
+  require_within(bench, 2 * second);
+}
+
+TEST_CASE("boots that never synced are estimated between their neighbours, in order") {
+  Bench<> bench;
+  bench.board.set_drift_ppm(GENERATE(-10000, 0, 10000));
+  bench.boot();
+  live_for(bench, hour, false);
+  bench.wire.reachable = false;
+  live_for(bench, hour, false);
+  const int64_t off_ms = GENERATE(int64_t{1}, 3 * hour);
+  const size_t first = bench.taken_at.size();
+  for (int boot = 0; boot < 3; ++boot) {
+    cut_power(bench, off_ms);
+    live_for(bench, 2 * hour, false);
+  }
+  const size_t end = bench.taken_at.size();
+  cut_power(bench, off_ms);
+  live_for(bench, hour, false);
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_synced_is_true(bench);
+  require_in_order(bench);
+  require_within(bench, 5 * minute);  // equal cuts are what the estimate assumes
+  for (size_t i = first; i < end; ++i) CHECK(bench.stored()[i].time_quality == Quality::estimated);
+}
+
+TEST_CASE("a node that loses power after every reading keeps its last sync point through a thousand boots") {
+  Bench<> bench;
+  bench.boot();
+  bench.take();
+  REQUIRE(bench.drain());
+  bench.wire.reachable = false;
+  for (int boot = 0; boot < 1000; ++boot) {
+    cut_power(bench, 5 * minute);
+    bench.take();
+  }
+  bench.wire.reachable = true;
+  cut_power(bench, 5 * minute);
+  REQUIRE(bench.drain());
+  require_within(bench, 2 * second);
+}
+
+TEST_CASE("sync points that pending readings need are not pushed out by later ones") {
+  Bench<> bench;
+  bench.wire.reachable = false;
+  bench.boot();
+  for (int boot = 0; boot < 600; ++boot) {
+    if (boot < 20) bench.take(1, 10 * second);
+    REQUIRE(bench.node->set_time(bench.board.unix_ms()));
+    bench.take();
+    cut_power(bench, (1 + boot % 7) * minute);
+  }
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_within(bench, second);
+  CHECK(count_of(bench, Quality::synced) == bench.taken_at.size());
+}
+
+TEST_CASE("with nothing to go on, or an absurd time, the receiver uses the arrival and says so") {
+  Bench<> bench;
+  bench.on_down = four_keys_only;
+  bench.boot();
+  CHECK_FALSE(bench.node->set_time(86400000));
+  CHECK_FALSE(bench.node->set_time(INT64_MAX));
+  bench.take();
+  for (const int64_t absurd : {int64_t{-1}, int64_t{0}, int64_t{5000}, bench.board.unix_ms() + 30 * day, INT64_MAX}) {
+    REQUIRE(bench.node->append(Soil{}, larder::at_unix_ms(absurd)));
+  }
+  REQUIRE(bench.drain());
+  CHECK(count_of(bench, Quality::received) == 6);
+}
+
+TEST_CASE("a time given with the reading needs no sync") {
+  Bench<> bench;
+  bench.boot();
+  REQUIRE(bench.node->append(Soil{}, larder::at_unix_ms(1528832230000)));
+  REQUIRE(bench.drain());
+  CHECK(bench.stored().at(0).ts == 1528832230000);
+  CHECK(count_of(bench, Quality::synced) == 1);
+  CHECK(bench.count_sent("/up/time") == 0);
+}
+
+TEST_CASE("with a drift that varies, or time answers lost, no synced reading is outside the limit") {
+  Bench<> bench;
+  const bool sleeps = GENERATE(false, true);
+  const double period_ms = GENERATE(as<double>(), 40 * minute, day);
+  const auto drift = [&](int64_t ms) { return std::sin(static_cast<double>(ms) / period_ms * 6.283) > 0 ? 19000 : 0; };
+  if (GENERATE(false, true)) bench.on_down = [](Packet& packet) { return !packet.is("/time"); };
+  bench.boot();
+  for (const int64_t offline_ms : {20 * minute, 3 * hour, day}) {
+    live_for(bench, 2 * hour, sleeps, drift);
+    bench.wire.reachable = false;
+    live_for(bench, offline_ms, sleeps, drift);
+    bench.wire.reachable = true;
+    REQUIRE(bench.drain());
+  }
+  require_synced_is_true(bench);
+  CHECK(count_of(bench, Quality::synced) >= 60);
+  CHECK(count_of(bench, Quality::estimated) >= 200);
+}
+
+TEST_CASE("a batch that went without the time goes again when its receipt brings it") {
+  Bench<> bench;
+  bench.on_down = [](Packet& packet) { return !packet.is("/time"); };
+  bench.boot();
+  bench.take(40);
+  REQUIRE(bench.drain());
+  require_within(bench, second);
+  CHECK(count_of(bench, Quality::synced) == 40);
+}
+
+TEST_CASE("a batch that waited in the broker for an absent receiver ends with its right time") {
+  Bench<> bench;
+  bench.wire.up_ms = hour;
+  bench.boot();
+  bench.take(3, 10 * minute);
+  bench.wire.up_ms = 100;
+  REQUIRE(bench.drain(2 * hour));
+  require_within(bench, second);
+}
+
+TEST_CASE("an old, repeated or foreign time answer is not believed") {
+  Bench<> bench;
+  bench.on_up = drop_all;
+  bench.boot();
+  bench.take(1, 100);
+  const auto answer = [&](int64_t now_ms) {
+    const auto asked =
+        std::find_if(bench.wire.sent.rbegin(), bench.wire.sent.rend(), [](auto& p) { return p.is("/time"); });
+    return json{{"token", asked->body()["token"]}, {"now", now_ms}}.dump();
+  };
+  const std::string first = answer(bench.board.unix_ms());
+  SECTION("after its time-out") { bench.board.advance(3 * second); }
+  SECTION("after a reboot") {
+    bench.boot();
+    bench.run(100);
+  }
+  bench.tell("time", first);
+  CHECK(bench.node->time().quality == larder::TimeQuality::unknown);
+
+  bench.run(100);
+  bench.tell("time", answer(bench.board.unix_ms()));
+  bench.tell("time", answer(bench.board.unix_ms() + hour));
+  CHECK(bench.node->time().quality == larder::TimeQuality::synced);
+  CHECK(std::abs(bench.node->time().unix_ms - bench.board.unix_ms()) < 200);
+}
+
+TEST_CASE("times and timers hold as the tick passes 2^31 and 2^32") {
+  Bench<> bench;
+  bench.config.pace = larder::field_pace();
+  bench.first_tick_ms = GENERATE(0x80000000U, 0U) - 90 * 60000U;
+  const bool sleeps = GENERATE(false, true);
+  bench.boot();
+  live_for(bench, hour, sleeps);
+  bench.wire.reachable = false;
+  live_for(bench, hour, sleeps);
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain(2 * minute));
+  require_within(bench, 200);
+}
+
+TEST_CASE("times hold through a hundred days offline, awake or asleep") {
+  Bench<> bench;
+  const bool sleeps = GENERATE(false, true);
+  bench.config.run_connection = false;
+  bench.boot();
+  REQUIRE(bench.node->set_time(bench.board.unix_ms()));
+  for (int days = 0; days < 100; ++days) {
+    if (days % 60 == 0 || days == 99) bench.take();
+    bench.run(day);
+    if (sleeps) bench.boot(true);
+  }
+  bench.wire.connected = true;
+  REQUIRE(bench.drain());
+  require_within(bench, 200);
+}
+
+TEST_CASE("a time source that steps spoils no synced reading") {
+  Bench<> bench;
+  const int64_t step_ms = GENERATE(-day, -hour, -25 * second, 25 * second, hour, 400 * day);
+  bench.wire.reachable = false;
+  bench.boot();
+  for (int i = 0; i < 40; ++i) {
+    bench.node->set_time(bench.board.unix_ms() + (i == 0 || i == 20 ? step_ms : 0));
+    bench.run(minute);
+    bench.take(1, 4 * minute);
+  }
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_synced_is_true(bench);
+  CHECK(count_of(bench, Quality::synced) >= 32);
+}
+
+TEST_CASE("a tick that was reset, though said to have run on, opens a new epoch") {
+  Bench<> bench;
+  bench.boot();
+  live_for(bench, hour, true);
+  bench.wire.reachable = false;
+  bench.board.advance(hour);
+  bench.board.set_tick_ms(0);
+  bench.boot(true);
+  bench.take();
+  CHECK(bench.node->time().quality == larder::TimeQuality::estimated);
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  require_within(bench, 200);
+}
+
+}  // namespace device_bench
