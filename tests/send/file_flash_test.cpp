@@ -35,7 +35,7 @@ TEST_CASE("a journal in a file wraps, and opens again at its own size") {
   const Scratch scratch;
   const auto path = scratch.path() / "journal";
   const std::string text(8191, 'x');
-  const Reading reading{1, json_kind, text.data(), text.size()};
+  const Reading reading{1, 1, text.data(), text.size()};
   for (uint32_t run = 0; run < 10; ++run) {
     FileFlash flash;
     REQUIRE(flash.open(path, four_sectors * (run + 1)) == Opened::ok);

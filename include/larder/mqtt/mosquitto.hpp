@@ -88,7 +88,6 @@ class MosquittoAdapter {
     const bool taken = result != MOSQ_ERR_OVERSIZE_PACKET && check(result);
     mosquitto_property_free_all(&properties);
     if (taken && message.tag != 0) tags_[id] = message.tag;
-    if (taken) ++published_;
     return taken;
   }
 
@@ -97,14 +96,13 @@ class MosquittoAdapter {
   // Why the last attempt or connection ended, or what the broker has refused on this one. Empty if nothing went wrong.
   const std::string& error() const { return error_; }
 
-  // What to sleep on with ::poll(), which skips the descriptor of -1 that it has until TCP is up. Wake for the node's
-  // timers too, and do not sleep after a poll that moved published(): a node sends one batch a poll.
+  // What to sleep on with ::poll(), which skips the descriptor of -1 that it has until TCP is up. Sleep no longer than
+  // the node's quiet_ms(), a second for the keep-alive's sake, or a few milliseconds while connecting.
   pollfd wakeup() const {
     if (!handle_) return pollfd{-1, 0, 0};
     const bool is_behind = mosquitto_want_write(handle_.get());
     return pollfd{mosquitto_socket(handle_.get()), static_cast<short>(is_behind ? POLLIN | POLLOUT : POLLIN), 0};
   }
-  uint64_t published() const { return published_; }
 
   // For the application's own publishing and subscribing, until the next poll. Null unless the connection is up.
   mosquitto* handle() const { return state_ == LinkState::up ? handle_.get() : nullptr; }
@@ -196,7 +194,6 @@ class MosquittoAdapter {
   std::string error_;
   std::map<int, uint32_t> tags_;  // by packet id
   size_t unwritten_ = 0;          // handed over since the client last had nothing to write
-  uint64_t published_ = 0;
   Inbox* inbox_ = nullptr;
   detail::MosquittoDial dial_;
   detail::MosquittoHandle handle_;

@@ -111,13 +111,13 @@ void Gateway::echo(uint32_t first, uint32_t last) const {
 }
 
 std::chrono::milliseconds Gateway::poll() {
-  const uint64_t published = adapter_.published();
   const uint32_t was_pending = pending();
   node_.poll();
   log_health();
-  if (adapter_.published() != published || pending() != was_pending) return std::chrono::milliseconds(0);
-  // The node's timers are in seconds, but there is no socket to wake on until a connection attempt has one.
-  return std::chrono::milliseconds(adapter_.state() == LinkState::connecting ? 10 : 100);
+  if (pending() != was_pending) return std::chrono::milliseconds(0);  // there may be room for what waits
+  // A connection attempt has no socket to wake on yet. The keep-alive and --timeout have none at all.
+  const uint32_t longest_ms = adapter_.state() == LinkState::connecting ? 10 : 200;
+  return std::chrono::milliseconds(std::min(node_.quiet_ms(), longest_ms));
 }
 
 bool Gateway::has_checked_in() {
