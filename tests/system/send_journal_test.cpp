@@ -5,7 +5,7 @@ namespace larder::test {
 
 TEST_CASE("send exits 75 at its time-out, and a later run with no input sends the rest") {
   TestRig rig;
-  rig.start_sender({"--timeout", "3"});
+  rig.start_sender({"--timeout", "1"});
   rig.give(20);
   REQUIRE(rig.sender().finish() == 75);
 

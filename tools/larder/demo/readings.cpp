@@ -4,11 +4,11 @@
 
 #include <chrono>
 #include <cmath>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "common/failure.hpp"
 #include "rig/files.hpp"
+#include "send/line_parser.hpp"
+#include "send/line_splitter.hpp"
 
 namespace larder::demo {
 
@@ -33,18 +33,18 @@ std::vector<std::string> generate_readings() {
 }
 
 std::vector<std::string> load_readings(const std::string& path) {
-  std::istringstream file(rig::read_file(path));
   std::vector<std::string> lines;
-  size_t number = 0;
-  for (std::string line; std::getline(file, line);) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (++number == 1 && line.rfind(byte_order_mark, 0) == 0) line.erase(0, byte_order_mark.size());
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    if (!nlohmann::json::parse(line, nullptr, false).is_object()) {
-      throw cli::Failure(EX_DATAERR, fmt::format("{}, line {}: not a JSON object", path, number));
+  const auto take = [&](const cli::LineSplitter::Line& line) {
+    const cli::ParsedLine parsed = cli::parse_line(line.text, 0);
+    if (line.too_long || !parsed.problem.empty()) {
+      throw cli::Failure(
+          EX_DATAERR, fmt::format("{}, line {}: {}", path, line.number, line.too_long ? "too long" : parsed.problem));
     }
-    lines.push_back(line);
-  }
+    if (!parsed.values.empty()) lines.emplace_back(line.text);
+  };
+  cli::LineSplitter splitter;
+  splitter.feed(rig::read_file(path), take);
+  splitter.finish(take);
   if (lines.empty()) throw cli::Failure(EX_DATAERR, path + " holds no readings");
   return lines;
 }

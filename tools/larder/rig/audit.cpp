@@ -1,6 +1,7 @@
 #include "rig/audit.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -8,20 +9,23 @@ namespace larder::rig {
 namespace {
 
 // The receiver stores the arrival time in place of one before 2000 or over a day ahead.
-bool could_be_right(int64_t ts, int64_t received_at) {
-  constexpr int64_t year_2000_ms = 946'684'800'000;
-  constexpr int64_t day_ms = 86'400'000;
+bool could_be_right(double ts, double received_at) {
+  constexpr double year_2000_ms = 946'684'800'000;
+  constexpr double day_ms = 86'400'000;
   return ts >= year_2000_ms && ts <= received_at + day_ms;
 }
 
 // `row` is seq, ts, received_at, payload.
 bool row_matches_line(const Database::Row& row, const std::string& line) {
   const auto input = nlohmann::json::parse(line);
-  const bool timed = input.size() == 2 && input.contains("ts") && input["ts"].is_number_integer() &&
-                     input.contains("values") && input["values"].is_object();
-  if (timed && could_be_right(input["ts"], std::stoll(row[2])) && input["ts"] != std::stoll(row[1])) return false;
+  const bool dated = input.contains("ts") && input.contains("values");
+  if (dated && input["ts"].is_number()) {
+    const double ts = std::floor(input["ts"].get<double>());
+    if (could_be_right(ts, std::stod(row[2])) && ts != std::stod(row[1])) return false;
+  }
+  const bool stored_whole = !dated || input.size() > 2 || !input["values"].is_object();
   // As text, because == would pass a 64-bit integer that had been rounded to a double.
-  return nlohmann::json::parse(row[3]).dump() == (timed ? input["values"] : input).dump();
+  return nlohmann::json::parse(row[3]).dump() == (stored_whole ? input : input["values"]).dump();
 }
 
 }  // namespace
