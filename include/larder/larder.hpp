@@ -1,6 +1,7 @@
 // All that a device needs, but for its flash driver and its MQTT client's adapter.
 #pragma once
 
+#include "commands/commands.hpp"
 #include "dedup/window.hpp"
 #include "flash/ram_flash.hpp"
 #include "node/node.hpp"

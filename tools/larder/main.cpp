@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/command.hpp"
 #include "cli/demo.hpp"
 #include "cli/receive.hpp"
 #include "cli/send.hpp"
@@ -18,6 +19,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_send(app, exit_status);
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
+  larder::cli::add_command(app, exit_status);
   larder::cli::add_demo(app, exit_status);
 
   try {
