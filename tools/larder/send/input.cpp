@@ -67,9 +67,8 @@ std::string Input::describe_rest() const {
   const uint64_t first = waiting_.empty() ? splitter_.next_number() : waiting_.front().line;
   const std::string rest = fmt::format("{} is not in the journal from line {} on", name_, first);
   if (is_file_) return fmt::format("{}: send that part again, as with tail -n +{}", rest, first);
-  const size_t dropped = waiting_.size() + (splitter_.is_mid_line() ? 1 : 0);
-  return fmt::format("{}: {} of those lines had been read, and {}", rest, dropped,
-                     ended_ ? "no more follow" : "its end had not been reached");
+  if (!has_leftovers()) return fmt::format("{} had not ended; its first {} lines were read", name_, first - 1);
+  return fmt::format("{}: what had been read of that part is dropped, so give all of it again", rest);
 }
 
 int64_t Input::unread_bytes() const {
