@@ -7,6 +7,7 @@
 #include "cli/demo.hpp"
 #include "cli/receive.hpp"
 #include "cli/send.hpp"
+#include "cli/simulate.hpp"
 #include "cli/status.hpp"
 #include "common/failure.hpp"
 
@@ -21,6 +22,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_status(app, exit_status);
   larder::cli::add_command(app, exit_status);
   larder::cli::add_demo(app, exit_status);
+  larder::cli::add_simulate(app, exit_status);
 
   try {
     app.parse(argc, argv);

@@ -1,0 +1,130 @@
+// The real receiver over a database in RAM, as a client of a VirtualBroker, with the faults that a backend has.
+#pragma once
+
+#include <optional>
+
+#include "../server/memory_store.hpp"
+#include "../server/receiver.hpp"
+#include "virtual_client.hpp"
+
+namespace larder::testing {
+
+struct ReceiverOptions {
+  int64_t commit_ms = 10;          // all that arrives meanwhile shares the next commit
+  double time_answers_lost = 0;    // the share of time requests that get no answer
+  bool four_key_receipts = false;  // receipts lack `through` and `now`, like those from a broker rule
+  std::string prefix = "larder";
+};
+
+class VirtualReceiver final : private Inbox {
+ public:
+  using Watcher = std::function<void(const std::vector<server::Message>& messages, const server::Outcome& outcome)>;
+
+  VirtualReceiver(Timeline& timeline, VirtualBroker& broker, ReceiverOptions options = ReceiverOptions(),
+                  uint64_t seed = 1)
+      : timeline_(timeline),
+        options_(std::move(options)),
+        dice_(seed),
+        link_(timeline, LinkOptions{2}),
+        client_(link_, broker, ClientOptions{false, SIZE_MAX}),
+        turn_(timeline, [this] { take_turn(); }) {
+    use(std::make_unique<server::MemoryStore>());
+    client_.on_news([this] {
+      if (!turn_.is_set()) turn_.set_after(0);
+    });
+    turn_.set_after(0);
+  }
+
+  [[nodiscard]] server::MemoryStore& store() const { return *store_; }
+  [[nodiscard]] const server::Topics& topics() const { return receiver_->topics(); }
+
+  // `watcher` is called after each commit.
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
+  // The process is killed, with whatever it has acknowledged and not committed, and comes back after `ms`.
+  void stop(int64_t ms) {
+    client_.cut_power();
+    link_.reset();
+    messages_.clear();
+    is_subscribed_ = false;
+    back_ms_ = std::max(back_ms_, timeline_.now_ms() + ms);
+    turn_.set_after(back_ms_ - timeline_.now_ms());
+  }
+
+  void heal() {
+    back_ms_ = 0;
+    turn_.set_after(0);
+  }
+
+  [[nodiscard]] std::unique_ptr<server::MemoryStore> back_up() const {
+    auto copy = std::make_unique<server::MemoryStore>();
+    for (const auto& [key, rows] : store_->streams()) {
+      copy->put_stream(rows.stream);
+      for (const auto& [seq, reading] : rows.readings) copy->insert_readings(key, {reading});
+      for (const auto& [last, span] : rows.spans) copy->put_span(key, span);
+      copy->commit();
+    }
+    return copy;
+  }
+
+  void restore(std::unique_ptr<server::MemoryStore> backup) { use(std::move(backup)); }
+
+ private:
+  static constexpr int64_t retry_ms = 1000;
+
+  void use(std::unique_ptr<server::MemoryStore> store) {
+    receiver_.emplace(*store, options_.prefix);
+    store_ = std::move(store);
+  }
+
+  void take_turn() {
+    if (!messages_.empty()) commit();
+    const LinkState state = client_.poll(*this);
+    if (state == LinkState::down) return reconnect();
+    if (state == LinkState::up && !is_subscribed_) is_subscribed_ = client_.subscribe(topics().subscription().c_str());
+    if (!messages_.empty()) turn_.set_after(options_.commit_ms);
+  }
+
+  void reconnect() {
+    is_subscribed_ = false;
+    if (timeline_.now_ms() < back_ms_) return turn_.set_after(back_ms_ - timeline_.now_ms());
+    back_ms_ = timeline_.now_ms() + retry_ms;
+    client_.connect(Session{"larder-receiver", nullptr, nullptr, UINT32_MAX, 0});
+  }
+
+  void commit() {
+    const std::vector<server::Message> messages = std::exchange(messages_, {});
+    server::Outcome outcome = receiver_->handle(messages, timeline_.unix_ms());
+    if (watcher_) watcher_(messages, outcome);
+    for (server::Message& reply : outcome.replies) {
+      const std::string leaf = reply.topic.substr(reply.topic.rfind('/') + 1);
+      if (leaf == "time" && dice_.chance(options_.time_answers_lost)) continue;
+      if (leaf == "receipt" && options_.four_key_receipts) {
+        reply.payload = reply.payload.substr(0, reply.payload.rfind(",\"through\":")) + '}';
+      }
+      client_.publish(Message{reply.topic.c_str(), reply.payload.data(), reply.payload.size(), 0, 0, reply.retained});
+    }
+  }
+
+  bool on_message(const char* topic, const void* payload, size_t size) override {
+    messages_.push_back({topic, std::string(static_cast<const char*>(payload), size)});
+    return true;
+  }
+
+  void on_puback(uint32_t /*tag*/) override {}
+
+  Timeline& timeline_;
+  ReceiverOptions options_;
+  Dice dice_;
+  FaultyLink link_;
+  VirtualClient client_;
+  Alarm turn_;
+  Watcher watcher_;
+  std::unique_ptr<server::MemoryStore> store_;
+  std::optional<server::Receiver> receiver_;
+  std::vector<server::Message> messages_;
+  int64_t back_ms_ = 0;  // no attempt to connect before this
+  bool is_subscribed_ = false;
+};
+
+}  // namespace larder::testing

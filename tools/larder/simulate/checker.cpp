@@ -1,0 +1,220 @@
+#include "simulate/checker.hpp"
+
+#include <fmt/core.h>
+
+namespace larder::sim {
+namespace {
+
+// Empty unless the seq is declared lost.
+std::string loss_reason(const Checker::Rows& rows, server::Seq seq) {
+  const auto span = rows.spans.lower_bound(seq);
+  return span != rows.spans.end() && span->second.range.first <= seq ? span->second.reason : "";
+}
+
+}  // namespace
+
+Checker::Checker(const std::string& device, LanePlan plan, const testing::Timeline& timeline, Result& result)
+    : key_{device, plan.name, ""}, plan_(std::move(plan)), timeline_(timeline), result_(result) {}
+
+void Checker::observe(const LaneView& view) {
+  if (view.stream != view_.stream) {
+    if (last_accepted_ != 0) breach(last_accepted_, "was accepted, and then the journal began a new stream");
+    key_.stream = fmt::format("{:016x}", view.stream);
+  }
+  if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
+  view_ = view;
+  while (checked_delivered_ < view.delivered) {
+    if (!entry(++checked_delivered_).was_settled) breach(checked_delivered_, "was freed before the database had it");
+  }
+}
+
+void Checker::on_accepted(uint32_t seq, Truth truth) {
+  Entry& accepted = entry(seq);
+  if (accepted.accepted || accepted.was_settled) return breach(seq, "names a second reading");
+  accepted.accepted = std::move(truth);
+  accepted.erases = view_.erases;
+  last_accepted_ = seq;
+  ++open_;
+}
+
+void Checker::on_refused(Status why) {
+  ++result_.counts.refused;
+  const Entry& oldest = entry(view_.delivered + 1);
+  const bool is_full = view_.delivered < view_.head && (!oldest.accepted || has_ring_come_round(oldest));
+  if (why != Status::full || plan_.drop_oldest || !is_full) {
+    breach(view_.head + 1, fmt::format("was refused without cause: {}", why.c_str()));
+  }
+}
+
+void Checker::on_interrupted(Truth truth) {
+  ++result_.counts.not_taken;
+  interrupted_.emplace(view_.head + 1, std::move(truth));
+}
+
+size_t Checker::on_commit(const server::Batch& batch, const Rows& rows) {
+  if (batch.key.stream != key_.stream || batch.range.last > view_.head) {
+    breach(batch.range.last, fmt::format("of stream {} was sent, and the device does not have it", batch.key.stream));
+    return 0;
+  }
+  const auto copies = std::count_if(batch.readings.begin(), batch.readings.end(), [this](const server::Reading& copy) {
+    return entry(copy.seq).fate == Fate::stored;
+  });
+  result_.counts.wire_duplicates += copies;
+  for (server::Seq seq = batch.range.first; seq <= batch.range.last; ++seq) {
+    check_seq(seq, rows);
+    if (entry(seq).fate == Fate::open) breach(seq, "was committed, and is neither stored nor lost");
+  }
+  return static_cast<size_t>(copies);
+}
+
+void Checker::on_restore(const Rows* before, const Rows* after) {
+  if (before != nullptr) check_order(*before);
+  for (server::Seq seq = 1; seq <= static_cast<server::Seq>(entries_.size()); ++seq) {
+    Fate fate = Fate::open;
+    if (after != nullptr && !loss_reason(*after, seq).empty()) fate = Fate::lost;
+    if (after != nullptr && after->readings.count(seq) != 0) fate = Fate::stored;
+    if (fate != entry(seq).fate) entry(seq).was_restored_away = true;
+    set_fate(seq, fate);
+  }
+}
+
+void Checker::audit(const Rows* rows) {
+  server::Seq last = last_accepted_;
+  if (rows != nullptr) {
+    last = std::max({last, rows->stream.head, rows->readings.empty() ? 0 : rows->readings.rbegin()->first});
+    check_order(*rows);
+  }
+  for (server::Seq seq = 1; seq <= last; ++seq) {
+    if (rows != nullptr) check_seq(seq, *rows);
+    count(seq, rows);
+  }
+  if (open_ == 0 && view_.delivered != view_.head) breach(view_.delivered + 1, "has no receipt after healing");
+}
+
+void Checker::mark_backlog() {
+  backlog_head_ = last_accepted_;
+  backlog_ = open_;
+}
+
+bool Checker::is_newest_of_backlog_open() const {
+  return backlog_head_ != 0 && entries_[backlog_head_ - 1].fate == Fate::open;
+}
+
+void Checker::breach(server::Seq seq, const std::string& what) {
+  result_.breaches.add(
+      fmt::format("at {} s, {}/{} seq {} {}", timeline_.now_ms() / 1000, key_.device, key_.lane, seq, what));
+}
+
+Checker::Entry& Checker::entry(server::Seq seq) {
+  const auto index = static_cast<size_t>(seq - 1);
+  if (index >= entries_.size()) entries_.resize(index + 1);
+  return entries_[index];
+}
+
+void Checker::set_fate(server::Seq seq, Fate fate) {
+  Entry& changed = entry(seq);
+  if (changed.accepted) {
+    const int change = (fate == Fate::open ? 1 : 0) - (changed.fate == Fate::open ? 1 : 0);
+    open_ += change;
+    if (seq <= backlog_head_) backlog_ += change;
+  }
+  changed.fate = fate;
+  changed.was_settled = changed.was_settled || fate != Fate::open;
+}
+
+void Checker::check_seq(server::Seq seq, const Rows& rows) {
+  const auto reading = rows.readings.find(seq);
+  const std::string reason = loss_reason(rows, seq);
+  const Fate fate = reading != rows.readings.end() ? Fate::stored : reason.empty() ? Fate::open : Fate::lost;
+  const Fate before = entry(seq).fate;
+  if (rows.conflicts.count(seq) != 0) breach(seq, "has a conflict");
+  if (fate == Fate::stored && !reason.empty()) breach(seq, "is both stored and declared " + reason);
+  if (fate == Fate::stored) check_reading(reading->second);
+  if (fate != Fate::stored && before == Fate::stored) breach(seq, "was stored, and no longer is");
+  if (fate == Fate::lost && before == Fate::open && !is_justified(entry(seq), reason)) {
+    breach(seq, fmt::format("was declared {} without cause", reason));
+  }
+  set_fate(seq, fate);
+}
+
+const Truth* Checker::truth_of(const server::Reading& reading) {
+  if (const std::optional<Truth>& accepted = entry(reading.seq).accepted) return &*accepted;
+  for (auto [at, end] = interrupted_.equal_range(reading.seq); at != end; ++at) {
+    if (at->second.values == reading.payload) return &at->second;
+  }
+  return nullptr;
+}
+
+void Checker::check_reading(const server::Reading& reading) {
+  const Truth* truth = truth_of(reading);
+  if (truth == nullptr) return breach(reading.seq, "is stored, and was never taken");
+  if (truth->values != reading.payload) {
+    breach(reading.seq, fmt::format("is stored as {}, and was taken as {}", reading.payload, truth->values));
+  }
+  if (reading.time_quality != server::TimeQuality::synced) return;
+  const int64_t error_ms = std::abs(reading.ts - truth->unix_ms);
+  result_.counts.worst_synced_error_ms = std::max(result_.counts.worst_synced_error_ms, error_ms);
+  if (error_ms > synced_within_ms) breach(reading.seq, fmt::format("is marked synced, and is {} ms out", error_ms));
+}
+
+// A synced time may itself be out by the limit, so an estimate may pass it by that much. An arrival time is no claim.
+void Checker::check_order(const Rows& rows) {
+  const server::Reading* previous = nullptr;
+  for (const auto& [seq, reading] : rows.readings) {
+    if (reading.time_quality == server::TimeQuality::received) continue;
+    if (previous != nullptr) {
+      const auto slack_ms = [](const server::Reading& one) {
+        return one.time_quality == server::TimeQuality::synced ? int64_t{synced_within_ms} : 0;
+      };
+      if (previous->ts - reading.ts > slack_ms(*previous) + slack_ms(reading)) {
+        breach(seq, fmt::format("({}) is dated {} ms before seq {} ({})", name_of(reading.time_quality),
+                                previous->ts - reading.ts, previous->seq, name_of(previous->time_quality)));
+      }
+    }
+    previous = &reading;
+  }
+}
+
+bool Checker::is_justified(const Entry& lost, const std::string& reason) const {
+  // A seq that no accepted reading has can only have been spent on what a cut left.
+  if (!lost.accepted) return was_cut_ && reason != server::reason_rejected && reason != server::reason_abandoned;
+  if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);
+  if (reason == "overwritten") return lost.was_restored_away && has_ring_come_round(lost);
+  // The age is measured by a tick that may be an eighth fast, or between two synced times.
+  const int64_t age_ms = timeline_.unix_ms() - lost.accepted->unix_ms;
+  return reason == "expired" && plan_.max_age_s != 0 &&
+         age_ms + std::max<int64_t>(age_ms / 8, int64_t{2} * synced_within_ms) >= int64_t{plan_.max_age_s} * 1000;
+}
+
+// Every other sector of the lane has been opened since, and one of them may have been erased ahead.
+bool Checker::has_ring_come_round(const Entry& oldest) const {
+  return view_.erases - oldest.erases + 2 >= view_.sectors;
+}
+
+void Checker::count(server::Seq seq, const Rows* rows) {
+  Counts& counts = result_.counts;
+  const Entry& counted = entry(seq);
+  const Fate fate = rows == nullptr ? Fate::open : counted.fate;
+  if (fate == Fate::stored) {
+    const server::TimeQuality quality = rows->readings.at(seq).time_quality;
+    ++(quality == server::TimeQuality::synced      ? counts.synced
+       : quality == server::TimeQuality::estimated ? counts.estimated
+                                                   : counts.received);
+    ++counts.stored;
+    if (!counted.accepted) --counts.not_taken;
+  } else if (!counted.accepted) {
+    ++counts.spent_seqs;
+    if (fate == Fate::open) breach(seq, "was spent, and the database still waits for it");
+    return;
+  } else if (fate == Fate::open && seq > view_.delivered) {
+    ++counts.pending;
+    breach(seq, "is still pending after healing");
+  } else {
+    ++counts.lost;
+    ++counts.lost_by_reason[fate == Fate::lost ? loss_reason(*rows, seq) : "undeclared"];
+    if (fate == Fate::open) breach(seq, "is not in the database, and nothing says why");
+  }
+  ++counts.taken;
+}
+
+}  // namespace larder::sim

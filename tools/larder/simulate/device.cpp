@@ -1,0 +1,184 @@
+#include "simulate/device.hpp"
+
+#include "common/failure.hpp"
+
+namespace larder::sim {
+namespace {
+
+constexpr int64_t main_loop_ms = 10;  // between polls while there is work to do
+constexpr int64_t wander_every_ms = 7'200'000;
+
+std::variant<testing::StrictFlash, testing::EncryptedFlash> new_chip(const DevicePlan& plan, uint64_t seed) {
+  if (plan.encrypted) return testing::EncryptedFlash(plan.flash, seed);
+  return testing::StrictFlash(plan.flash, seed);
+}
+
+}  // namespace
+
+Device::Device(World& world, const std::string& name, uint64_t seed)
+    : world_(world),
+      scenario_(world.scenario),
+      seeds_(seed),
+      sensor_(seeds_.next()),
+      luck_(seeds_.next()),
+      link_(world.timeline, {scenario_.link.round_trip_ms, scenario_.link.jitter_ms, &world.uplink, &world.downlink},
+            seeds_.next()),
+      hardware_{name, new_chip(scenario_.device, seeds_.next()),
+                testing::VirtualBoard(seeds_.next(), world.timeline.unix_ms()),
+                testing::VirtualClient(link_, world.broker, {scenario_.qos_1}),
+                std::vector<uint32_t>(scenario_.device.lanes.size())},
+      poll_(world.timeline, [this] { poll(); }),
+      power_return_(world.timeline, [this] { power_on(); }),
+      drift_ppm_(scenario_.clock.drift_ppm) {
+  hardware_.flash().faults().unstable_cells = true;
+  hardware_.board.set_drift_ppm(drift_ppm_);
+  hardware_.client.on_news([this] { poll_.set_after(0); });
+  power_return_.set_after(0);
+  for (const LanePlan& plan : scenario_.device.lanes) {
+    const auto phase_ms = static_cast<int64_t>(seeds_.next() % static_cast<uint64_t>(plan.every_ms));
+    world.timeline.after(1 + phase_ms, [this, lane = lanes_.size()] { take_reading(lane); });
+    lanes_.emplace_back(name, plan, world.timeline, world.result);
+  }
+  start_faults();
+}
+
+void Device::start_faults() {
+  const auto add = [this](const SpellOptions& options, testing::Spells::Start start) {
+    spells_.emplace_back(world_.timeline, options, seeds_.next(), std::move(start));
+  };
+  add(scenario_.link.stalls, [this](int64_t ms) { link_.stall(ms); });
+  add(scenario_.link.outages, [this](int64_t ms) { link_.go_down(ms); });
+  add(scenario_.link.resets, [this](int64_t /*ms*/) { link_.reset(); });
+  add(scenario_.device.power_cuts, [this](int64_t ms) { power_off(ms); });
+  add(scenario_.device.flash_cuts, [this](int64_t ms) { cut_inside_flash(ms); });
+  add({scenario_.clock.wander_ppm == 0 ? 0 : wander_every_ms}, [this](int64_t /*ms*/) { wander(); });
+  add({scenario_.clock.own_source_every_ms}, [this](int64_t /*ms*/) { read_own_time_source(); });
+  cuts_next_boot_ = scenario_.device.flash_cuts.every_ms != 0 && luck_.chance(0.25);
+}
+
+void Device::heal() {
+  is_healed_ = true;
+  cuts_next_boot_ = false;
+  for (testing::Spells& spells : spells_) spells.stop();
+  link_.heal();
+  hardware_.flash().cut_power_after(UINT32_MAX);
+  catch_up();
+  if (power_return_.is_set()) {
+    power_return_.set_after(0);
+  } else if (!firmware_) {
+    boot(true);
+  }
+}
+
+void Device::catch_up() { hardware_.board.advance(world_.timeline.unix_ms() - hardware_.board.unix_ms()); }
+
+void Device::power_on() {
+  catch_up();
+  hardware_.flash().restore_power();
+  hardware_.board.set_tick_ms(scenario_.clock.first_tick_ms);
+  if (std::exchange(cuts_next_boot_, false)) cut_inside_flash(cut_length_ms_);
+  boot(false);
+}
+
+void Device::power_off(int64_t ms) {
+  firmware_.reset();
+  hardware_.client.cut_power();
+  hardware_.flash().cut_power();
+  off_until_ms_ = std::max(off_until_ms_, world_.timeline.now_ms() + ms);
+  power_return_.set_after(off_until_ms_ - world_.timeline.now_ms());
+}
+
+void Device::cut_inside_flash(int64_t off_ms) {
+  cut_length_ms_ = off_ms;
+  hardware_.flash().cut_power_after(luck_.below(8));
+}
+
+void Device::boot(bool tick_ran_on) {
+  firmware_ = world_.design == Design::no_queue
+                  ? no_queue_firmware(scenario_, hardware_)
+                  : node_firmware(scenario_, hardware_, world_.design == Design::puback_queue);
+  const Status status = firmware_->begin(tick_ran_on);
+  if (status == Status::bad_geometry || status == Status::bad_config) {
+    throw cli::Failure(EX_DATAERR, fmt::format("the scenario's device cannot begin: {}", status.c_str()));
+  }
+  if (!status && hardware_.flash().has_power()) {
+    world_.result.breaches.add(
+        fmt::format("at {} s, {} cannot begin: {}", world_.timeline.now_ms() / 1000, hardware_.name, status.c_str()));
+    firmware_.reset();
+  } else if (has_survived()) {
+    woke_ms_ = world_.timeline.now_ms();
+    poll_.set_after(0);
+  }
+}
+
+// After each call into the firmware.
+bool Device::has_survived() {
+  if (hardware_.flash().has_power()) {
+    for (size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].observe(firmware_->view(lane));
+    return true;
+  }
+  for (Checker& lane : lanes_) lane.on_flash_cut();
+  cuts_next_boot_ = luck_.chance(0.25);  // a weak supply fails again while the journal recovers
+  power_off(cut_length_ms_);
+  return false;
+}
+
+void Device::take_reading(size_t lane) {
+  if (is_healed_) return;
+  world_.timeline.after(scenario_.device.lanes[lane].every_ms, [this, lane] { take_reading(lane); });
+  catch_up();
+  const Sample sample = lane == 0 ? soil_sample(sensor_) : diagnostic_sample(sensor_);
+  if (!firmware_ && !power_return_.is_set()) boot(true);
+  if (!firmware_) {
+    ++world_.result.counts.not_taken;
+    return;
+  }
+  const Status status = firmware_->append(lane, sample);
+  Truth truth = {world_.timeline.unix_ms(), sample.json};
+  if (!has_survived()) return lanes_[lane].on_interrupted(std::move(truth));
+  if (status) {
+    lanes_[lane].on_accepted(firmware_->view(lane).head, std::move(truth));
+  } else {
+    lanes_[lane].on_refused(status);
+  }
+  poll_.set_after(0);
+}
+
+void Device::poll() {
+  if (!firmware_) return;
+  catch_up();
+  const int64_t now_ms = world_.timeline.now_ms();
+  const int64_t quiet_ticks = firmware_->poll();
+  if (!connected_ms_ && hardware_.client.state() == LinkState::up) connected_ms_ = now_ms;
+  int64_t wait_ms = std::max(quiet_ticks * 1'000'000 / (1'000'000 + drift_ppm_) + 1, main_loop_ms);
+  bool sleeps = false;
+  if (scenario_.device.awake_ms != 0 && !is_healed_) {
+    const int64_t left_ms = woke_ms_ + scenario_.device.awake_ms - now_ms;
+    wait_ms = std::min(wait_ms, left_ms);
+    sleeps = left_ms <= 0 || firmware_->may_sleep();
+  }
+  if (sleeps) firmware_->sleep();
+  if (!has_survived()) return;
+  if (!sleeps) return poll_.set_after(wait_ms);
+  firmware_.reset();
+  hardware_.client.cut_power();
+}
+
+// As often at one end of the range as anywhere within it: the ends are what test an error bound.
+void Device::wander() {
+  catch_up();
+  const uint32_t range_ppm = scenario_.clock.wander_ppm;
+  const uint32_t above_lowest_ppm = luck_.chance(0.5) ? luck_.below(2) * range_ppm : luck_.below(range_ppm);
+  drift_ppm_ = scenario_.clock.drift_ppm - static_cast<int32_t>(range_ppm / 2) + static_cast<int32_t>(above_lowest_ppm);
+  hardware_.board.set_drift_ppm(drift_ppm_);
+}
+
+// Like GPS, it needs no link. It is out by less than the half second that set_time() assumes.
+void Device::read_own_time_source() {
+  if (!firmware_) return;
+  catch_up();
+  firmware_->set_time(world_.timeline.unix_ms() - 400 + luck_.below(800));
+  if (has_survived()) poll_.set_after(0);
+}
+
+}  // namespace larder::sim

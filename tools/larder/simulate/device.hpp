@@ -1,0 +1,71 @@
+// One simulated device: it has power or not, sleeps or not, takes readings, and has a link of its own that fails.
+#pragma once
+
+#include "simulate/firmware.hpp"
+
+namespace larder::sim {
+
+// What the devices of a fleet share.
+struct World {
+  World(const Scenario& its_scenario, Design its_design) : scenario(its_scenario), design(its_design) {}
+
+  const Scenario& scenario;
+  Design design;
+  testing::Timeline timeline;
+  testing::Channel uplink{scenario.link.uplink_bits_per_s};
+  testing::Channel downlink{scenario.link.downlink_bits_per_s};
+  testing::VirtualBroker broker{timeline, scenario.broker};
+  Result result;
+};
+
+class Device {
+ public:
+  Device(World& world, const std::string& name, uint64_t seed);
+
+  // Faults and readings stop, power and link come back, and the device stays awake.
+  void heal();
+
+  testing::FaultyLink& link() { return link_; }
+  [[nodiscard]] const std::string& flash_misuse() { return hardware_.flash().misuse(); }
+  std::vector<Checker>& lanes() { return lanes_; }
+  [[nodiscard]] uint64_t connection_attempts() const { return hardware_.client.attempts(); }
+
+  // The first moment since forget_connection() at which the firmware found itself connected.
+  [[nodiscard]] std::optional<int64_t> connected_ms() const { return connected_ms_; }
+  void forget_connection() { connected_ms_.reset(); }
+
+ private:
+  void start_faults();
+  void catch_up();
+  void power_on();
+  void power_off(int64_t ms);
+  void cut_inside_flash(int64_t off_ms);
+  void boot(bool tick_ran_on);
+  bool has_survived();
+  void take_reading(size_t lane);
+  void poll();
+  void wander();
+  void read_own_time_source();
+
+  World& world_;
+  const Scenario& scenario_;
+  testing::Dice seeds_;
+  testing::Dice sensor_;
+  testing::Dice luck_;
+  testing::FaultyLink link_;
+  Hardware hardware_;
+  std::vector<Checker> lanes_;
+  std::unique_ptr<Firmware> firmware_;  // null while off or asleep
+  std::deque<testing::Spells> spells_;
+  testing::Alarm poll_;
+  testing::Alarm power_return_;
+  std::optional<int64_t> connected_ms_;
+  int64_t off_until_ms_ = 0;
+  int64_t woke_ms_ = 0;
+  int64_t cut_length_ms_ = 0;  // of the cut that waits for a flash operation
+  int32_t drift_ppm_;
+  bool cuts_next_boot_ = false;
+  bool is_healed_ = false;
+};
+
+}  // namespace larder::sim

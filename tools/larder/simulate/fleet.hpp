@@ -1,0 +1,13 @@
+// Runs a scenario: the faults for as long as it says, then a healed world until all has drained or nothing moves.
+#pragma once
+
+#include "simulate/result.hpp"
+#include "simulate/scenario.hpp"
+
+namespace larder::sim {
+
+// The same arguments give the same result, and every design meets the same link, broker and power faults.
+// Throws cli::Failure if the scenario's lanes do not fit its flash.
+Result simulate(const Scenario& scenario, Design design, uint64_t seed);
+
+}  // namespace larder::sim

@@ -1,0 +1,99 @@
+#include <larder/node/node.hpp>
+
+#include "simulate/firmware.hpp"
+
+namespace larder::sim {
+namespace {
+
+// Power that fails inside a flash operation cannot stop the call that is running, so this keeps the rest of it silent.
+class Radio {
+ public:
+  static constexpr bool shows_puback = true;
+
+  explicit Radio(Hardware& hardware) : client_(hardware.client), flash_(hardware.flash()) {}
+
+  LinkState poll(Inbox& inbox) { return client_.poll(inbox); }
+  bool subscribe(const char* filter) { return flash_.has_power() && client_.subscribe(filter); }
+  bool publish(const Message& message) { return flash_.has_power() && client_.publish(message); }
+
+  void connect(const Session& session) {
+    if (flash_.has_power()) client_.connect(session);
+  }
+
+  void disconnect() {
+    if (flash_.has_power()) client_.disconnect();
+  }
+
+ private:
+  testing::VirtualClient& client_;
+  const testing::StrictFlash& flash_;
+};
+
+LaneOptions options_of(const LanePlan& plan) {
+  return {plan.name.c_str(), plan.max_age_s, plan.priority, plan.drop_oldest};
+}
+
+class NodeFirmware final : public Firmware {
+ public:
+  template <class Flash>
+  NodeFirmware(const Scenario& scenario, Hardware& hardware, Flash& flash, bool frees_on_puback)
+      : scenario_(scenario),
+        hardware_(hardware),
+        radio_(hardware),
+        buffer_(scenario.device.buffer_bytes),
+        node_(flash, radio_, hardware.board, buffer_.data(), buffer_.size(), options_of(scenario.device.lanes[0])) {
+    const std::vector<LanePlan>& plans = scenario.device.lanes;
+    for (size_t i = 1; i < plans.size(); ++i) node_.add(others_.emplace_back(options_of(plans[i])), plans[i].sectors);
+    if (frees_on_puback) node_.free_on_puback(radio_);
+  }
+
+  Status begin(bool tick_ran_on) override {
+    Config config(hardware_.name.c_str());
+    config.pace = scenario_.pace;
+    config.tick = scenario_.clock.declared;
+    config.run_connection = true;
+    config.tick_ran_on = tick_ran_on;
+    return node_.begin(config);
+  }
+
+  Status append(size_t lane, const Sample& sample) override {
+    Lane<Soil>& target = lane == 0 ? node_ : others_[lane - 1];
+    return sample.soil ? target.append(*sample.soil) : target.append_json(sample.json.c_str());
+  }
+
+  void set_time(int64_t unix_ms) override { node_.set_time(unix_ms); }
+
+  uint32_t poll() override {
+    node_.poll();
+    return node_.quiet_ms();
+  }
+
+  bool may_sleep() override { return node_.may_sleep(); }
+  void sleep() override { node_.sleep(static_cast<uint32_t>(scenario_.device.lanes[0].every_ms / 1000)); }
+
+  [[nodiscard]] LaneView view(size_t lane) const override {
+    const Journal& journal = lane == 0 ? node_.journal() : others_[lane - 1].journal();
+    return {journal.stream(), journal.head(), journal.delivered(), journal.region().sector_count(),
+            hardware_.flash().counters().erases};
+  }
+
+ private:
+  const Scenario& scenario_;
+  Hardware& hardware_;
+  Radio radio_;
+  std::vector<char> buffer_;
+  std::deque<Lane<Soil>> others_;
+  Node<Soil> node_;
+};
+
+}  // namespace
+
+std::unique_ptr<Firmware> node_firmware(const Scenario& scenario, Hardware& hardware, bool frees_on_puback) {
+  return std::visit(
+      [&](auto& flash) -> std::unique_ptr<Firmware> {
+        return std::make_unique<NodeFirmware>(scenario, hardware, flash, frees_on_puback);
+      },
+      hardware.chip);
+}
+
+}  // namespace larder::sim

@@ -1,0 +1,130 @@
+#include <nlohmann/json.hpp>
+
+#include "simulate/scenario_source.hpp"
+
+namespace larder::sim {
+namespace {
+
+// Every draw is a statement of its own or in a braced list, so the order of draws is the same with any compiler.
+class Mixer {
+ public:
+  using Json = nlohmann::json;
+
+  explicit Mixer(uint64_t seed) : dice_(~seed), duration_s_(pick({7200, 21600, 21600, 86400, 259200})) {}
+
+  Json scenario() {
+    Json json = {{"devices", duration_s_ > 21600 ? 1 : pick({1, 1, 2, 3})},
+                 {"duration_s", duration_s_},
+                 {"pace", pick({"field", "field", "eager"})},
+                 {"qos", pick({0, 1})},
+                 {"device", device()},
+                 {"clock", clock()},
+                 {"link", link()},
+                 {"broker", broker()},
+                 {"receiver", receiver()}};
+    if (dice_.chance(0.5)) {
+      const int from_s = dice_.chance(0.3) ? 0 : below(duration_s_ / 2);
+      json["outages_s"] = Json::array({Json::array({from_s, from_s + 1 + below(duration_s_)})});
+    }
+    return json;
+  }
+
+ private:
+  template <class T>
+  T pick(std::initializer_list<T> choices) {
+    return choices.begin()[dice_.below(static_cast<uint32_t>(choices.size()))];
+  }
+
+  int below(int limit) { return static_cast<int>(dice_.below(static_cast<uint32_t>(limit))); }
+
+  // Half of the scenarios have any one fault, from a few times a run to every few readings.
+  void maybe(Json& parent, const char* key, int min_s, std::initializer_list<int> max_s) {
+    if (dice_.chance(0.5)) return;
+    parent[key] = {{"every_s", duration_s_ / pick({2, 8, 40})}, {"min_s", min_s}, {"max_s", pick(max_s)}};
+  }
+
+  Json lane(const char* name, int readings) {
+    Json json = {{"name", name}, {"every_s", duration_s_ / readings}, {"priority", pick({-1, 0, 1})}};
+    json["drop_oldest"] = dice_.chance(0.3);
+    if (dice_.chance(0.25)) json["max_age_s"] = duration_s_ / pick({4, 20, 100});
+    return json;
+  }
+
+  Json device() {
+    const int program_bytes = pick({1, 1, 4, 8, 16, 32, 256});
+    const int sector_bytes = program_bytes == 256 ? pick({2048, 4096}) : pick({512, 512, 1024, 4096});
+    Json lanes = Json::array({lane("main", pick({100, 300}))});
+    int sectors = 2 + pick({2, 3, 6, 16});
+    for (const char* name : {"diagnostics", "state"}) {
+      if (!dice_.chance(0.3)) continue;
+      lanes.push_back(lane(name, pick({20, 100})));
+      const int own = pick({2, 3});
+      lanes.back()["sectors"] = own;
+      sectors += own;
+    }
+    Json json = {{"flash_bytes", sectors * sector_bytes},
+                 {"sector_bytes", sector_bytes},
+                 {"program_bytes", program_bytes},
+                 {"erased_value", pick({255, 255, 0})},
+                 {"encrypted", program_bytes >= 16 && dice_.chance(0.3)},
+                 {"buffer_bytes", pick({512, 1024, 4096})},
+                 {"lanes", lanes}};
+    if (dice_.chance(0.3)) json["awake_s"] = pick({5, 30, 120});
+    maybe(json, "power_cuts", 0, {2, 600, duration_s_ / 10});
+    maybe(json, "flash_cuts", 0, {2, 600});
+    return json;
+  }
+
+  Json clock() {
+    const bool is_crystal = dice_.chance(0.3);
+    const TickQuality declared = is_crystal ? crystal_tick() : rc_tick();
+    const int wander_ppm = static_cast<int>(declared.stability_ppm) * pick({0, 1, 9}) / 10;
+    const int reach_ppm = (static_cast<int>(declared.tolerance_ppm) * 9 / 10 - wander_ppm / 2) / pick({1, 10});
+    Json json = {{"declared", is_crystal ? "crystal" : "rc"},
+                 {"drift_ppm", below(2 * reach_ppm) - reach_ppm},
+                 {"wander_ppm", wander_ppm}};
+    const auto wrap_ms = pick<int64_t>({0, int64_t{1} << 31, int64_t{1} << 32});
+    if (wrap_ms != 0) json["first_tick_ms"] = wrap_ms - 1 - below(duration_s_ * 250);
+    if (dice_.chance(0.15)) json["own_source_every_s"] = pick({3600, 21600});
+    return json;
+  }
+
+  Json link() {
+    Json json = {{"round_trip_ms", pick({20, 200, 200, 1500, 4000})},
+                 {"jitter_ms", pick({0, 100, 2000})},
+                 {"uplink_bits_per_s", pick({0, 9600, 256000})},
+                 {"downlink_bits_per_s", pick({0, 9600})}};
+    maybe(json, "stalls", 1, {10, 120});
+    maybe(json, "outages", 1, {120, duration_s_ / 8});
+    maybe(json, "resets", 0, {0});
+    return json;
+  }
+
+  Json broker() {
+    Json json = {{"in_flight", pick({1, 20})}, {"queue_limit", pick({2, 30, 1000})}, {"persistent", dice_.chance(0.5)}};
+    maybe(json, "restarts", 0, {5, 600});
+    return json;
+  }
+
+  Json receiver() {
+    const bool four_keys = dice_.chance(0.2);
+    Json json = {{"commit_ms", pick({1, 10, 3000})},
+                 {"time_answers_lost", pick({0.0, 0.0, 0.5, 1.0})},
+                 {"four_key_receipts", four_keys}};
+    maybe(json, "absences", 0, {30, duration_s_ / 8});
+    // Without `through`, a device cannot learn that the database has gone back.
+    if (!four_keys && dice_.chance(0.3)) {
+      json["restores"] = {{"every_s", duration_s_ / 4}, {"min_s", 0}, {"max_s", duration_s_ / 2}};
+    }
+    return json;
+  }
+
+  testing::Dice dice_;
+  int duration_s_;
+};
+
+}  // namespace
+
+std::string random_scenario(uint64_t seed) { return Mixer(seed).scenario().dump(2); }
+
+}  // namespace larder::sim

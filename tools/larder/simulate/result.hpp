@@ -1,0 +1,74 @@
+// What a simulation came to.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace larder::sim {
+
+// taken = stored + lost + pending.
+struct Counts {
+  int64_t taken = 0;  // readings that append accepted, and those that reached the database though power cut it short
+  int64_t stored = 0;
+  int64_t lost = 0;
+  int64_t pending = 0;
+  std::map<std::string, int64_t> lost_by_reason;  // `undeclared`: the device let go of it, and the database never knew
+  int64_t refused = 0;                            // by a full journal
+  int64_t not_taken = 0;                          // power was off
+  int64_t spent_seqs = 0;                         // declared lost after a power cut, but never a taken reading's
+  int64_t wire_duplicates = 0;                    // copies that arrived when the database had the reading
+  int64_t synced = 0;
+  int64_t estimated = 0;
+  int64_t received = 0;
+  int64_t worst_synced_error_ms = 0;
+};
+
+struct Traffic {
+  int64_t uplink_bytes = 0;
+  int64_t wasted_bytes = 0;  // carried for a connection that ended, or as duplicates
+  int64_t connection_attempts = 0;
+};
+
+// Ways in which the promise was broken.
+struct Breaches {
+  static constexpr size_t most_kept = 10;
+
+  void add(std::string what) {
+    ++count;
+    if (first.size() < most_kept) first.push_back(std::move(what));
+  }
+
+  int64_t count = 0;
+  std::vector<std::string> first;
+};
+
+// From the end of the longest outage until the backlog of that moment is in the database. Times count from that end.
+struct Recovery {
+  struct Point {
+    int64_t ms;
+    int64_t readings;
+  };
+
+  int64_t backlog = 0;
+  int64_t devices_not_drained = 0;  // the times below leave these out
+  int64_t first_connected_ms = 0;
+  int64_t median_drained_ms = 0;
+  int64_t all_drained_ms = 0;
+  int64_t newest_after_connecting_ms = 0;  // of the worst device
+  int64_t drained_after_connecting_ms = 0;
+  Traffic traffic;
+  std::vector<Point> remaining;
+  std::vector<Point> batches;  // the first device's
+};
+
+struct Result {
+  Counts counts;
+  Traffic traffic;
+  Breaches breaches;
+  std::optional<Recovery> recovery;
+};
+
+}  // namespace larder::sim

@@ -1,0 +1,20 @@
+// A result as people and programs read it.
+#pragma once
+
+#include "simulate/result.hpp"
+
+namespace larder::sim {
+
+// What was run.
+struct Heading {
+  std::string scenario;
+  std::string design;
+  uint64_t seed;
+  uint64_t runs;
+};
+
+std::string result_as_text(const Heading& heading, const Result& result);
+std::string result_as_json(const Heading& heading, const Result& result);
+std::string recovery_as_svg(const Recovery& recovery);
+
+}  // namespace larder::sim

@@ -1,0 +1,76 @@
+// A fleet and all that goes wrong with it. docs/simulator.md gives the key in a scenario file for each member.
+#pragma once
+
+#include <larder/clock/dating.hpp>
+#include <larder/flash/contract.hpp>
+#include <larder/pacing/pace.hpp>
+#include <larder/testing/spells.hpp>
+#include <larder/testing/virtual_receiver.hpp>
+#include <string>
+#include <vector>
+
+namespace larder::sim {
+
+using testing::SpellOptions;
+
+enum class Design { larder, no_queue, puback_queue };
+
+struct LanePlan {
+  std::string name = "main";
+  int64_t every_ms = 300'000;
+  uint32_t sectors = 2;  // the first lane has what the others leave
+  uint32_t max_age_s = 0;
+  int8_t priority = 0;
+  bool drop_oldest = false;
+};
+
+struct DevicePlan {
+  FlashGeometry flash = {4096, 64, 1, 0xFF};
+  bool encrypted = false;
+  uint32_t buffer_bytes = 4096;
+  int64_t awake_ms = 0;  // the longest wake of a device that sleeps between readings; 0 if it never sleeps
+  std::vector<LanePlan> lanes = {LanePlan()};
+  SpellOptions power_cuts;
+  SpellOptions flash_cuts;
+};
+
+struct ClockPlan {
+  TickQuality declared = rc_tick();
+  int32_t drift_ppm = 0;
+  uint32_t wander_ppm = 0;
+  uint32_t first_tick_ms = 0;
+  int64_t own_source_every_ms = 0;
+};
+
+struct LinkPlan {
+  uint32_t round_trip_ms = 200;
+  uint32_t jitter_ms = 0;
+  int64_t uplink_bits_per_s = 0;
+  int64_t downlink_bits_per_s = 0;
+  SpellOptions stalls;
+  SpellOptions outages;
+  SpellOptions resets;
+};
+
+struct Outage {
+  int64_t from_ms;
+  int64_t to_ms;
+};
+
+struct Scenario {
+  uint32_t devices = 1;
+  int64_t duration_ms = 86'400'000;
+  Pace pace = field_pace();
+  bool qos_1 = false;
+  std::vector<Outage> outages;  // of the whole fleet: in order, apart, and within the duration
+  DevicePlan device;
+  ClockPlan clock;
+  LinkPlan link;
+  testing::BrokerOptions broker;
+  SpellOptions broker_restarts;
+  testing::ReceiverOptions receiver;
+  SpellOptions receiver_absences;
+  SpellOptions restores;  // a backup is taken as each begins, and put back as it ends
+};
+
+}  // namespace larder::sim
