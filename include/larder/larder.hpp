@@ -6,3 +6,4 @@
 #include "flash/ram_flash.hpp"
 #include "node/node.hpp"
 #include "node/sizing.hpp"
+#include "node/wake.hpp"

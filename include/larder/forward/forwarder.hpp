@@ -14,6 +14,7 @@ class Forwarder {
   LaneBase* lanes() const { return lanes_; }
   Pacer& pacer() { return pacer_; }
   const Pacer& pacer() const { return pacer_; }
+  TimeRequests& time_requests() { return time_; }
   void free_on_puback() { frees_on_puback_ = true; }
 
   void add(LaneBase& lane) {

@@ -6,6 +6,8 @@
 
 namespace larder {
 
+class Wake;
+
 enum class Health : uint8_t {
   stopped,  // begin() has not succeeded
   offline,
@@ -194,8 +196,20 @@ class NodeCore : public Inbox {
   ~NodeCore() = default;
 
  private:
+  friend class larder::Wake;
+
   // Enough for the heartbeat, and for a batch with a small reading in it.
   static constexpr size_t min_payload_room = BatchBuilder::overhead + 64;
+
+  // Leaves out the losses that the next begin() will find on flash again.
+  void count_since_power_on(uint32_t& refused, uint32_t& lost) const {
+    refused = earlier_refused_;
+    lost = earlier_lost_;
+    for (const LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) {
+      refused += lane->refused_;
+      lost += lane->lost_;
+    }
+  }
 
   bool is_serving() const {
     for (const Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {

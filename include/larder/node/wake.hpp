@@ -1,0 +1,154 @@
+// One wake of a battery node: whether to connect, how long to keep trying, and how long to sleep afterwards.
+#pragma once
+
+#include "node_core.hpp"
+
+namespace larder {
+
+// What a node remembers through deep sleep. Keep one in RAM that is retained, such as RTC_DATA_ATTR. It has no
+// constructor, so a wake does not clear it, and a checksum, so it does not matter what it holds after a power cut.
+struct Carry {
+  uint8_t bytes[176];
+  uint32_t crc;
+};
+
+struct WakePlan {
+  uint32_t period_s = 300;       // between wakes; 24 days at most, as are the others
+  uint32_t connect_every_s = 0;  // between connections while all is well; 0 for every wake
+  uint32_t max_retry_s = 3600;   // wakes that deliver nothing double the wait for the next try, up to this
+  uint32_t budget_ms = 20000;    // from the start of the wake until it gives up
+};
+
+class Wake {
+ public:
+  // Just after the node's begin(). Without `config.tick_ran_on` the carry is ignored.
+  Wake(detail::NodeCore& node, Carry& carry, const WakePlan& plan = WakePlan())
+      : node_(node), carry_(carry), plan_(plan) {
+    const uint32_t now_ms = node_.timebase_.advance();
+    budget_.start(now_ms, plan_.budget_ms);
+    schedule_.wake_ms = now_ms;
+    if (node_.started_) restore();
+  }
+
+  // Whether this wake should turn the radio on. One with urgent news may go on to poll() anyway.
+  bool is_due() const { return schedule_.connect.remaining_ms(now_ms()) <= plan_.period_s * 500; }
+
+  // Call until it returns false: then all is delivered, or the budget is spent.
+  bool poll() {
+    if (!node_.started_) return false;
+    if (!tried_) {
+      tried_ = true;
+      outstanding_ = node_.forwarder_.outstanding();
+      // With nothing to send, one round trip still lets queued commands in.
+      if (outstanding_ == 0) node_.forwarder_.check_in();
+    }
+    node_.poll();
+    drained_ = node_.connection_.is_up() && node_.may_sleep();
+    return !drained_ && !budget_.is_due(now_ms());
+  }
+
+  // Announces the sleep, disconnects, and fills the carry. Returns the milliseconds until the next wake.
+  uint32_t finish() {
+    node_.timebase_.advance();
+    if (tried_) plan_next_connection();
+    const uint32_t sleep_ms = plan_next_wake();
+    const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
+    node_.sleep((quiet_ms + 999) / 1000);
+    if (node_.started_) save();
+    return sleep_ms;
+  }
+
+ private:
+  struct Schedule {
+    Timer connect;
+    uint32_t wake_ms = 0;  // when this wake was meant to start
+    uint32_t retry_s = 0;  // 0 unless the last try failed
+  };
+
+  struct Memory {
+    Clock::Recent points;
+    Stamp saved;
+    Schedule schedule;
+    Pacer pacer;
+    Backoff backoff;
+    Timer heartbeat;
+    detail::TimeRequests time_requests;
+    uint32_t refused;
+    uint32_t lost;
+  };
+  static_assert(sizeof(Memory) <= sizeof(Carry::bytes), "Carry is too small");
+
+  uint32_t now_ms() const { return node_.clock().now_ms(); }
+
+  // A carry from another journal, or from firmware that laid it out differently, fails this.
+  uint32_t checksum() const {
+    const uint32_t seed = static_cast<uint32_t>(node_.clock().journal().stream()) + uint32_t{sizeof(Memory)};
+    return detail::crc32(seed, carry_.bytes, sizeof(Memory));
+  }
+
+  void restore() {
+    if (carry_.crc != checksum()) return;
+    Memory memory;
+    memcpy(static_cast<void*>(&memory), carry_.bytes, sizeof memory);
+    if (detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) return;
+    node_.timebase_.clock.restore(memory.points);
+    schedule_ = memory.schedule;
+    node_.forwarder_.pacer() = memory.pacer;
+    node_.forwarder_.time_requests() = memory.time_requests;
+    node_.connection_.backoff() = memory.backoff;
+    node_.heartbeat_ = memory.heartbeat;
+    node_.earlier_refused_ = memory.refused;
+    node_.earlier_lost_ = memory.lost;
+  }
+
+  void save() {
+    Memory memory;
+    memory.points = node_.clock().recent();
+    memory.saved = node_.clock().now();
+    memory.schedule = schedule_;
+    memory.pacer = node_.forwarder_.pacer();
+    memory.time_requests = node_.forwarder_.time_requests();
+    memory.backoff = node_.connection_.backoff();
+    memory.heartbeat = node_.heartbeat_;
+    node_.count_since_power_on(memory.refused, memory.lost);
+    memcpy(carry_.bytes, &memory, sizeof memory);
+    carry_.crc = checksum();
+  }
+
+  void plan_next_connection() {
+    uint32_t wait_s = plan_.connect_every_s;
+    if (drained_ || node_.forwarder_.outstanding() < outstanding_) {
+      schedule_.retry_s = 0;
+      if (!drained_) wait_s = 0;  // the link works, so go on with the backlog at the next wake
+    } else {
+      wait_s = schedule_.retry_s =
+          detail::smaller(detail::larger(2 * schedule_.retry_s, plan_.period_s), plan_.max_retry_s);
+    }
+    const uint32_t awake_ms = budget_.elapsed_ms(now_ms());
+    schedule_.connect.start(now_ms() - awake_ms, wait_s * 1000);
+  }
+
+  // Wakes keep to a grid, so time spent awake does not stretch the period. One that came early for a reason of its own,
+  // such as a button, leaves the grid's next wake as it was.
+  uint32_t plan_next_wake() {
+    const uint32_t period_ms = detail::larger<uint32_t>(plan_.period_s, 1) * 1000;
+    const uint32_t early_ms = schedule_.wake_ms - now_ms();
+    if (early_ms >> 31 != 0) {
+      schedule_.wake_ms += ((0 - early_ms) / period_ms + 1) * period_ms;
+    } else if (early_ms <= period_ms / 16) {
+      schedule_.wake_ms += period_ms;
+    }
+    return schedule_.wake_ms - now_ms();
+  }
+
+  detail::NodeCore& node_;
+  Carry& carry_;
+  WakePlan plan_;
+  Schedule schedule_;
+  Timer budget_;
+  uint32_t outstanding_ = 0;
+  bool tried_ = false;
+  bool drained_ = false;
+};
+
+}  // namespace larder

@@ -1,0 +1,114 @@
+#include "bench.hpp"
+
+namespace device_bench {
+namespace {
+
+struct BatteryNode : Bench<> {
+  explicit BatteryNode(size_t sectors = 64) : Bench(sectors) { memset(&carry, 0xA7, sizeof carry); }
+
+  // Returns for how long the radio was on.
+  int64_t wake(size_t readings = 1) {
+    boot(has_slept);
+    has_slept = true;
+    larder::Wake wake(*node, carry, plan);
+    for (; readings > 0; --readings) {
+      if (node->append(Soil{static_cast<uint32_t>(taken_at.size())})) taken_at.push_back(board.unix_ms());
+    }
+    const int64_t start_ms = board.unix_ms();
+    if (wake.is_due()) {
+      for (; wake.poll(); deliver()) board.advance(10);
+    }
+    const int64_t radio_ms = board.unix_ms() - start_ms;
+    const int64_t sleep_ms = wake.finish();
+    board.advance(sleep_ms * 1000000 / (1000000 + drift_ppm));
+    return radio_ms;
+  }
+
+  [[nodiscard]] Packet last_sent(const std::string& part) const {
+    return *std::find_if(wire.sent.rbegin(), wire.sent.rend(), [&](auto& packet) { return packet.is(part); });
+  }
+
+  larder::Carry carry{};
+  larder::WakePlan plan;
+  int32_t drift_ppm = 0;
+  bool has_slept = false;
+};
+
+}  // namespace
+
+TEST_CASE("in steady state a wake needs one round trip, sends no duplicate, and keeps its period") {
+  BatteryNode bench;
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  bench.drift_ppm = GENERATE(0, 10000);
+  bench.board.set_drift_ppm(bench.drift_ppm);
+  for (int i = 0; i < 4; ++i) bench.wake();
+  const size_t asked = bench.count_sent("/up/time");
+  for (int i = 0; i < 300; ++i) REQUIRE(bench.wake() < 250);
+  CHECK(bench.count_sent("/up/time") == asked);
+  CHECK(bench.count_sent("/data/") == 304);
+  bench.require_all_stored();
+  for (const auto& reading : bench.stored()) {
+    REQUIRE(reading.time_quality == larder::server::TimeQuality::synced);
+    REQUIRE(bench.error_ms(reading) < second);
+  }
+  CHECK(std::abs((bench.taken_at[303] - bench.taken_at[3]) / 300 - (300000 - bench.drift_ppm * 3 / 10)) < 50);
+  CHECK(bench.last_sent("/link").body() == json{{"state", "sleeping"}, {"wake_in_s", 300}});
+  CHECK(bench.last_sent("/link").retain);
+  CHECK_FALSE(bench.wire.connected);
+}
+
+TEST_CASE("a node that connects hourly keeps its radio off in between, and says when it will be back") {
+  BatteryNode bench;
+  bench.plan.connect_every_s = 3600;
+  for (int i = 0; i < 49; ++i) bench.wake();
+  CHECK(bench.wire.connects.size() == 5);
+  bench.require_all_stored();
+  CHECK(bench.last_sent("/link").body()["wake_in_s"] >= 3595);
+}
+
+TEST_CASE("wakes that deliver nothing stop at the budget and grow rarer, and a backlog then drains over several") {
+  BatteryNode bench;
+  bench.plan.budget_ms = 3000;
+  bench.wake();
+  bench.wire.reachable = false;
+  std::vector<int> tries;
+  for (int i = 0; i < 600; ++i) {
+    const int64_t radio_ms = bench.wake();
+    REQUIRE(radio_ms <= 3010);
+    if (radio_ms > 0) tries.push_back(i);
+  }
+  tries.resize(7);
+  CHECK(tries == std::vector<int>{0, 1, 3, 7, 15, 27, 39});
+  bench.wire.reachable = true;
+  for (int i = 0; i < 16; ++i) REQUIRE(bench.wake() <= 3010);
+  bench.require_all_stored();
+}
+
+TEST_CASE("the pacer and the count of refusals carry over sleep, and not over a power cut") {
+  BatteryNode bench(4);
+  bench.wake(1000);
+  const size_t refused = 1000 - bench.taken_at.size();
+  for (int i = 0; i < 3; ++i) bench.wake();
+  CHECK(bench.last_sent("/status").body()["refused"] == refused);
+  bench.wake(25);
+  CHECK(bench.last_sent("/data/").body()["records"].size() == 25);
+
+  bench.has_slept = false;
+  bench.wake(25);
+  CHECK(bench.last_sent("/status").body()["refused"] == 0);
+  CHECK(bench.last_sent("/data/").body()["records"].size() <= 15);
+}
+
+TEST_CASE("a wake for a reason of its own leaves the next regular one where it was") {
+  BatteryNode bench;
+  bench.boot();
+  CHECK(larder::Wake(*bench.node, bench.carry).finish() == 300000);
+  bench.board.advance(100 * second);
+  bench.boot(true);
+  CHECK(larder::Wake(*bench.node, bench.carry).finish() == 200000);
+  bench.board.advance(199 * second);
+  bench.boot(true);
+  CHECK(larder::Wake(*bench.node, bench.carry).finish() == 301000);
+}
+
+}  // namespace device_bench
