@@ -35,6 +35,7 @@ inline void add_simulate(CLI::App& app, int& exit_status) {
           ""));
   command->add_flag("--json", options->json, "Print JSON");
   command->add_flag("--print", options->print, "Print the scenario, to save and edit, and do not run it");
+  command->add_flag("--trace", options->trace, "List what devices do and what the receiver gets, on standard error");
   command->callback([options, &exit_status] { exit_status = run_simulate(*options); });
 }
 

@@ -151,10 +151,10 @@ void Checker::check_reading(const server::Reading& reading) {
   if (truth->values != reading.payload) {
     breach(reading.seq, fmt::format("is stored as {}, and was taken as {}", reading.payload, truth->values));
   }
-  if (reading.time_quality != server::TimeQuality::synced) return;
   const int64_t error_ms = std::abs(reading.ts - truth->unix_ms);
-  result_.counts.worst_synced_error_ms = std::max(result_.counts.worst_synced_error_ms, error_ms);
-  if (error_ms > synced_within_ms) breach(reading.seq, fmt::format("is marked synced, and is {} ms out", error_ms));
+  if (reading.time_quality == server::TimeQuality::synced && error_ms > synced_within_ms) {
+    breach(reading.seq, fmt::format("is marked synced, and is {} ms out", error_ms));
+  }
 }
 
 // A synced time may itself be out by the limit, so an estimate may pass it by that much. An arrival time is no claim.
@@ -191,15 +191,27 @@ bool Checker::has_ring_come_round(const Entry& oldest) const {
   return view_.erases - oldest.erases + 2 >= view_.sectors;
 }
 
+void Checker::count_time(const server::Reading& reading) {
+  Counts& counts = result_.counts;
+  const Truth* truth = truth_of(reading);
+  const int64_t error_ms = truth == nullptr ? 0 : std::abs(reading.ts - truth->unix_ms);
+  if (reading.time_quality == server::TimeQuality::synced) {
+    ++counts.synced;
+    counts.worst_synced_error_ms = std::max(counts.worst_synced_error_ms, error_ms);
+  } else if (reading.time_quality == server::TimeQuality::estimated) {
+    ++counts.estimated;
+    counts.worst_estimated_error_ms = std::max(counts.worst_estimated_error_ms, error_ms);
+  } else {
+    ++counts.received;
+  }
+}
+
 void Checker::count(server::Seq seq, const Rows* rows) {
   Counts& counts = result_.counts;
   const Entry& counted = entry(seq);
   const Fate fate = rows == nullptr ? Fate::open : counted.fate;
   if (fate == Fate::stored) {
-    const server::TimeQuality quality = rows->readings.at(seq).time_quality;
-    ++(quality == server::TimeQuality::synced      ? counts.synced
-       : quality == server::TimeQuality::estimated ? counts.estimated
-                                                   : counts.received);
+    count_time(rows->readings.at(seq));
     ++counts.stored;
     if (!counted.accepted) --counts.not_taken;
   } else if (!counted.accepted) {

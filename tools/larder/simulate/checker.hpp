@@ -72,6 +72,7 @@ class Checker {
   void check_reading(const server::Reading& reading);
   void check_order(const Rows& rows);
   void count(server::Seq seq, const Rows* rows);
+  void count_time(const server::Reading& reading);
   const Truth* truth_of(const server::Reading& reading);
   [[nodiscard]] bool is_justified(const Entry& lost, const std::string& reason) const;
   [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;

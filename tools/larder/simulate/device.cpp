@@ -81,6 +81,7 @@ void Device::power_on() {
 }
 
 void Device::power_off(int64_t ms) {
+  world_.note(hardware_.name, "loses power for {} ms", ms);
   firmware_.reset();
   hardware_.client.cut_power();
   hardware_.flash().cut_power();
@@ -98,6 +99,7 @@ void Device::boot(bool tick_ran_on) {
                   ? no_queue_firmware(scenario_, hardware_)
                   : node_firmware(scenario_, hardware_, world_.design == Design::puback_queue);
   const Status status = firmware_->begin(tick_ran_on);
+  world_.note(hardware_.name, "{}: {}", tick_ran_on ? "wakes" : "starts", status.c_str());
   if (status == Status::bad_geometry || status == Status::bad_config) {
     throw cli::Failure(EX_DATAERR, fmt::format("the scenario's device cannot begin: {}", status.c_str()));
   }
@@ -117,6 +119,7 @@ bool Device::has_survived() {
     for (size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].observe(firmware_->view(lane));
     return true;
   }
+  world_.note(hardware_.name, "was cut inside a flash operation");
   for (Checker& lane : lanes_) lane.on_flash_cut();
   cuts_next_boot_ = luck_.chance(0.25);  // a weak supply fails again while the journal recovers
   power_off(cut_length_ms_);
@@ -134,6 +137,8 @@ void Device::take_reading(size_t lane) {
     return;
   }
   const Status status = firmware_->append(lane, sample);
+  world_.note(hardware_.name, "appends {} to {}: {}, head {}", sample.json, scenario_.device.lanes[lane].name,
+              status.c_str(), firmware_->view(lane).head);
   Truth truth = {world_.timeline.unix_ms(), sample.json};
   if (!has_survived()) return lanes_[lane].on_interrupted(std::move(truth));
   if (status) {
@@ -160,6 +165,7 @@ void Device::poll() {
   if (sleeps) firmware_->sleep();
   if (!has_survived()) return;
   if (!sleeps) return poll_.set_after(wait_ms);
+  world_.note(hardware_.name, "sleeps");
   firmware_.reset();
   hardware_.client.cut_power();
 }
@@ -177,6 +183,7 @@ void Device::wander() {
 void Device::read_own_time_source() {
   if (!firmware_) return;
   catch_up();
+  world_.note(hardware_.name, "reads its own time source");
   firmware_->set_time(world_.timeline.unix_ms() - 400 + luck_.below(800));
   if (has_survived()) poll_.set_after(0);
 }

@@ -7,15 +7,20 @@ namespace larder::sim {
 
 // What the devices of a fleet share.
 struct World {
-  World(const Scenario& its_scenario, Design its_design) : scenario(its_scenario), design(its_design) {}
+  template <class... Values>
+  void note(std::string_view who, fmt::format_string<Values...> what, Values&&... values) const {
+    if (trace == nullptr) return;
+    fmt::print(trace, "{} {} {}\n", timeline.unix_ms(), who, fmt::format(what, std::forward<Values>(values)...));
+  }
 
   const Scenario& scenario;
   Design design;
-  testing::Timeline timeline;
+  std::FILE* trace;
+  testing::Timeline timeline{};
   testing::Channel uplink{scenario.link.uplink_bits_per_s};
   testing::Channel downlink{scenario.link.downlink_bits_per_s};
   testing::VirtualBroker broker{timeline, scenario.broker};
-  Result result;
+  Result result{};
 };
 
 class Device {

@@ -7,9 +7,9 @@ namespace {
 
 class Fleet {
  public:
-  Fleet(const Scenario& scenario, Design design, uint64_t seed)
+  Fleet(const Scenario& scenario, Design design, uint64_t seed, std::FILE* trace)
       : scenario_(scenario),
-        world_(scenario, design),
+        world_{scenario, design, trace},
         seeds_(seed),
         receiver_(world_.timeline, world_.broker, scenario.receiver, seeds_.next()),
         restore_(world_.timeline, [this] { restore(); }) {
@@ -70,6 +70,7 @@ class Fleet {
   void on_commit(const std::vector<server::Message>& messages, const server::Outcome& outcome) {
     for (const std::string& notice : outcome.notices) world_.result.breaches.add("the receiver says: " + notice);
     for (const server::Message& message : messages) {
+      world_.note("receiver", "gets {} {}", message.topic, message.payload);
       const server::Topic topic = receiver_.topics().parse(message.topic);
       if (topic.kind != server::Topic::Kind::data) continue;
       try {
@@ -98,6 +99,7 @@ class Fleet {
   }
 
   void restore() {
+    world_.note("receiver", "has its database restored");
     for (Device& device : devices_) {
       for (Checker& lane : device.lanes()) {
         lane.on_restore(rows_of(lane.key(), receiver_.store()), rows_of(lane.key(), *backup_));
@@ -107,6 +109,7 @@ class Fleet {
   }
 
   void heal() {
+    world_.note("all", "faults end");
     for (testing::Spells& spells : spells_) spells.stop();
     restore_.cancel();
     world_.broker.heal();
@@ -154,6 +157,8 @@ class Fleet {
 
 }  // namespace
 
-Result simulate(const Scenario& scenario, Design design, uint64_t seed) { return Fleet(scenario, design, seed).run(); }
+Result simulate(const Scenario& scenario, Design design, uint64_t seed, std::FILE* trace) {
+  return Fleet(scenario, design, seed, trace).run();
+}
 
 }  // namespace larder::sim

@@ -1,13 +1,16 @@
 // Runs a scenario: the faults for as long as it says, then a healed world until all has drained or nothing moves.
 #pragma once
 
+#include <cstdio>
+
 #include "simulate/result.hpp"
 #include "simulate/scenario.hpp"
 
 namespace larder::sim {
 
 // The same arguments give the same result, and every design meets the same link, broker and power faults.
+// `trace` gets a line for each thing that a device does and each message that the receiver gets.
 // Throws cli::Failure if the scenario's lanes do not fit its flash.
-Result simulate(const Scenario& scenario, Design design, uint64_t seed);
+Result simulate(const Scenario& scenario, Design design, uint64_t seed, std::FILE* trace = nullptr);
 
 }  // namespace larder::sim

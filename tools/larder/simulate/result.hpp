@@ -24,6 +24,7 @@ struct Counts {
   int64_t estimated = 0;
   int64_t received = 0;
   int64_t worst_synced_error_ms = 0;
+  int64_t worst_estimated_error_ms = 0;
 };
 
 struct Traffic {

@@ -22,8 +22,9 @@ std::string counts_as_text(const Counts& counts) {
   for (const auto& [reason, count] : counts.lost_by_reason) losses += fmt::format(", {} {}", count, reason);
   return count_line("taken", counts.taken) +
          count_line("stored", counts.stored,
-                    fmt::format("times: {} synced (at worst {:.1f} s out), {} estimated, {} on arrival", counts.synced,
-                                as_seconds(counts.worst_synced_error_ms), counts.estimated, counts.received)) +
+                    fmt::format("times: {} synced (at worst {:.1f} s out), {} estimated ({:.1f} s), {} on arrival",
+                                counts.synced, as_seconds(counts.worst_synced_error_ms), counts.estimated,
+                                as_seconds(counts.worst_estimated_error_ms), counts.received)) +
          count_line("lost", counts.lost, losses) + count_line("pending", counts.pending) +
          count_line("wire duplicates", counts.wire_duplicates, share_of_taken(counts.wire_duplicates, counts)) +
          count_line("refused", counts.refused, counts.refused == 0 ? "" : "the journal was full") +
@@ -99,7 +100,8 @@ std::string result_as_json(const Heading& heading, const Result& result) {
                                  {"synced", counts.synced},
                                  {"estimated", counts.estimated},
                                  {"received", counts.received},
-                                 {"worst_synced_error_ms", counts.worst_synced_error_ms}};
+                                 {"worst_synced_error_ms", counts.worst_synced_error_ms},
+                                 {"worst_estimated_error_ms", counts.worst_estimated_error_ms}};
   add_traffic(json, result.traffic);
   if (result.recovery) json["recovery"] = recovery_as_json(*result.recovery);
   json["breaches"] = result.breaches.count;

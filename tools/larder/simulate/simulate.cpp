@@ -29,7 +29,7 @@ sim::Result simulate_seed(const SimulateOptions& options, uint64_t seed) {
   const sim::Design design = options.design == "no-queue"       ? sim::Design::no_queue
                              : options.design == "puback-queue" ? sim::Design::puback_queue
                                                                 : sim::Design::larder;
-  return sim::simulate(scenario, design, seed);
+  return sim::simulate(scenario, design, seed, options.trace ? stderr : nullptr);
 }
 
 void add_counts(sim::Counts& sum, const sim::Counts& one) {
@@ -41,6 +41,7 @@ void add_counts(sim::Counts& sum, const sim::Counts& one) {
   }
   for (const auto& [reason, count] : one.lost_by_reason) sum.lost_by_reason[reason] += count;
   sum.worst_synced_error_ms = std::max(sum.worst_synced_error_ms, one.worst_synced_error_ms);
+  sum.worst_estimated_error_ms = std::max(sum.worst_estimated_error_ms, one.worst_estimated_error_ms);
 }
 
 // Counts are summed, the first breach of each seed is kept, and so is the slowest recovery.

@@ -15,6 +15,7 @@ struct SimulateOptions {
   uint64_t runs = 1;
   bool json = false;
   bool print = false;
+  bool trace = false;
 };
 
 // Returns 1 if Larder broke its promise. The baselines make none.
