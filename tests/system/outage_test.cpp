@@ -32,7 +32,7 @@ TEST_CASE("a batch whose receipt was lost is stored once") {
 
   rig.link().stall_replies();
   rig.take(1);
-  rig.await_stored(2);
+  REQUIRE(rig::eventually([&] { return rig.link().held_replies().find("\"last\":2,") != std::string::npos; }));
   rig.link().reset();
   REQUIRE(rig.sender().finish() == 0);
 
