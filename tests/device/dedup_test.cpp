@@ -50,7 +50,7 @@ size_t compare_dedup_with_model(uint32_t seed) {
   for (int step = 0; step < 40; ++step) {
     const uint64_t added_to = dice.below(streams);
     const uint64_t first = 1 + dice.below(top_seq);
-    const uint64_t last = first + dice.below(2) * dice.below(12);
+    const uint64_t last = first + (dice.chance(0.5) ? dice.below(12) : 0);
     window.add(added_to, first, last);
     model.add(added_to, first, last);
     for (uint64_t stream = 0; stream <= streams; ++stream) {
