@@ -74,7 +74,7 @@ TEST_CASE("no command runs twice on flash with unstable cells and failing writes
     for (int step = 0; step < 150; ++step) {
       if (random() % 4 == 0) valve.flash.cut_power_after(random() % 20);
       const bool is_new = sent.empty() || random() % 2 == 0;
-      if (is_new) sent.push_back(valve.command(std::to_string(step), valve.now() + 10 * minute));
+      if (is_new) sent.push_back(command_text(std::to_string(step), valve.now() + 10 * minute));
       valve.ask(sent[sent.size() - 1 - (is_new ? 0 : random() % std::min<size_t>(sent.size(), 8))]);
       valve.board.advance(static_cast<int64_t>(random() % 5) * minute);
       if (valve.flash.has_power()) continue;

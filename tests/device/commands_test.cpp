@@ -30,7 +30,7 @@ TEST_CASE("a command's handler runs from poll, and the client's callback touches
   valve.boot();
   valve.node->set_time(valve.now());
   const auto before = std::make_tuple(valve.flash.counters().operations(), valve.wire.calls);
-  valve.tell(valve.command("a", valve.now() + hour));
+  valve.tell(command_text("a", valve.now() + hour));
   REQUIRE(valve.runs.empty());
   REQUIRE(before == std::make_tuple(valve.flash.counters().operations(), valve.wire.calls));
   REQUIRE_FALSE(valve.node->may_sleep());
@@ -46,14 +46,14 @@ TEST_CASE("a command's handler may append a reading and poll the node while more
   valve.act = [&](const Command& command) {
     if (command.is("b")) return CommandResult::failed;
     REQUIRE(valve.node->append(Soil{}) == larder::Status::ok);
-    valve.tell(valve.command("a", expires));
-    valve.tell(valve.command("b", expires));
+    valve.tell(command_text("a", expires));
+    valve.tell(command_text("b", expires));
     valve.node->poll();
     REQUIRE(valve.runs == Texts{"a"});
     REQUIRE(command.is("a"));
     return CommandResult::done;
   };
-  valve.tell(valve.command("a", expires));
+  valve.tell(command_text("a", expires));
   valve.run(second);
   REQUIRE(valve.take_results() == Texts{"done", "failed"});
   REQUIRE(valve.node->pending() == 1);
@@ -66,7 +66,7 @@ TEST_CASE("a plain function can handle commands") {
     commands = std::make_unique<larder::Commands<>>(node, [](const Command&) { return CommandResult::failed; });
   };
   bench.boot();
-  bench.tell("command", Valve<>::command("a", bench.board.unix_ms() + hour));
+  bench.tell("command", command_text("a", bench.board.unix_ms() + hour));
   REQUIRE(bench.drain());
   REQUIRE(bench.wire.sent.back().body()["outcome"] == "failed");
 }
@@ -92,8 +92,8 @@ TEST_CASE("a burst of commands and repeats at wake waits for the time, and runs 
   REQUIRE(valve.ask("old", expires) == "done");
   valve.boot();
   for (int copies = 0; copies < 50; ++copies) {
-    valve.tell(valve.command("late", valve.now() - minute));
-    for (const char* id : {"1", "2", "old", "3", "4", "5", "6"}) valve.tell(valve.command(id, expires));
+    valve.tell(command_text("late", valve.now() - minute));
+    for (const char* id : {"1", "2", "old", "3", "4", "5", "6"}) valve.tell(command_text(id, expires));
   }
   for (int polls = 0; polls < 100 && !valve.node->may_sleep(); ++polls) {
     valve.node->poll();
@@ -115,7 +115,7 @@ TEST_CASE("without a synced clock no command runs, the sender hears why, and the
   }
   valve.tells_time = false;
   valve.boot();
-  valve.tell(valve.command("a", valve.now() + hour));
+  valve.tell(command_text("a", valve.now() + hour));
   valve.run(5 * minute);
   REQUIRE(valve.runs.empty());
   REQUIRE(valve.take_results() == Texts{"busy/no_clock"});
@@ -141,7 +141,7 @@ TEST_CASE("a command that expires while the one before it runs does not run") {
     valve.board.advance(minute);
     return CommandResult::done;
   };
-  for (const char* id : {"a", "b"}) valve.tell(valve.command(id, valve.now() + 30 * second));
+  for (const char* id : {"a", "b"}) valve.tell(command_text(id, valve.now() + 30 * second));
   valve.run(2 * minute);
   REQUIRE(valve.take_results() == Texts{"done", "expired"});
 }
@@ -194,10 +194,10 @@ TEST_CASE("a command's id is kept until the latest expiry that it came with") {
   valve.boot();
   const int64_t soon = valve.now() + minute;
   const int64_t later = valve.now() + day;
-  valve.tell(valve.command("a", soon));
+  valve.tell(command_text("a", soon));
   if (GENERATE(false, true)) valve.run(second);
-  valve.tell(valve.command("a", later));
-  valve.tell(valve.command("a", soon));
+  valve.tell(command_text("a", later));
+  valve.tell(command_text("a", soon));
   valve.run(second);
   valve.take_results();
   valve.board.advance(hour);
@@ -229,7 +229,7 @@ TEST_CASE("commands past the inbox's room are answered busy, and run when repeat
   valve.boot();
   const int64_t expires = valve.now() + hour;
   const auto tell_all = [&] {
-    for (int i = 0; i < 30; ++i) valve.tell(valve.command("command " + std::to_string(i), expires));
+    for (int i = 0; i < 30; ++i) valve.tell(command_text("command " + std::to_string(i), expires));
     valve.run(second);
   };
   tell_all();
@@ -287,7 +287,7 @@ TEST_CASE("a command's id and name are text, however they are escaped") {
   Valve<> valve;
   valve.boot();
   const std::string text = GENERATE(as<std::string>(), R"(","outcome":"x\)", "灌漑/é\n\t#🌱", std::string(64, 'i'));
-  const json command = json::parse(valve.command(text, valve.now() + hour));
+  const json command = json::parse(command_text(text, valve.now() + hour));
   for (const bool ascii_only : {false, true}) {
     valve.tell(command.dump(-1, ' ', ascii_only));
     valve.run(second);
@@ -307,7 +307,7 @@ TEST_CASE("a command's result waits for a client that is behind, but does not ke
   valve.run(100);
   REQUIRE(valve.take_results() == Texts{"done"});
   valve.wire.is_behind = true;
-  valve.tell(valve.command("b", valve.now() + hour));
+  valve.tell(command_text("b", valve.now() + hour));
   valve.run(11 * second);
   REQUIRE(valve.node->may_sleep());
 }

@@ -10,6 +10,11 @@ namespace device_bench {
 
 using Texts = std::vector<std::string>;
 
+// The name is the id, so that the handler can count runs by id.
+inline std::string command_text(const std::string& id, int64_t expires_ms) {
+  return json{{"id", id}, {"expires", expires_ms}, {"name", id}, {"args", json::object()}}.dump();
+}
+
 // A client that can fall behind.
 struct SlowWire : Wire {
   bool publish(const larder::Message& message) { return !is_behind && Wire::publish(message); }
@@ -68,11 +73,6 @@ struct Valve {
   // What the backend believes the time is.
   [[nodiscard]] int64_t now() const { return board.unix_ms() + clock_step_ms; }
 
-  // The name is the id, so that the handler can count runs by id.
-  static std::string command(const std::string& id, int64_t expires_ms) {
-    return json{{"id", id}, {"expires", expires_ms}, {"name", id}, {"args", json::object()}}.dump();
-  }
-
   void tell(const std::string& payload) {
     node->on_message("larder/valve-1/down/command", payload.data(), payload.size());
   }
@@ -95,7 +95,7 @@ struct Valve {
     return found.empty() ? "" : found[0];
   }
 
-  std::string ask(const std::string& id, int64_t expires_ms) { return ask(command(id, expires_ms)); }
+  std::string ask(const std::string& id, int64_t expires_ms) { return ask(command_text(id, expires_ms)); }
 
   [[nodiscard]] size_t runs_of(const std::string& id) const {
     return static_cast<size_t>(std::count(runs.begin(), runs.end(), id));
