@@ -24,7 +24,7 @@ constexpr std::array<BuiltIn, 8> built_ins = {{
   "devices": 20, "duration_s": 1209600, "qos": 1,
   "link": {"round_trip_ms": 200, "jitter_ms": 200,
            "stalls": {"every_s": 900, "min_s": 1, "max_s": 40},
-           "outages": {"every_s": 10800, "min_s": 30, "max_s": 1200},
+           "outages": {"every_s": 10800, "min_s": 30, "max_s": 950},
            "resets": {"every_s": 7200}}
 })"},
     {"orchard-deep", R"({
@@ -34,7 +34,7 @@ constexpr std::array<BuiltIn, 8> built_ins = {{
              "flash_cuts": {"every_s": 172800, "min_s": 1, "max_s": 600}},
   "link": {"round_trip_ms": 600, "jitter_ms": 600,
            "stalls": {"every_s": 600, "min_s": 1, "max_s": 60},
-           "outages": {"every_s": 8400, "min_s": 30, "max_s": 1800},
+           "outages": {"every_s": 8400, "min_s": 30, "max_s": 1050},
            "resets": {"every_s": 3600}}
 })"},
     {"bad-backend", R"({
@@ -57,7 +57,7 @@ constexpr std::array<BuiltIn, 8> built_ins = {{
   "devices": 500, "duration_s": 86400, "qos": 1,
   "link": {"round_trip_ms": 200, "jitter_ms": 200,
            "stalls": {"every_s": 900, "min_s": 1, "max_s": 40},
-           "outages": {"every_s": 10800, "min_s": 30, "max_s": 1200},
+           "outages": {"every_s": 10800, "min_s": 30, "max_s": 950},
            "resets": {"every_s": 7200}}
 })"},
     {"random", ""},

@@ -23,10 +23,12 @@ Device::Device(World& world, const std::string& name, uint64_t seed)
       luck_(seeds_.next()),
       link_(world.timeline, {scenario_.link.round_trip_ms, scenario_.link.jitter_ms, &world.uplink, &world.downlink},
             seeds_.next()),
-      hardware_{name, new_chip(scenario_.device, seeds_.next()),
+      hardware_{name,
+                new_chip(scenario_.device, seeds_.next()),
                 testing::VirtualBoard(seeds_.next(), world.timeline.unix_ms()),
                 testing::VirtualClient(link_, world.broker, {scenario_.qos_1}),
-                std::vector<uint32_t>(scenario_.device.lanes.size())},
+                std::vector<uint32_t>(scenario_.device.lanes.size()),
+                Carry()},
       poll_(world.timeline, [this] { poll(); }),
       power_return_(world.timeline, [this] { power_on(); }),
       drift_ppm_(scenario_.clock.drift_ppm) {
@@ -68,6 +70,7 @@ void Device::heal() {
   } else if (!firmware_) {
     boot(true);
   }
+  if (firmware_) poll_.set_after(0);
 }
 
 void Device::catch_up() { hardware_.board.advance(world_.timeline.unix_ms() - hardware_.board.unix_ms()); }
@@ -153,6 +156,7 @@ void Device::poll() {
   if (!firmware_) return;
   catch_up();
   const int64_t now_ms = world_.timeline.now_ms();
+  if (is_healed_) firmware_->stay_awake();
   const int64_t quiet_ticks = firmware_->poll();
   if (!connected_ms_ && hardware_.client.state() == LinkState::up) connected_ms_ = now_ms;
   int64_t wait_ms = std::max(quiet_ticks * 1'000'000 / (1'000'000 + drift_ppm_) + 1, main_loop_ms);

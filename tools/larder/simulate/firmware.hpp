@@ -1,6 +1,7 @@
 // What runs on a simulated device, in each design. A Firmware is the RAM of one boot; Hardware is what outlasts it.
 #pragma once
 
+#include <larder/node/wake.hpp>
 #include <larder/testing/encrypted_flash.hpp>
 #include <larder/testing/virtual_board.hpp>
 #include <variant>
@@ -20,6 +21,7 @@ struct Hardware {
   testing::VirtualBoard board;
   testing::VirtualClient client;
   std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
+  Carry carry;
 };
 
 class Firmware {
@@ -32,6 +34,7 @@ class Firmware {
   virtual uint32_t poll() = 0;  // returns the ticks for which the next can wait
   virtual bool may_sleep() = 0;
   virtual void sleep() = 0;
+  virtual void stay_awake() {}
   [[nodiscard]] virtual LaneView view(size_t lane) const = 0;
 };
 

@@ -53,7 +53,9 @@ class NodeFirmware final : public Firmware {
     config.tick = scenario_.clock.declared;
     config.run_connection = true;
     config.tick_ran_on = tick_ran_on;
-    return node_.begin(config);
+    const Status status = node_.begin(config);
+    if (scenario_.device.awake_ms != 0 && scenario_.device.carry) start_wake();
+    return status;
   }
 
   Status append(size_t lane, const Sample& sample) override {
@@ -64,12 +66,25 @@ class NodeFirmware final : public Firmware {
   void set_time(int64_t unix_ms) override { node_.set_time(unix_ms); }
 
   uint32_t poll() override {
-    node_.poll();
+    if (wake_) {
+      is_wake_over_ = is_wake_over_ || !wake_->poll();
+    } else {
+      node_.poll();
+    }
     return node_.quiet_ms();
   }
 
-  bool may_sleep() override { return node_.may_sleep(); }
-  void sleep() override { node_.sleep(static_cast<uint32_t>(scenario_.device.lanes[0].every_ms / 1000)); }
+  bool may_sleep() override { return wake_ ? is_wake_over_ : node_.may_sleep(); }
+  void stay_awake() override { wake_.reset(); }
+
+  // The next reading wakes the device, so how long a Wake would have it sleep is of no use here.
+  void sleep() override {
+    if (wake_) {
+      wake_->finish();
+    } else {
+      node_.sleep(period_s());
+    }
+  }
 
   [[nodiscard]] LaneView view(size_t lane) const override {
     const Journal& journal = lane == 0 ? node_.journal() : others_[lane - 1].journal();
@@ -78,12 +93,25 @@ class NodeFirmware final : public Firmware {
   }
 
  private:
+  [[nodiscard]] uint32_t period_s() const {
+    return static_cast<uint32_t>(std::min<int64_t>(scenario_.device.lanes[0].every_ms / 1000, 86400));
+  }
+
+  void start_wake() {
+    WakePlan plan;
+    plan.period_s = period_s();
+    plan.budget_ms = static_cast<uint32_t>(scenario_.device.awake_ms);
+    is_wake_over_ = !wake_.emplace(node_, hardware_.carry, plan).is_due();
+  }
+
   const Scenario& scenario_;
   Hardware& hardware_;
   Radio radio_;
   std::vector<char> buffer_;
   std::deque<Lane<Soil>> others_;
   Node<Soil> node_;
+  std::optional<Wake> wake_;
+  bool is_wake_over_ = false;
 };
 
 }  // namespace

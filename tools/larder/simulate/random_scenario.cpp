@@ -69,7 +69,7 @@ class Mixer {
                  {"encrypted", program_bytes >= 16 && dice_.chance(0.3)},
                  {"buffer_bytes", pick({512, 1024, 4096})},
                  {"lanes", lanes}};
-    if (dice_.chance(0.3)) json["awake_s"] = pick({5, 30, 120});
+    if (dice_.chance(0.35)) json.update({{"awake_s", pick({5, 30, 120})}, {"carry", dice_.chance(0.6)}});
     maybe(json, "power_cuts", 0, {2, 600, duration_s_ / 10});
     maybe(json, "flash_cuts", 0, {2, 600});
     return json;

@@ -29,6 +29,7 @@ struct DevicePlan {
   bool encrypted = false;
   uint32_t buffer_bytes = 4096;
   int64_t awake_ms = 0;  // the longest wake of a device that sleeps between readings; 0 if it never sleeps
+  bool carry = true;     // one that sleeps does so with larder::Wake, and keeps a Carry
   std::vector<LanePlan> lanes = {LanePlan()};
   SpellOptions power_cuts;
   SpellOptions flash_cuts;

@@ -94,6 +94,7 @@ void read_device(Section& section, DevicePlan& device) {
   read_flash(section, device);
   section.integer("buffer_bytes", device.buffer_bytes, 512, 65536);
   section.seconds("awake_s", device.awake_ms, 0, 86400);
+  section.flag("carry", device.carry);
   read_lanes(section, device.lanes);
   read_spells(section, "power_cuts", device.power_cuts);
   read_spells(section, "flash_cuts", device.flash_cuts);

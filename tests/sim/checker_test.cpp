@@ -1,0 +1,165 @@
+// The checker can fail: each way of breaking the promise is put to it by hand.
+#include "simulate/checker.hpp"
+
+#include "support/catch.hpp"
+
+namespace larder::sim {
+namespace {
+
+using server::TimeQuality;
+
+// A lane of four sectors that has accepted three readings, an hour apart.
+struct Witness {
+  explicit Witness(const LanePlan& plan = LanePlan()) : checker("d", plan, timeline, result) {
+    while (view.head < 3) {
+      timeline.run_for(3'600'000);
+      ++view.head;
+      checker.observe(view);
+      checker.on_accepted(view.head, {timeline.unix_ms(), values_of(view.head)});
+    }
+  }
+
+  static std::string values_of(server::Seq seq) { return R"({"n":)" + std::to_string(seq) + '}'; }
+
+  void store(server::Seq seq, int64_t error_ms = 0, TimeQuality quality = TimeQuality::synced) {
+    const int64_t unix_ms = timeline.unix_ms() - timeline.now_ms() + seq * 3'600'000;
+    rows.readings[seq] = {seq, unix_ms + error_ms, quality, 0, values_of(seq)};
+  }
+
+  void declare(server::Seq seq, const char* reason) { rows.spans[seq] = {{seq, seq}, reason}; }
+
+  void commit(server::Seq first, server::Seq last) {
+    server::Batch batch;
+    batch.key = checker.key();
+    batch.range = {first, last};
+    for (server::Seq seq = first; seq <= last; ++seq) {
+      if (rows.readings.count(seq) != 0) batch.readings.push_back(rows.readings[seq]);
+    }
+    checker.on_commit(batch, rows);
+  }
+
+  void change(uint32_t delivered, uint64_t erases = 0) {
+    view.delivered = delivered;
+    view.erases = erases;
+    checker.observe(view);
+  }
+
+  [[nodiscard]] std::string verdict() const { return result.breaches.count == 0 ? "kept" : result.breaches.first[0]; }
+  [[nodiscard]] bool says(const char* words) const { return verdict().find(words) != std::string::npos; }
+
+  testing::Timeline timeline;
+  Result result;
+  LaneView view = {7, 0, 0, 4, 0};
+  Checker::Rows rows;
+  Checker checker;
+};
+
+TEST_CASE("the checker passes a true database, and counts a second copy") {
+  Witness witness;
+  for (const server::Seq seq : {1, 2, 3}) witness.store(seq, synced_within_ms);
+  witness.commit(1, 3);
+  witness.commit(3, 3);
+  witness.change(3);
+  witness.checker.audit(&witness.rows);
+  CHECK(witness.verdict() == "kept");
+  CHECK(witness.result.counts.stored == 3);
+  CHECK(witness.result.counts.wire_duplicates == 1);
+}
+
+TEST_CASE("the checker catches a database that is wrong") {
+  Witness witness;
+  for (const server::Seq seq : {1, 2, 3}) witness.store(seq);
+  const char* words = "";
+  SECTION("values") {
+    witness.rows.readings[2].payload = "{}";
+    words = "seq 2 is stored as {}";
+  }
+  SECTION("a synced time") {
+    witness.store(2, synced_within_ms + 1);
+    words = "seq 2 is marked synced";
+  }
+  SECTION("the order of estimates") {
+    witness.store(1, 3'600'001, TimeQuality::estimated);
+    witness.store(2, 0, TimeQuality::estimated);
+    words = "seq 2 (estimated) is dated 1 ms before";
+  }
+  SECTION("a conflict") {
+    witness.rows.conflicts[2] = {witness.rows.readings[1]};
+    words = "seq 2 has a conflict";
+  }
+  SECTION("a loss over a reading") {
+    witness.declare(2, "evicted");
+    words = "seq 2 is both stored and declared";
+  }
+  SECTION("a reading left out") {
+    witness.rows.readings.erase(2);
+    words = "seq 2 was committed, and is neither";
+  }
+  SECTION("a reading made up") {
+    witness.store(4);
+    words = "seq 4 is stored, and was never taken";
+  }
+  witness.commit(1, 3);
+  witness.checker.audit(&witness.rows);
+  INFO(witness.verdict());
+  CHECK(witness.says(words));
+}
+
+TEST_CASE("the checker catches a device that is wrong") {
+  Witness witness;
+  const char* words = "";
+  SECTION("freeing early") {
+    witness.change(1);
+    words = "seq 1 was freed before";
+  }
+  SECTION("forgetting a reading") {
+    witness.checker.observe({7, 2, 0, 4, 0});
+    words = "seq 3 was accepted, and is gone";
+  }
+  SECTION("formatting itself") {
+    witness.checker.observe({8, 3, 0, 4, 0});
+    words = "began a new stream";
+  }
+  SECTION("using a seq twice") {
+    witness.checker.on_accepted(3, {0, "{}"});
+    words = "seq 3 names a second reading";
+  }
+  SECTION("refusing with room to spare") {
+    witness.checker.on_refused(Status::full);
+    words = "was refused without cause";
+  }
+  SECTION("never draining") {
+    witness.checker.audit(nullptr);
+    words = "seq 1 is still pending";
+  }
+  INFO(witness.verdict());
+  CHECK(witness.says(words));
+}
+
+TEST_CASE("a loss needs a cause in the scenario") {
+  struct Case {
+    const char* reason;
+    bool drop_oldest;
+    uint32_t max_age_s;
+    uint64_t erases;
+    bool is_justified;
+  };
+  const Case one = GENERATE(Case{"evicted", true, 0, 4, true}, Case{"evicted", false, 0, 4, false},
+                            Case{"evicted", true, 0, 1, false}, Case{"expired", false, 7200, 0, true},
+                            Case{"expired", false, 9000, 0, false}, Case{"expired", false, 0, 4, false},
+                            Case{"overwritten", true, 0, 4, false}, Case{"torn", true, 60, 4, false},
+                            Case{"damaged", true, 60, 4, false});
+  LanePlan plan;
+  plan.drop_oldest = one.drop_oldest;
+  plan.max_age_s = one.max_age_s;
+  Witness witness(plan);
+  witness.checker.on_flash_cut();
+  witness.change(0, one.erases);
+  witness.declare(1, one.reason);
+  witness.commit(1, 1);
+  INFO(one.reason << ": " << witness.verdict());
+  CHECK(witness.says(one.is_justified ? "kept" : "without cause"));
+}
+
+}  // namespace
+}  // namespace larder::sim

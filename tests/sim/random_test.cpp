@@ -1,0 +1,42 @@
+// Every fault at once, mixed by seed. `tools/soak sim` runs many more seeds.
+#include "sim/runs.hpp"
+
+namespace larder::sim {
+namespace {
+
+void run_random_seeds(uint64_t first, uint64_t last) {
+  std::map<std::string, int64_t> seen;
+  for (uint64_t seed = first; seed <= last; ++seed) {
+    INFO("replay with: larder simulate random --seed " << seed << " --trace");
+    const Counts counts = kept(scenario_of(random_scenario(seed)), seed).counts;
+    for (const auto& [reason, count] : counts.lost_by_reason) seen[reason] += count;
+    seen["refused"] += counts.refused;
+    seen["not taken"] += counts.not_taken;
+    seen["spent"] += counts.spent_seqs;
+    seen["duplicates"] += counts.wire_duplicates;
+    seen["estimated"] += counts.estimated;
+    seen["received"] += counts.received;
+  }
+  // A mix that had stopped reaching one of these would pass without meaning anything.
+  for (const char* outcome :
+       {"evicted", "expired", "overwritten", "refused", "not taken", "spent", "duplicates", "estimated", "received"}) {
+    INFO(outcome);
+    CHECK(seen[outcome] > 0);
+  }
+}
+
+TEST_CASE("the promise holds for random seeds 1 to 150") { run_random_seeds(1, 150); }
+TEST_CASE("the promise holds for random seeds 151 to 300") { run_random_seeds(151, 300); }
+
+TEST_CASE("the same seed gives the same output, and another seed gives another") {
+  const auto output = [](uint64_t scenario, uint64_t seed) {
+    return result_as_json({}, simulate(scenario_of(random_scenario(scenario)), Design::larder, seed));
+  };
+  const uint64_t scenario = GENERATE(as<uint64_t>(), 1, 2, 3, 4);
+  const std::string first = output(scenario, 1);
+  CHECK(output(scenario, 2) != first);
+  CHECK(output(scenario, 1) == first);
+}
+
+}  // namespace
+}  // namespace larder::sim
