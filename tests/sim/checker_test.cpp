@@ -81,7 +81,7 @@ TEST_CASE("the checker catches a database that is wrong") {
   SECTION("the order of estimates") {
     witness.store(1, 3'600'001, TimeQuality::estimated);
     witness.store(2, 0, TimeQuality::estimated);
-    words = "seq 2 (estimated) is dated 1 ms before";
+    words = "seq 2 is dated 1 ms before";
   }
   SECTION("a conflict") {
     witness.rows.conflicts[2] = {witness.rows.readings[1]};

@@ -30,7 +30,8 @@ TEST_CASE("the promise holds for random seeds 151 to 300") { run_random_seeds(15
 
 TEST_CASE("the same seed gives the same output, and another seed gives another") {
   const auto output = [](uint64_t scenario, uint64_t seed) {
-    return result_as_json({}, simulate(scenario_of(random_scenario(scenario)), Design::larder, seed));
+    return result_as_json({"random", "larder", 0, 1},
+                          simulate(scenario_of(random_scenario(scenario)), Design::larder, seed));
   };
   const uint64_t scenario = GENERATE(as<uint64_t>(), 1, 2, 3, 4);
   const std::string first = output(scenario, 1);

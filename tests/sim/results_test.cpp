@@ -65,12 +65,20 @@ TEST_CASE("500 devices that come back at once all drain, and waste less with the
 }
 
 TEST_CASE("after three days offline with a clock 1% out, every time is within 2 s") {
-  Scenario scenario = scenario_named("recovery");
+  Scenario scenario = scenario_of(R"({"duration_s": 264600, "outages_s": [[3600, 262800]]})");
   scenario.clock.drift_ppm = GENERATE(10'000, -10'000);
   scenario.device.awake_ms = GENERATE(0, 20'000);
   const Counts counts = kept(scenario).counts;
   CHECK(counts.received == 0);
   CHECK(std::max(counts.worst_synced_error_ms, counts.worst_estimated_error_ms) <= 2000);
+}
+
+TEST_CASE("readings from boots that never synced are estimated, and in order in the database") {
+  const Scenario scenario = scenario_of(R"({"outages_s": [[3600, 82800]], "clock": {"drift_ppm": 10000},
+      "device": {"power_cuts": {"every_s": 7200, "min_s": 1, "max_s": 3600}}})");
+  const Counts counts = kept(scenario, GENERATE(as<uint64_t>(), 1, 2, 3)).counts;
+  CHECK(counts.estimated > 100);
+  CHECK(counts.out_of_order == 0);
 }
 
 TEST_CASE("a scenario beyond the promise is reported as breaking it") {

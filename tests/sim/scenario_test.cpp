@@ -59,6 +59,7 @@ TEST_CASE("a bad scenario is refused by a message that names the cause") {
       {R"({"devices": 1, "devices": 2})", R"("devices" is given twice)"},
       {R"({"devices": "2"})", R"(devices must be a whole number from 1 to 50000, not "2")"},
       {R"({"devices": 1.5})", "devices must be a whole number"},
+      {R"({"devices": null})", "not null"},
       {R"({"pace": "fast"})", "pace must be one of field, eager, none"},
       {R"({"link": {"rtt_ms": 5}})", R"(link."rtt_ms" is not a key; those that go there are round_trip_ms)"},
       {R"({"link": {"stalls": {"max_s": 5}}})", "link.stalls.every_s is missing"},

@@ -44,8 +44,8 @@ constexpr std::array<BuiltIn, 8> built_ins = {{
   "receiver": {"absences": {"every_s": 259200, "min_s": 600, "max_s": 28800}}
 })"},
     {"recovery", R"({
-  "description": "One device comes back after three days, with 864 readings",
-  "duration_s": 264600, "outages_s": [[3600, 262800]]
+  "description": "One device first connects after three days, with 864 readings, no time and a pacer that has learnt nothing",
+  "duration_s": 261000, "outages_s": [[0, 259200]]
 })"},
     {"stampede", R"({
   "description": "500 devices come back at once after two hours, on one 256 kbit/s uplink",

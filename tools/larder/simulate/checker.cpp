@@ -11,6 +11,26 @@ std::string loss_reason(const Checker::Rows& rows, server::Seq seq) {
   return span != rows.spans.end() && span->second.range.first <= seq ? span->second.reason : "";
 }
 
+// Follows readings by seq. A synced time may itself be out by the limit, and an arrival time claims nothing.
+class Order {
+ public:
+  // 0 if `reading` is in order.
+  int64_t step_back_ms(const server::Reading& reading) {
+    if (reading.time_quality == server::TimeQuality::received) return 0;
+    const server::Reading* previous = std::exchange(previous_, &reading);
+    if (previous == nullptr) return 0;
+    const int64_t back_ms = previous->ts - reading.ts;
+    return back_ms > slack_ms(*previous) + slack_ms(reading) ? back_ms : 0;
+  }
+
+ private:
+  static int64_t slack_ms(const server::Reading& reading) {
+    return reading.time_quality == server::TimeQuality::synced ? synced_within_ms : 0;
+  }
+
+  const server::Reading* previous_ = nullptr;
+};
+
 }  // namespace
 
 Checker::Checker(const std::string& device, LanePlan plan, const testing::Timeline& timeline, Result& result)
@@ -60,6 +80,7 @@ size_t Checker::on_commit(const server::Batch& batch, const Rows& rows) {
     return entry(copy.seq).fate == Fate::stored;
   });
   result_.counts.wire_duplicates += copies;
+  check_order(batch);
   for (server::Seq seq = batch.range.first; seq <= batch.range.last; ++seq) {
     check_seq(seq, rows);
     if (entry(seq).fate == Fate::open) breach(seq, "was committed, and is neither stored nor lost");
@@ -67,8 +88,7 @@ size_t Checker::on_commit(const server::Batch& batch, const Rows& rows) {
   return static_cast<size_t>(copies);
 }
 
-void Checker::on_restore(const Rows* before, const Rows* after) {
-  if (before != nullptr) check_order(*before);
+void Checker::on_restore(const Rows* after) {
   for (server::Seq seq = 1; seq <= static_cast<server::Seq>(entries_.size()); ++seq) {
     Fate fate = Fate::open;
     if (after != nullptr && !loss_reason(*after, seq).empty()) fate = Fate::lost;
@@ -82,7 +102,9 @@ void Checker::audit(const Rows* rows) {
   server::Seq last = last_accepted_;
   if (rows != nullptr) {
     last = std::max({last, rows->stream.head, rows->readings.empty() ? 0 : rows->readings.rbegin()->first});
-    check_order(*rows);
+    Order order;
+    for (const auto& [seq, reading] : rows->readings)
+      result_.counts.out_of_order += order.step_back_ms(reading) != 0 ? 1 : 0;
   }
   for (server::Seq seq = 1; seq <= last; ++seq) {
     if (rows != nullptr) check_seq(seq, *rows);
@@ -157,21 +179,12 @@ void Checker::check_reading(const server::Reading& reading) {
   }
 }
 
-// A synced time may itself be out by the limit, so an estimate may pass it by that much. An arrival time is no claim.
-void Checker::check_order(const Rows& rows) {
-  const server::Reading* previous = nullptr;
-  for (const auto& [seq, reading] : rows.readings) {
-    if (reading.time_quality == server::TimeQuality::received) continue;
-    if (previous != nullptr) {
-      const auto slack_ms = [](const server::Reading& one) {
-        return one.time_quality == server::TimeQuality::synced ? int64_t{synced_within_ms} : 0;
-      };
-      if (previous->ts - reading.ts > slack_ms(*previous) + slack_ms(reading)) {
-        breach(seq, fmt::format("({}) is dated {} ms before seq {} ({})", name_of(reading.time_quality),
-                                previous->ts - reading.ts, previous->seq, name_of(previous->time_quality)));
-      }
-    }
-    previous = &reading;
+// One batch is dated from one set of sync points. Estimates made from different ones may cross, and are only counted.
+void Checker::check_order(const server::Batch& batch) {
+  Order order;
+  for (const server::Reading& reading : batch.readings) {
+    if (const int64_t early_ms = order.step_back_ms(reading))
+      breach(reading.seq, fmt::format("is dated {} ms before the one before it", early_ms));
   }
 }
 

@@ -40,7 +40,7 @@ class Checker {
   // The database's side. `rows` are the stream's, and null if it has none.
   // Returns how many of the batch's readings the database had already.
   size_t on_commit(const server::Batch& batch, const Rows& rows);
-  void on_restore(const Rows* before, const Rows* after);
+  void on_restore(const Rows* after);
 
   // Once, after healing: checks every row again, and adds this lane to the result's counts.
   void audit(const Rows* rows);
@@ -70,7 +70,7 @@ class Checker {
   void set_fate(server::Seq seq, Fate fate);
   void check_seq(server::Seq seq, const Rows& rows);
   void check_reading(const server::Reading& reading);
-  void check_order(const Rows& rows);
+  void check_order(const server::Batch& batch);
   void count(server::Seq seq, const Rows* rows);
   void count_time(const server::Reading& reading);
   const Truth* truth_of(const server::Reading& reading);

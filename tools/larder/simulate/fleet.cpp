@@ -102,7 +102,7 @@ class Fleet {
     world_.note("receiver", "has its database restored");
     for (Device& device : devices_) {
       for (Checker& lane : device.lanes()) {
-        lane.on_restore(rows_of(lane.key(), receiver_.store()), rows_of(lane.key(), *backup_));
+        lane.on_restore(rows_of(lane.key(), *backup_));
       }
     }
     receiver_.restore(std::move(backup_));

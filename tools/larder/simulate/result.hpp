@@ -23,6 +23,7 @@ struct Counts {
   int64_t synced = 0;
   int64_t estimated = 0;
   int64_t received = 0;
+  int64_t out_of_order = 0;  // dated before the reading before it, which went in another batch
   int64_t worst_synced_error_ms = 0;
   int64_t worst_estimated_error_ms = 0;
 };

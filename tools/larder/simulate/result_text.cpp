@@ -27,6 +27,8 @@ std::string counts_as_text(const Counts& counts) {
                                 as_seconds(counts.worst_estimated_error_ms), counts.received)) +
          count_line("lost", counts.lost, losses) + count_line("pending", counts.pending) +
          count_line("wire duplicates", counts.wire_duplicates, share_of_taken(counts.wire_duplicates, counts)) +
+         count_line("out of order", counts.out_of_order,
+                    counts.out_of_order == 0 ? "" : "estimates made at different times") +
          count_line("refused", counts.refused, counts.refused == 0 ? "" : "the journal was full") +
          count_line("not taken", counts.not_taken, counts.not_taken == 0 ? "" : "power was off");
 }
@@ -76,6 +78,7 @@ std::string result_as_text(const Heading& heading, const Result& result) {
                             : fmt::format("seeds {} to {}\n\n", heading.seed, heading.seed + heading.runs - 1);
   text += counts_as_text(result.counts) + '\n' + traffic_as_text(result.traffic) + '\n';
   if (result.recovery) text += recovery_as_text(*result.recovery);
+  if (!heading.makes_promise()) return text;
   if (result.breaches.count == 0) return text + "\nThe promise was kept.\n";
   text += fmt::format("\nThe promise was broken. The first of {} breaches:\n", result.breaches.count);
   for (const std::string& breach : result.breaches.first) text += "  " + breach + '\n';
@@ -100,12 +103,15 @@ std::string result_as_json(const Heading& heading, const Result& result) {
                                  {"synced", counts.synced},
                                  {"estimated", counts.estimated},
                                  {"received", counts.received},
+                                 {"out_of_order", counts.out_of_order},
                                  {"worst_synced_error_ms", counts.worst_synced_error_ms},
                                  {"worst_estimated_error_ms", counts.worst_estimated_error_ms}};
   add_traffic(json, result.traffic);
   if (result.recovery) json["recovery"] = recovery_as_json(*result.recovery);
-  json["breaches"] = result.breaches.count;
-  json["first_breaches"] = result.breaches.first;
+  if (heading.makes_promise()) {
+    json["breaches"] = result.breaches.count;
+    json["first_breaches"] = result.breaches.first;
+  }
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 

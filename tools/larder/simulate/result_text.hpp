@@ -11,6 +11,8 @@ struct Heading {
   std::string design;
   uint64_t seed;
   uint64_t runs;
+
+  [[nodiscard]] bool makes_promise() const { return design == "larder"; }  // the baselines make none
 };
 
 std::string result_as_text(const Heading& heading, const Result& result);

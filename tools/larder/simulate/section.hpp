@@ -10,7 +10,7 @@
 
 namespace larder::sim {
 
-// Each getter leaves `value` alone if the key is absent or null.
+// Each getter leaves `value` alone if the key is absent.
 class Section {
  public:
   // `where` goes before each key in a message, as in "farm.json: link.".
@@ -27,7 +27,7 @@ class Section {
   const nlohmann::json* find(const char* key) {
     known_.emplace_back(key);
     const auto found = json_.find(key);
-    return found == json_.end() || found->is_null() ? nullptr : &*found;
+    return found == json_.end() ? nullptr : &*found;
   }
 
   void number(const char* key, double& value, double low, double high) {

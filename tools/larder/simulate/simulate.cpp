@@ -34,9 +34,9 @@ sim::Result simulate_seed(const SimulateOptions& options, uint64_t seed) {
 
 void add_counts(sim::Counts& sum, const sim::Counts& one) {
   using sim::Counts;
-  for (const auto count :
-       {&Counts::taken, &Counts::stored, &Counts::lost, &Counts::pending, &Counts::refused, &Counts::not_taken,
-        &Counts::spent_seqs, &Counts::wire_duplicates, &Counts::synced, &Counts::estimated, &Counts::received}) {
+  for (const auto count : {&Counts::taken, &Counts::stored, &Counts::lost, &Counts::pending, &Counts::refused,
+                           &Counts::not_taken, &Counts::spent_seqs, &Counts::wire_duplicates, &Counts::synced,
+                           &Counts::estimated, &Counts::received, &Counts::out_of_order}) {
     sum.*count += one.*count;
   }
   for (const auto& [reason, count] : one.lost_by_reason) sum.lost_by_reason[reason] += count;
@@ -82,7 +82,7 @@ int run_simulate(const SimulateOptions& options) {
   const sim::Heading heading = {options.scenario, options.design, options.seed, options.runs};
   fmt::print("{}", options.json ? sim::result_as_json(heading, result) : sim::result_as_text(heading, result));
   if (!options.chart.empty() && result.recovery) write_chart(options.chart, *result.recovery);
-  return options.design == "larder" && result.breaches.count != 0 ? 1 : EX_OK;
+  return heading.makes_promise() && result.breaches.count != 0 ? 1 : EX_OK;
 }
 
 }  // namespace larder::cli
