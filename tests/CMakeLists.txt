@@ -18,6 +18,7 @@ function(larder_suite name)
 endfunction()
 
 larder_suite(device)
+larder_suite(journal)
 larder_suite(send larder-parts)
 larder_suite(server larder-parts)
 larder_suite(sim larder-parts)

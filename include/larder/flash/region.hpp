@@ -30,19 +30,21 @@ class FlashRegion {
   uint8_t erased_value() const { return geometry_.erased_value; }
   uint32_t whole_units(uint32_t size) const { return (size + unit() - 1) & ~(unit() - 1); }
 
-  // How many reads have failed for good. A change tells "unreadable" from "read, and wrong".
-  uint32_t failed_reads() const { return failed_reads_; }
+  // Changes whenever a read fails for good, by an amount that depends on the place. So it tells "unreadable" from
+  // "read, and wrong", and reads that fail every time from reads that fail now and then.
+  uint32_t read_failures() const { return read_failures_; }
 
   bool read(uint32_t offset, void* out, size_t size) const {
-    for (uint32_t attempt = 0; attempt < read_attempts; ++attempt) {
-      if (size == 0 || flash_.call(detail::FlashRef::read, base_ + offset, out, size)) return true;
-    }
-    ++failed_reads_;
+    if (size == 0 || ask(detail::FlashRef::read, offset, out, size)) return true;
+    read_failures_ += offset + 1;
     return false;
   }
 
-  bool program(uint32_t offset, void* data, size_t size) const {
-    return flash_.call(detail::FlashRef::program, base_ + offset, data, size);
+  // Programs whole units if they are blank, and checks that they hold `data`.
+  bool program(uint32_t offset, uint8_t* data, uint32_t size) const {
+    return is_blank(offset, size) &&
+           flash_.call(detail::FlashRef::program, base_ + offset, data, static_cast<size_t>(size)) &&
+           matches(offset, size, data, 1);
   }
 
   bool sync() const { return flash_.call(detail::FlashRef::sync, 0, nullptr, 0); }
@@ -55,11 +57,11 @@ class FlashRegion {
     return sync() && is_blank(offset, sector_size());
   }
 
-  // Unreadable is not blank.
+  // Unreadable is not blank. A driver's own "no" may be a failure too, which the read that follows it would show.
   bool is_blank(uint32_t offset, uint32_t size) const {
     bool by_reading = false;
-    return flash_.call(detail::FlashRef::is_blank, base_ + offset, &by_reading, static_cast<size_t>(size)) ||
-           (by_reading && is_filled(offset, size, erased_value()));
+    return ask(detail::FlashRef::is_blank, offset, &by_reading, static_cast<size_t>(size)) ||
+           (is_filled(offset, size, erased_value()) && by_reading);
   }
 
   // Blank, or the inverse of blank: some chips, and emulators, come with every bit programmed.
@@ -67,22 +69,31 @@ class FlashRegion {
     return is_blank(offset, size) || is_filled(offset, size, static_cast<uint8_t>(~erased_value()));
   }
 
-  bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const {
+  bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const { return matches(offset, size, &value, 0); }
+
+ private:
+  static constexpr uint32_t read_attempts = 3;
+
+  bool ask(detail::FlashRef::Operation operation, uint32_t offset, void* out, size_t size) const {
+    for (uint32_t attempt = 0; attempt < read_attempts; ++attempt) {
+      if (flash_.call(operation, base_ + offset, out, size)) return true;
+    }
+    return false;
+  }
+
+  bool matches(uint32_t offset, uint32_t size, const uint8_t* expected, size_t stride) const {
     uint8_t chunk[32];
     while (size > 0) {
       const size_t count = static_cast<size_t>(detail::smaller<uint32_t>(size, sizeof chunk));
       if (!read(offset, chunk, count)) return false;
-      for (size_t i = 0; i < count; ++i) {
-        if (chunk[i] != value) return false;
+      for (size_t i = 0; i < count; ++i, expected += stride) {
+        if (chunk[i] != *expected) return false;
       }
       offset += static_cast<uint32_t>(count);
       size -= static_cast<uint32_t>(count);
     }
     return true;
   }
-
- private:
-  static constexpr uint32_t read_attempts = 3;
 
   void bind(detail::FlashRef flash) {
     flash_ = flash;
@@ -103,7 +114,7 @@ class FlashRegion {
   FlashGeometry geometry_ = FlashGeometry();
   uint32_t base_ = 0;
   uint32_t erase_size_ = 0;
-  mutable uint32_t failed_reads_ = 0;
+  mutable uint32_t read_failures_ = 0;
 };
 
 }  // namespace larder

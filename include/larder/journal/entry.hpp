@@ -46,7 +46,7 @@ class EntryHead {
   EntryHead(const SectorHeader& header, const Reading& reading, uint32_t index, uint32_t flags)
       : word_(flags | static_cast<uint32_t>(reading.size) << 5 | index << 18) {
     if (has(flag_mark)) return;
-    if ((reading.stamp - header.stamp + 0x80000000U) >> 32 != 0) word_ |= flag_whole_stamp;
+    if ((reading.stamp - header.stamp.value() + 0x80000000U) >> 32 != 0) word_ |= flag_whole_stamp;
     if (reading.kind != header.kind) word_ |= flag_kind;
   }
 
@@ -57,38 +57,42 @@ class EntryHead {
   uint32_t next_index() const { return index() + (has(flag_mark) ? 0 : 1); }
 
   uint8_t check() const { return static_cast<uint8_t>(word_ ^ word_ >> 8 ^ word_ >> 16 ^ word_ >> 24 ^ 0xA5); }
-  uint32_t kind_offset() const { return head_size + (has(flag_mark) ? 0 : has(flag_whole_stamp) ? 8 : 4); }
-  uint32_t front_size() const { return kind_offset() + (has(flag_kind) ? 4 : 0); }
-  uint32_t size() const { return front_size() + payload_size() + crc_size; }
+  uint32_t fields_size() const {
+    return (has(flag_mark) ? 0 : has(flag_whole_stamp) ? 8U : 4U) + (has(flag_kind) ? 4 : 0);
+  }
+  uint32_t size() const { return head_size + fields_size() + payload_size() + crc_size; }
 
  private:
   uint32_t word_;
 };
 
-// Stale entries from an earlier lap, and entries quoted inside a payload, fail under this seed.
-inline uint32_t entry_seed(const SectorHeader& header, uint32_t offset) {
-  uint8_t bytes[16];
-  store64(bytes, header.stream);
-  store32(bytes + 8, header.ordinal);
-  store32(bytes + 12, offset);
-  return crc32(0, bytes, sizeof bytes);
+// The place of an entry in its stream. Stale entries from an earlier lap, and entries quoted inside a payload, fail
+// under this seed.
+inline uint32_t entry_seed(const SectorHeader& header, uint32_t sector_size, uint32_t offset) {
+  return header.stream.low + header.ordinal * sector_size + offset;
 }
 
-// Writes what comes before the payload; `front` holds max_front_size bytes.
-inline void encode_front(const SectorHeader& header, const Reading& reading, EntryHead head, uint8_t* front) {
-  store32(front, head.value());
-  front[4] = head.check();
-  store64(front + head_size, reading.stamp - (head.has(flag_whole_stamp) ? 0 : header.stamp));
-  store32(front + head.kind_offset(), reading.kind);
-}
+// The words between the head and the payload. An entry has the first fields_size() bytes of them.
+struct EntryFields {
+  uint32_t words[3];
 
-inline void decode_front(const SectorHeader& header, EntryHead head, const uint8_t* front, Reading& reading) {
-  const uint8_t* stamp = front + head_size;
-  reading.stamp =
-      head.has(flag_whole_stamp) ? load64(stamp) : header.stamp + (load32(stamp) ^ 0x80000000U) - 0x80000000U;
-  reading.kind = head.has(flag_kind) ? load32(front + head.kind_offset()) : header.kind;
-  reading.size = static_cast<size_t>(head.payload_size());
-}
+  void encode(const SectorHeader& header, EntryHead head, const Reading& reading) {
+    const bool is_whole = head.has(flag_whole_stamp);
+    const WordPair stamp = word_pair(reading.stamp);
+    words[0] = stamp.low - (is_whole ? 0 : header.stamp.low);
+    words[1] = is_whole ? stamp.high : reading.kind;
+    words[2] = reading.kind;
+  }
+
+  void decode(const SectorHeader& header, EntryHead head, Reading& reading) const {
+    const bool is_whole = head.has(flag_whole_stamp);
+    const int64_t distance = static_cast<int32_t>(words[0]);
+    reading.stamp =
+        is_whole ? WordPair{words[0], words[1]}.value() : header.stamp.value() + static_cast<uint64_t>(distance);
+    reading.kind = head.has(flag_kind) ? words[is_whole ? 2 : 1] : header.kind;
+    reading.size = static_cast<size_t>(head.payload_size());
+  }
+};
 
 }  // namespace detail
 }  // namespace larder

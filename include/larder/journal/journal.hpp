@@ -1,8 +1,7 @@
 // A durable queue of readings on a ring of flash sectors. docs/journal.md argues why it is safe.
 #pragma once
 
-#include "entry_writer.hpp"
-#include "mount.hpp"
+#include "appender.hpp"
 
 namespace larder {
 
@@ -12,7 +11,7 @@ struct JournalUsage {
   uint32_t erases;      // how often the most worn sector has been erased, give or take one
 };
 
-class Journal {
+class Journal : detail::Appender {
  public:
   // Mounts the journal in `region`, or makes one if the region is blank. `new_stream` is used only then, and must be
   // 64 bits of real entropy. Returns what open() or create() does.
@@ -23,8 +22,8 @@ class Journal {
 
   // Mounts without writing. Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
   Status open(const FlashRegion& region, uint32_t label = 0) {
-    *this = Journal();
-    ring_ = detail::Ring(region, label);
+    forget();
+    ring_.assign(region, label);
     opened_ = detail::mount(ring_, state_);
     saved_delivered_ = state_.delivered;
     return opened_;
@@ -34,11 +33,12 @@ class Journal {
   Status create(uint64_t new_stream) {
     if (opened_ != Status::blank) return opened_;
     state_.newest.ordinal += ring_.sector_count() - 2;
-    state_.newest.stream = new_stream;
+    state_.newest.stream = detail::word_pair(new_stream);
     ring_.claim();
-    opened_ = open_sector(Reading());
-    // A second header, so that the loss of one sector never leaves a region that looks foreign.
-    if (opened_) open_sector(Reading());
+    opened_ = write_mark(true);
+    // A second sector, so that the loss of one never leaves a region that looks foreign.
+    state_.write_offset = 0;
+    if (opened_) write_mark(true);
     return opened_;
   }
 
@@ -50,9 +50,7 @@ class Journal {
     // Oldest first, so that a cut cannot take the old stream's seq back.
     const uint32_t ordinal = state_.newest.ordinal % detail::max_seq;
     for (uint32_t i = 1; i <= count; ++i) ring_.erase(ring_.start_of(ordinal + i));
-    const detail::Ring ring = ring_;
-    *this = Journal();
-    ring_ = ring;
+    forget();
     opened_ = Status::blank;
     state_.newest.ordinal = (ordinal / count + 1) * count;  // outranks an old header that would not erase
     return create(new_stream);
@@ -70,12 +68,8 @@ class Journal {
     }
     if (count == 0) return Status::ok;
     if (state_.head >= detail::max_seq) return Status::full;
-    if (!sealed_) write_mark();
-    Status status = Status::ok;
-    for (uint32_t attempt = 0; !write(readings, count, 0); ++attempt) {
-      status = attempt < ring_.sector_count() ? open_sector(readings[0]) : Status(Status::flash_error);
-      if (!status) return status;
-    }
+    const Status status = write_readings(readings, count);
+    if (!status) return status;
     state_.head += static_cast<uint32_t>(count);
     for (size_t i = 0; i < count; ++i) state_.top_stamp = detail::larger(state_.top_stamp, readings[i].stamp);
     // Firmware that appends once a boot would erase ahead and then again, since an erase is not trusted after a mount.
@@ -92,30 +86,33 @@ class Journal {
   // mount, and before power goes. Returns ok, full, not_begun or flash_error.
   Status flush() {
     if (!opened_) return Status::not_begun;
-    if ((sealed_ && unsaved() == 0) || write_mark()) return Status::ok;
-    return open_sector(Reading{0, state_.newest.kind, nullptr, 0});
+    return sealed_ && unsaved() == 0 ? Status::ok : write_mark(true);
   }
 
   // Erases the next sector if the next append is likely to need it, so that the append need not wait.
   void erase_ahead() {
     const uint32_t next = next_ordinal();
-    if (expected_size_ == 0 || room() >= ring_.whole_units(expected_size_) || !is_reusable(next)) return;
+    if (expected_size_ == 0 || room() >= ring_.whole_units(expected_size_) || !is_next_reusable()) return;
     expected_size_ = 0;
     if (erased_ != next && ring_.erase(ring_.start_of(next))) erased_ = next;
   }
 
+  // The last seq that no later mount can take back. The last write before a mount may be torn, and may read differently
+  // tomorrow, so while flush() says `full`, send nothing beyond this. Receipts up to here make the room that it needs.
+  uint32_t firm_head() const { return sealed_ || !opened_ ? head() : state_.newest.first_seq - 1 + state_.firm; }
+
   // After `full`: the last seq that is in the way. evict() gives up all readings to there, and the next append may
   // overwrite them. They stay pending, and a reader reports them as gone.
   uint32_t blocking_seq() const { return blocking_; }
-  bool can_evict() const { return blocking_ > detail::larger(delivered(), evicted_); }
+  bool can_evict() const { return blocking_ > reusable_seq(); }
   void evict() { evicted_ = blocking_; }
 
   // Whether `size` more bytes can be written without evicting.
-  bool has_room(uint32_t size) const { return opened_ && (room() >= size || is_reusable(next_ordinal())); }
+  bool has_room(uint32_t size) const { return opened_ && (room() >= size || is_next_reusable()); }
 
   bool is_open() const { return static_cast<bool>(opened_); }
   bool is_sealed() const { return sealed_; }  // something has been written since the mount
-  uint64_t stream() const { return state_.newest.stream; }
+  uint64_t stream() const { return state_.newest.stream.value(); }
   uint32_t head() const { return state_.head; }
   uint32_t delivered() const { return state_.delivered; }
   uint32_t pending() const { return head() - delivered(); }
@@ -147,90 +144,14 @@ class Journal {
  private:
   friend class JournalReader;
 
-  uint32_t room() const { return state_.write_offset == 0 ? 0 : ring_.entries_end() - state_.write_offset; }
-
-  // Sectors that could not be read are passed over once: they may read again.
-  uint32_t next_ordinal() const { return state_.newest.ordinal + 1 + state_.unreadable; }
-
-  // The last seq of what the sector for `ordinal` holds now: the next header on from it knows.
-  uint32_t last_seq_under(uint32_t ordinal) const {
-    if (ring_.has_no_header(ordinal)) return 0;
-    detail::SectorHeader header;
-    for (uint32_t later = ordinal - ring_.sector_count() + 1; later < state_.newest.ordinal; ++later) {
-      if (ring_.read_header(later, header)) return header.first_seq - 1;
-    }
-    return detail::larger<uint32_t>(state_.newest.first_seq, 1) - 1;
-  }
-
-  bool is_reusable(uint32_t ordinal) const { return last_seq_under(ordinal) <= detail::larger(delivered(), evicted_); }
-
-  // Moves on to the next sector that works. `first` is what will be written there first.
-  Status open_sector(const Reading& first) {
-    detail::SectorHeader header = {
-        stream(),   detail::larger(state_.top_stamp, first.stamp), first.kind, next_ordinal(), head() + 1, delivered(),
-        state_.torn};
-    for (; header.ordinal - state_.newest.ordinal < ring_.sector_count(); ++header.ordinal) {
-      if (!is_reusable(header.ordinal)) {
-        blocking_ = last_seq_under(header.ordinal);
-        return Status::full;
-      }
-      state_.write_offset = 0;
-      const uint32_t start = ring_.start_of(header.ordinal);
-      const bool erased = erased_ == header.ordinal && ring_.is_blank(start, ring_.entries_begin());
-      erased_ = 0;
-      if ((erased || ring_.erase(start)) && ring_.write_header(header)) {
-        ring_.write_footer(state_.newest.ordinal);
-        state_.newest = header;
-        state_.torn = state_.unreadable = 0;
-        state_.write_offset = ring_.entries_begin();
-        saved_delivered_ = delivered();
-        sealed_ = true;
-        return Status::ok;
-      }
-    }
-    return Status::flash_error;
-  }
-
-  // A mark is the first thing written after a mount, because the units that follow the last entry may hold a write that
-  // was cut so early that they read blank. If those cells show later, they spoil the mark and no reading.
-  bool write_mark() {
-    uint8_t prefix[4];
-    detail::store32(prefix, delivered());
-    const Reading mark = {0, 0, prefix, unsaved() == 0 || pending() == 0 ? 0 : sizeof prefix};
-    if (!write(&mark, 1, detail::flag_mark)) return false;
-    saved_delivered_ = delivered();
-    sealed_ = true;
-    return true;
-  }
-
-  // False if the entries do not fit the newest sector, or failed there, which closes it.
-  bool write(const Reading* readings, size_t count, uint32_t flags) {
-    const detail::SectorHeader& header = state_.newest;
-    const detail::EntryGroup group = {readings, count, head() + 1 - header.first_seq,
-                                      flags | (pending() == 0 ? detail::flag_drained : 0)};
-    const uint32_t size = group.size(ring_, header);
-    if (size > room() || group.index + count > detail::max_index || (!sealed_ && flags == 0)) return false;
-    const uint32_t offset = state_.write_offset;
-    state_.write_offset = 0;
-    if (!ring_.is_blank(ring_.start_of(header.ordinal) + offset, size) ||
-        !detail::program_entries(ring_, header, offset, group) ||
-        !detail::verify_entries(ring_, header.ordinal, offset, count)) {
-      return false;
-    }
-    state_.write_offset = offset + size;
-    if (pending() == 0) saved_delivered_ = delivered();
-    return true;
+  void forget() {
+    state_ = detail::JournalState();
+    saved_delivered_ = blocking_ = evicted_ = erased_ = expected_size_ = 0;
+    sealed_ = appended_ = false;
   }
 
   Status opened_ = Status::not_begun;
-  bool sealed_ = false;
   bool appended_ = false;
-  detail::Ring ring_;
-  detail::JournalState state_ = detail::JournalState();
-  uint32_t saved_delivered_ = 0;
-  uint32_t blocking_ = 0;
-  uint32_t evicted_ = 0;
-  uint32_t erased_ = 0;         // the ordinal that erase_ahead() has made ready
   uint32_t expected_size_ = 0;  // of the next append; 0 for "do not erase ahead"
 };
 

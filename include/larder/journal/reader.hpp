@@ -27,7 +27,7 @@ class JournalReader {
       : journal_(journal),
         scanner_(journal.ring_, header_),
         seq_(detail::larger<uint32_t>(seq, 1)),
-        failed_reads_(journal.ring_.failed_reads()) {}
+        read_failures_(journal.ring_.read_failures()) {}
 
   // Returns ok, end or flash_error. Any part of `buffer` may be overwritten.
   Status next(JournalItem& item, void* buffer, size_t capacity) {
@@ -41,8 +41,8 @@ class JournalReader {
       item.last = end_seq_ - 1;
     }
     const detail::Ring& ring = journal_.ring_;
-    item.doubtful = item.gap != Gap::none && ring.failed_reads() != failed_reads_;
-    if (item.doubtful && !ring.is_answering(journal_.state_.newest.ordinal)) {
+    item.doubtful = item.gap != Gap::none && ring.read_failures() != read_failures_;
+    if (item.doubtful && !ring.is_answering()) {
       end_seq_ = 0;
       return Status::flash_error;
     }
@@ -60,7 +60,7 @@ class JournalReader {
     header_ = state.newest;
     for (uint32_t back = 0; back < ring.sector_count(); ++back) {
       if (back > 0 && !ring.read_header(state.newest.ordinal - back, header_)) continue;
-      if (header_.stream != state.newest.stream) continue;
+      if (header_.stream.value() != journal_.stream()) continue;
       in_sector_ = header_.first_seq <= seq_;
       if (in_sector_) {
         const bool is_open = back == 0 && state.write_offset != 0;
@@ -97,7 +97,7 @@ class JournalReader {
   detail::SectorHeader header_ = detail::SectorHeader();
   detail::SectorScanner scanner_;
   uint32_t seq_;
-  uint32_t failed_reads_;
+  uint32_t read_failures_;
   uint32_t end_seq_ = 0;  // the first seq of the sector after this one
   uint32_t torn_ = 0;
   bool in_sector_ = false;

@@ -2,10 +2,9 @@
 //
 //   | header | header again | entries ... blank ... | footer |
 //
-// The footer is programmed once the next sector is open. It tells a destroyed newest sector from one never opened.
+// The footer is programmed once the next sector has an entry.
+// It tells a destroyed newest sector from one never opened.
 #pragma once
-
-#include <string.h>
 
 #include "unit_writer.hpp"
 
@@ -16,65 +15,74 @@ constexpr uint32_t footer_magic = 0x5458454E;  // "NEXT"
 
 class Ring : public FlashRegion {
  public:
-  Ring() = default;
-  Ring(const FlashRegion& region, uint32_t label) : FlashRegion(region), label_(label) {}
+  void assign(const FlashRegion& region, uint32_t label) {
+    FlashRegion::operator=(region);
+    label_ = label;
+    header_slot_ = static_cast<uint16_t>(whole_units(header_size));
+    flag_slot_ = static_cast<uint16_t>(whole_units(sizeof footer_magic));
+  }
 
   uint32_t start_of(uint32_t ordinal) const { return ordinal % sector_count() * sector_size(); }
-  uint32_t entries_begin() const { return 2 * header_slot(); }
-  uint32_t entries_end() const { return sector_size() - whole_units(4); }
+  uint32_t entries_begin() const { return 2U * header_slot_; }
+  uint32_t entries_end() const { return sector_size() - flag_slot_; }
   uint32_t entries_size() const { return entries_end() - entries_begin(); }
 
   // The header at the place of `ordinal`, from any lap. Returns ok, foreign, newer_format or other_layout.
-  Status read_any_header(uint32_t ordinal, SectorHeader& header) const {
-    Status status = Status::foreign;
-    for (uint32_t copy = 0; copy < 2 && status == Status::foreign; ++copy) status = read_copy(ordinal, copy, header);
+  Status::Code read_any_header(uint32_t ordinal, SectorHeader& header) const {
+    const uint32_t start = start_of(ordinal);
+    Status::Code status = Status::foreign;
+    for (uint32_t offset = 0; offset < entries_begin() && status == Status::foreign; offset += header_slot_) {
+      status = read_copy(start, offset, header);
+    }
     return status;
   }
 
-  bool read_header(uint32_t ordinal, SectorHeader& header) const {
-    return read_any_header(ordinal, header) && header.ordinal == ordinal;
-  }
+  // A header is believed only once there is an entry after it. Until then a cut may have torn it or half erased it, or
+  // it may be left from a failed attempt. This looks past the first entry, which may be torn and read blank.
+  bool has_entries(uint32_t ordinal) const { return !is_blank(start_of(ordinal) + entries_begin(), entries_begin()); }
 
-  // The first copy of a header may be torn, and read well only today, unless something was programmed after it.
-  bool is_committed(uint32_t ordinal) const {
-    return !is_blank(start_of(ordinal) + header_slot(), header_slot() + whole_units(head_size));
+  bool read_header(uint32_t ordinal, SectorHeader& header) const {
+    return read_any_header(ordinal, header) == Status::ok && header.ordinal == ordinal && has_entries(ordinal);
   }
 
   bool has_no_header(uint32_t ordinal) const { return is_unused(start_of(ordinal), entries_begin()); }
 
   // The sector must be erased.
   bool write_header(const SectorHeader& header) const {
-    uint8_t bytes[header_size];
-    encode_header(layout(), header, bytes);
-    const uint32_t start = start_of(header.ordinal);
-    return write(start, bytes, header_size) && write(start + header_slot(), bytes, header_size);
+    const Layout its_layout = layout();
+    for (uint32_t offset = 0; offset < entries_begin(); offset += header_slot_) {
+      UnitWriter writer(*this, start_of(header.ordinal) + offset);
+      writer.put_words(&its_layout, sizeof its_layout);
+      writer.put_words(&header, sizeof header);
+      writer.put_checksum();
+      if (!writer.finish(erased_value())) return false;
+    }
+    return true;
   }
 
-  // A footer that fails costs nothing unless the next sector is destroyed while it is the newest.
+  // Does nothing to a footer that is not blank. One that fails costs nothing unless the newest sector is destroyed.
   void write_footer(uint32_t ordinal) const { write_flag(start_of(ordinal) + entries_end()); }
 
-  bool may_have_footer(uint32_t ordinal) const {
-    uint8_t bytes[4];
-    return !read(start_of(ordinal) + entries_end(), bytes, 4) || load32(bytes) == footer_magic;
-  }
+  bool may_have_footer(uint32_t ordinal) const { return read_flag(start_of(ordinal) + entries_end()) == footer_magic; }
 
   // A new journal starts in the last sector, where other formats start least often. A cut may leave anything there, so
   // two flags just before that sector say first that the mess is ours.
   void claim() const {
-    write_flag(claim_offset());
-    write_flag(claim_offset() + whole_units(4));
+    write_flag(last_start() - 2U * flag_slot_);
+    write_flag(last_start() - flag_slot_);
   }
 
   bool is_free_to_claim() const {
-    const uint32_t last = start_of(sector_count() - 1);
-    return is_unused(0, claim_offset()) &&
-           (!is_blank(claim_offset(), last - claim_offset()) || is_unused(last, sector_size()));
+    const uint32_t flags_size = 2U * flag_slot_;
+    const uint32_t flags = last_start() - flags_size;
+    return is_unused(0, flags) && ((!is_blank(flags, flags_size) && may_be_flag(flags + flag_slot_)) ||
+                                   is_unused(last_start(), sector_size()));
   }
 
   // Whether the chip answers at all. While it does not, nothing on it is declared damaged.
-  bool is_answering(uint32_t ordinal) const {
+  bool is_answering() const {
     uint8_t first = 0;
-    return read(start_of(ordinal), &first, 1) || read(start_of(ordinal + 1), &first, 1);
+    return read(0, &first, 1) || read(sector_size(), &first, 1);
   }
 
   // The offset in its sector after which all is blank.
@@ -95,36 +103,45 @@ class Ring : public FlashRegion {
   }
 
  private:
-  Layout layout() const { return Layout{unit(), sector_size(), sector_count(), label_}; }
-  uint32_t header_slot() const { return whole_units(header_size); }
-  uint32_t claim_offset() const { return start_of(sector_count() - 1) - 2 * whole_units(4); }
+  Layout layout() const {
+    return Layout{header_magic, format_version | unit() << 16, sector_size(), sector_count(), label_};
+  }
 
-  Status read_copy(uint32_t ordinal, uint32_t copy, SectorHeader& header) const {
-    uint8_t bytes[header_size];
-    if (!read(start_of(ordinal) + copy * header_slot(), bytes, header_size)) return Status::foreign;
-    Layout found;
-    const Status status = decode_header(bytes, found, header);
-    if (!status) return status;
+  uint32_t last_start() const { return (sector_count() - 1) * sector_size(); }
+
+  Status::Code read_copy(uint32_t start, uint32_t offset, SectorHeader& header) const {
+    StoredHeader stored;
+    if (!read(start + offset, &stored, sizeof stored)) return Status::foreign;
+    const Status::Code status = stored.decode();
+    if (status != Status::ok) return status;
+    header = stored.header;
     const Layout expected = layout();
-    const bool in_place = memcmp(&found, &expected, sizeof found) == 0 && start_of(header.ordinal) == start_of(ordinal);
+    const bool in_place = memcmp(&stored.layout, &expected, sizeof expected) == 0 && start_of(header.ordinal) == start;
     return in_place ? Status::ok : Status::other_layout;
   }
 
-  void write_flag(uint32_t offset) const {
-    uint8_t bytes[4];
-    store32(bytes, footer_magic);
-    if (is_blank(offset, whole_units(4))) write(offset, bytes, 4);
+  // Whether only bits of a flag are programmed here. There is no telling where unused flash does not read as erased.
+  bool may_be_flag(uint32_t offset) const {
+    const uint32_t blank = erased_value() * 0x01010101U;
+    return ((read_flag(offset) ^ blank) & ~(footer_magic ^ blank)) == 0 || !is_filled(0, 4, erased_value());
   }
 
-  bool write(uint32_t offset, const uint8_t* bytes, uint32_t size) const {
+  // What cannot be read may be a flag.
+  uint32_t read_flag(uint32_t offset) const {
+    uint8_t bytes[4];
+    return read(offset, bytes, sizeof bytes) ? load32(bytes) : footer_magic;
+  }
+
+  void write_flag(uint32_t offset) const {
+    const uint32_t flag = footer_magic;
     UnitWriter writer(*this, offset);
-    writer.put(bytes, size);
-    uint8_t found[header_size];
-    const size_t count = static_cast<size_t>(size);
-    return writer.finish() && read(offset, found, count) && memcmp(found, bytes, count) == 0;
+    writer.put_words(&flag, sizeof flag);
+    writer.finish(erased_value());
   }
 
   uint32_t label_ = 0;
+  uint16_t header_slot_ = 0;
+  uint16_t flag_slot_ = 0;
 };
 
 }  // namespace detail

@@ -61,29 +61,8 @@ class SectorScanner {
     return index - index_;
   }
 
-  // Whether the entry at entry.offset is sound, given entry.head.
-  bool check(Entry& entry, void* buffer, size_t capacity) const {
-    const EntryHead head = entry.head;
-    uint8_t bytes[32] = {};
-    store32(bytes, head.value());
-    bytes[4] = head.check();
-    if (!fits(entry) || !read(entry.offset + head_size, bytes + head_size, head.front_size() - head_size)) return false;
-    decode_front(header_, head, bytes, entry.reading);
-    uint32_t crc = crc32(entry_seed(header_, entry.offset), bytes, static_cast<size_t>(head.front_size()));
-
-    const bool wanted = entry.reading.size <= capacity;
-    entry.reading.data = wanted ? buffer : nullptr;
-    void* to = wanted ? buffer : bytes;
-    uint32_t at = entry.offset + head.front_size();
-    for (uint32_t left = head.payload_size(); left > 0;) {
-      const uint32_t size = wanted ? left : smaller<uint32_t>(left, sizeof bytes);
-      if (!read(at, to, size)) return false;
-      crc = crc32(crc, to, static_cast<size_t>(size));
-      at += size;
-      left -= size;
-    }
-    return read(at, bytes, crc_size) && load32(bytes) == crc;
-  }
+ private:
+  static constexpr uint32_t unreadable = 0x100;
 
   // Returns the bits in which the check byte disagrees with the word, or `unreadable`.
   uint32_t read_head(Entry& entry) const {
@@ -93,10 +72,39 @@ class SectorScanner {
     return static_cast<uint32_t>(entry.head.check() ^ bytes[4]);
   }
 
- private:
-  static constexpr uint32_t unreadable = 0x100;
+  // Whether the entry at entry.offset is sound, given entry.head.
+  bool check(Entry& entry, void* buffer, size_t capacity) {
+    const EntryHead head = entry.head;
+    uint8_t bytes[32];
+    store32(bytes, head.value());
+    bytes[4] = head.check();
+    crc_ = crc32(entry_seed(header_, ring_.sector_size(), entry.offset), bytes, head_size);
+    cursor_ = entry.offset + head_size;
+    EntryFields fields = EntryFields();
+    if (!fits(entry) || !take(&fields, head.fields_size())) return false;
+    convert_words(&fields, sizeof fields);
+    fields.decode(header_, head, entry.reading);
 
-  bool find_at(Entry& entry, void* buffer, size_t capacity) const {
+    const bool wanted = entry.reading.size <= capacity;
+    entry.reading.data = wanted ? buffer : nullptr;
+    if (wanted && !take(buffer, head.payload_size())) return false;
+    for (uint32_t left = crc_size + (wanted ? 0 : head.payload_size()); left > 0;) {
+      const uint32_t size = smaller<uint32_t>(left, sizeof bytes);
+      if (!take(bytes, size)) return false;
+      left -= size;
+    }
+    return crc_ == crc_residue;
+  }
+
+  // Reads on from the cursor, and adds what it reads to the checksum.
+  bool take(void* out, uint32_t size) {
+    if (!read(cursor_, out, size)) return false;
+    cursor_ += size;
+    crc_ = crc32(crc_, out, static_cast<size_t>(size));
+    return true;
+  }
+
+  bool find_at(Entry& entry, void* buffer, size_t capacity) {
     uint32_t mend = read_head(entry);
     if (mend == 0) return entry.head.index() >= index_ && check(entry, buffer, capacity);
     if (mend == unreadable || entry.offset != offset_) return false;
@@ -134,6 +142,8 @@ class SectorScanner {
   uint32_t offset_ = 0;
   uint32_t index_ = 0;
   uint32_t end_ = 0;
+  uint32_t cursor_ = 0;
+  uint32_t crc_ = 0;
 };
 
 }  // namespace detail

@@ -11,6 +11,13 @@
 
 namespace larder::testing {
 
+// How many of the cells that a cut catches can be left weak. The values count the levels of some_bits() in play.
+enum class Wobble : uint8_t {
+  none = 1,
+  some = 5,  // up to three in four: a write reads whole and then torn, or blank and then torn
+  all = 7,   // a write can also read whole and then blank, or the reverse
+};
+
 class FlashCells {
  public:
   FlashCells(size_t size, uint8_t erased_value) : bytes_(size, erased_value), erased_value_(erased_value) {}
@@ -36,20 +43,20 @@ class FlashCells {
   }
 
   // Chips either charge all bits at once, or work through the bytes in order.
-  void tear_program(size_t offset, const uint8_t* data, size_t size, bool unstable, Dice& dice) {
+  void tear_program(size_t offset, const uint8_t* data, size_t size, Wobble wobble, Dice& dice) {
     const bool in_order = dice.chance(0.5);
     const size_t whole = in_order ? dice.below(static_cast<uint32_t>(size)) : 0;
     program(offset, data, whole);
-    const Tear tear(unstable, dice);
+    const Tear tear(wobble, dice);
     for (size_t i = whole; i < (in_order ? whole + 1 : size); ++i) {
       move(offset + i, static_cast<uint8_t>(data[i] ^ erased_value_), tear, dice);
     }
   }
 
   // Many chips charge every cell before they clear any, so a torn erase can leave bits that were never written.
-  void tear_erase(size_t offset, size_t size, bool unstable, Dice& dice) {
+  void tear_erase(size_t offset, size_t size, Wobble wobble, Dice& dice) {
     const bool charges_first = dice.chance(0.25);
-    const Tear tear(unstable, dice);
+    const Tear tear(wobble, dice);
     for (size_t at = offset; at < offset + size; ++at) {
       if (charges_first) bytes_[at] = static_cast<uint8_t>(~erased_value_);
       move(at, charged(at), tear, dice);
@@ -69,7 +76,7 @@ class FlashCells {
  private:
   // How far an operation got. The ends matter most: it seems not to have begun, or seems to be done.
   struct Tear {
-    Tear(bool unstable, Dice& dice) : progress(dice.below(7)), weakness(unstable ? dice.below(7) : 0) {}
+    Tear(Wobble wobble, Dice& dice) : progress(dice.below(7)), weakness(dice.below(static_cast<uint32_t>(wobble))) {}
     uint32_t progress;
     uint32_t weakness;
   };

@@ -13,13 +13,14 @@ namespace larder::testing {
 
 // All are off by default, and may be changed at any time.
 struct FlashFaults {
-  double failed_reads = 0;       // the share of reads that fail; the next may work
-  double failed_programs = 0;    // the share of programs that tear and say so
-  double silent_programs = 0;    // the share of programs that tear and report success
-  double failed_erases = 0;      // the share of erases that tear and say so
-  uint32_t endurance = 0;        // a sector erased more often than this tears every operation, silently; 0 for no limit
-  bool unstable_cells = false;   // what a power cut tore may read differently after each restore_power()
-  bool torn_reads_fail = false;  // what a power cut left half programmed cannot be read, as with an ECC fault
+  double failed_reads = 0;      // the share of reads that fail; the next may work
+  double failed_programs = 0;   // the share of programs that tear and say so
+  double silent_programs = 0;   // the share of programs that tear and report success
+  double failed_erases = 0;     // the share of erases that tear and say so
+  uint32_t endurance = 0;       // a sector erased more often than this tears every operation, silently; 0 for no limit
+  bool unstable_cells = false;  // what a power cut tore may read differently after each restore_power()
+  bool vanishing_writes = false;  // with unstable_cells: even whole one day and blank the next, or the reverse
+  bool torn_reads_fail = false;   // what a power cut left half programmed cannot be read, as with an ECC fault
 };
 
 struct FlashCounters {
@@ -58,7 +59,7 @@ class StrictFlash {
       cells_.program(offset, from, size);
       return true;
     }
-    cells_.tear_program(offset, from, size, !powered_ && faults_.unstable_cells, dice_);
+    cells_.tear_program(offset, from, size, wobble(), dice_);
     if (!powered_ && faults_.torn_reads_fail) fault_torn_units(offset, from, size);
     return !fails;
   }
@@ -71,7 +72,7 @@ class StrictFlash {
     const size_t start = size_t{sector} * geometry_.sector_size;
     const bool fails = is_cut_now() || dice_.chance(faults_.failed_erases);
     if (fails || is_worn(sector)) {
-      cells_.tear_erase(start, geometry_.sector_size, !powered_ && faults_.unstable_cells, dice_);
+      cells_.tear_erase(start, geometry_.sector_size, wobble(), dice_);
       return !fails;
     }
     cells_.erase(start, geometry_.sector_size);
@@ -161,6 +162,11 @@ class StrictFlash {
 
   [[nodiscard]] bool is_worn(uint32_t sector) const {
     return faults_.endurance != 0 && erases_[sector] > faults_.endurance;
+  }
+
+  [[nodiscard]] Wobble wobble() const {
+    if (powered_ || !faults_.unstable_cells) return Wobble::none;
+    return faults_.vanishing_writes ? Wobble::all : Wobble::some;
   }
 
   bool is_cut_now() {

@@ -1,0 +1,80 @@
+// Power cuts. tools/soak flash runs the same checks for much longer.
+#include "cuts.hpp"
+#include "helpers.hpp"
+
+namespace larder::test {
+
+// armink/FlashDB 67 and 301
+TEST_CASE("a cut at every operation of a wrap, and again in recovery, loses nothing") {
+  const Part part = any_small_part();
+  const size_t way = GENERATE(range(size_t{0}, ways_to_tear().size()));
+  const uint64_t seed = 1 + way;
+  CAPTURE(part.name, way, seed);
+  CHECK(cut_everywhere(part, seed, ways_to_tear()[way]) > 30);
+}
+
+TEST_CASE("cuts throughout a wrap of 128 KiB sectors lose nothing") {
+  CHECK(cut_everywhere(huge_sector_part, 1, ways_to_tear()[1], 61) > 100);
+}
+
+TEST_CASE("a life of random cuts loses nothing") {
+  const Part part = any_small_part();
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    CAPTURE(part.name, seed);
+    CHECK_NOTHROW(cut_at_random(part, seed, 50));
+  }
+}
+
+TEST_CASE("a cut append spends one seq at most, which is declared torn") {
+  uint32_t torn = 0;
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Trial trial(byte_part, seed);
+    trial.boot();
+    trial.append(16);
+    trial.flash().cut_power_after(seed % 2);
+    trial.append(16);
+    trial.reboot();
+    REQUIRE(trial.journal().head() <= 2);
+    trial.prove_alive();
+    for (const JournalItem& item : gaps_in(trial.journal())) {
+      CHECK(item.gap == Gap::torn);
+      ++torn;
+    }
+  }
+  CHECK(torn > 100);
+}
+
+TEST_CASE("a group that was cut too early to show cannot come back through the mark that covers it") {
+  const Part pages = {"pages", {4096, 2, 256, 0xFF}, false};
+  Trial trial(pages, 1);
+  trial.boot();
+  const Trial before = trial;
+  trial.append(16, 4);
+  const std::vector<uint8_t> ghost = trial.flash().bytes();
+
+  trial = before;
+  trial.boot();
+  trial.append(16);
+  for (size_t i = 0; i < ghost.size(); ++i) trial.flash().bytes()[i] &= ghost[i];
+  trial.boot();
+  CHECK(trial.journal().head() == 1);
+  CHECK(trial.lost().empty());
+}
+
+TEST_CASE("nothing is written after a group that a cut ended between two of its entries") {
+  Chip chip(byte_part);
+  Journal journal;
+  REQUIRE(journal.begin(chip.region(), 1) == Status::ok);
+  const std::array<Reading, 2> group = {{{0, 0, "first", 5}, {0, 0, "second", 6}}};
+  REQUIRE(journal.append(group.data(), 2) == Status::ok);
+  const auto second = chip.flash().bytes().begin() + 120 + 9 + 18;
+  std::fill_n(second, 19, 0xFF);
+
+  REQUIRE(journal.open(chip.region()) == Status::ok);
+  REQUIRE(journal.head() == 1);
+  REQUIRE(journal.append(group.data()) == Status::ok);
+  CHECK(std::count(second, second + 19, 0xFF) == 19);
+}
+
+}  // namespace larder::test
