@@ -40,10 +40,9 @@ class FlashRegion {
     return false;
   }
 
-  // Programs whole units if they are blank, and checks that they hold `data`.
+  // Programs whole units that are blank, and checks that they hold `data`.
   bool program(uint32_t offset, uint8_t* data, uint32_t size) const {
-    return is_blank(offset, size) &&
-           flash_.call(detail::FlashRef::program, base_ + offset, data, static_cast<size_t>(size)) &&
+    return flash_.call(detail::FlashRef::program, base_ + offset, data, static_cast<size_t>(size)) &&
            matches(offset, size, data, 1);
   }
 
@@ -82,7 +81,7 @@ class FlashRegion {
   }
 
   bool matches(uint32_t offset, uint32_t size, const uint8_t* expected, size_t stride) const {
-    uint8_t chunk[32];
+    uint8_t chunk[16];
     while (size > 0) {
       const size_t count = static_cast<size_t>(detail::smaller<uint32_t>(size, sizeof chunk));
       if (!read(offset, chunk, count)) return false;

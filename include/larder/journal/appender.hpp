@@ -7,6 +7,9 @@
 namespace larder {
 namespace detail {
 
+// The bytes of one program, on flash whose unit is no larger.
+constexpr uint32_t small_stage = 32;
+
 class Appender {
  protected:
   uint32_t room() const { return state_.write_offset == 0 ? 0 : ring_.entries_end() - state_.write_offset; }
@@ -17,20 +20,9 @@ class Appender {
   uint32_t reusable_seq() const { return larger(state_.delivered, evicted_); }
   bool is_next_reusable() const { return last_seq_under(next_ordinal()) <= reusable_seq(); }
 
-  // Writes readings where they fit and verify. Returns ok, full or flash_error.
-  Status::Code write_readings(const Reading* readings, size_t count) {
-    if (!sealed_ && write_mark(false) != Status::ok) state_.write_offset = 0;
-    return write(readings, count, 0, true);
-  }
-
-  // A mark is the first thing written after a mount, because the units that follow the last entry may hold a write that
-  // was cut so early that they read blank. If those cells show later, they spoil the mark and no reading.
-  Status::Code write_mark(bool may_move_on) {
-    uint32_t prefix = state_.delivered;
-    const bool says_prefix = prefix != saved_delivered_ && prefix != state_.head;
-    convert_words(&prefix, sizeof prefix);
-    const Reading mark = {0, state_.newest.kind, &prefix, says_prefix ? sizeof prefix : 0};
-    return write(&mark, 1, flag_mark, may_move_on);
+  // Writes the readings, or a mark if there are none, where they fit and verify. Returns ok, full or flash_error.
+  Status::Code write(const Reading* readings, size_t count) {
+    return ring_.unit() <= small_stage ? stage<small_stage>(readings, count) : stage<max_program_size>(readings, count);
   }
 
   Ring ring_;
@@ -52,26 +44,40 @@ class Appender {
     return larger<uint32_t>(state_.newest.first_seq, 1) - 1;
   }
 
-  Status::Code write(const Reading* readings, size_t count, uint32_t flags, bool may_move_on) {
-    if (state_.delivered == state_.head) flags |= flag_drained;
-    const EntryGroup group = {readings, count, state_.head + 1, flags};
-    if (!write_in_newest(state_.write_offset, group)) {
-      const Status::Code status = may_move_on ? write_in_new_sector(group) : Status::full;
-      if (status != Status::ok) return status;
-    }
-    if (flags != 0) saved_delivered_ = state_.delivered;
-    // A cut may have come between the first entry of this sector and that footer.
-    if (!sealed_) ring_.write_footer(state_.newest.ordinal - 1);
-    sealed_ = true;
-    return Status::ok;
+  // Not inlined, so that only flash with large units pays for them in stack.
+  template <uint32_t Size>
+  [[gnu::noinline]] Status::Code stage(const Reading* readings, size_t count) {
+    alignas(8) uint8_t staged[Size];
+    return write_staged(readings, count, staged);
   }
 
-  // Tries each sector that is free, once.
-  Status::Code write_in_new_sector(const EntryGroup& group) {
-    SectorHeader header = {state_.newest.stream, word_pair(larger(state_.top_stamp, group.readings->stamp)),
-                           group.readings->kind, next_ordinal(),
-                           group.first_seq,      state_.delivered,
-                           state_.torn};
+  Status::Code write_staged(const Reading* readings, size_t count, uint8_t* staged) {
+    UnitWriter writer(ring_, staged, larger(small_stage, ring_.unit()));
+    uint32_t prefix = state_.delivered;
+    const bool says_prefix = prefix != saved_delivered_ && prefix != state_.head;
+    convert_words(&prefix, sizeof prefix);
+    const Reading mark = {0, state_.newest.kind, &prefix, says_prefix ? sizeof prefix : 0};
+    EntryGroup group = {&mark, 1, flag_mark, 0};
+
+    // No entry can be read without its sector's header.
+    SectorHeader header;
+    if (ring_.read_any_header(state_.newest.ordinal, header) != Status::ok) state_.write_offset = 0;
+    if (count != 0) {
+      // A mark is the first thing written after a mount, because the units that follow the last entry may hold a write
+      // that was cut so early that they read blank. If those cells show later, they spoil the mark and no reading.
+      if (!sealed_ && !write_in_newest(writer, group)) state_.write_offset = 0;
+      group = EntryGroup{readings, count, 0, 0};
+    }
+    return write_in_newest(writer, group) ? Status::ok : write_in_new_sector(writer, group, header);
+  }
+
+  // Tries each sector that is free, once. `header` is scratch space.
+  Status::Code write_in_new_sector(UnitWriter& writer, EntryGroup& group, SectorHeader& header) {
+    header = SectorHeader{state_.newest.stream, word_pair(larger(state_.top_stamp, group.readings->stamp)),
+                          group.readings->kind, next_ordinal(),
+                          state_.head + 1,      state_.delivered,
+                          state_.torn};
+    if (state_.newest.first_seq == 0) ring_.claim(writer);
     const uint32_t previous = state_.newest.ordinal;
     for (; header.ordinal - previous < ring_.sector_count(); ++header.ordinal) {
       blocking_ = last_seq_under(header.ordinal);
@@ -79,13 +85,14 @@ class Appender {
       state_.write_offset = 0;
       const bool is_erased = erased_ == header.ordinal || ring_.erase(ring_.start_of(header.ordinal));
       erased_ = 0;
-      if (!is_erased || !ring_.write_header(header)) continue;
+      if (!is_erased || !ring_.write_header(writer, header)) continue;
       // Even entries that fail can make this the newest sector at the next mount, so there is no going back.
       state_.newest = header;
+      state_.write_offset = ring_.entries_begin();
       state_.torn = header.torn = 0;
       state_.unreadable = state_.firm = 0;
-      if (write_in_newest(ring_.entries_begin(), group)) {
-        ring_.write_footer(previous);
+      if (write_in_newest(writer, group)) {
+        ring_.write_footer(writer, previous);
         saved_delivered_ = header.delivered;
         return Status::ok;
       }
@@ -94,17 +101,22 @@ class Appender {
   }
 
   // False if the entries do not fit the newest sector, or failed there, which closes it.
-  bool write_in_newest(uint32_t offset, const EntryGroup& group) {
+  bool write_in_newest(UnitWriter& writer, EntryGroup& group) {
     const SectorHeader& header = state_.newest;
-    const uint32_t end = offset + ring_.whole_units(group.size(header));
-    if (offset == 0 || end > ring_.entries_end() || group.first_seq - header.first_seq + group.count > max_index)
-      return false;
-    // No entry can be read without its header, so that is checked too.
-    SectorHeader found;
-    const bool is_written =
-        ring_.read_any_header(header.ordinal, found) == Status::ok && group.write(ring_, header, offset);
-    state_.write_offset = is_written ? end : 0;
-    return is_written;
+    if (state_.delivered == state_.head) group.flags |= flag_drained;
+    group.index = state_.head + 1 - header.first_seq;
+    const uint32_t size = ring_.whole_units(group.size(header));
+    if (size > room() || group.index + group.count > max_index) return false;
+    const uint32_t offset = state_.write_offset;
+    state_.write_offset = 0;
+    writer.start(ring_.start_of(header.ordinal) + offset, size);
+    if (!group.write(writer, header, entry_seed(header, ring_.sector_size(), offset))) return false;
+    state_.write_offset = offset + size;
+    if (group.flags != 0) saved_delivered_ = state_.delivered;
+    // A cut may have come between the first entry of this sector and that footer.
+    if (!sealed_) ring_.write_footer(writer, header.ordinal - 1);
+    sealed_ = true;
+    return true;
   }
 };
 

@@ -34,11 +34,10 @@ class Journal : detail::Appender {
     if (opened_ != Status::blank) return opened_;
     state_.newest.ordinal += ring_.sector_count() - 2;
     state_.newest.stream = detail::word_pair(new_stream);
-    ring_.claim();
-    opened_ = write_mark(true);
+    opened_ = write(nullptr, 0);
     // A second sector, so that the loss of one never leaves a region that looks foreign.
     state_.write_offset = 0;
-    if (opened_) write_mark(true);
+    if (opened_) write(nullptr, 0);
     return opened_;
   }
 
@@ -51,6 +50,7 @@ class Journal : detail::Appender {
     const uint32_t ordinal = state_.newest.ordinal % detail::max_seq;
     for (uint32_t i = 1; i <= count; ++i) ring_.erase(ring_.start_of(ordinal + i));
     forget();
+    state_ = detail::JournalState();
     opened_ = Status::blank;
     state_.newest.ordinal = (ordinal / count + 1) * count;  // outranks an old header that would not erase
     return create(new_stream);
@@ -68,7 +68,7 @@ class Journal : detail::Appender {
     }
     if (count == 0) return Status::ok;
     if (state_.head >= detail::max_seq) return Status::full;
-    const Status status = write_readings(readings, count);
+    const Status status = write(readings, count);
     if (!status) return status;
     state_.head += static_cast<uint32_t>(count);
     for (size_t i = 0; i < count; ++i) state_.top_stamp = detail::larger(state_.top_stamp, readings[i].stamp);
@@ -86,7 +86,7 @@ class Journal : detail::Appender {
   // mount, and before power goes. Returns ok, full, not_begun or flash_error.
   Status flush() {
     if (!opened_) return Status::not_begun;
-    return sealed_ && unsaved() == 0 ? Status::ok : write_mark(true);
+    return sealed_ && unsaved() == 0 ? Status::ok : write(nullptr, 0);
   }
 
   // Erases the next sector if the next append is likely to need it, so that the append need not wait.
@@ -145,7 +145,6 @@ class Journal : detail::Appender {
   friend class JournalReader;
 
   void forget() {
-    state_ = detail::JournalState();
     saved_delivered_ = blocking_ = evicted_ = erased_ = expected_size_ = 0;
     sealed_ = appended_ = false;
   }

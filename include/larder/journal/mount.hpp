@@ -50,16 +50,17 @@ inline void replay_newest_sector(const Ring& ring, JournalState& state) {
   SectorScanner scanner(ring, state.newest);
   scanner.start(ring.entries_begin(), 0, ring.used_end(state.newest.ordinal));
   Entry entry;
-  uint8_t prefix[4];
+  uint32_t prefix = 0;
   bool is_whole = false;
-  while (scanner.next(entry, prefix, sizeof prefix)) {
+  while (scanner.next(entry, &prefix, sizeof prefix)) {
     if (is_whole) state.firm = static_cast<uint16_t>(entry.head.index());
     is_whole = !entry.head.has(flag_packed);
     if (entry.head.has(flag_drained)) state.delivered = before + entry.head.index();
     if (!entry.head.has(flag_mark)) {
       state.top_stamp = larger(state.top_stamp, entry.reading.stamp);
     } else if (entry.reading.size == sizeof prefix) {
-      state.delivered = smaller(load32(prefix), before + entry.head.index());
+      convert_words(&prefix, sizeof prefix);
+      state.delivered = smaller(prefix, before + entry.head.index());
     }
   }
   state.torn = scanner.count_remains();
@@ -88,6 +89,7 @@ inline void look_past_newest_sector(const Ring& ring, JournalState& state) {
 
 inline Status::Code mount_once(const Ring& ring, JournalState& state) {
   state = JournalState();
+  if (ring.sector_count() < 2) return Status::bad_geometry;
   const Status::Code status = find_newest_sector(ring, state.newest);
   if (status != Status::ok) return status;
   replay_newest_sector(ring, state);
@@ -99,7 +101,6 @@ inline Status::Code mount_once(const Ring& ring, JournalState& state) {
 
 // Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
 inline Status::Code mount(const Ring& ring, JournalState& state) {
-  if (ring.sector_count() < 2) return Status::bad_geometry;
   // A failed read is evidence of damage only if it fails again: believe a pass with no failures, or the same as before.
   uint32_t earlier = 0;
   for (uint32_t pass = 0; pass < max_mount_passes; ++pass) {

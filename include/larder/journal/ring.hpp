@@ -48,28 +48,30 @@ class Ring : public FlashRegion {
   bool has_no_header(uint32_t ordinal) const { return is_unused(start_of(ordinal), entries_begin()); }
 
   // The sector must be erased.
-  bool write_header(const SectorHeader& header) const {
+  bool write_header(UnitWriter& writer, const SectorHeader& header) const {
     const Layout its_layout = layout();
     for (uint32_t offset = 0; offset < entries_begin(); offset += header_slot_) {
-      UnitWriter writer(*this, start_of(header.ordinal) + offset);
+      writer.start(start_of(header.ordinal) + offset, header_slot_);
       writer.put_words(&its_layout, sizeof its_layout);
       writer.put_words(&header, sizeof header);
       writer.put_checksum();
-      if (!writer.finish(erased_value())) return false;
+      if (!writer.finish(Padding::blank)) return false;
     }
     return true;
   }
 
   // Does nothing to a footer that is not blank. One that fails costs nothing unless the newest sector is destroyed.
-  void write_footer(uint32_t ordinal) const { write_flag(start_of(ordinal) + entries_end()); }
+  void write_footer(UnitWriter& writer, uint32_t ordinal) const {
+    write_flag(writer, start_of(ordinal) + entries_end());
+  }
 
   bool may_have_footer(uint32_t ordinal) const { return read_flag(start_of(ordinal) + entries_end()) == footer_magic; }
 
   // A new journal starts in the last sector, where other formats start least often. A cut may leave anything there, so
   // two flags just before that sector say first that the mess is ours.
-  void claim() const {
-    write_flag(last_start() - 2U * flag_slot_);
-    write_flag(last_start() - flag_slot_);
+  void claim(UnitWriter& writer) const {
+    write_flag(writer, last_start() - 2U * flag_slot_);
+    write_flag(writer, last_start() - flag_slot_);
   }
 
   bool is_free_to_claim() const {
@@ -128,15 +130,16 @@ class Ring : public FlashRegion {
 
   // What cannot be read may be a flag.
   uint32_t read_flag(uint32_t offset) const {
-    uint8_t bytes[4];
-    return read(offset, bytes, sizeof bytes) ? load32(bytes) : footer_magic;
+    uint32_t flag = 0;
+    if (!read(offset, &flag, sizeof flag)) return footer_magic;
+    convert_words(&flag, sizeof flag);
+    return flag;
   }
 
-  void write_flag(uint32_t offset) const {
-    const uint32_t flag = footer_magic;
-    UnitWriter writer(*this, offset);
-    writer.put_words(&flag, sizeof flag);
-    writer.finish(erased_value());
+  void write_flag(UnitWriter& writer, uint32_t offset) const {
+    writer.start(offset, flag_slot_);
+    writer.put_word(footer_magic);
+    writer.finish(Padding::blank);
   }
 
   uint32_t label_ = 0;

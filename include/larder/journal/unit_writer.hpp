@@ -7,12 +7,23 @@
 namespace larder {
 namespace detail {
 
+enum class Padding : uint8_t { blank = 0, charged = 0xFF };
+
 // The units that hold the first head_size bytes are programmed by themselves. So a write that a power cut left looking
 // blank has touched those units and no others, and the mark that follows every mount covers them.
 class UnitWriter {
  public:
-  UnitWriter(const FlashRegion& region, uint32_t offset)
-      : region_(region), offset_(offset), limit_(region.whole_units(head_size)) {}
+  // `staged` is aligned to 8, and its `capacity` is whole units.
+  UnitWriter(const FlashRegion& region, uint8_t* staged, uint32_t capacity)
+      : region_(region), staged_(staged), capacity_(capacity) {}
+
+  // Nothing is programmed unless all `size` bytes, which are whole units, are blank.
+  void start(uint32_t offset, uint32_t size) {
+    offset_ = offset;
+    limit_ = region_.whole_units(head_size);
+    crc_ = 0;
+    ok_ = region_.is_blank(offset, size);
+  }
 
   void start_checksum(uint32_t seed) { crc_ = seed; }
 
@@ -26,6 +37,7 @@ class UnitWriter {
 
   // Puts the `size` bytes of a struct of words.
   void put_words(const void* words, uint32_t size) {
+    if (is_little_endian()) return put(words, size);
     for (const uint8_t* from = static_cast<const uint8_t*>(words); size > 0; size -= 4, from += 4) {
       uint32_t value = 0;
       memcpy(&value, from, sizeof value);
@@ -34,30 +46,33 @@ class UnitWriter {
     }
   }
 
-  void put_checksum() { put_words(&crc_, crc_size); }
+  void put_word(uint32_t value) { put_words(&value, sizeof value); }
+  void put_checksum() { put_word(crc_); }
 
-  // Fills the last unit with `padding`. True if all that was put is on the flash.
-  bool finish(uint8_t padding) {
-    while (count_ != region_.whole_units(count_)) staged_[count_++] = padding;
-    program();
+  // True if all that was put is on the flash.
+  bool finish(Padding padding) {
+    const uint8_t filler = static_cast<uint8_t>(region_.erased_value() ^ static_cast<uint8_t>(padding));
+    while ((count_ & (region_.unit() - 1)) != 0) staged_[count_++] = filler;
+    if (count_ != 0) program();
     return ok_ && region_.sync();
   }
 
  private:
   void program() {
-    ok_ = ok_ && (count_ == 0 || region_.program(offset_, staged_, count_));
+    ok_ = ok_ && region_.program(offset_, staged_, count_);
     offset_ += count_;
     count_ = 0;
-    limit_ = max_program_size;
+    limit_ = capacity_;
   }
 
   const FlashRegion& region_;
-  uint32_t offset_;
-  uint32_t limit_;
+  uint8_t* staged_;
+  uint32_t capacity_;
+  uint32_t offset_ = 0;
+  uint32_t limit_ = 0;
   uint32_t count_ = 0;
   uint32_t crc_ = 0;
-  bool ok_ = true;
-  alignas(8) uint8_t staged_[max_program_size];
+  bool ok_ = false;
 };
 
 }  // namespace detail
