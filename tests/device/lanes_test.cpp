@@ -51,6 +51,21 @@ TEST_CASE("a full lane refuses, counts it, keeps what it has, and takes more onc
   CHECK(status->body()["pending"] == held);
 }
 
+TEST_CASE("a full lane tells nobody of a torn entry until it has had room to record it") {
+  Bench<> bench(6);
+  bench.boot();
+  const uint32_t held = fill_up(bench);
+  const std::vector<uint8_t> last = {
+      static_cast<uint8_t>(held - 1), static_cast<uint8_t>((held - 1) >> 8), 0, 0, 117, 0};
+  *std::search(bench.memory.begin(), bench.memory.end(), last.begin(), last.end()) ^= 1;
+  bench.boot();
+  REQUIRE(bench.run_until([&] { return !bench.batches().empty(); }, minute));
+  CHECK(bench.batches()[0].body()["last"] < held);
+  REQUIRE(bench.drain());
+  CHECK(bench.tally().stored == held - 1);
+  CHECK(bench.tally().lost_by_reason.at("torn") == 1);
+}
+
 TEST_CASE("drop-oldest keeps the newest readings and declares the rest, across reboots") {
   Bench<> bench(6);
   bench.main.drop_oldest = true;
@@ -100,6 +115,20 @@ TEST_CASE("a full lane with a maximum age makes room only from readings that hav
   REQUIRE(bench.drain());
   CHECK(bench.tally().stored == 400);
   CHECK(bench.tally().lost_by_reason.at("expired") == held);
+}
+
+TEST_CASE("an old reading does not take the fresh ones in its sector with it") {
+  Bench<> bench(6);
+  bench.main.max_age_s = 3600;
+  bench.boot();
+  bench.node->set_time(bench.board.unix_ms());
+  int64_t accepted = 0;
+  for (int i = 0; i < 2000; ++i) {
+    const int64_t age_ms = i % 20 == 0 ? 0 : 2 * hour;
+    if (bench.node->append(Soil{}, larder::at_unix_ms(bench.board.unix_ms() - age_ms)) && age_ms == 0) ++accepted;
+  }
+  REQUIRE(bench.drain());
+  CHECK(bench.tally().stored == accepted);
 }
 
 TEST_CASE("soil drains before diagnostics, and a flood of diagnostics costs no soil reading") {

@@ -199,14 +199,18 @@ TEST_CASE("with a drift that varies, or time answers lost, no synced reading is 
   CHECK(count_of(bench, Quality::estimated) >= 200);
 }
 
-TEST_CASE("a batch that went without the time goes again when its receipt brings it") {
+TEST_CASE("a receipt brings the time when no time answer comes, and a batch that went without it goes again") {
   Bench<> bench;
-  bench.on_down = [](Packet& packet) { return !packet.is("/time"); };
+  const bool knocks_lost = GENERATE(false, true);
+  bench.on_down = [&](Packet& packet) {
+    return !packet.is("/time") && !(knocks_lost && packet.body()["last"] < packet.body()["first"]);
+  };
   bench.boot();
   bench.take(40);
   REQUIRE(bench.drain());
   require_within(bench, second);
   CHECK(count_of(bench, Quality::synced) == 40);
+  CHECK((bench.tally().duplicates > 0) == knocks_lost);
 }
 
 TEST_CASE("a batch that waited in the broker for an absent receiver ends with its right time") {
@@ -216,6 +220,49 @@ TEST_CASE("a batch that waited in the broker for an absent receiver ends with it
   bench.take(3, 10 * minute);
   bench.wire.up_ms = 100;
   REQUIRE(bench.drain(2 * hour));
+  require_within(bench, second);
+}
+
+TEST_CASE("a guess that waited in the broker does not keep out the better estimate") {
+  Bench<> bench;
+  bench.boot();
+  bench.take(1, minute);
+  bench.wire.reachable = false;
+  cut_power(bench, 5 * hour);
+  bench.take(1, minute);
+  cut_power(bench, 5 * hour);
+  bench.wire.reachable = true;
+  bench.wire.up_ms = hour;
+  bench.run(10 * minute);
+  bench.wire.up_ms = 100;
+  REQUIRE(bench.drain(2 * hour));
+  require_within(bench, 2 * minute);
+}
+
+TEST_CASE("a sleeping node whose clock journal has filled stays in its epoch once it has drained") {
+  Bench<> bench(16);
+  bench.config.run_connection = false;
+  bench.boot();
+  for (int wake = 0; wake < 400; ++wake) {
+    bench.wire.connected = wake == 300;
+    if (wake <= 300) bench.node->set_time(bench.board.unix_ms());
+    bench.take(1, wake == 300 ? minute : second);
+    bench.board.advance(20 * minute);
+    bench.boot(true);
+  }
+  CHECK(std::abs(bench.node->time().unix_ms - bench.board.unix_ms()) < second);
+}
+
+TEST_CASE("answers too slow to improve the time do not keep a reading waiting") {
+  Bench<> bench;
+  bench.config.tick = larder::crystal_tick();
+  bench.config.heartbeat_s = 0;
+  bench.boot();
+  bench.take(1, 80 * minute);
+  bench.wire.down_ms = 6 * second;
+  bench.take();
+  REQUIRE(bench.drain(2 * minute));
+  CHECK(bench.count_sent("/up/time") <= 4);
   require_within(bench, second);
 }
 

@@ -72,12 +72,17 @@ class Clock {
 
   // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up.
   void save(bool backlog = false) {
+    if (starved_ && now_ - tried_ < retry_ms) return;
+    tried_ = now_;
     const bool new_point = is_worth_storing(backlog);
     const bool must_record = !is_recorded() || (now_ - stored_.written) >> 30 != 0;
-    if (!(new_point || must_record) || (starved_ && now_ - tried_ < retry_ms)) return;
-    tried_ = now_;
+    if (!new_point && !must_record) {
+      // The next start has to see the room that settle() made.
+      if (journal_.unsaved() != 0) starved_ = !journal_.flush();
+      return;
+    }
     // Points leave the last room to epochs.
-    const bool with_point = new_point && journal_.has_room(journal_.region().sector_size() / 4);
+    const bool with_point = new_point && journal_.has_room(journal_.region().sector_size() / 8 + entry_room());
     const detail::ClockEntry entry = {now_, with_point ? recent_.latest : stored_.point, tick_offset_};
     const bool wrote = (with_point || must_record) && detail::append_clock_entry(journal_, entry);
     starved_ = !wrote || with_point != new_point;
@@ -91,7 +96,9 @@ class Clock {
   // Nothing is pending, so older points may be overwritten when their space is needed.
   void settle() {
     recent_.settled = recent_.latest;
-    if (journal_.head() > 0) journal_.release(journal_.head() - 1);
+    if (journal_.pending() < 2) return;
+    journal_.release(journal_.head() - 1);
+    starved_ = false;
   }
 
   // Whether a new sync point would improve the time of `stamp`.

@@ -33,6 +33,7 @@ class BatchBuilder {
     return summary_.range;
   }
 
+  void withhold_guesses() { withholds_guesses_ = true; }
   uint32_t lost() const { return lost_; }
   uint32_t expiry_s() const { return expiry_s_; }  // until the youngest record is too old; 0 for never
 
@@ -46,8 +47,8 @@ class BatchBuilder {
 
   bool add_reading(JournalItem& item) {
     Reading& reading = item.reading;
-    const Record record = {lane_.timebase_->clock.time_of(reading.stamp, bracket_), &reading, lane_.decoder_,
-                           item.first};
+    Record record = {lane_.timebase_->clock.time_of(reading.stamp, bracket_), &reading, lane_.decoder_, item.first};
+    if (withholds_guesses_ && record.time.quality == TimeQuality::estimated) record.time.quality = TimeQuality::unknown;
     if (lane_.has_expired(reading.stamp, record.time)) return add_loss(item, "expired");
     if (reading.data != nullptr && write(record, reading)) {
       ++records_;
@@ -93,6 +94,7 @@ class BatchBuilder {
   LaneBase& lane_;
   const Encoder& encoder_;
   JsonWriter& json_;
+  bool withholds_guesses_ = false;
   BatchSummary summary_ = BatchSummary();
   Bracket bracket_ = Bracket();
   uint32_t records_ = 0;

@@ -74,6 +74,7 @@ class Forwarder {
       time_.cancel();
       pacer_.be_patient(pace());
       subscribed_ = false;
+      knock_first_ = true;
     }
     if (!subscribed_) subscribed_ = uplink_.subscribe();
     has_more_ = false;
@@ -98,6 +99,7 @@ class Forwarder {
   void on_time_answer(const Reply& reply) {
     if (!time_.request().is_answered_by(id_of(reply.token), now_ms())) return;
     time_.learn(reply, time_.request(), timebase_.clock);
+    knock_first_ = false;
     time_.cancel();
   }
 
@@ -201,7 +203,7 @@ class Forwarder {
     // After a time-out, knock with an empty batch. Late receipts come in ahead of its answer, so nothing that got
     // through is sent twice, and an absent receiver's queue does not fill with copies. Every fourth try carries
     // readings anyway.
-    if (lane.silences_ % 4 != 0 && !frees_on_puback_) {
+    if (((answers_knocks_ && lane.silences_ % 4 != 0) || knock_first_) && !frees_on_puback_) {
       if (is_busy) return false;
       range = SeqRange{lane.receipted_.prefix() + 1, lane.receipted_.prefix()};
     }
@@ -211,8 +213,9 @@ class Forwarder {
 
   // All that is new, if it fits a batch; otherwise the newest reading alone, and the rest becomes backlog.
   SeqRange plan_live(const LaneBase& lane, SeqRange in_flight, bool outranked) const {
-    const uint32_t head = lane.journal_.head();
-    const SeqRange fresh = {larger(lane.receipted_.top(), in_flight.last) + 1, head};
+    const uint32_t covered = larger(lane.receipted_.top(), in_flight.last);
+    const uint32_t head = larger(lane.sendable_head(), covered);
+    const SeqRange fresh = {covered + 1, head};
     // Jumping forgets the live range, and that costs a resend, so a live stream that is merely fast runs on unbroken.
     const bool may_jump = lane.has_fallen_behind_ || !lane.receipted_.has_island();
     return may_jump && fresh.count() > (outranked ? 1 : pacer_.batch_size()) ? SeqRange{head, head} : fresh;
@@ -227,14 +230,12 @@ class Forwarder {
   }
 
   void launch(Flight& flight, LaneBase& lane, SeqRange wanted) {
-    // A torn entry may read differently after the next reboot. Fix what this mount made of it before anyone is told.
-    if (wanted.count() != 0 && !lane.journal_.is_sealed()) lane.journal_.flush();
     JsonWriter json = uplink_.compose_batch(lane.options_.name);
+    flight.untimed = needs_time();
     const uint32_t expiry_s = fill(flight, lane, wanted, json);
     flight.request.timeout.start(timebase_.advance(), pacer_.timeout_ms());
     flight.lane = &lane;
     flight.prefix = lane.receipted_.prefix();
-    flight.untimed = needs_time();
     lane.wants_through_ = false;
     if (!flight.untimed && flight.range.count() != 0) lane.sent_.add(flight.range);
     const bool is_unreadable = flight.range.count() == 0 && wanted.count() != 0;
@@ -243,6 +244,8 @@ class Forwarder {
 
   uint32_t fill(Flight& flight, LaneBase& lane, SeqRange wanted, JsonWriter& json) {
     BatchBuilder builder(lane, uplink_.config().encoder, json);
+    // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
+    if (flight.untimed && lane.silences_ != 0 && !frees_on_puback_) builder.withhold_guesses();
     flight.range = builder.build(wanted, pacer_.batch_size(), next_token());
     flight.request.id = last_id_;
     flight.lost = builder.lost();
@@ -258,6 +261,7 @@ class Forwarder {
     lane.silences_ = static_cast<uint8_t>(lane.silences_ % 4 + 1);
     lane.has_fallen_behind_ = true;
     shunned_ = &lane;
+    knock_first_ = false;
     subscribed_ = false;  // an application may have reconnected between two polls
   }
 
@@ -268,6 +272,8 @@ class Forwarder {
     time_.learn(reply, flight.request, timebase_.clock);
     flight.request.id = 0;
     lane.silences_ = 0;
+    knock_first_ = false;
+    if (flight.range.count() == 0 || reply.through != Reply::absent) answers_knocks_ = true;
     if (flight.range.count() != 0) {
       const Traffic traffic = &flight == flights_ ? Traffic::live : Traffic::backlog;
       pacer_.on_receipt(pace(), traffic, now_ms(), round_trip_ms, timebase_.board.entropy());
@@ -307,6 +313,8 @@ class Forwarder {
   bool subscribed_ = false;
   bool wants_time_ = false;
   bool has_more_ = false;
+  bool answers_knocks_ = false;  // the receiver is one that receipts empty batches
+  bool knock_first_ = false;     // a time request went unanswered, and a receipt may bring the time
   bool frees_on_puback_ = false;
   uint8_t drained_batches_ = 0;
   LaneBase* lanes_ = nullptr;

@@ -111,15 +111,23 @@ class LaneBase {
     receipted_.add(SeqRange{1, journal_.delivered()});
     sent_ = receipted_;
     replay_from_ = 0;
+    saved_ = Status::ok;
   }
 
   uint32_t outstanding() const { return pending() + (replay_from_ == 0 ? 0 : receipted_.prefix() + 1 - replay_from_); }
 
-  // A flush that fails is not tried again until there is more to record: it may have cost an erase.
+  // Records receipts, and what the mount made of the last entry. A flush that fails may have cost an erase, so it is
+  // not tried again until more has been delivered.
   void save(uint32_t at_stake) {
-    if (journal_.unsaved() <= at_stake || save_tried_ == journal_.delivered()) return;
-    if (!journal_.flush()) save_tried_ = journal_.delivered();
+    const bool is_due = journal_.unsaved() > at_stake || (!journal_.is_sealed() && journal_.pending() != 0);
+    if (!is_due || (!saved_ && save_tried_ == journal_.delivered())) return;
+    saved_ = journal_.flush();
+    save_tried_ = journal_.delivered();
   }
+
+  // A torn entry may read differently after the next reboot, so nobody is told of it until something is written after
+  // it. On a full journal that waits for the receipts of older readings.
+  uint32_t sendable_head() const { return saved_ == Status::full ? journal_.firm_head() : journal_.head(); }
 
   // The stored bytes and their JSON are in the send buffer at the same time.
   bool can_be_sent(const Reading& reading) const {
@@ -145,19 +153,15 @@ class LaneBase {
   bool may_evict() const {
     if (!journal_.can_evict()) return false;
     if (options_.drop_oldest || options_.max_age_s == 0) return options_.drop_oldest;
-    Stamp stamp = 0;
-    return stamp_from(journal_.blocking_seq(), stamp) && has_expired(stamp, timebase_->clock.time_of(stamp));
-  }
-
-  // The stamp of the first sound reading at or after `seq`.
-  bool stamp_from(uint32_t seq, Stamp& stamp) const {
-    JournalReader reader(journal_, seq);
-    JournalItem item;
-    do {
-      if (!reader.next(item, nullptr, 0)) return false;
-    } while (item.gap != Gap::none);
-    stamp = item.reading.stamp;
-    return true;
+    // Times that the caller gave need not be in order, so every reading in the way is looked at.
+    JournalReader reader(journal_, journal_.delivered() + 1);
+    Bracket bracket = Bracket();
+    for (JournalItem item; reader.next(item, nullptr, 0) && !item.doubtful;) {
+      const Stamp stamp = item.gap == Gap::none ? item.reading.stamp : 0;
+      if (item.gap == Gap::none && !has_expired(stamp, timebase_->clock.time_of(stamp, bracket))) return false;
+      if (item.last >= journal_.blocking_seq()) return true;
+    }
+    return false;
   }
 
   // Losses are not stored: they follow from what is missing, so they survive whatever the readings survive.
@@ -174,6 +178,7 @@ class LaneBase {
   bool trusts_through_ = true;
   uint8_t silences_ = 0;  // time-outs in a row
   uint8_t doubts_ = 0;    // batches in a row that failed reads have cut short
+  Status saved_;          // by the last flush
   Decoder decoder_;
   LaneBase* next_ = nullptr;  // by priority
   Timebase* timebase_ = nullptr;
@@ -183,7 +188,7 @@ class LaneBase {
   uint32_t replay_from_ = 0;  // the first delivered seq that the database has lost, or 0
   uint32_t refused_ = 0;
   uint32_t lost_ = 0;
-  uint32_t save_tried_ = 0;  // the prefix that there was last no room to record
+  uint32_t save_tried_ = 0;  // the delivered prefix at the last flush
   Tenant tenant_;
   Journal journal_;
 };

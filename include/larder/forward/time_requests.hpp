@@ -47,8 +47,10 @@ class TimeRequests {
   void learn(const Reply& reply, const Request& request, Clock& clock) {
     const uint32_t round_trip_ms = request.timeout.elapsed_ms(clock.now_ms());
     const uint32_t error_ms = round_trip_ms / 2 + round_trip_ms / 16 + 2;  // the tick's tolerance, and rounding
-    if (clock.sync(static_cast<int64_t>(reply.now), error_ms, round_trip_ms / 2) && error_ms < synced_within_ms)
-      tries_ = 0;
+    const Stamp before = clock.recent().latest.stamp;
+    clock.sync(static_cast<int64_t>(reply.now), error_ms, round_trip_ms / 2);
+    // An answer too slow to be of use counts as none.
+    if (clock.recent().latest.stamp != before && error_ms < synced_within_ms) tries_ = 0;
   }
 
  private:

@@ -69,6 +69,7 @@ class NodeCore : public Inbox {
     if (!started_) return;
     const bool was_up = connection_.is_up();
     connection_.follow(uplink_.adapter().poll(*this), uplink_, timebase_);
+    keep_house();
     if (connection_.is_up()) {
       if (!was_up) on_connect();
       forwarder_.poll();
@@ -81,7 +82,6 @@ class NodeCore : public Inbox {
     for (Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
       if (tenant->extension != nullptr) tenant->extension->poll(*this);
     }
-    keep_house();
   }
 
   // Just after poll(): how long the next can wait, unless the client has news or a reading is appended.

@@ -109,7 +109,7 @@ class Fields {
     mix(type);
     if (json_ != nullptr) json_->raw(size_ == 0 ? "" : ",").string(name).put(':');
     const size_t start = size_;
-    size_ += type & type_size;
+    size_ += static_cast<uint8_t>(type & type_size);
     if (size_ > capacity_) return 0;
     if (json_ == nullptr) {
       for (size_t i = start; i < size_; ++i, value >>= 8) packed_[i] = static_cast<uint8_t>(value);
