@@ -1,0 +1,53 @@
+// Writes a Session into esp-mqtt's settings, which are flat in ESP-IDF 4.4 and nested from 5.0.
+#pragma once
+
+#include <esp_idf_version.h>
+#include <mqtt_client.h>
+
+#include "adapter.hpp"
+
+namespace larder {
+namespace detail {
+
+#if ESP_IDF_VERSION_MAJOR >= 5
+
+inline void write_session(const Session& session, esp_mqtt_client_config_t& config) {
+  config.credentials.client_id = session.client_id;
+  config.session.disable_clean_session = true;
+  config.session.keepalive = session.keep_alive_s;
+  config.network.disable_auto_reconnect = true;
+  if (session.will_topic != nullptr) config.session.last_will = {session.will_topic, session.will_payload, 0, 1, 1};
+}
+
+#else
+
+inline void write_session(const Session& session, esp_mqtt_client_config_t& config) {
+  config.client_id = session.client_id;
+  config.disable_clean_session = 1;
+  config.keepalive = session.keep_alive_s;
+  config.disable_auto_reconnect = true;
+  if (session.will_topic == nullptr) return;
+  config.lwt_topic = session.will_topic;
+  config.lwt_msg = session.will_payload;
+  config.lwt_msg_len = 0;
+  config.lwt_qos = config.lwt_retain = 1;
+}
+
+#endif
+
+// The client must not be running. It takes all its settings anew, so `config` has to be the application's whole one.
+inline bool apply_session(const Session& session, esp_mqtt_client_handle_t client, esp_mqtt_client_config_t config) {
+  write_session(session, config);
+  if (esp_mqtt_set_config(client, &config) != ESP_OK) return false;
+#ifdef CONFIG_MQTT_PROTOCOL_5
+  if (config.session.protocol_ver == MQTT_PROTOCOL_V_5) {
+    esp_mqtt5_connection_property_config_t property = {};
+    property.session_expiry_interval = session.expiry_s;
+    return esp_mqtt5_client_set_connect_property(client, &property) == ESP_OK;
+  }
+#endif
+  return true;
+}
+
+}  // namespace detail
+}  // namespace larder

@@ -1,0 +1,80 @@
+// The adapter for PubSubClient 2.8 and its fork pubsubclient3. The client's one callback stays the application's:
+//
+//   void callback(char* topic, uint8_t* payload, unsigned int size) {
+//     if (node.on_message(topic, payload, size)) return;
+//     ...
+#pragma once
+
+#include <PubSubClient.h>
+#include <string.h>
+
+#include "adapter.hpp"
+
+namespace larder {
+
+class PubSubClientAdapter {
+ public:
+  // `user` and `password` are for Config::run_connection, and are not copied.
+  explicit PubSubClientAdapter(PubSubClient& client, const char* user = nullptr, const char* password = nullptr)
+      : client_(client), user_(user), password_(password) {}
+
+  // Blocks for TCP, and then for up to the client's socket time-out.
+  void connect(const Session& session) {
+    const char* const texts[] = {session.client_id, session.will_topic, session.will_payload, user_, password_};
+    size_t size = connect_overhead;
+    for (const char* text : texts) size += text != nullptr ? strlen(text) : 0;
+    if (!make_room(size)) return;
+    client_.setKeepAlive(session.keep_alive_s);
+    client_.connect(session.client_id, user_, password_, session.will_topic, 1, true, session.will_payload, false);
+  }
+
+  void disconnect() { client_.disconnect(); }
+
+  // It does no harm if the application calls loop() as well.
+  LinkState poll(Inbox& /*inbox*/) { return client_.loop() ? LinkState::up : LinkState::down; }
+
+  // The client drops a message that is larger than its buffer without a word, so a receipt has to fit.
+  bool subscribe(const char* filter) {
+    return make_room(strlen(filter) + receipt_overhead) && settle(client_.subscribe(filter, 1));
+  }
+
+  // Streams the payload past the client's buffer. The client checks neither the topic nor its 16-bit length.
+  bool publish(const Message& message) {
+    const size_t head_size = strlen(message.topic) + publish_overhead;
+    if (message.size > 0xFFFFU - head_size || !make_room(head_size)) return false;
+    return settle(client_.beginPublish(message.topic, static_cast<unsigned int>(message.size), message.retain) &&
+                  client_.write(reinterpret_cast<const uint8_t*>(message.payload), message.size) == message.size &&
+                  client_.endPublish() != 0);
+  }
+
+  // Null unless the adapter itself has had to refuse. The client's state() tells why a connection failed.
+  const char* error() const {
+    return is_cramped_ ? "the prefix, device id and credentials are too long for PubSubClient's buffer, "
+                         "and there is no memory to enlarge it"
+                       : nullptr;
+  }
+
+ private:
+  static constexpr size_t publish_overhead = 7;    // the longest fixed header, and the topic's length
+  static constexpr size_t connect_overhead = 27;   // both headers, and five lengths
+  static constexpr size_t receipt_overhead = 147;  // headers, "receipt" for "+", and 134 bytes of JSON at most
+
+  // The default 256 bytes are enough until the prefix and the device id together pass 101 characters.
+  bool make_room(size_t size) {
+    is_cramped_ = client_.getBufferSize() < size && !client_.setBufferSize(static_cast<uint16_t>(size));
+    return !is_cramped_;
+  }
+
+  // After a short write the client stays connected in mid-packet, and the broker would take what follows for the rest.
+  bool settle(bool written) {
+    if (!written) disconnect();
+    return written;
+  }
+
+  PubSubClient& client_;
+  const char* user_;
+  const char* password_;
+  bool is_cramped_ = false;
+};
+
+}  // namespace larder
