@@ -45,6 +45,30 @@ TEST_CASE("a later run of the sender refills a database restored from an older c
   rig.require_exactly_once(300 + new_readings);
 }
 
+TEST_CASE("an older copy under a killed receiver's log is refused, and refilled once the log is gone") {
+  constexpr size_t count = 6000;  // enough for SQLite to start its log afresh
+  TestRig rig;
+  rig.start_backend();
+  rig.deliver(100);
+  back_up_database(rig);
+  rig.deliver(count);
+  rig.receiver().kill();
+  const std::string database = rig.layout().database;
+  std::filesystem::rename(rig.path() / "backup.db", database);
+  const std::string copy = rig::read_file(database);
+
+  rig.run({LARDER_PROGRAM, "status", "--db", database});
+  REQUIRE(rig.start_receiver().wait() == 65);
+  REQUIRE(rig.receiver().log().find("delete " + database + "-wal") != std::string::npos);
+  REQUIRE((rig::read_file(database) == copy));
+
+  std::filesystem::remove(database + "-wal");
+  std::filesystem::remove(database + "-shm");
+  rig.start_receiver().await_log("subscribed to");
+  rig.deliver(0);
+  rig.require_exactly_once(100 + count);
+}
+
 TEST_CASE("readings after a deleted journal are not taken for duplicates") {
   TestRig rig;
   rig.start_backend();

@@ -62,10 +62,42 @@ void check_schema_version(sqlite::Connection& db, const std::filesystem::path& f
   }
 }
 
+// A log outlives a receiver that was killed.
+bool has_wal_frames(const std::filesystem::path& file) {
+  std::error_code absent;
+  return std::filesystem::file_size(std::filesystem::weakly_canonical(file) += "-wal", absent) != 0 && !absent;
+}
+
+// While this is set, closing the connection does not merge the log into the file.
+void keep_wal_apart(sqlite::Connection& db, bool apart) {
+  sqlite3_db_config(db.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, apart ? 1 : 0, nullptr);
+}
+
+bool is_sound_database(sqlite::Connection& db) try {
+  return db.integer("SELECT quick_check = 'ok' FROM pragma_quick_check(1)") != 0;
+} catch (const sqlite::Error& error) {
+  if (error.code() != SQLITE_CORRUPT) throw;
+  return false;
+}
+
+// SQLite applies a log to whichever file has its name. Over an older copy, that gives a `through` that vouches for
+// readings which are not there.
+void check_wal_fits(sqlite::Connection& db, const std::filesystem::path& file) {
+  if (!is_sound_database(db)) {
+    throw Failure(EX_DATAERR, fmt::format("{0} is damaged, or {0}-wal is another copy's log. Both were left unchanged. "
+                                          "If an older copy was put back, delete {0}-wal and {0}-shm",
+                                          file.string()));
+  }
+  keep_wal_apart(db, false);
+}
+
 sqlite::Connection connect_to_file(const std::filesystem::path& file, Access access) {
+  const bool had_log = has_wal_frames(file);
   // A reader asks to write as well: only then does SQLite remove its side files when the last connection closes.
   sqlite::Connection db(file, SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0));
   sqlite3_busy_timeout(db.handle(), sqlite_busy_wait_ms);
+  keep_wal_apart(db, had_log);
+  if (had_log && access == Access::write) check_wal_fits(db, file);
   // FULL syncs the log at every commit. A receipt depends on it.
   db.execute(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = ON");
   if (access == Access::write && !has_larder_schema(db)) create_sqlite_schema(db);
