@@ -1,4 +1,7 @@
 // What `larder send` makes of its input.
+#include <nlohmann/json.hpp>
+
+#include "rig/probe.hpp"
 #include "support/test_rig.hpp"
 
 namespace larder::test {
@@ -84,6 +87,23 @@ TEST_CASE("any other JSON object is stamped when it arrives, not when it is sent
   const int64_t ts = rig.database().number("SELECT ts FROM readings");
   REQUIRE(ts >= before);
   REQUIRE(ts <= after);
+}
+
+TEST_CASE("the last line of a file is the first reading sent") {
+  constexpr size_t count = 3000;
+  TestRig rig;
+  rig.broker().start();
+  rig::Probe backend(rig.broker().port(), {"larder/+/up/data/+"});
+  backend.await_ready();
+  std::string lines;
+  for (size_t n = 1; n <= count; ++n) lines += numbered_reading(n) + '\n';
+  rig::write_file(rig.path() / "input.jsonl", lines);
+  const rig::Child sender(rig.path(), "sender", rig.send_command({"input.jsonl"}));
+
+  const std::string topic = "larder/sensor-1/up/data/main";
+  REQUIRE(rig::eventually([&] { return backend.payloads(topic).size() >= 2; }));
+  REQUIRE(nlohmann::json::parse(backend.payloads(topic)[0]).at("first") == count);
+  REQUIRE(nlohmann::json::parse(backend.payloads(topic)[1]).at("first") == 1);
 }
 
 }  // namespace larder::test

@@ -19,9 +19,10 @@ class SendRun {
 
   int run() {
     try {
+      take_ready_input();
       forward();
       gateway_.close();
-      take_last_input();
+      take_ready_input();
     } catch (const Failure&) {
       if (!input_.is_finished()) log_line(input_.describe_rest());
       throw;
@@ -35,9 +36,9 @@ class SendRun {
 
   // With nothing left to send, how long to wait for the receiver to say whether its database lacks anything.
   static constexpr std::chrono::seconds check_in_time{5};
-  // At the end of a run, how long a pipe may go on giving lines, and the silence that shows it to be empty.
-  static constexpr std::chrono::seconds last_input_time{1};
-  static constexpr Milliseconds last_input_silence{50};
+  // At either end of a run, how long a pipe may go on giving lines, and the silence that shows it to be empty.
+  static constexpr std::chrono::seconds ready_input_time{1};
+  static constexpr Milliseconds ready_input_silence{50};
 
   void forward() {
     for (Steady::time_point last_busy = Steady::now(); !stop_requested() && !has_timed_out();) {
@@ -61,12 +62,13 @@ class SendRun {
     return is_ready;
   }
 
-  // A time-out leaves the rest of a file in the journal, if it fits. What is in a pipe would go with the process.
-  void take_last_input() {
-    const Steady::time_point end = Steady::now() + last_input_time;
+  // Journals the rest of a file, if it fits, or what is in a pipe. Before connecting, so that the newest reading is
+  // known and the others are paced as a backlog. At the end, since a pipe's content would go with the process.
+  void take_ready_input() {
+    const Steady::time_point end = Steady::now() + ready_input_time;
     gateway_.append(input_.waiting());
     while (input_.descriptor() >= 0 && (input_.is_file() ? !stop_requested() : Steady::now() < end) &&
-           take_input(last_input_silence)) {
+           take_input(ready_input_silence)) {
     }
   }
 
