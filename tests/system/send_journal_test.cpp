@@ -14,6 +14,26 @@ TEST_CASE("send exits 75 at its time-out, and a later run with no input sends th
   rig.require_exactly_once(20);
 }
 
+TEST_CASE("a journal deleted under a running sender accepts no more, and is delivered") {
+  TestRig rig;
+  rig.start_sender();
+  rig.take(10);
+  std::filesystem::remove(rig.journal());
+  rig.give(1);
+  rig.sender().await_log("the journal was deleted");
+
+  SECTION("once there is a receiver") {
+    rig.start_backend();
+    REQUIRE(rig.sender().wait() == 74);
+    REQUIRE(rig.sender().log().find("not in the journal from line 11") != std::string::npos);
+    rig.require_exactly_once(10);
+  }
+  SECTION("or counted, where the run ends first") {
+    REQUIRE(rig.sender().terminate() == 74);
+    REQUIRE(rig.sender().log().find("deleted while in use, with 10 pending") != std::string::npos);
+  }
+}
+
 TEST_CASE("a second process cannot share a journal, and does not disturb the first") {
   TestRig rig;
   rig.start_sender();

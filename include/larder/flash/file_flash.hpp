@@ -57,6 +57,12 @@ class FileFlash {
   // Why the last call that failed did so.
   const std::string& error() const { return error_; }
 
+  // The file still reads and writes, but nothing in it will outlive this process.
+  bool is_deleted() const {
+    struct stat file {};
+    return ::fstat(fd_, &file) == 0 && file.st_nlink == 0;
+  }
+
   FlashGeometry geometry() const { return FlashGeometry{sector_size, size_ / sector_size, 1, 0x00}; }
 
   bool read(uint32_t offset, void* out, size_t size) {

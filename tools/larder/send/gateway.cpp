@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "common/broker_url.hpp"
 #include "common/failure.hpp"
@@ -74,6 +75,12 @@ void Gateway::open_journal() {
 }
 
 void Gateway::append(std::deque<InputReading>& readings) {
+  if (flash_.is_deleted()) {
+    if (is_drained() && !readings.empty()) fail_on_journal(EX_IOERR, "was deleted while in use; nothing was pending");
+    if (!std::exchange(has_logged_deleted_, true))
+      log_line("the journal was deleted: sending what it held, and no more");
+    return;
+  }
   while (!readings.empty() && append_group(readings)) {
   }
   if (!readings.empty() && !has_logged_full_) log_line("the journal is full: reading no more until receipts make room");
@@ -118,6 +125,13 @@ std::chrono::milliseconds Gateway::poll() {
   // A connection attempt has no socket to wake on yet. The keep-alive and --timeout have none at all.
   const uint32_t longest_ms = adapter_.state() == LinkState::connecting ? 10 : 200;
   return std::chrono::milliseconds(std::min(node_.quiet_ms(), longest_ms));
+}
+
+void Gateway::close() {
+  node_.sleep(0);
+  if (flash_.is_deleted() && pending() != 0) {
+    fail_on_journal(EX_IOERR, fmt::format("was deleted while in use, with {} pending", pending()));
+  }
 }
 
 bool Gateway::has_checked_in() {

@@ -26,8 +26,8 @@ class Gateway {
   std::chrono::milliseconds poll();
   [[nodiscard]] pollfd wakeup() const { return adapter_.wakeup(); }
 
-  // Records the receipts, and disconnects cleanly.
-  void close() { node_.sleep(0); }
+  // Records the receipts, and disconnects cleanly. Throws Failure if pending readings go with a deleted journal.
+  void close();
 
   [[nodiscard]] uint32_t pending() const { return node_.pending(); }
 
@@ -61,6 +61,7 @@ class Gateway {
   Node<> node_;
   std::string logged_health_;
   bool has_logged_full_ = false;
+  bool has_logged_deleted_ = false;
 };
 
 }  // namespace larder::cli
