@@ -14,7 +14,7 @@ TEST_CASE("on the calibrated links no-queue loses what the field result did, and
   const Result larder = kept(scenario);
   CHECK(larder.counts.lost + larder.counts.refused == 0);
   CHECK(percent_of_taken(larder.counts.wire_duplicates, larder) < field_duplicates);
-  CHECK(larder.counts.taken + larder.counts.not_taken == 2 * 14 * 288);
+  CHECK(larder.counts.taken + larder.counts.not_taken == int64_t{2} * 14 * 288);
 }
 
 TEST_CASE("behind a bad backend a queue that frees on PUBACK loses readings without a word, and Larder none") {
@@ -24,7 +24,7 @@ TEST_CASE("behind a bad backend a queue that frees on PUBACK loses readings with
   const Result puback = simulate(scenario, Design::puback_queue, 1);
   CHECK(puback.counts.lost_by_reason.count("undeclared") == 1);
   CHECK(puback.breaches.count > 0);
-  CHECK(kept(scenario).counts.stored == 14 * 288);
+  CHECK(kept(scenario).counts.stored == int64_t{14} * 288);
 }
 
 TEST_CASE("97 days of real outages lose nothing") {
@@ -58,7 +58,7 @@ TEST_CASE("500 devices that come back at once all drain, and waste less with the
   const Recovery paced = kept(scenario).recovery.value();
   scenario.pace = pace_named("none");
   const Recovery unpaced = kept(scenario).recovery.value();
-  CHECK(paced.backlog >= 500 * 24);
+  CHECK(paced.backlog >= 12'000);
   CHECK(paced.devices_not_drained == 0);
   CHECK(paced.drained_after_connecting_ms < 120'000);
   CHECK(paced.traffic.wasted_bytes < unpaced.traffic.wasted_bytes / 10);

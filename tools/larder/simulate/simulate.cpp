@@ -44,7 +44,15 @@ void add_counts(sim::Counts& sum, const sim::Counts& one) {
   sum.worst_estimated_error_ms = std::max(sum.worst_estimated_error_ms, one.worst_estimated_error_ms);
 }
 
-// Counts are summed, the first breach of each seed is kept, and so is the slowest recovery.
+// The slowest recovery, with the worst times after connecting of any.
+void keep_worst(std::optional<sim::Recovery>& worst, sim::Recovery one) {
+  if (!worst) worst = one;
+  if (one.all_drained_ms > worst->all_drained_ms) std::swap(*worst, one);
+  worst->newest_after_connecting_ms = std::max(worst->newest_after_connecting_ms, one.newest_after_connecting_ms);
+  worst->drained_after_connecting_ms = std::max(worst->drained_after_connecting_ms, one.drained_after_connecting_ms);
+}
+
+// Counts are summed, and the first breach of each seed is kept.
 sim::Result simulate_seeds(const SimulateOptions& options) {
   sim::Result sum;
   for (uint64_t seed = options.seed; seed - options.seed < options.runs; ++seed) {
@@ -53,9 +61,7 @@ sim::Result simulate_seeds(const SimulateOptions& options) {
     sum.traffic.uplink_bytes += one.traffic.uplink_bytes;
     sum.traffic.wasted_bytes += one.traffic.wasted_bytes;
     sum.traffic.connection_attempts += one.traffic.connection_attempts;
-    if (one.recovery && (!sum.recovery || one.recovery->all_drained_ms > sum.recovery->all_drained_ms)) {
-      sum.recovery = one.recovery;
-    }
+    if (one.recovery) keep_worst(sum.recovery, *one.recovery);
     if (one.breaches.count == 0) continue;
     sum.breaches.add(fmt::format("seed {}: {}", seed, one.breaches.first.front()));
     sum.breaches.count += one.breaches.count - 1;
