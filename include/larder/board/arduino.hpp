@@ -1,0 +1,34 @@
+// A board for an Arduino sketch on an ESP32 or ESP8266. Its tick is millis(), which starts again after deep sleep.
+#pragma once
+
+#include <Arduino.h>
+
+#if defined(ARDUINO_ARCH_ESP32)
+#include "esp32.hpp"
+#elif defined(ARDUINO_ARCH_ESP8266)
+#include <user_interface.h>
+
+#include "../detail/crc32.hpp"
+#else
+#error "ArduinoBoard knows a source of entropy on the ESP32 and ESP8266 only: write a board, as larder/board.hpp shows"
+#endif
+
+namespace larder {
+
+class ArduinoBoard {
+ public:
+  uint32_t tick_ms() const { return static_cast<uint32_t>(millis()); }
+
+#if defined(ARDUINO_ARCH_ESP32)
+  uint32_t entropy() const { return Esp32Board().entropy(); }
+#else
+  // Nothing is promised of the generator while the radio is off. The chip's id tells chips apart, and the RC
+  // oscillator's count against the crystal's tells boots.
+  uint32_t entropy() const {
+    const uint32_t parts[] = {ESP.getChipId(), system_get_rtc_time(), ESP.getCycleCount()};
+    return ESP.random() ^ detail::crc32(0, parts, sizeof parts);
+  }
+#endif
+};
+
+}  // namespace larder
