@@ -40,7 +40,8 @@ constexpr uint32_t flag_packed = 16;      // the next entry follows at once, not
 
 class EntryHead {
  public:
-  explicit EntryHead(uint32_t value = 0) : word_(value) {}
+  EntryHead() = default;
+  explicit EntryHead(uint32_t value) : word_(value) {}
 
   // The head that `reading` gets in the sector of `header`.
   EntryHead(const SectorHeader& header, const Reading& reading, uint32_t index, uint32_t flags)
@@ -63,7 +64,7 @@ class EntryHead {
   uint32_t size() const { return head_size + fields_size() + payload_size() + crc_size; }
 
  private:
-  uint32_t word_;
+  uint32_t word_ = 0;
 };
 
 // The place of an entry in its stream. Stale entries from an earlier lap, and entries quoted inside a payload, fail

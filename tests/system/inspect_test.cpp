@@ -1,0 +1,103 @@
+// `larder inspect` on the journal of a real `larder send`, and on dumps of a node's flash.
+#include <larder/larder.hpp>
+#include <larder/testing/strict_flash.hpp>
+#include <larder/testing/virtual_board.hpp>
+
+#include "support/test_rig.hpp"
+
+namespace larder::test {
+namespace {
+
+struct NoLink {
+  static LinkState poll(Inbox& /*inbox*/) { return LinkState::down; }
+  static bool subscribe(const char* /*filter*/) { return false; }
+  static bool publish(const Message& /*message*/) { return false; }
+};
+
+// A whole chip: firmware, then a node with two lanes that learns the time between its two soil readings.
+std::string chip_with_a_node(const FlashGeometry& geometry) {
+  testing::StrictFlash flash(geometry);
+  testing::VirtualBoard board;
+  NoLink link;
+  std::array<char, 1024> buffer{};
+  Node<> node(flash, link, board, buffer.data(), buffer.size());
+  Lane<> diagnostics(droppable_lane("diag"));
+  node.add(diagnostics, 2);
+  REQUIRE(node.begin("d"));
+  REQUIRE(node.append_json("{\"soil\":\n1}"));
+  REQUIRE(diagnostics.append_bytes("abc", 3));
+  board.advance(5000);
+  REQUIRE(node.set_time(board.unix_ms(), 0));
+  board.advance(86'400'000);
+  REQUIRE(node.append_json(R"({"soil":2})"));
+  return std::string(12345, 'f') + "LRDR" + std::string(flash.bytes().begin(), flash.bytes().end()) + "more";
+}
+
+Finished inspect_dump(TestRig& rig, const std::string& dump, std::vector<std::string> options = {}) {
+  rig::write_file(rig.path() / "dump.bin", dump);
+  options.insert(options.begin(), {LARDER_PROGRAM, "inspect", "dump.bin"});
+  Finished finished = rig.run(options);
+  const bool unchanged = rig::read_file(rig.path() / "dump.bin") == dump;
+  REQUIRE(unchanged);
+  return finished;
+}
+
+bool mentions(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+
+}  // namespace
+
+TEST_CASE("inspect recovers a journal's pending readings as the lines that went in") {
+  TestRig rig;
+  std::string lines;
+  for (size_t n = 1; n <= 500; ++n) lines += numbered_reading(n) + '\n';
+  rig.start_sender({"--journal-size", "262144"});
+  rig.take(500);
+  rig.sender().kill();
+  const Finished finished = inspect_dump(rig, rig::read_file(rig.journal()), {"--jsonl"});
+  CHECK(finished.status == 0);
+  CHECK(finished.log.empty());
+  CHECK((finished.output == lines));
+}
+
+TEST_CASE("inspect finds a node's lanes in a whole chip, and dates readings by its clock") {
+  const FlashGeometry geometry =
+      GENERATE(FlashGeometry{4096, 8, 1, 0xFF}, FlashGeometry{512, 32, 256, 0xFF}, FlashGeometry{1024, 8, 4, 0});
+  TestRig rig;
+  const std::string dump = chip_with_a_node(geometry);
+  const Finished shown = inspect_dump(rig, dump);
+  CAPTURE(geometry.program_size, shown.output);
+  CHECK(mentions(shown.output, "Journal $clock at 0x303d"));
+  CHECK(mentions(shown.output, "head 2, delivered 0, pending 2"));
+  CHECK_FALSE((mentions(shown.output, "DAMAGED") || mentions(shown.output, "TORN")));
+
+  CHECK(inspect_dump(rig, dump, {"--jsonl", "--lane", "main"}).output ==
+        R"({"ts":1767225600000,"values":{"soil": 1}})"
+        "\n"
+        R"({"ts":1767312005000,"time":"estimated","values":{"soil":2}})"
+        "\n");
+  CHECK(mentions(inspect_dump(rig, dump, {"--jsonl", "--lane", "diag"}).output, R"({"kind":0,"base64":"YWJj"})"));
+  CHECK(inspect_dump(rig, dump, {"--jsonl"}).status == 64);
+  CHECK(inspect_dump(rig, dump, {"--lane", "other"}).status == 65);
+}
+
+TEST_CASE("inspect names damage, and recovers what is beside it") {
+  TestRig rig;
+  std::string dump = chip_with_a_node({4096, 8, 1, 0xFF});
+  const size_t first = dump.find("{\"soil\"");
+  dump[first] = '!';
+  dump[dump.rfind("LRDR", first) - 60] = '!';
+  dump.resize(dump.size() - 5000);
+  const std::string shown = inspect_dump(rig, dump).output;
+  CAPTURE(shown);
+  for (const char* part : {"seq 1 DAMAGED", "one header copy DAMAGED", "CUT SHORT", R"({"soil":2})"})
+    CHECK(mentions(shown, part));
+}
+
+TEST_CASE("inspect says why it has nothing to show") {
+  TestRig rig;
+  CHECK(inspect_dump(rig, "").status == 65);
+  CHECK(mentions(inspect_dump(rig, ":020000040000FA\r\n").log, "raw bytes"));
+  CHECK(rig.run({LARDER_PROGRAM, "inspect", "absent.bin"}).status == 66);
+}
+
+}  // namespace larder::test

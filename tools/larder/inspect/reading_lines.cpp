@@ -1,0 +1,61 @@
+#include "inspect/reading_lines.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <larder/clock/clock_entry.hpp>
+#include <larder/json/scanner.hpp>
+#include <larder/reading/values.hpp>
+
+namespace larder::cli {
+namespace {
+
+// A node's journals lie side by side, the clock's first.
+const FoundJournal* clock_of_lane(const DumpContents& contents, const FoundJournal& lane) {
+  for (const FoundJournal* at = &lane; at != contents.journals.data() && at[-1].flash->end() == at->flash->base;) {
+    if ((--at)->is_named("$clock")) return at;
+  }
+  return nullptr;
+}
+
+// Only the firmware knows its structs, so they come out as their bytes, as does text that is not JSON.
+std::string stored_values(const Reading& reading) {
+  if (reading.kind == json_kind && is_json_object(reading.data, reading.size)) {
+    std::string text(static_cast<const char*>(reading.data), reading.size);
+    const auto breaks_line = [](char c) { return c == '\n' || c == '\r'; };
+    std::replace_if(text.begin(), text.end(), breaks_line, ' ');
+    return text;
+  }
+  std::string base64(2 * reading.size + 4, '\0');
+  JsonWriter json(base64.data(), base64.size());
+  json.base64(static_cast<const uint8_t*>(reading.data), reading.size);
+  return fmt::format(R"({{"kind":{},"base64":"{}"}})", reading.kind, base64.substr(0, json.size()));
+}
+
+}  // namespace
+
+ReadingLines::ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick)
+    : tick_(tick) {
+  const FoundJournal* clock = clock_of_lane(contents, lane);
+  if (clock == nullptr) return;
+  JournalReader reader(clock->journal, 1);
+  for (detail::ClockEntry entry{}; detail::read_clock_entry(reader, entry);) points_.push_back(entry.point);
+}
+
+Time ReadingLines::time_of(Stamp stamp) const {
+  if (detail::epoch_of(stamp) == 0)
+    return {detail::ms_of(stamp), stamp == 0 ? TimeQuality::unknown : TimeQuality::synced};
+  detail::Bracket bracket{};
+  for (const detail::SyncPoint& point : points_) bracket.consider(point, stamp);
+  return detail::date(bracket, stamp, tick_);
+}
+
+std::string ReadingLines::line(const Reading& reading) const {
+  const Time time = time_of(reading.stamp);
+  const bool is_dated = time.quality != TimeQuality::unknown && time.unix_ms >= 0;
+  const char* flag = is_dated && time.quality == TimeQuality::estimated ? R"("time":"estimated",)" : "";
+  return fmt::format(R"({{"ts":{},{}"values":{}}})", is_dated ? std::to_string(time.unix_ms) : "null", flag,
+                     stored_values(reading));
+}
+
+}  // namespace larder::cli

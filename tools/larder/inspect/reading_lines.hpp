@@ -1,0 +1,24 @@
+// A stored reading as a line that `larder send` takes, dated from the sync points in its node's clock journal.
+#pragma once
+
+#include <larder/clock/dating.hpp>
+
+#include "inspect/dump.hpp"
+
+namespace larder::cli {
+
+class ReadingLines {
+ public:
+  ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick);
+
+  // {"ts":MS,"values":{...}}, with "time":"estimated" if the time is a guess, and a null ts if there is none.
+  [[nodiscard]] std::string line(const Reading& reading) const;
+
+ private:
+  [[nodiscard]] Time time_of(Stamp stamp) const;
+
+  std::vector<detail::SyncPoint> points_;
+  TickQuality tick_;
+};
+
+}  // namespace larder::cli
