@@ -28,7 +28,7 @@ inline constexpr std::array<Part, 10> small_parts = {{
 }};
 
 inline constexpr Part byte_part = small_parts[0];
-inline constexpr Part huge_sector_part = {"unit-32-huge-sectors", {128 * 1024, 2, 32, 0xFF}, false};
+inline constexpr Part huge_sector_part = {"unit-256-huge-sectors", {128 * 1024, 2, 256, 0xFF}, false};
 
 // Only an encrypted chip shows the journal an is_blank().
 class Chip {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <larder/journal/reader.hpp>
 #include <map>
 #include <stdexcept>
