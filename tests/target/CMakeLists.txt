@@ -7,3 +7,6 @@ function(larder_cross_compile chip compiler)
 endfunction()
 
 larder_cross_compile(Cortex-M0 arm-none-eabi-g++ -mcpu=cortex-m0 -mthumb)
+
+add_test(NAME "target: code, RAM and stack are within the documented figures"
+         COMMAND ${PROJECT_SOURCE_DIR}/tests/measure/check_size ${CMAKE_CURRENT_BINARY_DIR})
