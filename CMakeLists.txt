@@ -1,3 +1,14 @@
+# ESP-IDF reads this file as a component's, the first time in script mode, where project() is not allowed.
+if(ESP_PLATFORM)
+  # No MQTT client is required: an adapter is compiled in the component that has the client.
+  if(IDF_VERSION_MAJOR LESS 5)
+    idf_component_register(INCLUDE_DIRS include REQUIRES spi_flash)
+  else()
+    idf_component_register(INCLUDE_DIRS include REQUIRES esp_partition)
+  endif()
+  return()
+endif()
+
 cmake_minimum_required(VERSION 3.16...3.25)
 project(larder VERSION 0.1.0 LANGUAGES CXX)
 

@@ -28,8 +28,5 @@ if(TARGET system-tests)
   target_compile_definitions(system-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")
 endif()
 
-foreach(way find_package add_subdirectory)
-  add_test(NAME "package: a project outside the checkout builds with ${way}"
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/consume ${way})
-endforeach()
+add_subdirectory(package)
 add_subdirectory(target)

@@ -1,13 +1,11 @@
-# A user's project. The script beside it builds it outside the checkout.
-cmake_minimum_required(VERSION 3.16)
-project(consumer LANGUAGES CXX)
+# Each way to take Larder, tried on a copy outside the checkout.
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
-set(CMAKE_CXX_STANDARD 11)
-if(LARDER_CHECKOUT)
-  add_subdirectory(${LARDER_CHECKOUT} larder)
-else()
-  find_package(larder 0.1 REQUIRED)
-endif()
-
-add_executable(consumer consumer.cpp)
-target_link_libraries(consumer PRIVATE larder::larder)
+foreach(way find_package FetchContent add_subdirectory)
+  add_test(NAME "package: a project outside the checkout builds with ${way}" COMMAND ${here}/cmake/run ${way})
+endforeach()
+add_test(NAME "package: arduino-builder builds a sketch for AVR" COMMAND ${here}/arduino/run)
+foreach(major 4 5 6)
+  add_test(NAME "package: the component builds under a stand-in for ESP-IDF ${major}" COMMAND ${here}/idf/run ${major})
+endforeach()
+add_test(NAME "package: the manifests carry the project's version" COMMAND ${here}/versions ${PROJECT_VERSION})

@@ -1,0 +1,7 @@
+// Larder for Arduino, which puts only src/ on the include path: the library, and the chip's flash driver and board.
+//
+// A sketch names its adapter after this, as in #include <larder/mqtt/pubsubclient.hpp>. Looking for clients here with
+// __has_include would hide them from Arduino: older GCC then skips the failing #include by which it finds a library.
+#pragma once
+
+#include "../include/larder/larder.hpp"
