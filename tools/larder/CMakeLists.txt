@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -12,7 +13,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(larder-parts STATIC ${sources})
 target_include_directories(larder-parts PUBLIC .)
 target_link_libraries(larder-parts PUBLIC larder::larder fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3
-                                          PkgConfig::mosquitto Threads::Threads)
+                                          OpenSSL::SSL PkgConfig::mosquitto Threads::Threads)
 
 add_executable(larder-cli main.cpp)
 set_target_properties(larder-cli PROPERTIES OUTPUT_NAME larder)

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "cli/broker.hpp"
 #include "command/command.hpp"
 
 namespace larder::cli {
@@ -13,7 +14,7 @@ inline void add_command(CLI::App& app, int& exit_status) {
   CLI::App* command = app.add_subcommand("command", "Have a device run a command at most once, and print the outcome");
   command->add_option("NAME", options->name, "What the device's handler is to do")->required();
   command->add_option("ARGS", options->args, "A JSON object for the handler");
-  command->add_option("--broker", options->broker, "mqtt://host:port")->type_name("URL")->required();
+  add_broker_options(*command, options->broker);
   command->add_option("--device", options->device, "The device's id")->required();
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--id", options->id, "The command's id (default: a random one)");

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "cli/broker.hpp"
 #include "receive/receive.hpp"
 
 namespace larder::cli {
@@ -12,7 +13,7 @@ inline void add_receive(CLI::App& app, int& exit_status) {
   const auto options = std::make_shared<ReceiveOptions>();
   CLI::App* command =
       app.add_subcommand("receive", "Store the devices' readings, and send a receipt after each commit");
-  command->add_option("--broker", options->broker, "mqtt://host:port")->type_name("URL")->required();
+  add_broker_options(*command, options->broker);
   command->add_option("--db", options->db, "SQLite database, created if absent")->type_name("FILE")->required();
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--client-id", options->client_id, "MQTT client id (default: from host, database and prefix)");

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "cli/broker.hpp"
 #include "send/send.hpp"
 
 namespace larder::cli {
@@ -11,7 +12,7 @@ namespace larder::cli {
 inline void add_send(CLI::App& app, int& exit_status) {
   const auto options = std::make_shared<SendOptions>();
   CLI::App* command = app.add_subcommand("send", "Journal JSON Lines, and forward them until each has its receipt");
-  command->add_option("--broker", options->broker, "mqtt://host:port")->type_name("URL")->required();
+  add_broker_options(*command, options->broker);
   command->add_option("--device", options->device, "This device's id")->type_name("ID")->required();
   command->add_option("--journal", options->journal, "The journal, created if absent")->type_name("FILE")->required();
   command->add_option("--journal-size", options->journal_size, "Size of a new journal (default: 16 MiB)")

@@ -67,6 +67,7 @@ class CommandSender {
       repeat_soon(std::chrono::milliseconds(0));  // the broker may have restarted, and the result may have been missed
       while (!is_over() && connection_.state() != MqttConnection::State::closed) step();
       if (is_over()) break;
+      if (connection_.was_refused() && copies_ == 0) break;
       note("waiting for the broker: " + connection_.error());
       pause_unless_stopped(std::chrono::milliseconds(500));
     }
@@ -128,7 +129,8 @@ class CommandSender {
 
   [[nodiscard]] int give_up() const {
     if (copies_ == 0) {
-      log_line("the command was not sent: there was no connection to the broker");
+      const std::string& error = connection_.error();
+      log_line("the command was not sent: " + (error.empty() ? "the broker did not answer" : error));
       return EX_UNAVAILABLE;
     }
     std::string heard = "the device did not answer";
@@ -172,7 +174,7 @@ int run_command(const CommandOptions& options) {
   CommandOrder order = compose_order(options, now_ms);
   const std::chrono::milliseconds timeout = command_timeout(options, order.expires_ms - now_ms);
   MqttSettings settings;
-  settings.broker = parse_broker_url(options.broker);
+  settings.broker = resolve_broker(options.broker);
   settings.client_id = "larder-" + random_hex_id();
   settings.persistent_session = false;
   settings.subscriptions = {order.result_topic, order.link_topic};

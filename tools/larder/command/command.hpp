@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "common/broker.hpp"
+
 namespace larder::cli {
 
 struct CommandOptions {
-  std::string broker;
+  BrokerOptions broker;
   std::string device;
   std::string prefix = "larder";
   std::string name;

@@ -10,14 +10,16 @@ namespace larder::cli {
 BrokerUrl parse_broker_url(const std::string& url) {
   // The URL is not repeated in the message: a mistaken one may hold a password.
   const auto refuse = [](const std::string& why) { return Failure(EX_USAGE, "--broker " + why); };
-  constexpr std::string_view scheme = "mqtt://";
+  const bool tls = url.rfind("mqtts:", 0) == 0;
+  const std::string_view scheme = tls ? "mqtts://" : "mqtt://";
   std::string_view rest = url;
-  if (rest.substr(0, scheme.size()) != scheme) throw refuse("must look like mqtt://host:port");
+  if (rest.substr(0, scheme.size()) != scheme) throw refuse("must look like mqtt://host:port or mqtts://host:port");
   rest.remove_prefix(scheme.size());
   if (!rest.empty() && rest.back() == '/') rest.remove_suffix(1);
-  if (rest.find_first_of("@/? ") != std::string_view::npos) throw refuse("takes a host and a port, and nothing else");
+  if (rest.find('@') != std::string_view::npos) throw refuse("takes no login: use --username and --password-file");
+  if (rest.find_first_of("/? ") != std::string_view::npos) throw refuse("takes a host and a port, and nothing else");
 
-  BrokerUrl broker{"", 1883};
+  BrokerUrl broker{"", tls ? 8883 : 1883, tls};
   const size_t colon = rest.rfind(':');
   if (colon != std::string_view::npos && rest.back() != ']') {
     const char* end = rest.data() + rest.size();

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "common/failure.hpp"
@@ -12,25 +13,82 @@ namespace larder::cli {
 namespace {
 
 constexpr int mqtt_keep_alive_s = 30;
+constexpr std::chrono::seconds mqtt_connect_timeout{15};
 constexpr int max_reads_per_poll = 1000;
 constexpr size_t max_bytes_per_poll = size_t{8} << 20;
 
-mosquitto* new_mqtt_client(const MqttSettings& settings, MqttConnection* owner) {
-  [[maybe_unused]] static const int initialised = mosquitto_lib_init();
-  mosquitto* client = mosquitto_new(settings.client_id.c_str(), !settings.persistent_session, owner);
-  if (client == nullptr) throw Failure(EX_USAGE, "the MQTT client id must be UTF-8 text, and not empty");
-  return client;
-}
-
 }  // namespace
 
-MqttConnection::MqttConnection(MqttSettings settings)
-    : settings_(std::move(settings)), client_(new_mqtt_client(settings_, this), mosquitto_destroy) {
-  mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
+MqttConnection::MqttConnection(MqttSettings settings) : settings_(std::move(settings)) {
+  [[maybe_unused]] static const int initialised = mosquitto_lib_init();
+  const std::string& id = settings_.client_id;
+  if (id.empty() || mosquitto_validate_utf8(id.data(), static_cast<int>(id.size())) != MOSQ_ERR_SUCCESS) {
+    throw Failure(EX_USAGE, "the MQTT client id must be UTF-8 text, and not empty");
+  }
+}
+
+void MqttConnection::connect() {
+  client_.reset();
+  state_ = State::connecting;
+  connack_due_ = std::chrono::steady_clock::now() + mqtt_connect_timeout;
+  // An attempt that is still under way is taken up again. A second could be evicted by it, as they share a client id.
+  if (dial_.is_started()) return;
+  larder::detail::MosquittoHandle client(
+      mosquitto_new(settings_.client_id.c_str(), !settings_.persistent_session, this));
+  close_on_error(client ? settings_.broker.apply(client.get()) : MOSQ_ERR_ERRNO);
+  if (state_ == State::closed) return;
+  mosquitto_int_option(client.get(), MOSQ_OPT_TCP_NODELAY, 1);
+  mosquitto_int_option(client.get(), MOSQ_OPT_SEND_MAXIMUM, UINT16_MAX);  // callers keep their own windows
+  dial_.start(std::move(client), {settings_.broker.host, settings_.broker.port, mqtt_keep_alive_s, 0});
+}
+
+std::vector<MqttMessage> MqttConnection::poll(std::chrono::milliseconds wait) {
+  if (state_ == State::connecting && !client_) await_dial(std::exchange(wait, {}));
+  inbox_bytes_ = 0;
+  for (int reads = 0; client_ && state_ != State::closed && reads < max_reads_per_poll; ++reads) {
+    close_on_error(mosquitto_loop(client_.get(), reads == 0 ? static_cast<int>(wait.count()) : 0, 1));
+    if (inbox_bytes_ >= max_bytes_per_poll || !readable()) break;
+  }
+  if (connack_due_ && std::chrono::steady_clock::now() > *connack_due_) close("the broker did not answer in time");
+  return std::exchange(inbox_, {});
+}
+
+bool MqttConnection::publish(const std::string& topic, std::string_view payload, int qos, bool retained) {
+  return client_ && mosquitto_publish(client_.get(), nullptr, topic.c_str(), static_cast<int>(payload.size()),
+                                      payload.data(), qos, retained) == MOSQ_ERR_SUCCESS;
+}
+
+std::optional<int> MqttConnection::publish_for_ack(const MqttMessage& message) {
+  if (state_ != State::ready) return std::nullopt;
+  int id = 0;
+  close_on_error(mosquitto_publish(client_.get(), &id, message.topic.c_str(), static_cast<int>(message.payload.size()),
+                                   message.payload.data(), 1, message.retained));
+  if (state_ == State::closed) return std::nullopt;
+  unacknowledged_.insert(id);
+  return id;
+}
+
+void MqttConnection::await_dial(std::chrono::milliseconds wait) {
+  const auto end = std::chrono::steady_clock::now() + wait;
+  while (!dial_.is_done()) {
+    if (std::chrono::steady_clock::now() >= end) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  larder::detail::MosquittoDial::Outcome outcome = dial_.take();
+  if (!outcome.handle) return close(outcome.error);
+  client_ = std::move(outcome.handle);
+  set_callbacks();
+}
+
+// Only once the handle is back from the dial, so that an attempt which outlives this object cannot call into it.
+void MqttConnection::set_callbacks() {
   mosquitto_connect_callback_set(
       client_.get(), [](mosquitto*, void* self, int code) { static_cast<MqttConnection*>(self)->on_connack(code); });
   mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* self, int, int count, const int* granted) {
     static_cast<MqttConnection*>(self)->on_suback(count, granted);
+  });
+  mosquitto_publish_callback_set(client_.get(), [](mosquitto*, void* self, int id) {
+    static_cast<MqttConnection*>(self)->unacknowledged_.erase(id);
   });
   mosquitto_message_callback_set(client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
     auto& self = *static_cast<MqttConnection*>(owner);
@@ -41,31 +99,11 @@ MqttConnection::MqttConnection(MqttSettings settings)
   });
 }
 
-MqttConnection::~MqttConnection() { mosquitto_disconnect(client_.get()); }
-
-void MqttConnection::connect() {
-  state_ = State::connecting;
-  const BrokerUrl& broker = settings_.broker;
-  // The asynchronous call would try only the host's first address, and `localhost` often has two.
-  close_on_error(mosquitto_connect(client_.get(), broker.host.c_str(), broker.port, mqtt_keep_alive_s));
-}
-
-std::vector<MqttMessage> MqttConnection::poll(std::chrono::milliseconds wait) {
-  inbox_bytes_ = 0;
-  for (int reads = 0; state_ != State::closed && reads < max_reads_per_poll; ++reads) {
-    close_on_error(mosquitto_loop(client_.get(), reads == 0 ? static_cast<int>(wait.count()) : 0, 1));
-    if (inbox_bytes_ >= max_bytes_per_poll || !readable()) break;
-  }
-  return std::exchange(inbox_, {});
-}
-
-bool MqttConnection::publish(const std::string& topic, std::string_view payload, int qos, bool retained) {
-  return mosquitto_publish(client_.get(), nullptr, topic.c_str(), static_cast<int>(payload.size()), payload.data(), qos,
-                           retained) == MOSQ_ERR_SUCCESS;
-}
-
 void MqttConnection::on_connack(int code) {
   if (code != 0) return close(mosquitto_connack_string(code));
+  connack_due_.reset();
+  unacknowledged_.clear();
+  ++accepted_;
   subacks_due_ = settings_.subscriptions.size();
   if (subacks_due_ == 0) state_ = State::ready;
   for (const std::string& filter : settings_.subscriptions) {
@@ -80,14 +118,14 @@ void MqttConnection::on_suback(int count, const int* granted) {
 }
 
 void MqttConnection::close_on_error(int result) {
-  if (result == MOSQ_ERR_KEEPALIVE) return close("the broker stopped answering");  // libmosquitto has no text for it
-  if (result != MOSQ_ERR_SUCCESS) close(mosquitto_strerror(result));
+  if (result != MOSQ_ERR_SUCCESS) close(larder::detail::mosquitto_error(result));
 }
 
-void MqttConnection::close(std::string why) {
+void MqttConnection::close(const std::string& why) {
   if (state_ == State::closed) return;  // the first cause is the telling one
   state_ = State::closed;
-  error_ = std::move(why);
+  was_refused_ = settings_.broker.is_refusal(why);
+  error_ = settings_.broker.explain(why);
   if (!error_.empty() && error_.back() == '.') error_.pop_back();
 }
 

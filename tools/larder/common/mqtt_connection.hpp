@@ -1,15 +1,15 @@
-// One libmosquitto client, driven from the caller's own loop: no thread, no callback and no retry of its own.
+// One libmosquitto client, driven from the caller's own loop: no callback and no retry of its own.
 #pragma once
 
 #include <chrono>
-#include <memory>
+#include <larder/mqtt/mosquitto_dial.hpp>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/broker_url.hpp"
-
-struct mosquitto;
+#include "common/broker.hpp"
 
 namespace larder::cli {
 
@@ -20,7 +20,7 @@ struct MqttMessage {
 };
 
 struct MqttSettings {
-  BrokerUrl broker;
+  BrokerAccess broker;
   std::string client_id;
   bool persistent_session = true;
   std::vector<std::string> subscriptions;  // made at QoS 1 on every connect, as the broker may have lost the session
@@ -31,11 +31,10 @@ class MqttConnection {
   enum class State { closed, connecting, ready };  // ready: accepted, and every subscription granted
 
   explicit MqttConnection(MqttSettings settings);
-  ~MqttConnection();
   MqttConnection(const MqttConnection&) = delete;
   MqttConnection& operator=(const MqttConnection&) = delete;
 
-  // Starts a new connection, which poll() completes. Blocks until TCP is up or has failed, or a signal comes.
+  // Starts a new connection, which poll() completes. Never waits. Nothing unsent is carried over.
   void connect();
 
   // Waits up to `wait` for traffic, then returns the messages that can be read without waiting: a bounded number.
@@ -44,23 +43,40 @@ class MqttConnection {
   // True means that the client took the message, not that it arrived.
   bool publish(const std::string& topic, std::string_view payload, int qos = 0, bool retained = false);
 
+  // At QoS 1. Returns an id for awaits_ack(), which means nothing on a later connection.
+  std::optional<int> publish_for_ack(const MqttMessage& message);
+  [[nodiscard]] bool awaits_ack(int id) const { return unacknowledged_.count(id) != 0; }
+
+  // How many connections the broker has accepted, the present one included.
+  [[nodiscard]] size_t accepted() const { return accepted_; }
+
   [[nodiscard]] State state() const { return state_; }
 
   // Why the state last became closed.
   [[nodiscard]] const std::string& error() const { return error_; }
 
+  // True if that was a rejected login or certificate, which trying again will not cure.
+  [[nodiscard]] bool was_refused() const { return was_refused_; }
+
  private:
+  void await_dial(std::chrono::milliseconds wait);
+  void set_callbacks();
   void on_connack(int code);
   void on_suback(int count, const int* granted);
   void close_on_error(int result);
-  void close(std::string why);
+  void close(const std::string& why);
   [[nodiscard]] bool readable() const;
 
   MqttSettings settings_;
-  std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
+  larder::detail::MosquittoDial dial_;
+  larder::detail::MosquittoHandle client_;  // null until TCP is up
+  std::optional<std::chrono::steady_clock::time_point> connack_due_;
   State state_ = State::closed;
   std::string error_;
+  bool was_refused_ = false;
+  size_t accepted_ = 0;
   size_t subacks_due_ = 0;
+  std::set<int> unacknowledged_;
   std::vector<MqttMessage> inbox_;
   size_t inbox_bytes_ = 0;
 };

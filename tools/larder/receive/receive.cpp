@@ -136,7 +136,7 @@ class ReceiveLoop {
 
 int run_receive(const ReceiveOptions& options) {
   MqttSettings settings;
-  settings.broker = parse_broker_url(options.broker);
+  settings.broker = resolve_broker(options.broker);
   settings.subscriptions = {subscription_under(options.prefix)};
   catch_stop_signals();
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk

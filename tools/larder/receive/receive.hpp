@@ -3,10 +3,12 @@
 
 #include <string>
 
+#include "common/broker.hpp"
+
 namespace larder::cli {
 
 struct ReceiveOptions {
-  std::string broker;
+  BrokerOptions broker;
   std::string db;
   std::string prefix = "larder";
   std::string client_id;  // if empty, one is derived that stays the same across restarts

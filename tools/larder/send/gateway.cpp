@@ -6,7 +6,6 @@
 #include <cstring>
 #include <utility>
 
-#include "common/broker_url.hpp"
 #include "common/failure.hpp"
 #include "common/log.hpp"
 
@@ -23,12 +22,12 @@ constexpr size_t journal_entry_overhead = detail::max_front_size + detail::crc_s
 // Two sectors for the clock, and two for the readings.
 constexpr int64_t min_journal_size = int64_t{4} * FileFlash::sector_size;
 
-MosquittoOptions mosquitto_options_for(const SendOptions& options) {
-  const BrokerUrl broker = parse_broker_url(options.broker);
+MosquittoOptions mosquitto_options_for(const SendOptions& options, const BrokerAccess& broker) {
   MosquittoOptions result;
   result.host = broker.host;
   result.port = broker.port;
   result.mqtt5 = options.mqtt5;
+  result.configure = [&broker](mosquitto* handle) { return broker.apply(handle); };
   return result;
 }
 
@@ -49,7 +48,8 @@ Config node_config_for(const SendOptions& options) {
 
 Gateway::Gateway(const SendOptions& options)
     : options_(options),
-      adapter_(mosquitto_options_for(options)),
+      broker_(resolve_broker(options.broker, options.device)),
+      adapter_(mosquitto_options_for(options, broker_)),
       buffer_(send_buffer_size),
       node_(flash_, adapter_, board_, buffer_.data(), buffer_.size()) {
   const Config config = node_config_for(options);
@@ -143,7 +143,9 @@ void Gateway::log_health() {
   const Health health = node_.health();
   std::string why = adapter_.error();
   if (health == Health::offline && why.empty()) return;  // an attempt is under way
-  if (health == Health::no_receipts && why.empty()) why = "is a receiver running, under the same prefix?";
+  if (health == Health::offline) why = broker_.explain(why);
+  if (health == Health::no_receipts && why.empty())
+    why = "is a receiver running, under the same prefix, and may this user publish as this device?";
   std::string text = describe(health);
   if (!why.empty()) text += ": " + why;
   if (text != logged_health_) log_line(text);

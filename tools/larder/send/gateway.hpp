@@ -54,6 +54,7 @@ class Gateway {
   [[noreturn]] void fail_on_journal(int exit_status, const std::string& why) const;
 
   const SendOptions& options_;
+  BrokerAccess broker_;
   FileFlash flash_;
   MosquittoAdapter adapter_;
   SystemBoard board_;

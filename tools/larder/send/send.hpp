@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "common/broker.hpp"
+
 namespace larder::cli {
 
 struct SendOptions {
-  std::string broker;
+  BrokerOptions broker;
   std::string device;
   std::string journal;
   std::string input = "-";
