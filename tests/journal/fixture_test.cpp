@@ -14,7 +14,8 @@ constexpr uint32_t fixture_torn_seq = 37;
 constexpr uint32_t fixture_head = 40;
 
 struct FixtureReading {
-  explicit FixtureReading(uint32_t seq) : text("{\"n\":" + std::to_string(seq) + std::string(seq % 9 * 4, ' ') + "}") {
+  explicit FixtureReading(uint32_t seq)
+      : text("{\"n\":" + std::to_string(seq) + std::string(size_t{seq} % 9 * 4, ' ') + "}") {
     const uint64_t epoch = seq % 7 == 0 ? uint64_t{3} << 42 : 0;
     reading = {epoch + 1767225600000 + uint64_t{seq} * 300000, seq % 5 == 0 ? 0xCAFE0000 + seq : 1, text.data(),
                text.size()};

@@ -36,6 +36,7 @@ class Trial {
   Status append(size_t size, size_t count = 1) {
     std::vector<std::vector<uint8_t>> payloads(count);
     std::vector<Reading> readings;
+    readings.reserve(count);
     for (std::vector<uint8_t>& payload : payloads) readings.push_back(make_reading(payload, size));
     const Status status = journal_.append(readings.data(), count);
     uint32_t seq = journal_.head() - (status ? static_cast<uint32_t>(count) : 0);

@@ -75,8 +75,8 @@ class FlashConformance {
   const char* read_at_any_alignment() const {
     for (uint32_t turn = 0; turn < 20 * 20 * 4; ++turn) {
       const uint32_t offset = geometry_.sector_size - 10 + turn % 20;
-      const size_t size = static_cast<size_t>(1 + turn / 20 % 20);
-      const size_t skip = static_cast<size_t>(4 + turn / 400);
+      const size_t size = 1 + static_cast<size_t>(turn / 20 % 20);
+      const size_t skip = 4 + static_cast<size_t>(turn / 400);
       alignas(8) uint8_t out[32] = {};
       if (!flash_.call(Ref::read, offset, out + skip, size)) return "read() fails at some offsets or sizes";
       for (size_t i = 0; i < sizeof out; ++i) {
