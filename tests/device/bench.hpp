@@ -91,6 +91,12 @@ struct Wire {
     down.clear();
   }
 
+  // All that waited in the broker reaches the receiver at once.
+  void end_delay() {
+    up_ms = 100;
+    for (Packet& packet : up) packet.at_ms = board.unix_ms();
+  }
+
   void drop() {
     disconnect();
     up.clear();

@@ -200,6 +200,9 @@ TEST_CASE("begin names what is wrong with the settings, and writes nothing") {
     CHECK(begin(bench.config) == larder::Status::bad_name);
   }
   CHECK(larder::Node<>(bench.chip, bench.wire, bench.board, small).begin("a") == larder::Status::bad_config);
+  larder::Config foreign("a");
+  foreign.encoder.topic = "telemetry";
+  CHECK(begin(foreign) == larder::Status::bad_config);
   larder::Node<> twice(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
   twice.add(extra, 2);
   CHECK(twice.begin("a") == larder::Status::bad_config);

@@ -218,9 +218,10 @@ TEST_CASE("a batch that waited in the broker for an absent receiver ends with it
   bench.wire.up_ms = hour;
   bench.boot();
   bench.take(3, 10 * minute);
-  bench.wire.up_ms = 100;
+  bench.wire.end_delay();
   REQUIRE(bench.drain(2 * hour));
-  require_within(bench, second);
+  require_synced_is_true(bench);
+  CHECK(count_of(bench, Quality::synced) == 3);
 }
 
 TEST_CASE("a guess that waited in the broker does not keep out the better estimate") {
@@ -234,7 +235,7 @@ TEST_CASE("a guess that waited in the broker does not keep out the better estima
   bench.wire.reachable = true;
   bench.wire.up_ms = hour;
   bench.run(10 * minute);
-  bench.wire.up_ms = 100;
+  bench.wire.end_delay();
   REQUIRE(bench.drain(2 * hour));
   require_within(bench, 2 * minute);
 }
@@ -264,6 +265,15 @@ TEST_CASE("answers too slow to improve the time do not keep a reading waiting") 
   REQUIRE(bench.drain(2 * minute));
   CHECK(bench.count_sent("/up/time") <= 4);
   require_within(bench, second);
+}
+
+TEST_CASE("a path slower than the longest time-out delivers without the time rather than never") {
+  Bench<> bench;
+  bench.wire.down_ms = 40 * second;
+  bench.boot();
+  bench.take(20);
+  REQUIRE(bench.run_until([&] { return bench.node->pending() == 0; }, 2 * hour));
+  bench.require_all_stored();
 }
 
 TEST_CASE("an old, repeated or foreign time answer is not believed") {

@@ -21,15 +21,7 @@ class Clock {
   // `top_stamp` is the highest stamp in any lane.
   void start(const TickQuality& tick, uint32_t tick_ms, bool tick_ran_on, Stamp top_stamp) {
     tick_ = tick;
-    stored_ = detail::ClockEntry();
-    stored_.point.rate_error = detail::rate_of_ppm(tick.tolerance_ppm);
-    const bool is_current = load_newest_entry();
-    recent_ = Recent{stored_.point, stored_.point};
-    now_ = detail::larger(top_stamp, journal_.top_stamp());
-    tick_offset_ = stored_.tick_offset;
-    // A full journal may have turned away a later epoch, whose tick is the one that ran on.
-    if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
-    advance(tick_ms);
+    resume(tick_ms, tick_ran_on, top_stamp);
     save();
   }
 
@@ -46,7 +38,7 @@ class Clock {
 
   Stamp now() const { return now_; }
   uint32_t now_ms() const { return static_cast<uint32_t>(now_); }  // for timers; never goes back
-  Time time() const { return time_of(now_); }
+  Time time() const { return time_at_hand(now_); }
 
   // The stamp for a reading taken now. When sync points cannot be stored, a proven time is safer than a tick.
   Stamp stamp() const {
@@ -111,18 +103,50 @@ class Clock {
            latest.reach_ms(stamp) > (is_measured ? synced_within_ms : latest.error_ms + 2000);
   }
 
-  // `bracket` starts out empty, and spares a run of rising stamps most searches of the flash.
-  Time time_of(Stamp stamp, detail::Bracket& bracket) const {
+  // May search the clock's journal.
+  Time time_of(Stamp stamp) {
+    if (!has_at_hand(stamp)) look_up(stamp);
+    return time_at_hand(stamp);
+  }
+
+  // The three steps of time_of(). A run of rising stamps needs few look-ups.
+  bool has_at_hand(Stamp stamp) const {
+    return detail::epoch_of(stamp) == 0 || stamp >= stored_.point.stamp ||
+           (stamp >= found_.before.stamp && stamp < found_.after.stamp);
+  }
+
+  [[gnu::noinline]] void look_up(Stamp stamp) {
+    found_.before.stamp = 0;
+    found_.after = stored_.point;
+    JournalReader reader(journal_, 1);
+    detail::ClockEntry entry;
+    while (detail::read_clock_entry(reader, entry)) found_.consider(entry.point, stamp);
+  }
+
+  // Reads no flash. Without the look-up the answer is as honest, and less exact.
+  Time time_at_hand(Stamp stamp) const {
     if (detail::epoch_of(stamp) == 0) {
       return Time{detail::ms_of(stamp), stamp == 0 ? TimeQuality::unknown : TimeQuality::synced};
     }
-    if (stamp < bracket.before.stamp || stamp >= bracket.after.stamp) find(stamp, bracket);
+    detail::Bracket bracket = detail::Bracket();
+    const detail::SyncPoint* const known[] = {&found_.before, &found_.after, &stored_.point, &recent_.settled,
+                                              &recent_.latest};
+    for (const detail::SyncPoint* point : known) bracket.consider(*point, stamp);
+    // A rate that is better known today can show up a step that looked like drift at the time.
+    if (recent_.latest.rate_error < bracket.before.rate_error) {
+      bracket.before.rate = recent_.latest.rate;
+      bracket.before.rate_error = recent_.latest.rate_error;
+    }
     return detail::date(bracket, stamp, tick_);
   }
 
-  Time time_of(Stamp stamp) const {
-    detail::Bracket bracket = detail::Bracket();
-    return time_of(stamp, bracket);
+  // Never more than the truth: unless both times are synced, power cuts count as nothing.
+  int64_t least_age_ms(Stamp stamp) const {
+    const Time then = time_at_hand(stamp);
+    const Time present = time();
+    const int64_t ticks = detail::epoch_of(stamp) == 0 ? 0 : detail::ms_of(now_) - detail::ms_of(stamp);
+    const bool both_synced = then.quality == TimeQuality::synced && present.quality == TimeQuality::synced;
+    return detail::larger<int64_t>(both_synced ? present.unix_ms - then.unix_ms : ticks, 0);
   }
 
   const Recent& recent() const { return recent_; }
@@ -145,6 +169,20 @@ class Clock {
   // A mark and an entry, at their largest.
   uint32_t entry_room() const { return 2 * journal_.region().whole_units(64); }
   bool is_recorded() const { return detail::epoch_of(stored_.written) == detail::epoch_of(now_); }
+
+  [[gnu::noinline]] void resume(uint32_t tick_ms, bool tick_ran_on, Stamp top_stamp) {
+    found_ = detail::Bracket();
+    stored_ = detail::ClockEntry();
+    stored_.point.rate_error = detail::rate_of_ppm(tick_.tolerance_ppm);
+    const bool is_current = load_newest_entry();
+    recent_.settled = recent_.latest = stored_.point;
+    now_ = detail::larger(top_stamp, journal_.top_stamp());
+    epoch_start_ = 0;
+    tick_offset_ = stored_.tick_offset;
+    // A full journal may have turned away a later epoch, whose tick is the one that ran on.
+    if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
+    advance(tick_ms);
+  }
 
   // True if the newest entry is sound, so that no later epoch can be hidden behind it.
   bool load_newest_entry() {
@@ -182,7 +220,7 @@ class Clock {
   }
 
   // Few points are stored, so that those on flash reach back as far as the delivered readings do.
-  bool is_worth_storing(bool backlog) const {
+  [[gnu::noinline]] bool is_worth_storing(bool backlog) const {
     const detail::SyncPoint& old = stored_.point;
     const detail::SyncPoint& point = recent_.latest;
     if (!old.shares_epoch(point.stamp)) return true;
@@ -193,29 +231,13 @@ class Clock {
            old.miss_ms(point.stamp, point.unix_ms) > int64_t{point.error_ms} + worthy_miss_ms;
   }
 
-  void find(Stamp stamp, detail::Bracket& bracket) const {
-    bracket = detail::Bracket();
-    if (stamp < stored_.point.stamp) {
-      JournalReader reader(journal_, 1);
-      detail::ClockEntry entry;
-      while (detail::read_clock_entry(reader, entry)) bracket.consider(entry.point, stamp);
-    }
-    bracket.consider(stored_.point, stamp);
-    bracket.consider(recent_.settled, stamp);
-    bracket.consider(recent_.latest, stamp);
-    // A rate that is better known today can show up a step that looked like drift at the time.
-    if (recent_.latest.rate_error < bracket.before.rate_error) {
-      bracket.before.rate = recent_.latest.rate;
-      bracket.before.rate_error = recent_.latest.rate_error;
-    }
-  }
-
   Stamp now_ = 0;
   Stamp epoch_start_ = 0;
   Stamp tried_ = 0;
   Recent recent_ = Recent();
   detail::ClockEntry stored_ = detail::ClockEntry();
-  TickQuality tick_ = rc_tick();
+  detail::Bracket found_ = detail::Bracket();  // by the last look-up
+  TickQuality tick_ = TickQuality();
   uint32_t tick_offset_ = 0;
   uint8_t quick_stores_ = 0;
   bool starved_ = false;  // the journal has turned a point away

@@ -76,6 +76,7 @@ struct Bracket {
   SyncPoint after;
 
   void consider(const SyncPoint& point, Stamp stamp) {
+    if (point.stamp == 0) return;
     if (point.stamp <= stamp) {
       if (point.stamp >= before.stamp) before = point;
     } else if (after.stamp == 0 || point.stamp <= after.stamp) {

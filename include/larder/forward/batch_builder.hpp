@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lane_base.hpp"
+#include "uplink.hpp"
 
 namespace larder {
 namespace detail {
@@ -11,49 +12,69 @@ class BatchBuilder {
   // What of the send buffer, after the topic, a batch of one record needs besides that record's bytes and values.
   static constexpr size_t overhead = 20 + max_record_overhead + max_closing_size;
 
-  BatchBuilder(LaneBase& lane, const Encoder& encoder, JsonWriter& json)
-      : lane_(lane), encoder_(encoder), json_(json) {}
+  BatchBuilder(LaneBase& lane, const Uplink& uplink, uint32_t max_records)
+      : max_records_(static_cast<uint8_t>(max_records)),
+        lane_(lane),
+        encoder_(uplink.config().encoder),
+        json_(uplink.compose_batch(lane.options_.name)) {}
 
-  // Covers as much of `wanted` as `max_records` and the buffer allow, and returns that. It is empty only if `wanted`
-  // is, or the flash cannot be read just now.
-  SeqRange build(SeqRange wanted, uint32_t max_records, uint64_t token) {
-    const Journal& journal = lane_.journal_;
-    summary_ = BatchSummary{journal.stream(), token, SeqRange{wanted.first, wanted.first - 1}, journal.head(), 0, {}};
+  // Estimated times go as no time.
+  void withhold_guesses() { withholds_guesses_ = true; }
+
+  // Cuts `range` down to what the batch covers. False if the flash cannot be read just now.
+  bool build(SeqRange& range, uint64_t token) {
+    summary_.stream = lane_.journal_.stream();
+    summary_.token = token;
+    summary_.range = SeqRange{range.first, range.first - 1};
+    summary_.head = larger(lane_.sendable_head(), range.last);
     json_.raw(encoder_.opening);
-    JournalReader reader(journal, wanted.first);
-    JournalItem item;
-    // Expired readings take no room, so something else has to bound the work.
-    for (uint32_t step = 0; step < max_steps && summary_.range.last < wanted.last && records_ < max_records; ++step) {
-      if (!reader.next(item, json_.data() + json_.size(), json_.room())) break;
-      item.last = smaller(item.last, wanted.last);
-      if (!(item.gap == Gap::none ? add_reading(item) : add_gap(item))) break;
-      summary_.range.last = item.last;
-    }
+    // The clock searches its own journal between two runs and not within one, so that only one reader is on the stack.
+    for (Stamp undated = 0; add_run(range.last, undated);) lane_.timebase_->clock.look_up(undated);
     encoder_.close(json_, summary_);
-    return summary_.range;
+    const bool built = summary_.range.count() != 0 || range.count() == 0;
+    range = summary_.range;
+    return built;
   }
 
-  void withhold_guesses() { withholds_guesses_ = true; }
+  const JsonWriter& json() const { return json_; }
   uint32_t lost() const { return lost_; }
   uint32_t expiry_s() const { return expiry_s_; }  // until the youngest record is too old; 0 for never
 
  private:
-  static constexpr uint32_t max_steps = 256;
+  // Expired readings take no room, so something else has to bound the work.
+  static constexpr uint8_t max_steps = 255;
   static constexpr uint8_t max_doubts = 3;
+
+  // True if it stopped only because the clock has to look up `undated`.
+  [[gnu::noinline]] bool add_run(uint32_t last, Stamp& undated) {
+    JournalReader reader(lane_.journal_, summary_.range.last + 1);
+    JournalItem item;
+    while (summary_.range.last < last && records_ < max_records_ && steps_++ < max_steps &&
+           reader.next(item, json_.data() + json_.size(), json_.room())) {
+      item.last = smaller(item.last, last);
+      if (item.gap == Gap::none && !lane_.timebase_->clock.has_at_hand(item.reading.stamp)) {
+        undated = item.reading.stamp;
+        return true;
+      }
+      if (!(item.gap == Gap::none ? add_reading(item) : add_gap(item))) break;
+      summary_.range.last = item.last;
+    }
+    return false;
+  }
 
   bool has_room_to_close(size_t losses) const {
     return json_.room() >= max_closing_size + losses * max_closing_size_per_loss;
   }
 
-  bool add_reading(JournalItem& item) {
+  [[gnu::noinline]] bool add_reading(JournalItem& item) {
     Reading& reading = item.reading;
-    Record record = {lane_.timebase_->clock.time_of(reading.stamp, bracket_), &reading, lane_.decoder_, item.first};
+    Record record = {lane_.timebase_->clock.time_at_hand(reading.stamp), &reading, lane_.decoder_, item.first};
+    const uint32_t life_s = lane_.life_s(reading.stamp);
+    if (life_s == 0) return add_loss(item, "expired");
     if (withholds_guesses_ && record.time.quality == TimeQuality::estimated) record.time.quality = TimeQuality::unknown;
-    if (lane_.has_expired(reading.stamp, record.time)) return add_loss(item, "expired");
     if (reading.data != nullptr && write(record, reading)) {
       ++records_;
-      const uint32_t max_age_s = lane_.options_.max_age_s;
-      if (max_age_s != 0) expiry_s_ = larger(expiry_s_, max_age_s - lane_.age_s(reading.stamp, record.time));
+      if (lane_.options_.max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
       return true;
     }
     // Not even alone: this firmware's buffer is smaller than that of the one that took the reading.
@@ -64,7 +85,8 @@ class BatchBuilder {
   bool write(const Record& record, Reading& reading) {
     const size_t start = json_.size();
     reading.data = memmove(json_.data() + start + json_.room() - reading.size, reading.data, reading.size);
-    encoder_.record(json_.raw(records_ == 0 ? "" : ","), record);
+    if (records_ != 0) json_.put(',');
+    encoder_.record(json_, record);
     if (json_.room() >= reading.size && has_room_to_close(summary_.loss_count)) return true;
     json_.rewind(start);
     return false;
@@ -91,15 +113,16 @@ class BatchBuilder {
     return true;
   }
 
+  uint8_t max_records_;
+  uint8_t records_ = 0;
+  uint8_t steps_ = 0;
+  bool withholds_guesses_ = false;
   LaneBase& lane_;
   const Encoder& encoder_;
-  JsonWriter& json_;
-  bool withholds_guesses_ = false;
-  BatchSummary summary_ = BatchSummary();
-  Bracket bracket_ = Bracket();
-  uint32_t records_ = 0;
+  JsonWriter json_;
   uint32_t lost_ = 0;
   uint32_t expiry_s_ = 0;
+  BatchSummary summary_ = BatchSummary();
 };
 
 }  // namespace detail

@@ -22,7 +22,7 @@ struct Loss {
   const char* why;
 };
 
-constexpr size_t max_batch_losses = 3;
+constexpr size_t max_batch_losses = 2;
 
 struct BatchSummary {
   uint64_t stream;

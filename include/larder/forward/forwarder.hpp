@@ -1,6 +1,7 @@
 // Moves readings from the lanes to the receiver. At most two batches are in flight: one live, one from a backlog.
 #pragma once
 
+#include "../pacing/pacer.hpp"
 #include "batch_builder.hpp"
 #include "time_requests.hpp"
 
@@ -15,6 +16,7 @@ class Forwarder {
   Pacer& pacer() { return pacer_; }
   const Pacer& pacer() const { return pacer_; }
   TimeRequests& time_requests() { return time_; }
+  bool frees_on_puback() const { return frees_on_puback_; }
   void free_on_puback() { frees_on_puback_ = true; }
 
   void add(LaneBase& lane) {
@@ -26,8 +28,8 @@ class Forwarder {
 
   void start() {
     nonce_ = timebase_.board.entropy();
-    pacer_ = Pacer(pace());
     on_disconnect();
+    pacer_ = Pacer(pace());
   }
 
   void on_connect() {
@@ -35,17 +37,14 @@ class Forwarder {
     time_.allow_another();
     subscribed_ = false;
     drained_batches_ = 0;
-    for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      lane->has_fallen_behind_ = lane->trusts_through_ = true;
-      lane->silences_ = 0;
-    }
+    for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) lane->progress_.on_connect();
   }
 
   void on_disconnect() {
     for (Flight& flight : flights_) {
       // A broker may hang up on a message that is too large for it.
-      if (flight.request.id != 0 && flight.range.count() > 1) pacer_.shrink(pace());
-      flight.request.id = 0;
+      if (flight.request.is_open() && flight.range.count() > 1) pacer_.shrink(pace());
+      flight.request.close();
     }
     time_.cancel();
   }
@@ -54,9 +53,7 @@ class Forwarder {
   void check_in() {
     time_.allow_another();
     has_more_ = true;
-    for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      lane->wants_through_ = !frees_on_puback_ && lane->receipted_.prefix() != 0;
-    }
+    for (LaneBase* lane = lanes_; lane != nullptr && !frees_on_puback_; lane = lane->next_) lane->progress_.check_in();
   }
 
   // Asks for the time even if no reading needs it.
@@ -67,39 +64,30 @@ class Forwarder {
 
   // While connected. Publishes one message at most.
   void poll() {
-    for (Flight& flight : flights_) {
-      if (flight.request.has_timed_out(now_ms())) fail(flight);
-    }
-    if (time_.request().has_timed_out(now_ms())) {
-      time_.cancel();
-      pacer_.be_patient(pace());
-      subscribed_ = false;
-      knock_first_ = true;
-    }
-    if (!subscribed_) subscribed_ = uplink_.subscribe();
     has_more_ = false;
-    if (!needs_time() || time_.has_given_up()) {
-      wants_time_ = false;
-      has_more_ = send(Traffic::live) || send(Traffic::backlog);
-    } else if (!time_.is_waiting()) {
-      time_.ask(uplink_, next_token(), now_ms(), pacer_.timeout_ms());
+    if (!prepare()) return;
+    wants_time_ = false;
+    for (Flight& flight : flights_) {
+      if (!plan(flight)) continue;
+      launch(flight);
+      has_more_ = true;
+      break;
     }
   }
 
   // Just after poll(): how long until the next has something to do.
   uint32_t quiet_ms() const {
     uint32_t quiet = has_more_ ? 0 : time_.request().quiet_ms(now_ms());
-    for (size_t i = 0; i < 2; ++i) {
-      const uint32_t gap_ms = pacer_.wait_ms(static_cast<Traffic>(i), now_ms());
-      quiet = smaller(quiet, smaller(flights_[i].request.quiet_ms(now_ms()), gap_ms == 0 ? never_ms : gap_ms));
+    for (const Flight& flight : flights_) {
+      const uint32_t gap_ms = pacer_.wait_ms(traffic_of(flight), now_ms());
+      quiet = smaller(quiet, smaller(flight.request.quiet_ms(now_ms()), gap_ms == 0 ? never_ms : gap_ms));
     }
     return quiet;
   }
 
   void on_time_answer(const Reply& reply) {
-    if (!time_.request().is_answered_by(id_of(reply.token), now_ms())) return;
-    time_.learn(reply, time_.request(), timebase_.clock);
-    knock_first_ = false;
+    if (!time_.request().is_answered_by(id_of(reply.token()), now_ms())) return;
+    on_fresh_answer(reply, time_.request());
     time_.cancel();
   }
 
@@ -108,14 +96,15 @@ class Forwarder {
     if (!reply.has_range()) return;
     const SeqRange range = reply.range();
     for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane->journal_.stream() != reply.stream) continue;
+      if (lane->journal_.stream() != reply.stream()) continue;
+      hears_only_late_ = true;
       for (Flight& flight : flights_) {
         if (flight.lane == lane && flight.range.first == range.first && flight.range.last == range.last &&
-            flight.request.is_answered_by(id_of(reply.token), now_ms())) {
+            flight.request.is_answered_by(id_of(reply.token()), now_ms())) {
           land(flight, reply);
         }
       }
-      free(*lane, range);
+      lane->on_receipt(range);
     }
   }
 
@@ -123,28 +112,30 @@ class Forwarder {
     for (Flight& flight : flights_) {
       if (!frees_on_puback_ || !flight.request.is_answered_by(tag, now_ms())) continue;
       land(flight, Reply());
-      free(*flight.lane, flight.range);
+      flight.lane->on_receipt(flight.range);
     }
   }
 
   // How many seqs are pending, or have to be sent again.
   uint32_t outstanding() const {
     uint32_t count = 0;
-    for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) count += lane->outstanding();
+    for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
+      count += lane->pending() + lane->progress_.replays();
+    }
     return count;
   }
 
   // While connected: there is nothing to send, and no answer to wait for.
   bool is_idle() const {
     for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane->wants_through_) return false;
+      if (lane->progress_.wants_through()) return false;
     }
-    return outstanding() == 0 && !wants_time_ && flights_[0].request.id == 0 && flights_[1].request.id == 0;
+    return outstanding() == 0 && !wants_time_ && !flights_[0].request.is_open() && !flights_[1].request.is_open();
   }
 
   bool is_unanswered() const {
     for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane->silences_ != 0) return true;
+      if (lane->progress_.silences() != 0) return true;
     }
     return false;
   }
@@ -154,17 +145,17 @@ class Forwarder {
 
  private:
   struct Flight {
+    bool untimed = false;  // it went without the time that it was waiting for
     Request request;
     LaneBase* lane = nullptr;
     SeqRange range = SeqRange();
     uint32_t prefix = 0;  // the lane's delivered prefix when this was sent
     uint32_t lost = 0;
-    bool untimed = false;  // it went without the time that it was waiting for
   };
 
   const Pace& pace() const { return uplink_.config().pace; }
   uint32_t now_ms() const { return timebase_.clock.now_ms(); }
-  Flight& flight_of(Traffic traffic) { return flights_[static_cast<size_t>(traffic)]; }
+  Traffic traffic_of(const Flight& flight) const { return &flight == flights_ ? Traffic::live : Traffic::backlog; }
 
   uint64_t next_token() {
     if (++last_id_ == 0) ++last_id_;
@@ -175,137 +166,117 @@ class Forwarder {
 
   bool needs_time() const {
     const Clock& clock = timebase_.clock;
-    bool needed = wants_time_ && clock.needs_sync_for(clock.now());
+    Stamp newest = wants_time_ ? clock.now() : 0;
     for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      needed = needed || (lane->pending() != 0 && clock.needs_sync_for(lane->journal_.top_stamp()));
+      if (lane->pending() != 0) newest = larger(newest, lane->journal_.top_stamp());
     }
-    return needed;
+    // Nobody answers on a foreign backend. Only the application's first set_time() is worth the wait there.
+    return clock.needs_sync_for(newest) && (uplink_.speaks_larder() || !clock.recent().latest.shares_epoch(newest));
   }
 
-  // The lane that last timed out goes last, so that one which the broker will not take cannot hold up the others.
-  bool send(Traffic traffic) {
-    if (flight_of(traffic).request.id != 0 || !pacer_.may_send(traffic, now_ms())) return false;
-    bool outranked = false;
+  // Sees to time-outs, the subscription and the time. True if batches may go.
+  [[gnu::noinline]] bool prepare() {
+    for (Flight& flight : flights_) {
+      if (flight.request.has_timed_out(now_ms())) fail(flight);
+    }
+    if (time_.request().has_timed_out(now_ms())) {
+      time_.cancel();
+      pacer_.be_patient(pace());
+      subscribed_ = false;
+      knock_first_ = true;
+    }
+    if (!subscribed_) subscribed_ = uplink_.subscribe();
+    if (!needs_time() || time_.has_given_up()) return true;
+    if (!time_.is_waiting()) time_.ask(uplink_, next_token(), now_ms(), pacer_.timeout_ms());
+    return false;
+  }
+
+  // Chooses the flight's lane and range, if it may go. The lane that last timed out comes last, so that one which the
+  // broker will not take cannot hold up the others.
+  [[gnu::noinline]] bool plan(Flight& flight) {
+    if (flight.request.is_open() || !pacer_.may_send(traffic_of(flight), now_ms())) return false;
+    uint32_t most = pacer_.batch_size();
     for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane != shunned_ && send_from(*lane, traffic, outranked)) return true;
-      outranked = outranked || (lane != shunned_ && lane->pending() != 0);
+      if (lane == shunned_) continue;
+      if (plan_from(*lane, flight, most)) return true;
+      if (lane->pending() != 0) most = 1;  // lower lanes send only their newest until this one has drained
     }
-    return shunned_ != nullptr && send_from(*shunned_, traffic, false);
+    return shunned_ != nullptr && plan_from(*shunned_, flight, pacer_.batch_size());
   }
 
-  bool send_from(LaneBase& lane, Traffic traffic, bool outranked) {
-    const bool is_live = traffic == Traffic::live;
-    const Flight& other = flight_of(is_live ? Traffic::backlog : Traffic::live);
-    const bool is_busy = other.request.id != 0 && other.lane == &lane;
+  bool plan_from(LaneBase& lane, Flight& flight, uint32_t most) {
+    const Progress& progress = lane.progress_;
+    const bool is_live = traffic_of(flight) == Traffic::live;
+    const Flight& other = flights_[is_live ? 1 : 0];
+    const bool is_busy = other.request.is_open() && other.lane == &lane;
     const SeqRange in_flight = is_busy ? other.range : SeqRange();
-    SeqRange range = is_live ? plan_live(lane, in_flight, outranked) : plan_backlog(lane, in_flight);
-    if (range.count() == 0 && !(is_live && lane.wants_through_ && lane.pending() == 0 && !is_busy)) return false;
+    flight.lane = &lane;
+    flight.range =
+        is_live ? progress.plan_live(lane.sendable_head(), in_flight, most) : progress.plan_backlog(in_flight);
+    if (flight.range.count() == 0) return is_live && !is_busy && progress.wants_through() && lane.pending() == 0;
     // After a time-out, knock with an empty batch. Late receipts come in ahead of its answer, so nothing that got
     // through is sent twice, and an absent receiver's queue does not fill with copies. Every fourth try carries
     // readings anyway.
-    if (((answers_knocks_ && lane.silences_ % 4 != 0) || knock_first_) && !frees_on_puback_) {
-      if (is_busy) return false;
-      range = SeqRange{lane.receipted_.prefix() + 1, lane.receipted_.prefix()};
-    }
-    launch(flight_of(traffic), lane, range);
-    return true;
+    if (frees_on_puback_ || !(knock_first_ || (answers_knocks_ && progress.silences() % 4 != 0))) return true;
+    flight.range = progress.empty_batch();
+    return !is_busy;
   }
 
-  // All that is new, if it fits a batch; otherwise the newest reading alone, and the rest becomes backlog.
-  SeqRange plan_live(const LaneBase& lane, SeqRange in_flight, bool outranked) const {
-    const uint32_t covered = larger(lane.receipted_.top(), in_flight.last);
-    const uint32_t head = larger(lane.sendable_head(), covered);
-    const SeqRange fresh = {covered + 1, head};
-    // Jumping forgets the live range, and that costs a resend, so a live stream that is merely fast runs on unbroken.
-    const bool may_jump = lane.has_fallen_behind_ || !lane.receipted_.has_island();
-    return may_jump && fresh.count() > (outranked ? 1 : pacer_.batch_size()) ? SeqRange{head, head} : fresh;
-  }
-
-  // What the database has lost comes first: unlike pending readings, it is not safe from being overwritten.
-  static SeqRange plan_backlog(const LaneBase& lane, SeqRange in_flight) {
-    const Coverage& receipted = lane.receipted_;
-    if (lane.replay_from_ != 0) return SeqRange{lane.replay_from_, receipted.prefix()};
-    const uint32_t end = receipted.has_island() ? receipted.island().first : in_flight.first;
-    return SeqRange{receipted.prefix() + 1, larger(end, receipted.prefix() + 1) - 1};
-  }
-
-  void launch(Flight& flight, LaneBase& lane, SeqRange wanted) {
-    JsonWriter json = uplink_.compose_batch(lane.options_.name);
-    flight.untimed = needs_time();
-    const uint32_t expiry_s = fill(flight, lane, wanted, json);
-    flight.request.timeout.start(timebase_.advance(), pacer_.timeout_ms());
-    flight.lane = &lane;
-    flight.prefix = lane.receipted_.prefix();
-    lane.wants_through_ = false;
-    if (!flight.untimed && flight.range.count() != 0) lane.sent_.add(flight.range);
-    const bool is_unreadable = flight.range.count() == 0 && wanted.count() != 0;
-    if (is_unreadable || !uplink_.publish_batch(json, expiry_s, frees_on_puback_ ? last_id_ : 0)) fail(flight);
-  }
-
-  uint32_t fill(Flight& flight, LaneBase& lane, SeqRange wanted, JsonWriter& json) {
-    BatchBuilder builder(lane, uplink_.config().encoder, json);
+  void launch(Flight& flight) {
+    LaneBase& lane = *flight.lane;
+    flight.untimed = needs_time() && !frees_on_puback_;
+    flight.prefix = lane.progress_.prefix();
+    BatchBuilder builder(lane, uplink_, pacer_.batch_size());
     // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
-    if (flight.untimed && lane.silences_ != 0 && !frees_on_puback_) builder.withhold_guesses();
-    flight.range = builder.build(wanted, pacer_.batch_size(), next_token());
-    flight.request.id = last_id_;
+    if (flight.untimed && lane.progress_.silences() != 0) builder.withhold_guesses();
+    const bool built = builder.build(flight.range, next_token());
     flight.lost = builder.lost();
-    return builder.expiry_s();
+    flight.request.open(last_id_, timebase_.advance(), pacer_.timeout_ms());
+    lane.progress_.on_launch();
+    // A late receipt would leave an untimed batch with its poor times for good, so such a batch needs a fresh one.
+    if (!flight.untimed) lane.progress_.on_sent(flight.range);
+    if (!built || !uplink_.publish_batch(builder.json(), builder.expiry_s(), frees_on_puback_ ? last_id_ : 0)) {
+      fail(flight);
+    }
   }
 
   void fail(Flight& flight) {
-    flight.request.id = 0;
+    flight.request.close();
     if (flight.range.count() != 0) pacer_.shrink(pace());
     pacer_.be_patient(pace());
     pacer_.pause(pace(), now_ms(), timebase_.board.entropy());
-    LaneBase& lane = *flight.lane;
-    lane.silences_ = static_cast<uint8_t>(lane.silences_ % 4 + 1);
-    lane.has_fallen_behind_ = true;
-    shunned_ = &lane;
+    // On a path slower than the longest time-out no receipt is ever fresh, and poor times are better than a jam.
+    if (hears_only_late_) flight.lane->progress_.on_sent(flight.range);
+    flight.lane->progress_.on_silence();
+    shunned_ = flight.lane;
     knock_first_ = false;
     subscribed_ = false;  // an application may have reconnected between two polls
+  }
+
+  void on_fresh_answer(const Reply& reply, const Request& request) {
+    time_.learn(reply, request, timebase_.clock);
+    knock_first_ = hears_only_late_ = false;
   }
 
   // The flight was answered in time.
   void land(Flight& flight, const Reply& reply) {
     LaneBase& lane = *flight.lane;
-    const uint32_t round_trip_ms = flight.request.timeout.elapsed_ms(now_ms());
-    time_.learn(reply, flight.request, timebase_.clock);
-    flight.request.id = 0;
-    lane.silences_ = 0;
-    knock_first_ = false;
-    if (flight.range.count() == 0 || reply.through != Reply::absent) answers_knocks_ = true;
-    if (flight.range.count() != 0) {
-      const Traffic traffic = &flight == flights_ ? Traffic::live : Traffic::backlog;
-      pacer_.on_receipt(pace(), traffic, now_ms(), round_trip_ms, timebase_.board.entropy());
-      if (traffic == Traffic::live) lane.has_fallen_behind_ = false;
+    const Traffic traffic = traffic_of(flight);
+    const bool has_data = flight.range.count() != 0;
+    on_fresh_answer(reply, flight.request);
+    flight.request.close();
+    lane.progress_.on_answer(has_data && traffic == Traffic::live);
+    if (!has_data || reply.through() != Reply::absent) answers_knocks_ = true;
+    if (has_data) {
+      pacer_.on_receipt(pace(), traffic, now_ms(), flight.request.elapsed_ms(now_ms()), timebase_.board.entropy());
       if (traffic == Traffic::backlog && !has_made_headway()) ++drained_batches_;
       shunned_ = nullptr;
       // If the receipt has brought the time, the batch goes again and the database takes the better times.
       if (flight.untimed && !needs_time()) return;
-      lane.sent_.add(flight.range);
+      lane.progress_.on_sent(flight.range);
       lane.lost_ += flight.lost;
     }
-    follow_through(lane, flight, reply.through);
-  }
-
-  static void follow_through(LaneBase& lane, const Flight& flight, uint64_t through) {
-    const bool was_replay = flight.range.count() != 0 && flight.range.last <= flight.prefix;
-    // A receiver whose `through` does not move for what it has just receipted would be sent the same gap for ever.
-    if (was_replay && through >= flight.range.first - 1 && through < flight.range.last) lane.trusts_through_ = false;
-    if (!lane.trusts_through_ || through >= flight.prefix) {
-      lane.replay_from_ = 0;
-    } else if (was_replay || lane.replay_from_ == 0) {
-      lane.replay_from_ = static_cast<uint32_t>(through) + 1;
-    }
-    // Readings that were receipted ahead of the backlog have yet to be seen in `through`.
-    lane.wants_through_ = lane.trusts_through_ && flight.range.count() != 0 && through < lane.receipted_.top();
-  }
-
-  static void free(LaneBase& lane, SeqRange range) {
-    if (range.count() == 0 || !lane.sent_.contains(range)) return;
-    lane.receipted_.add(range);
-    lane.sent_.add(SeqRange{1, lane.receipted_.prefix()});
-    lane.journal_.release(lane.receipted_.prefix());
+    lane.progress_.follow_through(flight.range, flight.prefix, reply.through());
   }
 
   const Uplink& uplink_;
@@ -313,8 +284,9 @@ class Forwarder {
   bool subscribed_ = false;
   bool wants_time_ = false;
   bool has_more_ = false;
-  bool answers_knocks_ = false;  // the receiver is one that receipts empty batches
-  bool knock_first_ = false;     // a time request went unanswered, and a receipt may bring the time
+  bool answers_knocks_ = false;   // the receiver is one that receipts empty batches
+  bool knock_first_ = false;      // a time request went unanswered, and a receipt may bring the time
+  bool hears_only_late_ = false;  // the last receipt came after its time-out
   bool frees_on_puback_ = false;
   uint8_t drained_batches_ = 0;
   LaneBase* lanes_ = nullptr;
@@ -322,8 +294,8 @@ class Forwarder {
   uint32_t nonce_ = 0;
   uint32_t last_id_ = 0;
   TimeRequests time_;
-  Pacer pacer_;
   Flight flights_[2];  // by Traffic
+  Pacer pacer_;
 };
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include "../board.hpp"
 #include "../clock/clock.hpp"
 #include "encoder.hpp"
+#include "progress.hpp"
 #include "tenant.hpp"
 
 namespace larder {
@@ -63,15 +64,15 @@ class LaneBase {
     return timebase_->clock.stamp();
   }
 
-  uint32_t pending() const { return journal_.head() - receipted_.count(); }
+  uint32_t pending() const { return journal_.head() - progress_.receipted().count(); }
   const Journal& journal() const { return journal_; }
   const LaneOptions& options() const { return options_; }
 
   // Reads every sector's header.
   LaneStats stats() const {
     const JournalUsage usage = journal_.usage();
-    const uint32_t gone =
-        smaller(pending(), larger(usage.oldest_seq, receipted_.prefix() + 1) - receipted_.prefix() - 1);
+    const uint32_t first_pending = progress_.prefix() + 1;
+    const uint32_t gone = smaller(pending(), larger(usage.oldest_seq, first_pending) - first_pending);
     return LaneStats{pending() - gone, usage.free_bytes, refused_, lost_ + gone, usage.erases};
   }
 
@@ -107,14 +108,14 @@ class LaneBase {
   void start(Timebase& timebase, size_t send_room) {
     timebase_ = &timebase;
     send_room_ = send_room;
-    receipted_ = Coverage();
-    receipted_.add(SeqRange{1, journal_.delivered()});
-    sent_ = receipted_;
-    replay_from_ = 0;
+    progress_.start(journal_.delivered());
     saved_ = Status::ok;
   }
 
-  uint32_t outstanding() const { return pending() + (replay_from_ == 0 ? 0 : receipted_.prefix() + 1 - replay_from_); }
+  void on_receipt(SeqRange range) {
+    progress_.on_receipt(range);
+    journal_.release(progress_.prefix());
+  }
 
   // Records receipts, and what the mount made of the last entry. A flush that fails may have cost an erase, so it is
   // not tried again until more has been delivered.
@@ -130,35 +131,27 @@ class LaneBase {
   uint32_t sendable_head() const { return saved_ == Status::full ? journal_.firm_head() : journal_.head(); }
 
   // The stored bytes and their JSON are in the send buffer at the same time.
-  bool can_be_sent(const Reading& reading) const {
+  [[gnu::noinline]] bool can_be_sent(const Reading& reading) const {
     if (reading.size > send_room_) return false;
     JsonWriter counter(nullptr, 0);
     write_values(reading, decoder_, counter);
     return counter.size() <= send_room_ - reading.size;
   }
 
-  // Never more than the truth: power cuts of unknown length count as nothing.
-  uint32_t age_s(Stamp stamp, const Time& time) const {
-    const Clock& clock = timebase_->clock;
-    const Time now = clock.time();
-    int64_t age_ms = epoch_of(stamp) == 0 ? 0 : ms_of(clock.now()) - ms_of(stamp);
-    if (time.quality == TimeQuality::synced && now.quality == TimeQuality::synced) age_ms = now.unix_ms - time.unix_ms;
-    return age_ms < 0 ? 0 : static_cast<uint32_t>(age_ms / 1000);
+  // 0 if the reading has expired; otherwise, on a lane with a maximum age, how long until it will.
+  uint32_t life_s(Stamp stamp) const {
+    if (options_.max_age_s == 0) return 1;
+    const int64_t age_s = timebase_->clock.least_age_ms(stamp) / 1000;
+    return age_s >= options_.max_age_s ? 0 : options_.max_age_s - static_cast<uint32_t>(age_s);
   }
 
-  bool has_expired(Stamp stamp, const Time& time) const {
-    return options_.max_age_s != 0 && age_s(stamp, time) >= options_.max_age_s;
-  }
-
-  bool may_evict() const {
+  [[gnu::noinline]] bool may_evict() const {
     if (!journal_.can_evict()) return false;
     if (options_.drop_oldest || options_.max_age_s == 0) return options_.drop_oldest;
     // Times that the caller gave need not be in order, so every reading in the way is looked at.
     JournalReader reader(journal_, journal_.delivered() + 1);
-    Bracket bracket = Bracket();
     for (JournalItem item; reader.next(item, nullptr, 0) && !item.doubtful;) {
-      const Stamp stamp = item.gap == Gap::none ? item.reading.stamp : 0;
-      if (item.gap == Gap::none && !has_expired(stamp, timebase_->clock.time_of(stamp, bracket))) return false;
+      if (item.gap == Gap::none && life_s(item.reading.stamp) != 0) return false;
       if (item.last >= journal_.blocking_seq()) return true;
     }
     return false;
@@ -168,24 +161,18 @@ class LaneBase {
   const char* why_missing(const JournalItem& item) const {
     if (item.gap == Gap::torn) return "torn";
     if (item.gap == Gap::damaged) return "damaged";
-    if (item.first <= receipted_.prefix()) return "overwritten";
+    if (item.first <= progress_.prefix()) return "overwritten";
     return options_.drop_oldest ? "evicted" : options_.max_age_s != 0 ? "expired" : "damaged";
   }
 
+  Progress progress_;
+  uint8_t doubts_ = 0;  // batches in a row that failed reads have cut short
+  Status saved_;        // by the last flush
   LaneOptions options_;
-  bool wants_through_ = false;     // should ask for `through` if it has nothing else to send
-  bool has_fallen_behind_ = true;  // the newest reading should jump the queue
-  bool trusts_through_ = true;
-  uint8_t silences_ = 0;  // time-outs in a row
-  uint8_t doubts_ = 0;    // batches in a row that failed reads have cut short
-  Status saved_;          // by the last flush
   Decoder decoder_;
   LaneBase* next_ = nullptr;  // by priority
   Timebase* timebase_ = nullptr;
   size_t send_room_ = 0;
-  Coverage sent_;
-  Coverage receipted_;
-  uint32_t replay_from_ = 0;  // the first delivered seq that the database has lost, or 0
   uint32_t refused_ = 0;
   uint32_t lost_ = 0;
   uint32_t save_tried_ = 0;  // the delivered prefix at the last flush

@@ -7,36 +7,47 @@
 namespace larder {
 namespace detail {
 
-// A member that is missing, or is not of its form, keeps its value here.
-struct Reply {
-  static constexpr uint64_t absent = ~uint64_t{0};
+class Reply {
+ public:
+  // What a member is if it is missing, or not of its form.
+  static constexpr uint32_t absent = 0xFFFFFFFF;
 
-  uint64_t stream = absent;
-  uint64_t token = absent;
-  uint64_t first = absent;
-  uint64_t last = absent;
-  uint64_t through = absent;
-  uint64_t now = absent;
+  Reply() { memset(members_, 0xFF, sizeof members_); }
 
-  bool has_range() const { return last < 0xFFFFFFFFU && first - 1 <= last; }
-  SeqRange range() const { return SeqRange{static_cast<uint32_t>(first), static_cast<uint32_t>(last)}; }
-};
-
-// False unless the whole payload is a JSON object.
-inline bool read_reply(const void* payload, size_t size, Reply& reply) {
-  JsonScanner scanner(payload, size);
-  JsonText key;
-  JsonText value;
-  while (scanner.next(key, value)) {
-    if (key.is("\"stream\"")) value.to_id(reply.stream);
-    if (key.is("\"token\"")) value.to_id(reply.token);
-    if (key.is("\"first\"")) value.to_number(reply.first);
-    if (key.is("\"last\"")) value.to_number(reply.last);
-    if (key.is("\"through\"")) value.to_number(reply.through);
-    if (key.is("\"now\"")) value.to_number(reply.now);
+  // False unless the whole payload is a JSON object.
+  bool read(const void* payload, size_t size) {
+    JsonScanner scanner(payload, size);
+    JsonText key;
+    JsonText value;
+    while (scanner.next(key, value)) {
+      const char* name = "\"stream\"\0\"token\"\0\"now\"\0\"first\"\0\"last\"\0\"through\"";
+      for (size_t i = 0; i < member_count; ++i, name += strlen(name) + 1) {
+        if (!key.is(name)) continue;
+        if (i < id_count) {
+          value.to_id(members_[i]);
+        } else {
+          value.to_number(members_[i]);
+        }
+      }
+    }
+    return scanner.is_sound();
   }
-  return scanner.is_sound();
-}
+
+  uint64_t stream() const { return members_[0]; }
+  uint64_t token() const { return members_[1]; }
+  int64_t now() const { return static_cast<int64_t>(members_[2]); }
+  SeqRange range() const { return SeqRange{seq(3), seq(4)}; }
+  bool has_range() const { return seq(3) != absent && seq(4) != absent && seq(3) - 1 <= seq(4); }
+  uint32_t through() const { return seq(5); }
+
+ private:
+  static constexpr size_t member_count = 6;
+  static constexpr size_t id_count = 2;
+
+  uint32_t seq(size_t i) const { return members_[i] >> 32 == 0 ? static_cast<uint32_t>(members_[i]) : absent; }
+
+  uint64_t members_[member_count];
+};
 
 }  // namespace detail
 }  // namespace larder

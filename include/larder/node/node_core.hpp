@@ -1,33 +1,15 @@
-// A node without its reading types: divides the flash region, and drives the clock, connection and forwarder.
+// A node without its reading types: drives the clock, connection and forwarder.
 #pragma once
 
 #include "../forward/connection.hpp"
 #include "../forward/forwarder.hpp"
+#include "announcements.hpp"
+#include "health.hpp"
+#include "tenants.hpp"
 
 namespace larder {
 
 class Wake;
-
-enum class Health : uint8_t {
-  stopped,  // begin() has not succeeded
-  offline,
-  connected,
-  no_receipts,  // connected, but the last batch had no answer: no receiver, a stalled link, or the broker's access
-                // rules
-};
-
-inline const char* describe(Health health) {
-  switch (health) {
-    case Health::stopped:
-      return "stopped";
-    case Health::offline:
-      return "offline";
-    case Health::connected:
-      return "connected";
-    default:
-      return "connected, no receipts";
-  }
-}
 
 namespace detail {
 
@@ -47,9 +29,7 @@ class NodeCore : public Inbox {
   // Returns ok, bad_name, bad_config, bad_geometry, foreign, newer_format, other_layout or flash_error.
   Status begin(const Config& config) {
     Status status = open(config, false);
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr && status; tenant = tenant->next) {
-      status = tenant->journal->create(timebase_.board.entropy64());
-    }
+    if (status) status = tenants_.make<&Journal::create>(timebase_.board);
     if (status) start();
     return status;
   }
@@ -58,30 +38,21 @@ class NodeCore : public Inbox {
   // Returns ok, bad_name, bad_config, bad_geometry or flash_error.
   Status format(const Config& config) {
     Status status = open(config, true);
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr && status; tenant = tenant->next) {
-      status = tenant->journal->format(timebase_.board.entropy64());
-    }
+    if (status) status = tenants_.make<&Journal::format>(timebase_.board);
     return status ? begin(config) : status;
   }
 
   // Call often. It runs the adapter once, sends one batch at most, and never waits.
   void poll() {
     if (!started_) return;
-    const bool was_up = connection_.is_up();
-    connection_.follow(uplink_.adapter().poll(*this), uplink_, timebase_);
+    follow_connection();
     keep_house();
     if (connection_.is_up()) {
-      if (!was_up) on_connect();
       forwarder_.poll();
       if (forwarder_.has_made_headway()) connection_.backoff().reset();
       beat();
-    } else if (was_up) {
-      forwarder_.on_disconnect();
-      forwarder_.check_in();
     }
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
-      if (tenant->extension != nullptr) tenant->extension->poll(*this);
-    }
+    tenants_.for_each_extension([this](Extension& extension) { extension.poll(*this); });
   }
 
   // Just after poll(): how long the next can wait, unless the client has news or a reading is appended.
@@ -100,13 +71,11 @@ class NodeCore : public Inbox {
     if (level == nullptr) return false;
     timebase_.advance();
     Reply reply;
-    if (read_reply(payload, size, reply)) {
+    if (reply.read(payload, size)) {
       if (strcmp(level, "receipt") == 0) forwarder_.on_receipt(reply);
       if (strcmp(level, "time") == 0) forwarder_.on_time_answer(reply);
     }
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
-      if (tenant->extension != nullptr) tenant->extension->on_message(*this, level, payload, size);
-    }
+    tenants_.for_each_extension([&](Extension& extension) { extension.on_message(*this, level, payload, size); });
     return true;
   }
 
@@ -140,10 +109,7 @@ class NodeCore : public Inbox {
   void sleep(uint32_t wake_in_s) {
     if (!started_) return;
     save(0);
-    if (connection_.is_up()) {
-      JsonWriter json = uplink_.compose("up/link");
-      uplink_.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
-    }
+    if (connection_.is_up()) announce_sleep(uplink_, wake_in_s);
     connection_.close(uplink_);
     forwarder_.on_disconnect();
   }
@@ -171,12 +137,7 @@ class NodeCore : public Inbox {
   }
 
   // For extensions.
-  void add(Tenant& tenant) {
-    Tenant* before = &clock_tenant_;
-    while (before->next != &main_.tenant_) before = before->next;
-    tenant.next = before->next;
-    before->next = &tenant;
-  }
+  void add(Tenant& tenant) { tenants_.add(tenant); }
   const Uplink& uplink() const { return uplink_; }
   const Clock& clock() const { return timebase_.clock; }
   Forwarder& forwarder() { return forwarder_; }
@@ -184,13 +145,10 @@ class NodeCore : public Inbox {
 
  protected:
   NodeCore(FlashRef flash, AdapterRef adapter, BoardRef board, char* buffer, size_t capacity, LaneBase& main)
-      : flash_(flash),
-        main_(main),
-        clock_tenant_{nullptr, "$clock", 0, nullptr, &main.tenant_},
+      : forwarder_(uplink_, timebase_),
         uplink_(adapter, buffer, capacity),
-        forwarder_(uplink_, timebase_),
-        timebase_(board) {
-    clock_tenant_.journal = &timebase_.clock.journal();
+        timebase_(board),
+        tenants_(flash, timebase_.clock.journal(), main.tenant_) {
     forwarder_.add(main);
   }
   ~NodeCore() = default;
@@ -212,13 +170,12 @@ class NodeCore : public Inbox {
   }
 
   bool is_serving() const {
-    for (const Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
-      if (tenant->extension != nullptr && tenant->extension->is_busy()) return true;
-    }
-    return false;
+    bool busy = false;
+    tenants_.for_each_extension([&](const Extension& extension) { busy = busy || extension.is_busy(); });
+    return busy;
   }
 
-  Status check_config() const {
+  [[gnu::noinline]] Status check_config() const {
     const Config& config = uplink_.config();
     if (!is_valid_name(config.device) || !is_valid_prefix(config.prefix)) return Status::bad_name;
     for (const LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) {
@@ -228,66 +185,59 @@ class NodeCore : public Inbox {
         if (strcmp(lane->options_.name, other->options_.name) == 0) return Status::bad_config;
       }
     }
+    if (!uplink_.speaks_larder() && !forwarder_.frees_on_puback()) return Status::bad_config;
     return config.run_connection && !uplink_.adapter().can_connect() ? Status::bad_config : Status::ok;
   }
 
-  // The region is, in order: the clock's sixteenth, what was added, and the main lane.
   Status open(const Config& config, bool any_content) {
     started_ = false;
     uplink_.config() = config;
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->timebase_ = nullptr;
-    Status result = check_config();
-    const FlashRegion region(flash_);
-    clock_tenant_.sectors = clock_sectors(region.sector_count());
-    uint32_t first = 0;
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr && result; tenant = tenant->next) {
-      const uint32_t sectors = tenant->next != nullptr ? tenant->sectors : region.sector_count() - first;
-      const Status status =
-          tenant->journal->open(region.slice(first, sectors), crc32(0, tenant->name, strlen(tenant->name)));
-      if (status == Status::bad_geometry || (status != Status::blank && !any_content)) result = status;
-      first += sectors;
-    }
-    return result;
+    const Status status = check_config();
+    return status ? tenants_.open(any_content) : status;
   }
 
-  void start() {
-    const Config& config = uplink_.config();
+  // Returns the highest stamp in any lane.
+  [[gnu::noinline]] Stamp start_lanes() {
     Stamp top_stamp = 0;
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) {
       lane->start(timebase_, uplink_.compose_batch(lane->options_.name).room() - BatchBuilder::overhead);
       // A time that the caller gave is no measure of how far the tick has got.
       if (epoch_of(lane->journal_.top_stamp()) != 0) top_stamp = larger(top_stamp, lane->journal_.top_stamp());
     }
-    timebase_.clock.start(config.tick, timebase_.board.tick_ms(), config.tick_ran_on, top_stamp);
+    return top_stamp;
+  }
+
+  void start() {
+    const Config& config = uplink_.config();
+    timebase_.clock.start(config.tick, timebase_.board.tick_ms(), config.tick_ran_on, start_lanes());
     connection_ = Connection();
     forwarder_.start();
     if (!config.tick_ran_on) forwarder_.check_in();
     started_ = true;
-    for (Tenant* tenant = &clock_tenant_; tenant != nullptr; tenant = tenant->next) {
-      if (tenant->extension != nullptr) tenant->extension->on_start(*this);
+    tenants_.for_each_extension([this](Extension& extension) { extension.on_start(*this); });
+  }
+
+  [[gnu::noinline]] void follow_connection() {
+    const bool was_up = connection_.is_up();
+    connection_.follow(uplink_.adapter().poll(*this), uplink_, timebase_);
+    if (connection_.is_up() == was_up) return;
+    if (was_up) {
+      forwarder_.on_disconnect();
+      forwarder_.check_in();
+    } else {
+      forwarder_.on_connect();
+      announce_online(uplink_);
     }
   }
 
-  void on_connect() {
-    forwarder_.on_connect();
-    JsonWriter json = uplink_.compose("up/link");
-    // Without a will, a retained "online" would stand for ever.
-    uplink_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
-  }
-
-  void beat() {
+  [[gnu::noinline]] void beat() {
     const uint32_t every_s = uplink_.config().heartbeat_s;
     const uint32_t now_ms = timebase_.clock.now_ms();
     if (every_s == 0 || !heartbeat_.is_due(now_ms)) return;
     heartbeat_.start(now_ms, every_s * 1000);
     forwarder_.check_in();
-    const LaneStats sum = totals();
-    JsonWriter json = uplink_.compose("up/status");
-    json.member("{\"every_s\":", every_s)
-        .member(",\"pending\":", sum.pending)
-        .member(",\"free_bytes\":", sum.free_bytes);
-    json.member(",\"refused\":", sum.refused).member(",\"lost\":", sum.lost).member(",\"wear\":", sum.wear);
-    uplink_.publish(json.put('}'));
+    announce_counters(uplink_, totals());
   }
 
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
@@ -303,16 +253,14 @@ class NodeCore : public Inbox {
   }
 
   bool started_ = false;
-  FlashRef flash_;
-  LaneBase& main_;
-  Tenant clock_tenant_;
   Timer heartbeat_;
   uint32_t earlier_refused_ = 0;  // before the last deep sleep
   uint32_t earlier_lost_ = 0;
   Connection connection_;
-  Uplink uplink_;
   Forwarder forwarder_;
+  Uplink uplink_;
   Timebase timebase_;
+  Tenants tenants_;
 };
 
 }  // namespace detail
