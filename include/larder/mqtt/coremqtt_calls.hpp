@@ -1,0 +1,69 @@
+// The calls that differ between coreMQTT 2, which speaks MQTT 3.1.1, and coreMQTT 5, which speaks MQTT 5.
+#pragma once
+
+#include <core_mqtt.h>
+
+namespace larder {
+namespace detail {
+namespace core {
+
+#ifdef MQTT_PACKET_TYPE_AUTH  // the version itself is only given as text
+
+// A property list with one expiry in it, or none for 0.
+class Expiry {
+ public:
+  template <class Add>
+  Expiry(Add add, uint32_t seconds)
+      : is_set_(seconds != 0 && MQTTPropertyBuilder_Init(&builder_, bytes_, sizeof bytes_) == MQTTSuccess &&
+                add(&builder_, seconds, nullptr) == MQTTSuccess) {}
+
+  MQTTPropBuilder_t* get() { return is_set_ ? &builder_ : nullptr; }
+
+ private:
+  uint8_t bytes_[8] = {};
+  MQTTPropBuilder_t builder_ = {};
+  bool is_set_;
+};
+
+inline MQTTStatus_t connect(MQTTContext_t& context, const MQTTConnectInfo_t& info, const MQTTPublishInfo_t* will,
+                            uint32_t timeout_ms, uint32_t expiry_s) {
+  bool session_present = false;
+  Expiry expiry(MQTTPropAdd_SessionExpiry, expiry_s);
+  return MQTT_Connect(&context, &info, will, timeout_ms, &session_present, expiry.get(), nullptr);
+}
+inline MQTTStatus_t subscribe(MQTTContext_t& context, const MQTTSubscribeInfo_t& info) {
+  return MQTT_Subscribe(&context, &info, 1, MQTT_GetPacketId(&context), nullptr);
+}
+inline MQTTStatus_t publish(MQTTContext_t& context, const MQTTPublishInfo_t& info, uint16_t id, uint32_t expiry_s) {
+  Expiry expiry(MQTTPropAdd_MessageExpiry, expiry_s);
+  return MQTT_Publish(&context, &info, id, expiry.get());
+}
+inline void disconnect(MQTTContext_t& context) { MQTT_Disconnect(&context, nullptr, nullptr); }
+
+// The client reports a PUBACK that refuses as a success.
+inline bool is_refusal(const MQTTDeserializedInfo_t& puback) {
+  const MQTTReasonCodeInfo_t* const reason = puback.pReasonCode;
+  return reason != nullptr && reason->reasonCodeLength != 0 && reason->reasonCode[0] >= 0x80;
+}
+
+#else
+
+inline MQTTStatus_t connect(MQTTContext_t& context, const MQTTConnectInfo_t& info, const MQTTPublishInfo_t* will,
+                            uint32_t timeout_ms, uint32_t /*expiry_s*/) {
+  bool session_present = false;
+  return MQTT_Connect(&context, &info, will, timeout_ms, &session_present);
+}
+inline MQTTStatus_t subscribe(MQTTContext_t& context, const MQTTSubscribeInfo_t& info) {
+  return MQTT_Subscribe(&context, &info, 1, MQTT_GetPacketId(&context));
+}
+inline MQTTStatus_t publish(MQTTContext_t& context, const MQTTPublishInfo_t& info, uint16_t id, uint32_t /*expiry_s*/) {
+  return MQTT_Publish(&context, &info, id);
+}
+inline void disconnect(MQTTContext_t& context) { MQTT_Disconnect(&context); }
+inline bool is_refusal(const MQTTDeserializedInfo_t& /*puback*/) { return false; }
+
+#endif
+
+}  // namespace core
+}  // namespace detail
+}  // namespace larder
