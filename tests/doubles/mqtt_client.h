@@ -133,3 +133,6 @@ esp_err_t esp_mqtt5_client_set_publish_property(esp_mqtt_client_handle_t client,
                                                 const esp_mqtt5_publish_property_config_t* property);
 #endif
 // NOLINTEND(readability-identifier-naming)
+
+// The double's own: publish returns this long after it has let go of the lock, as when its task is pre-empted there.
+void linger_in_publish(esp_mqtt_client_handle_t client, int ms);

@@ -1,0 +1,37 @@
+# What the adapters' suite needs besides its own program: ThreadSanitizer, and checks that only compile.
+set(doubles ${PROJECT_SOURCE_DIR}/tests/doubles)
+
+# ThreadSanitizer excludes the other sanitizers, so this program is built without them, and shares no object file.
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "sanitize")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options};-fsanitize=thread" LINK_OPTIONS -fsanitize=thread)
+add_executable(adapter-threads threads/esp_mqtt_threads.cpp ${doubles}/mqtt_client.cpp)
+target_include_directories(adapter-threads PRIVATE .. ${doubles})
+target_link_libraries(adapter-threads PRIVATE larder::larder Threads::Threads)
+add_test(NAME "adapters: esp-mqtt's task and the application's do not race" COMMAND adapter-threads)
+set_tests_properties("adapters: esp-mqtt's task and the application's do not race" PROPERTIES TIMEOUT 300)
+
+set(bare -std=c++11 -fno-exceptions -fno-rtti -nostdinc++ -I${PROJECT_SOURCE_DIR}/include -I${doubles})
+
+function(larder_compiles what file)
+  add_test(NAME "adapters: ${what}"
+           COMMAND arm-none-eabi-g++ ${bare} ${ARGN} -mcpu=cortex-m0 -mthumb -fsyntax-only
+                   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-align -Werror
+                   ${CMAKE_CURRENT_SOURCE_DIR}/compile/${file})
+endfunction()
+
+larder_compiles("they compile for ESP-IDF 4.4 and coreMQTT 2" adapters.cpp -DESP_IDF_VERSION_MAJOR=4 -DDOUBLE_CORE_MQTT_2)
+larder_compiles("they compile for ESP-IDF 5 and coreMQTT 5" adapters.cpp)
+larder_compiles("they compile for ESP-IDF 6 with MQTT 5" adapters.cpp -DESP_IDF_VERSION_MAJOR=6 -DCONFIG_MQTT_PROTOCOL_5)
+larder_compiles("firmware without a mistake compiles" mistakes.cpp)
+
+function(larder_refuses mistake sentence)
+  add_test(NAME "adapters: the compiler explains ${mistake} in one sentence"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile/refuse ${sentence} ${CMAKE_CXX_COMPILER} ${bare} -D${mistake}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/compile/mistakes.cpp)
+endfunction()
+
+larder_refuses(FLASH_WITHOUT_ERASE "A flash driver needs")
+larder_refuses(BOARD_WITHOUT_ENTROPY "A board needs")
+larder_refuses(CLIENT_FOR_ADAPTER "An MQTT adapter needs")
+larder_refuses(PUBACK_FROM_PUBSUBCLIENT "This MQTT client never shows a PUBACK")

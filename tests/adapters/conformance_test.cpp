@@ -1,0 +1,49 @@
+// Every adapter passes the public conformance suite, and the suite catches adapters that are wrong.
+#include <larder/testing/adapter_conformance.hpp>
+
+#include "subjects/bertmelis_mqtt.hpp"
+#include "subjects/coremqtt.hpp"
+#include "subjects/esp_mqtt.hpp"
+#include "subjects/mosquitto.hpp"
+#include "subjects/pubsubclient.hpp"
+#include "support/catch.hpp"
+
+namespace larder::test {
+namespace {
+
+using Faults = std::vector<std::string>;
+
+struct PubSubClient3Subject : PubSubSubject {
+  explicit PubSubClient3Subject(uint16_t port) : PubSubSubject(port) { client.quirks().is_fork = true; }
+};
+
+// The adapter that comes to mind first, with no connect() of its own.
+class NaiveSubject : public PubSubSubject {
+ public:
+  using PubSubSubject::PubSubSubject;
+
+  NaiveSubject& adapter() { return *this; }
+  void connect() { client.connect("naive"); }
+
+  LinkState poll(Inbox& /*inbox*/) { return client.loop() ? LinkState::up : LinkState::down; }
+  bool subscribe(const char* filter) { return client.subscribe(filter); }
+  bool publish(const Message& message) {
+    return client.publish(message.topic, std::string(message.payload, message.size).c_str(), message.retain);
+  }
+};
+
+// Its connect() is the subject's, which takes no session.
+static_assert(!AdapterTraits<NaiveSubject>::can_connect);
+
+TEMPLATE_TEST_CASE("the adapter passes the conformance suite", "", PubSubSubject, PubSubClient3Subject, EspSubject,
+                   BertmelisSubject, CoreSubject, MosquittoSubject) {
+  CHECK(testing::check_adapter<TestType>() == Faults{});
+}
+
+TEST_CASE("the conformance suite names what a naive adapter gets wrong") {
+  CHECK(testing::check_adapter<NaiveSubject>() ==
+        Faults{"a message arrives altered", "the filter is not taken at QoS 1"});
+}
+
+}  // namespace
+}  // namespace larder::test
