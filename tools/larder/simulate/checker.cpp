@@ -53,6 +53,7 @@ void Checker::on_accepted(uint32_t seq, Truth truth) {
   if (accepted.accepted || accepted.was_settled) return breach(seq, "names a second reading");
   accepted.accepted = std::move(truth);
   accepted.erases = view_.erases;
+  accepted.is_dated_by_tick = !view_.stamps_utc;
   last_accepted_ = seq;
   ++open_;
 }
@@ -180,9 +181,11 @@ void Checker::check_reading(const server::Reading& reading) {
 }
 
 // One batch is dated from one set of sync points. Estimates made from different ones may cross, and are only counted.
+// So may an estimate and a UTC stamp, or a reading whose append was cut, which a mount in between may not have seen.
 void Checker::check_order(const server::Batch& batch) {
   Order order;
   for (const server::Reading& reading : batch.readings) {
+    if (!entry(reading.seq).is_dated_by_tick) continue;
     if (const int64_t early_ms = order.step_back_ms(reading))
       breach(reading.seq, fmt::format("is dated {} ms before the one before it", early_ms));
   }

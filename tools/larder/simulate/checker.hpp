@@ -16,7 +16,8 @@ struct LaneView {
   uint32_t head = 0;
   uint32_t delivered = 0;  // the device will not send these again unless asked
   uint32_t sectors = 0;
-  uint64_t erases = 0;  // of the whole flash, so far
+  uint64_t erases = 0;      // of the whole flash, so far
+  bool stamps_utc = false;  // the clock has no room for sync points, and stamps readings with the time itself
 };
 
 struct Truth {
@@ -61,6 +62,7 @@ class Checker {
     std::optional<Truth> accepted;
     uint64_t erases = 0;
     Fate fate = Fate::open;
+    bool is_dated_by_tick = false;
     bool was_settled = false;  // by any database, even one that has since been replaced
     bool was_restored_away = false;
   };

@@ -88,8 +88,12 @@ class NodeFirmware final : public Firmware {
 
   [[nodiscard]] LaneView view(size_t lane) const override {
     const Journal& journal = lane == 0 ? node_.journal() : others_[lane - 1].journal();
-    return {journal.stream(), journal.head(), journal.delivered(), journal.region().sector_count(),
-            hardware_.flash().counters().erases};
+    return {journal.stream(),
+            journal.head(),
+            journal.delivered(),
+            journal.region().sector_count(),
+            hardware_.flash().counters().erases,
+            larder::detail::epoch_of(node_.clock().stamp()) == 0};
   }
 
  private:
