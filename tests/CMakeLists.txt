@@ -18,6 +18,8 @@ function(larder_suite name)
 endfunction()
 
 larder_suite(device)
+larder_suite(drivers larder-parts)
+target_include_directories(drivers-tests PRIVATE doubles)
 larder_suite(journal)
 larder_suite(send larder-parts)
 larder_suite(server larder-parts)

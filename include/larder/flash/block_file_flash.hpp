@@ -1,0 +1,131 @@
+// A flash driver over a preallocated file on a device's SD card. posix_file.hpp and arduino_file.hpp supply the file.
+//
+// A card rewrites a whole 512-byte block to change one byte, and a cut can destroy all of it. So each 256-byte program
+// unit has a block to itself, and no write touches a block that holds an accepted reading:
+//
+//   | unit 0 | zeros | unit 1 | zeros | ...
+//
+// The file never grows once it is made, so the allocation table is not written again either.
+#pragma once
+
+#include <string.h>
+
+#include "../detail/bytes.hpp"
+#include "contract.hpp"
+
+namespace larder {
+
+// `File` has: bool open(bool create), which does nothing if it is open and never truncates; void close();
+// uint32_t size(); bool read(offset, out, size); bool write(offset, data, size); and bool sync().
+template <class File>
+class BlockFileFlash {
+ public:
+  static constexpr uint32_t block_size = 512;
+  static constexpr uint32_t blocks_per_sector = 64;  // existing files depend on it
+  static constexpr uint32_t file_bytes_per_sector = block_size * blocks_per_sector;
+
+  // A new file gets `new_size` bytes, rounded down to 32 KiB; one in use keeps its size. `where` is for the File.
+  template <class... Where>
+  explicit BlockFileFlash(uint32_t new_size, Where&&... where)
+      : file_(where...), new_size_(new_size / file_bytes_per_sector * file_bytes_per_sector) {}
+
+  // Opens the file, or makes it. No sectors if that fails, or if its size shows that it is something else.
+  FlashGeometry geometry() {
+    close();
+    size_ = 0;
+    if (file_.open(true) && allocate() && file_.size() % file_bytes_per_sector == 0) size_ = file_.size();
+    return FlashGeometry{unit * blocks_per_sector, size_ / file_bytes_per_sector, unit, 0x00};
+  }
+
+  bool read(uint32_t offset, void* out, size_t size) {
+    for (uint8_t* to = static_cast<uint8_t*>(out); size > 0;) {
+      const size_t skip = static_cast<size_t>(offset % unit);
+      const size_t count = detail::smaller<size_t>(size, unit - skip);
+      if (!holds(offset / unit) || !load(offset / unit)) return false;
+      memcpy(to, block_ + skip, count);
+      to += count;
+      offset += static_cast<uint32_t>(count);
+      size -= count;
+    }
+    return true;
+  }
+
+  bool program(uint32_t offset, const void* data, size_t size) {
+    return offset % unit == 0 && size == unit && holds(offset / unit) && store(offset / unit, data);
+  }
+
+  bool erase(uint32_t sector) {
+    if (sector >= size_ / file_bytes_per_sector) return false;
+    for (uint32_t block = sector * blocks_per_sector; block < (sector + 1) * blocks_per_sector; ++block) {
+      if (!holds(block) || !store(block, nullptr)) return false;
+    }
+    return true;
+  }
+
+  bool sync() {
+    loaded_ = none;  // what is verified next must come from the card
+    return holds(0) && settle(file_.sync());
+  }
+
+  // Before the card is unmounted. The next call opens the file again.
+  void close() {
+    file_.close();
+    is_open_ = false;
+    loaded_ = none;
+  }
+
+ private:
+  static constexpr uint16_t unit = 256;
+  static constexpr uint32_t none = 0xFFFFFFFFU;
+
+  // A short file that is all blank is new, or was cut off while it was being made.
+  bool allocate() {
+    const uint32_t size = file_.size();
+    if (size >= new_size_) return true;
+    for (uint32_t done = 0; done < size; done += block_size) {
+      const size_t count = static_cast<size_t>(detail::smaller(size - done, uint32_t{block_size}));
+      if (!file_.read(done, block_, count)) return false;
+      if (block_[0] != 0 || memcmp(block_, block_ + 1, count - 1) != 0) return true;
+    }
+    for (uint32_t block = size / block_size; block < new_size_ / block_size; ++block) {
+      if (!store(block, nullptr)) return false;
+    }
+    return file_.sync();
+  }
+
+  // Opens the file again after a failure, if it is still the one that was mounted.
+  bool holds(uint32_t block) {
+    if (block >= size_ / block_size) return false;
+    if (!is_open_) is_open_ = settle(file_.open(false) && file_.size() == size_);
+    return is_open_;
+  }
+
+  bool load(uint32_t block) {
+    if (loaded_ != block && !settle(file_.read(block * block_size, block_, sizeof block_))) return false;
+    loaded_ = block;
+    return true;
+  }
+
+  // Always a whole block, which file systems pass straight to the card without reading it first.
+  bool store(uint32_t block, const void* data) {
+    loaded_ = none;
+    memset(block_, 0, sizeof block_);
+    if (data != nullptr) memcpy(block_, data, unit);
+    return settle(file_.write(block * block_size, block_, sizeof block_));
+  }
+
+  // After one disk error FatFs fails every call on that open file.
+  bool settle(bool succeeded) {
+    if (!succeeded) close();
+    return succeeded;
+  }
+
+  File file_;
+  uint32_t new_size_;
+  uint32_t size_ = 0;
+  uint32_t loaded_ = none;
+  bool is_open_ = false;
+  alignas(4) uint8_t block_[block_size] = {};
+};
+
+}  // namespace larder
