@@ -1,12 +1,43 @@
 # The device headers under microcontrollers' compilers. -nostdinc++ keeps the C++ standard library out of reach.
-function(larder_cross_compile chip compiler)
-  add_test(NAME "target: the library compiles as bare C++11 for ${chip}"
-           COMMAND ${compiler} ${ARGN} -std=c++11 -fno-exceptions -fno-rtti -nostdinc++ -Os
-                   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-align -Werror
-                   -I${PROJECT_SOURCE_DIR}/include -c ${CMAKE_CURRENT_SOURCE_DIR}/firmware.cpp -o ${chip}.o)
+set(bare_flags -std=c++11 -fno-exceptions -fno-rtti -nostdinc++ -Os
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-align -Werror
+    -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests/doubles)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(cortex_m0 arm-none-eabi-g++ -mcpu=cortex-m0 -mthumb)
+
+# The arguments after `where` are the compiler, its flags and the sources.
+function(larder_cross_compile where)
+  string(MAKE_C_IDENTIFIER ${where} folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  add_test(NAME "target: the library compiles as bare C++11 ${where}" COMMAND ${ARGN} ${bare_flags} -c
+           WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endfunction()
 
-larder_cross_compile(Cortex-M0 arm-none-eabi-g++ -mcpu=cortex-m0 -mthumb)
+set(everything ${here}/firmware.cpp ${here}/drivers.cpp)
+larder_cross_compile("for Cortex-M0" ${cortex_m0} ${everything})
+larder_cross_compile("for Xtensa lx106" xtensa-lx106-elf-g++ -DARDUINO_ARCH_ESP8266 ${everything})
+larder_cross_compile("for RV32" riscv64-unknown-elf-g++ -march=rv32imc -mabi=ilp32 --specs=picolibc.specs ${everything})
+larder_cross_compile("for AVR" avr-g++ -mmcu=atmega2560 ${here}/firmware.cpp)
+larder_cross_compile("after Arduino's macros" ${cortex_m0} -include ${here}/arduino_macros.h
+                     -ftrack-macro-expansion=0 ${everything} ${here}/microbit/conformance.cpp)
 
 add_test(NAME "target: code, RAM and stack are within the documented figures"
          COMMAND ${PROJECT_SOURCE_DIR}/tests/measure/check_size ${CMAKE_CURRENT_BINARY_DIR})
+
+# Firmware for QEMU's micro:bit, and the program that runs it. The C driver links it, as there is no C++ library.
+foreach(name conformance sensor)
+  add_custom_command(OUTPUT ${name}.elf
+    COMMAND arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb ${bare_flags} -MD -MF ${name}.d -MT ${name}.elf
+            -nostartfiles -T ${here}/microbit/microbit.ld ${here}/microbit/chip.cpp ${here}/microbit/${name}.cpp
+            -o ${name}.elf
+    DEPENDS microbit/${name}.cpp microbit/chip.cpp microbit/microbit.ld
+    DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d)
+endforeach()
+add_custom_target(microbit-firmware DEPENDS conformance.elf sensor.elf)
+
+add_executable(target-tests microbit_test.cpp)
+add_dependencies(target-tests microbit-firmware larder-cli)
+target_link_libraries(target-tests PRIVATE test-main larder-parts)
+target_compile_definitions(target-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>"
+                                                LARDER_FIRMWARE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+catch_discover_tests(target-tests TEST_PREFIX "target: " PROPERTIES TIMEOUT 300)

@@ -1,0 +1,25 @@
+// The drivers and boards for 32-bit chips, instantiated over the doubles of their vendors' headers. It is never linked.
+#include <FS.h>
+
+#include <larder/board/arduino.hpp>
+#include <larder/board/esp32.hpp>
+#include <larder/flash/arduino_file.hpp>
+#include <larder/flash/esp32_flash.hpp>
+#include <larder/flash/esp8266_flash.hpp>
+#include <larder/flash/posix_file.hpp>
+#include <larder/larder.hpp>
+
+template <class Flash, class Board>
+bool mount(Flash& flash, Board board) {
+  larder::Journal journal;
+  return static_cast<bool>(journal.begin(flash, board.entropy() + board.tick_ms()));
+}
+
+template bool mount(larder::Esp32Flash&, larder::Esp32Board);
+template bool mount(larder::Esp8266Flash&, larder::ArduinoBoard);
+
+bool mount_files(fs::FS& card) {
+  larder::PosixFileFlash posix(4U << 20, "/sd/larder/journal.bin", larder::Mounted::fatfs_on_sd);
+  larder::ArduinoFileFlash<fs::FS> arduino(4U << 20, card, "/larder/journal.bin");
+  return mount(posix, larder::Esp32Board()) && mount(arduino, larder::ArduinoBoard());
+}

@@ -1,0 +1,24 @@
+/* The lower half of an nRF51822's flash holds the program; journals are in the upper half. */
+MEMORY {
+  flash (rx) : ORIGIN = 0, LENGTH = 128K
+  ram (rw) : ORIGIN = 0x20000000, LENGTH = 16K
+}
+
+SECTIONS {
+  .text : {
+    LONG(stack_top)
+    KEEP(*(.vectors))
+    *(.text* .rodata*)
+    . = ALIGN(4);
+    constructors_begin = .;
+    KEEP(*(.init_array*))
+    constructors_end = .;
+  } > flash
+  .ARM.exidx : { *(.ARM.exidx*) } > flash
+  /* Lowest in RAM, so that to overflow it is a fault. */
+  .stack (NOLOAD) : { . += 3K; stack_top = .; } > ram
+  .noinit (NOLOAD) : { *(.noinit) } > ram
+  .data : ALIGN(4) { data_begin = .; *(.data*) data_end = .; } > ram AT > flash
+  data_image = LOADADDR(.data);
+  .bss (NOLOAD) : ALIGN(4) { bss_begin = .; *(.bss* COMMON) bss_end = .; } > ram
+}
