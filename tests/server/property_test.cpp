@@ -89,7 +89,8 @@ class LaneModel {
 // Does the work of a batch and then undoes it, as a failed commit would.
 void settle_and_roll_back(Bench& bench, const Message& message) {
   const Transaction transaction(bench.store());
-  settle(bench.store(), parse_batch(Topics("larder").parse(message.topic), message.payload, noon), noon);
+  Batch batch = parse_batch(Topics("larder").parse(message.topic), message.payload, noon);
+  settle(bench.store(), batch, noon, noon);
 }
 
 std::string damaged(std::string text, Dice& dice) {

@@ -48,8 +48,10 @@ inline Tally tally_before_spans(const Stream& stream) {
 
 }  // namespace detail
 
-// Reads spans only, so it takes no longer for a year of readings than for a day.
-inline Ledger read_ledger(Store& store) {
+// Reads spans only, so it takes no longer for a year of readings than for a day. `store` is a Store, or anything
+// with its scan().
+template <typename Source>
+Ledger read_ledger(Source& store) {
   std::map<StreamKey, Tally> streams;
   store.scan([&streams](const Stream& stream, const Span& span) {
     Tally& tally = streams.try_emplace(stream.key, detail::tally_before_spans(stream)).first->second;

@@ -34,6 +34,18 @@ class MemoryStore : public Store {
     for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
   }
 
+  Device hold_device(const std::string& id) override { return row_at(devices_, id).value_or(Device{id}); }
+  void put_device(const Device& device) override { change(devices_, device.id) = device; }
+
+  Listening hold_listening() override { return listening_; }
+  void put_listening(const Listening& listening) override {
+    undo_.emplace_back([this, old = listening_] { listening_ = old; });
+    listening_ = listening;
+  }
+
+  std::optional<Lane> find_lane(const StreamKey& key) override { return row_at(lanes_, LaneKey(key.device, key.lane)); }
+  void put_lane(const Lane& lane) override { change(lanes_, LaneKey(lane.device, lane.name)) = lane; }
+
   std::optional<Stream> find_stream(const StreamKey& key) override {
     const auto found = streams_.find(key);
     if (found == streams_.end()) return std::nullopt;
@@ -108,29 +120,34 @@ class MemoryStore : public Store {
   }
 
  private:
-  template <typename Row>
-  static std::optional<Row> row_at(const std::map<Seq, Row>& table, Seq seq) {
-    const auto found = table.find(seq);
+  using LaneKey = std::pair<std::string, std::string>;
+
+  template <typename Key, typename Row>
+  static std::optional<Row> row_at(const std::map<Key, Row>& table, const Key& key) {
+    const auto found = table.find(key);
     if (found == table.end()) return std::nullopt;
     return found->second;
   }
 
   // Arranges for a rollback to put this row back as it is now.
-  template <typename Row>
-  void remember(std::map<Seq, Row>& table, Seq seq) {
-    undo_.emplace_back([&table, seq, old = row_at(table, seq)]() mutable {
-      table.erase(seq);
-      if (old) table.emplace(seq, std::move(*old));
+  template <typename Key, typename Row>
+  void remember(std::map<Key, Row>& table, const Key& key) {
+    undo_.emplace_back([&table, key, old = row_at(table, key)]() mutable {
+      table.erase(key);
+      if (old) table.emplace(key, std::move(*old));
     });
   }
 
-  template <typename Row>
-  Row& change(std::map<Seq, Row>& table, Seq seq) {
-    remember(table, seq);
-    return table[seq];
+  template <typename Key, typename Row>
+  Row& change(std::map<Key, Row>& table, const Key& key) {
+    remember(table, key);
+    return table[key];
   }
 
   std::map<StreamKey, Rows> streams_;
+  std::map<std::string, Device> devices_;
+  std::map<LaneKey, Lane> lanes_;
+  Listening listening_;
   std::vector<std::function<void()>> undo_;
 };
 

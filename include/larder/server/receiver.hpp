@@ -2,21 +2,23 @@
 // calls, so it runs the same under a broker, in a simulation, or beside other receivers on one database.
 #pragma once
 
+#include <map>
+#include <variant>
+
 #include "batch_parser.hpp"
+#include "message.hpp"
 #include "settle.hpp"
+#include "signs.hpp"
 
 namespace larder::server {
-
-struct Message {
-  std::string topic;
-  std::string payload;
-  bool retained = false;
-};
 
 struct Outcome {
   std::vector<Message> replies;            // to publish, at QoS 0
   std::vector<std::string> notices;        // for the operator: single lines of printable ASCII
+  std::vector<Settled> settled;            // one for each batch committed; a lane's are in the order of arrival
   std::size_t batches_committed = 0;       // each has a receipt in `replies`
+  std::size_t malformed = 0;               // messages
+  bool committed = false;                  // something was written, if only a sign of life
   std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
 };
 
@@ -27,20 +29,22 @@ class Receiver {
 
   [[nodiscard]] const Topics& topics() const { return topics_; }
 
-  // All the batches among `messages` share one transaction. Their receipts exist only once it is committed.
-  [[nodiscard]] Outcome handle(const std::vector<Message>& messages, UnixMs now) {
+  // All of `messages` share one transaction. Their receipts exist only once it is committed. `listening_at`, unless
+  // 0, is recorded as a time at which a receiver was listening: give it every listening_renewal_ms.
+  [[nodiscard]] Outcome handle(const std::vector<Message>& messages, UnixMs now, UnixMs listening_at = 0) {
     Outcome outcome;
-    std::vector<Batch> batches;
+    NewsByDevice news;
     for (const Message& message : messages) {
       try {
-        read(message, now, batches, outcome);
+        read(message, now, news, outcome);
       } catch (const Malformed& why) {
+        ++outcome.malformed;
         outcome.notices.push_back("malformed message on " + detail::excerpt(message.topic) + ": " + why.what() + ": " +
                                   detail::excerpt(message.payload));
       }
     }
     try {
-      if (!batches.empty()) commit(batches, now, outcome);
+      if (!news.empty() || listening_at != 0) commit(news, now, listening_at, outcome);
     } catch (const StoreError& error) {
       outcome.store_error = error.what();
     }
@@ -48,11 +52,27 @@ class Receiver {
   }
 
  private:
-  void read(const Message& message, UnixMs now, std::vector<Batch>& batches, Outcome& outcome) const {
+  struct News {
+    std::variant<Batch, Heartbeat, detail::LinkNews> body;
+    UnixMs sent_since;
+    bool retained;
+  };
+  // Devices are held in this order. Within one, the order of arrival tells which stream or state is the newer.
+  using NewsByDevice = std::map<std::string, std::vector<News>>;
+
+  void read(const Message& message, UnixMs now, NewsByDevice& news, Outcome& outcome) const {
     const Topic topic = topics_.parse(message.topic);
+    const auto add = [&](auto body) {
+      news[std::string(topic.device)].push_back({std::move(body), sent_since(message, now), message.retained});
+    };
+    // An empty payload clears a retained message. Only on the link topic does that mean anything.
     switch (topic.kind) {
       case Topic::Kind::data:
-        return batches.push_back(parse_batch(topic, message.payload, now));
+        return add(parse_batch(topic, message.payload, now));
+      case Topic::Kind::status:
+        return message.payload.empty() || message.retained ? void() : add(detail::parse_heartbeat(message.payload));
+      case Topic::Kind::link:
+        return add(detail::parse_link(message.payload));
       case Topic::Kind::time:
         return outcome.replies.push_back(time_answer(topic, message.payload, now));
       case Topic::Kind::misnamed:
@@ -62,22 +82,37 @@ class Receiver {
     }
   }
 
-  void commit(std::vector<Batch>& batches, UnixMs now, Outcome& outcome) {
-    // The order in which lanes are locked. Within a lane, the order of arrival tells which stream is the newer.
-    std::stable_sort(batches.begin(), batches.end(), [](const Batch& a, const Batch& b) {
-      return std::tie(a.key.device, a.key.lane) < std::tie(b.key.device, b.key.lane);
-    });
-    std::vector<Seq> throughs;
-    throughs.reserve(batches.size());
+  void commit(NewsByDevice& news, UnixMs now, UnixMs listening_at, Outcome& outcome) {
+    Outcome pending;
     Transaction transaction(store_);
-    for (const Batch& batch : batches) throughs.push_back(settle(store_, batch, now).through);
+    for (auto& [id, items] : news) {
+      Device device = store_.hold_device(id);
+      if (device.heard_at > now + listening_break_ms) device.heard_at = 0;  // our clock was ahead
+      for (News& item : items) enter(item, device, now, pending);
+      store_.put_device(device);
+    }
+    if (listening_at != 0) store_.put_listening(detail::extended(store_.hold_listening(), listening_at, now));
     transaction.commit();
 
-    outcome.batches_committed = batches.size();
-    for (std::size_t i = 0; i < batches.size(); ++i) {
-      outcome.replies.push_back(receipt(batches[i], throughs[i], now));
-      if (!batches[i].rejections.empty()) outcome.notices.push_back(rejection_notice(batches[i]));
+    outcome.committed = true;
+    outcome.batches_committed = pending.settled.size();
+    outcome.settled = std::move(pending.settled);
+    std::move(pending.replies.begin(), pending.replies.end(), std::back_inserter(outcome.replies));
+    std::move(pending.notices.begin(), pending.notices.end(), std::back_inserter(outcome.notices));
+  }
+
+  void enter(News& news, Device& device, UnixMs now, Outcome& pending) {
+    if (const auto* heartbeat = std::get_if<Heartbeat>(&news.body)) {
+      return detail::note_heartbeat(device, *heartbeat, news.sent_since);
     }
+    if (const auto* link = std::get_if<detail::LinkNews>(&news.body)) {
+      return detail::note_link(device, *link, news.sent_since, news.retained);
+    }
+    auto& batch = std::get<Batch>(news.body);
+    detail::note_alive(device, news.sent_since);
+    pending.settled.push_back(settle(store_, batch, now, news.sent_since));
+    pending.replies.push_back(receipt(batch, pending.settled.back().through, now));
+    if (!batch.rejections.empty()) pending.notices.push_back(rejection_notice(batch));
   }
 
   [[nodiscard]] Message time_answer(const Topic& topic, std::string_view request, UnixMs now) const {

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "model.hpp"
+#include "fleet.hpp"
 
 namespace larder::server {
 
@@ -38,9 +38,16 @@ class Store {
 
   // The rest is called between begin() and commit().
 
-  // Keeps other receivers off this stream's lane until the transaction ends. Lanes are locked in ascending order, so
-  // receivers cannot deadlock. There is nothing to do where begin() locks the whole store.
-  virtual void lock_lane(const StreamKey& /*key*/) {}
+  // The device's record, or a new one. Keeps other receivers off all of that device's rows until the transaction ends.
+  // Devices are held in ascending order and `listening` last, so receivers cannot deadlock.
+  virtual Device hold_device(const std::string& id) = 0;
+  virtual void put_device(const Device& device) = 0;
+  virtual Listening hold_listening() = 0;
+  virtual void put_listening(const Listening& listening) = 0;
+
+  // The lane that `key` is on.
+  virtual std::optional<Lane> find_lane(const StreamKey& key) = 0;
+  virtual void put_lane(const Lane& lane) = 0;
 
   virtual std::optional<Stream> find_stream(const StreamKey& key) = 0;
   // The current stream of the lane that `key` is on.
@@ -49,7 +56,7 @@ class Store {
   virtual void put_stream(const Stream& stream) = 0;
 
   // Inserts the readings, whose seqs ascend. Where a seq is taken, leaves that row alone and returns the offered
-  // reading's index.
+  // reading's index. The indexes ascend.
   virtual std::vector<std::size_t> insert_readings(const StreamKey& key, const std::vector<Reading>& readings) = 0;
   virtual std::optional<Reading> find_reading(const StreamKey& key, Seq seq) = 0;
   virtual void update_reading(const StreamKey& key, const Reading& reading) = 0;

@@ -43,11 +43,9 @@ inline void weigh_comeback(Store& store, Stream& stream, UnixMs now) {
 }
 
 // Notes that a stream has spoken and has issued seqs up to `head`. The caller puts the result.
-inline Stream hear_stream(Store& store, const StreamKey& key, Seq head, UnixMs now) {
-  std::optional<Stream> known = store.find_stream(key);
-  Stream stream = known ? std::move(*known) : start_stream(store, key);
+inline Stream hear_stream(Store& store, Stream stream, Seq head, UnixMs now) {
   if (!stream.current) weigh_comeback(store, stream, now);
-  if (!stream.current) Spans(store, key).abandon({stream.head + 1, head});
+  if (!stream.current) Spans(store, stream.key).abandon({stream.head + 1, head});
   stream.head = std::max(stream.head, head);
   stream.last_heard = now;
   return stream;

@@ -20,7 +20,7 @@ inline bool is_name(std::string_view text) {
 
 // An incoming topic. The views point into the text that was parsed.
 struct Topic {
-  enum class Kind { other, misnamed, data, time };
+  enum class Kind { other, misnamed, data, time, status, link };
 
   Kind kind = Kind::other;
   std::string_view device;
@@ -39,6 +39,11 @@ class Topics {
 
   [[nodiscard]] std::string subscription() const { return root_ + "+/up/#"; }
 
+  // Where a receiver talks to itself. No device can have `@receiver` for its id. `name` is one topic level.
+  [[nodiscard]] std::string marker(std::string_view name) const {
+    return std::string(root_).append("@receiver/").append(name);
+  }
+
   [[nodiscard]] std::string down(std::string_view device, std::string_view leaf) const {
     return std::string(root_).append(device).append("/down/").append(leaf);
   }
@@ -48,7 +53,12 @@ class Topics {
     text.remove_prefix(root_.size());
     const std::string_view device = take_level(text);
     if (take_level(text) != "up") return {};
-    if (text == "time") return {is_name(device) ? Topic::Kind::time : Topic::Kind::misnamed, device, {}};
+    const auto named = [device](Topic::Kind kind) {
+      return Topic{is_name(device) ? kind : Topic::Kind::misnamed, device, {}};
+    };
+    if (text == "time") return named(Topic::Kind::time);
+    if (text == "status") return named(Topic::Kind::status);
+    if (text == "link") return named(Topic::Kind::link);
     if (take_level(text) != "data") return {};
     return {is_name(device) && is_name(text) ? Topic::Kind::data : Topic::Kind::misnamed, device, text};
   }

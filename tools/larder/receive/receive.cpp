@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <larder/server/queue_watch.hpp>
 #include <larder/server/receiver.hpp>
 
 #include "common/failure.hpp"
@@ -36,17 +37,24 @@ class Trouble {
   std::string text_;
 };
 
+server::UnixMs receive_clock_ms() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
+// FNV-1a: std::hash may change with the compiler.
+std::string stable_digest(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
 // The same after a restart, so that the broker's queue is waiting; different for another database, host or prefix,
 // since clients that share an id evict each other. It has the 23 characters that every broker accepts.
 std::string derived_client_id(const ReceiveOptions& options) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const std::string db = std::filesystem::weakly_canonical(options.db);
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a: std::hash may change with the compiler
-  for (const char c : fmt::format("{}\n{}\n{}", host.data(), db, options.prefix)) {
-    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  }
-  return fmt::format("larder-{:016x}", hash);
+  return "larder-" + stable_digest(fmt::format("{}\n{}\n{}", host.data(), db, options.prefix));
 }
 
 std::string subscription_under(const std::string& prefix) try {
@@ -73,7 +81,7 @@ std::unique_ptr<server::Store> wait_for_store(const std::string& db) {
 class ReceiveLoop {
  public:
   ReceiveLoop(server::Receiver& receiver, const MqttSettings& settings)
-      : receiver_(receiver), settings_(settings), connection_(settings) {}
+      : receiver_(receiver), settings_(settings), connection_(settings), watch_(settings.subscriptions.back()) {}
 
   void run() {
     while (!stop_requested()) {
@@ -88,10 +96,13 @@ class ReceiveLoop {
  private:
   void serve_until_closed() {
     bool announced = false;
+    watch_.restart();
     while (connection_.state() != MqttConnection::State::closed && !stop_requested()) {
       // What arrives during one commit shares the next, so commits grow with the load and add no delay without it.
       serve(connection_.poll(receive_poll_wait));
-      if (!announced && connection_.state() == MqttConnection::State::ready) {
+      if (connection_.state() != MqttConnection::State::ready) continue;
+      send_marker();
+      if (!announced) {
         announced = true;
         broker_trouble_.clear();
         log_line(fmt::format("subscribed to {} at {} as {}", settings_.subscriptions.front(), address(),
@@ -100,19 +111,37 @@ class ReceiveLoop {
     }
   }
 
-  void serve(std::vector<MqttMessage> arrived) {
-    std::vector<server::Message> messages;
-    messages.reserve(arrived.size());
-    for (MqttMessage& message : arrived) {
-      messages.push_back({std::move(message.topic), std::move(message.payload), message.retained});
-    }
-    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-    const server::Outcome outcome = receiver_.handle(messages, now);
+  void send_marker() {
+    if (const auto marker = watch_.marker_due(receive_clock_ms()))
+      connection_.publish(marker->topic, marker->payload, 1);
+  }
 
+  void serve(std::vector<MqttMessage> arrived) {
+    const server::UnixMs now = receive_clock_ms();
+    std::vector<server::Message> time_requests;
+    std::vector<server::Message> others;
+    for (MqttMessage& raw : arrived) {
+      server::Message message{std::move(raw.topic), std::move(raw.payload), raw.retained};
+      if (!watch_.admit(message, now)) continue;
+      const bool asks_time = receiver_.topics().parse(message.topic).kind == server::Topic::Kind::time;
+      (asks_time ? time_requests : others).push_back(std::move(message));
+    }
+    // First, as the commit would count in the round trip, and so in the error of the device's clock.
+    if (!time_requests.empty()) act_on(receiver_.handle(time_requests, now));
+    act_on(receiver_.handle(others, now, listening_due()));
+  }
+
+  server::UnixMs listening_due() {
+    const server::UnixMs caught_up_to = watch_.caught_up_to();
+    if (caught_up_to == 0 || std::abs(caught_up_to - listening_noted_) < server::listening_renewal_ms) return 0;
+    return listening_noted_ = caught_up_to;
+  }
+
+  void act_on(const server::Outcome& outcome) {
     for (const std::string& notice : outcome.notices) log_line(notice);
     if (outcome.store_error) {
       store_trouble_.report("cannot write the database, so sending no receipts: " + *outcome.store_error);
-    } else if (outcome.batches_committed != 0 && store_trouble_.clear()) {
+    } else if (outcome.committed && store_trouble_.clear()) {
       log_line("the database can be written again");
     }
     // Neither a failed batch nor a failed reply is kept: the device's journal is the queue, and it will ask again.
@@ -128,6 +157,8 @@ class ReceiveLoop {
   server::Receiver& receiver_;
   const MqttSettings& settings_;
   MqttConnection connection_;
+  server::QueueWatch watch_;
+  server::UnixMs listening_noted_ = 0;
   Trouble broker_trouble_;
   Trouble store_trouble_;
 };
@@ -144,6 +175,7 @@ int run_receive(const ReceiveOptions& options) {
   if (const std::unique_ptr<server::Store> store = wait_for_store(options.db)) {
     settings.client_id = options.client_id.empty() ? derived_client_id(options) : options.client_id;
     server::Receiver receiver(*store, options.prefix);
+    settings.subscriptions.push_back(receiver.topics().marker(stable_digest(settings.client_id)));
     ReceiveLoop(receiver, settings).run();
   }
   log_line("stopped");

@@ -12,4 +12,8 @@ std::unique_ptr<server::Store> open_store(const std::string& db, Access access) 
   return make_sqlite_store(open_sqlite_file(db, access));
 }
 
+std::unique_ptr<sql::Session> open_session(const std::string& db, Access access) {
+  return make_sqlite_session(open_sqlite_file(db, access));
+}
+
 }  // namespace larder::cli

@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "store/sql.hpp"
+
 namespace larder::cli {
 
 enum class Access { read, write };  // only `write` creates a database
@@ -12,5 +14,8 @@ enum class Access { read, write };  // only `write` creates a database
 // Throws Failure if this is not a database that we can use, and leaves it untouched. Throws server::StoreError if it
 // may be usable later: it is locked, or the disk is full.
 std::unique_ptr<server::Store> open_store(const std::string& db, Access access);
+
+// The same, for plain SQL.
+std::unique_ptr<sql::Session> open_session(const std::string& db, Access access);
 
 }  // namespace larder::cli

@@ -52,7 +52,7 @@ bool Rows::next() {
 
 std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
 
-std::string Rows::text(int column) const {
+std::string_view Rows::view(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
   if (bytes == nullptr) return "";
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
@@ -64,11 +64,18 @@ Statement::Statement(Connection& connection, const std::string& sql) : statement
   statement_.reset(statement);
 }
 
+Rows Statement::query(sql::Values values) {
+  int index = 0;
+  for (const sql::Value& value : values) std::visit([&](auto plain) { bind(++index, plain); }, value);
+  return Rows(statement_.get());
+}
+
 void Statement::bind(int index, std::int64_t value) {
   expect_ok(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), index, value));
 }
 
 void Statement::bind(int index, std::string_view value) {
+  if (value.empty()) value = "";  // a null pointer would bind NULL
   expect_ok(sqlite3_db_handle(statement_.get()),
             sqlite3_bind_text64(statement_.get(), index, value.data(), value.size(), SQLITE_STATIC, SQLITE_UTF8));
 }

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "store/sql.hpp"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -38,13 +40,13 @@ class Connection {
 };
 
 // One run of a statement. Its end resets the statement, which would otherwise hold a lock.
-class Rows {
+class Rows final : public sql::Row {
  public:
   explicit Rows(sqlite3_stmt* statement);
 
   bool next();
-  [[nodiscard]] std::int64_t integer(int column) const;
-  [[nodiscard]] std::string text(int column) const;
+  [[nodiscard]] std::int64_t integer(int column) const override;
+  [[nodiscard]] std::string_view view(int column) const override;
 
  private:
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
@@ -55,17 +57,7 @@ class Statement {
   Statement(Connection& connection, const std::string& sql);
 
   // Text is not copied: it must outlive the rows.
-  template <typename... Parameters>
-  Rows query(const Parameters&... parameters) {
-    [[maybe_unused]] int index = 0;
-    (bind(++index, parameters), ...);
-    return Rows(statement_.get());
-  }
-
-  template <typename... Parameters>
-  void run(const Parameters&... parameters) {
-    query(parameters...).next();
-  }
+  Rows query(sql::Values values = {});
 
  private:
   void bind(int index, std::int64_t value);

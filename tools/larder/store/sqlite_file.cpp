@@ -6,13 +6,15 @@
 #include <filesystem>
 
 #include "common/failure.hpp"
-#include "store/sqlite_schema.hpp"
+#include "store/schema.hpp"
 
 namespace larder::cli {
 namespace {
 
 // Rides out another writer's commit, yet keeps the receiver answering its broker and its signals.
 constexpr int sqlite_busy_wait_ms = 2000;
+
+constexpr Dialect sqlite_dialect{"TEXT NOT NULL", "INTEGER NOT NULL", "INTEGER PRIMARY KEY", "WITHOUT ROWID"};
 
 bool has_larder_schema(sqlite::Connection& db) {
   return db.integer("SELECT count(*) FROM sqlite_master WHERE name = 'larder_schema'") != 0;
@@ -47,19 +49,8 @@ void check_before_opening(const std::filesystem::path& file, Access access) {
 // Before the switch to WAL, so that the schema is in the main file, where is_larder_file() looks.
 void create_sqlite_schema(sqlite::Connection& db) {
   db.execute("BEGIN IMMEDIATE");
-  if (!has_larder_schema(db)) {  // another receiver may have been quicker
-    db.execute(sqlite_schema);
-    sqlite::Statement(db, "INSERT INTO larder_schema VALUES (?)").run(schema_version);
-  }
+  if (!has_larder_schema(db)) db.execute(schema_in(sqlite_dialect).c_str());  // another receiver may have been quicker
   db.execute("COMMIT");
-}
-
-void check_schema_version(sqlite::Connection& db, const std::filesystem::path& file) {
-  const std::int64_t version = db.integer("SELECT version FROM larder_schema");
-  if (version > schema_version) {
-    throw Failure(EX_DATAERR, fmt::format("{} has schema version {}, newer than this program's {}; upgrade larder",
-                                          file.string(), version, schema_version));
-  }
 }
 
 // A log outlives a receiver that was killed.
@@ -101,7 +92,7 @@ sqlite::Connection connect_to_file(const std::filesystem::path& file, Access acc
   // FULL syncs the log at every commit. A receipt depends on it.
   db.execute(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = ON");
   if (access == Access::write && !has_larder_schema(db)) create_sqlite_schema(db);
-  check_schema_version(db, file);
+  check_schema_version(db.integer("SELECT version FROM larder_schema"), file);
   if (access == Access::write) {
     if (sqlite3_db_readonly(db.handle(), "main") == 1) throw Failure(EX_NOPERM, file.string() + " is read-only");
     db.execute("PRAGMA journal_mode = WAL");  // so that a long query never holds up a commit

@@ -6,6 +6,7 @@
 namespace larder::cli {
 
 // `db` comes from open_sqlite_file().
+std::unique_ptr<sql::Session> make_sqlite_session(sqlite::Connection db);
 std::unique_ptr<server::Store> make_sqlite_store(sqlite::Connection db);
 
 }  // namespace larder::cli

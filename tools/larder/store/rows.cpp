@@ -1,0 +1,92 @@
+#include "store/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace larder::cli::rows {
+namespace {
+
+std::vector<std::string_view> columns_in(std::string_view list) {
+  std::vector<std::string_view> columns;
+  while (!list.empty()) {
+    columns.push_back(list.substr(0, list.find(", ")));
+    list.remove_prefix(std::min(list.size(), columns.back().size() + 2));
+  }
+  return columns;
+}
+
+std::vector<std::int64_t> gaps_in(std::string_view text) {
+  std::vector<std::int64_t> gaps;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    std::from_chars(word.data(), word.data() + word.size(), gaps.emplace_back());
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return gaps;
+}
+
+}  // namespace
+
+std::string select(const Table& table, std::string_view clauses) {
+  return fmt::format("SELECT {}, {} FROM {} {}", table.key, table.rest, table.name, clauses);
+}
+
+std::string insert(const Table& table, std::string_view clauses) {
+  std::vector<std::string> marks(columns_in(table.key).size() + columns_in(table.rest).size());
+  for (size_t i = 0; i < marks.size(); ++i) marks[i] = fmt::format("?{}", i + 1);
+  return fmt::format("INSERT INTO {} ({}, {}) VALUES ({}) {}", table.name, table.key, table.rest,
+                     fmt::join(marks, ", "), clauses);
+}
+
+std::string upsert(const Table& table) {
+  std::vector<std::string> changes;
+  for (const std::string_view column : columns_in(table.rest))
+    changes.push_back(fmt::format("{0} = excluded.{0}", column));
+  return insert(table, fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", table.key, fmt::join(changes, ", ")));
+}
+
+server::Stream stream_in(const sql::Row& row) {
+  return {{row.text(0), row.text(1), row.text(2)},
+          row.integer(3),
+          row.integer(4),
+          row.integer(5) != 0,
+          row.integer(6),
+          row.integer(7),
+          row.integer(8),
+          row.integer(9)};
+}
+
+server::Reading reading_in(const sql::Row& row) {
+  return {row.integer(3), row.integer(4), server::time_quality_named(row.view(5)), row.integer(6), row.text(7)};
+}
+
+server::Span span_in(const sql::Row& row) { return {{row.integer(4), row.integer(3)}, row.text(5)}; }
+
+server::Device device_in(const sql::Row& row) {
+  const server::Heartbeat heartbeat{row.integer(7),  row.integer(8),  row.integer(9),
+                                    row.integer(10), row.integer(11), row.integer(12)};
+  return {row.text(0),    row.integer(1), row.text(2),    row.integer(3),
+          row.integer(4), heartbeat,      row.integer(5), row.integer(6)};
+}
+
+server::Lane lane_in(const sql::Row& row) {
+  const server::Newest newest{row.text(2), row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
+                              row.integer(6)};
+  return {row.text(0),          row.text(1),     newest,          row.integer(7), row.text(8),
+          gaps_in(row.view(9)), row.integer(10), row.integer(11), row.integer(12)};
+}
+
+server::Listening listening_in(const sql::Row& row) { return {row.integer(1), row.integer(2)}; }
+
+std::string gaps_text(const server::Lane& lane) { return fmt::to_string(fmt::join(lane.gaps_ms, " ")); }
+
+void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit) {
+  const std::string sql = fmt::format(
+      "SELECT {0}, {1}, first_seq, last_seq, reason FROM streams JOIN spans USING ({0})", streams.key, streams.rest);
+  session.query(sql, {}, [&visit](const sql::Row& row) {
+    visit(stream_in(row), {{row.integer(10), row.integer(11)}, row.text(12)});
+  });
+}
+
+}  // namespace larder::cli::rows

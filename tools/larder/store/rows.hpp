@@ -1,0 +1,49 @@
+// The receiver's records as rows: which columns hold each, and the statements that read and write them.
+#pragma once
+
+#include <larder/server/store.hpp>
+
+#include "store/sql.hpp"
+
+namespace larder::cli::rows {
+
+// A row's columns are those of `key`, then those of `rest`, and parameters are numbered in that order.
+struct Table {
+  std::string_view name;
+  std::string_view key;
+  std::string_view rest;
+};
+
+inline constexpr Table streams{"streams", "device, lane, stream",
+                               "head, through, is_current, last_heard, returned_at, duplicates, conflicts"};
+inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, time_quality, received_at, payload"};
+inline constexpr Table conflicts{"conflicts", readings.key, readings.rest};
+inline constexpr Table rejections{"rejections", readings.key, "received_at, problem, record"};
+inline constexpr Table spans{"spans", "device, lane, stream, last_seq", "first_seq, reason"};
+inline constexpr Table devices{"devices", "device",
+                               "heard_at, link, link_at, wake_at, heartbeat_at, refused_at, "
+                               "every_s, pending, free_bytes, refused, lost, wear"};
+inline constexpr Table lanes{"lanes", "device, lane",
+                             "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
+                             "reported_at, reported_by, gaps_ms, interleavings, interleaved_at, conflict_at"};
+inline constexpr Table listening{"listening", "id", "since_at, until_at"};
+
+std::string select(const Table& table, std::string_view clauses);
+std::string insert(const Table& table, std::string_view clauses = "");
+// Inserts, or replaces the row with that key.
+std::string upsert(const Table& table);
+
+// Each takes a row of select().
+server::Stream stream_in(const sql::Row& row);
+server::Reading reading_in(const sql::Row& row);
+server::Span span_in(const sql::Row& row);
+server::Device device_in(const sql::Row& row);
+server::Lane lane_in(const sql::Row& row);
+server::Listening listening_in(const sql::Row& row);
+
+// The column `gaps_ms`: numbers with spaces between.
+std::string gaps_text(const server::Lane& lane);
+
+void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit);
+
+}  // namespace larder::cli::rows

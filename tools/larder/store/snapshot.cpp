@@ -1,0 +1,36 @@
+#include "store/snapshot.hpp"
+
+#include "store/open_store.hpp"
+#include "store/rows.hpp"
+
+namespace larder::cli {
+
+Snapshot::Snapshot(const std::string& db) : session_(open_session(db, Access::read)) { session_->begin_reading(); }
+
+void Snapshot::query(const std::string& sql, sql::Values values, const sql::Visitor& visit) {
+  session_->query(sql, values, visit);
+}
+
+void Snapshot::scan(const server::Store::SpanVisitor& visit) { rows::scan_spans(*session_, visit); }
+
+std::vector<server::Device> Snapshot::devices() {
+  std::vector<server::Device> found;
+  query(rows::select(rows::devices, "ORDER BY device"), {},
+        [&found](const sql::Row& row) { found.push_back(rows::device_in(row)); });
+  return found;
+}
+
+std::vector<server::Lane> Snapshot::lanes() {
+  std::vector<server::Lane> found;
+  query(rows::select(rows::lanes, "ORDER BY device, lane"), {},
+        [&found](const sql::Row& row) { found.push_back(rows::lane_in(row)); });
+  return found;
+}
+
+server::Listening Snapshot::listening() {
+  server::Listening found;
+  query(rows::select(rows::listening, ""), {}, [&found](const sql::Row& row) { found = rows::listening_in(row); });
+  return found;
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,30 @@
+// A read-only view of a database at one moment, whichever kind it is. Receivers go on writing meanwhile.
+#pragma once
+
+#include <larder/server/store.hpp>
+#include <memory>
+
+#include "store/sql.hpp"
+
+namespace larder::cli {
+
+// Every member may throw server::StoreError. server::read_ledger() takes a Snapshot.
+class Snapshot {
+ public:
+  // `db` is the value of --db. Throws as open_store() does.
+  explicit Snapshot(const std::string& db);
+
+  // As sql::Session::query(). The tables are in schema.hpp.
+  void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
+
+  void scan(const server::Store::SpanVisitor& visit);
+  // Both in the order of their names.
+  std::vector<server::Device> devices();
+  std::vector<server::Lane> lanes();
+  server::Listening listening();
+
+ private:
+  std::unique_ptr<sql::Session> session_;
+};
+
+}  // namespace larder::cli

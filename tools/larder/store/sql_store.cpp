@@ -1,0 +1,105 @@
+#include "store/sql_store.hpp"
+
+namespace larder::cli {
+namespace {
+
+std::string of_stream(std::string_view clauses) {
+  return std::string("WHERE device = ?1 AND lane = ?2 AND stream = ?3 ").append(clauses);
+}
+
+}  // namespace
+
+void SqlStore::scan(const SpanVisitor& visit) { rows::scan_spans(*session_, visit); }
+
+void SqlStore::put_device(const server::Device& device) {
+  static const std::string sql = rows::upsert(rows::devices);
+  const server::Heartbeat& beat = device.heartbeat;
+  session_->run(sql,
+                {device.id, device.heard_at, device.link, device.link_at, device.wake_at, device.heartbeat_at,
+                 device.refused_at, beat.every_s, beat.pending, beat.free_bytes, beat.refused, beat.lost, beat.wear});
+}
+
+void SqlStore::put_listening(const server::Listening& listening) {
+  session_->run(rows::upsert(rows::listening), {std::int64_t{1}, listening.since, listening.until});
+}
+
+std::optional<server::Lane> SqlStore::find_lane(const Key& key) {
+  static const std::string sql = rows::select(rows::lanes, "WHERE device = ?1 AND lane = ?2");
+  return find(sql, {key.device, key.lane}, rows::lane_in);
+}
+
+void SqlStore::put_lane(const server::Lane& lane) {
+  static const std::string sql = rows::upsert(rows::lanes);
+  const server::Newest& newest = lane.newest;
+  session_->run(sql, {lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality),
+                      newest.received_at, lane.reported_at, lane.reported_by, rows::gaps_text(lane), lane.interleavings,
+                      lane.interleaved_at, lane.conflict_at});
+}
+
+std::optional<server::Stream> SqlStore::find_stream(const Key& key) {
+  static const std::string sql = rows::select(rows::streams, of_stream(""));
+  return find(sql, {key.device, key.lane, key.stream}, rows::stream_in);
+}
+
+std::optional<server::Stream> SqlStore::find_current_stream(const Key& key) {
+  static const std::string sql = rows::select(rows::streams, "WHERE device = ?1 AND lane = ?2 AND is_current = 1");
+  return find(sql, {key.device, key.lane}, rows::stream_in);
+}
+
+void SqlStore::put_stream(const server::Stream& stream) {
+  static const std::string sql = rows::upsert(rows::streams);
+  session_->run(sql, {stream.key.device, stream.key.lane, stream.key.stream, stream.head, stream.through,
+                      std::int64_t{stream.current ? 1 : 0}, stream.last_heard, stream.returned_at, stream.duplicates,
+                      stream.conflicts});
+}
+
+std::optional<server::Reading> SqlStore::find_reading(const Key& key, server::Seq seq) {
+  static const std::string sql = rows::select(rows::readings, of_stream("AND seq = ?4"));
+  return find(sql, {key.device, key.lane, key.stream, seq}, rows::reading_in);
+}
+
+void SqlStore::update_reading(const Key& key, const server::Reading& reading) {
+  static const std::string sql = rows::upsert(rows::readings);
+  write_reading(sql, key, reading);
+}
+
+std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::Seq seq, size_t limit) {
+  static const std::string sql = rows::select(rows::conflicts, of_stream("AND seq = ?4 ORDER BY id DESC LIMIT ?5"));
+  std::vector<server::Reading> found;
+  session_->query(sql, {key.device, key.lane, key.stream, seq, static_cast<std::int64_t>(limit)},
+                  [&found](const sql::Row& row) { found.push_back(rows::reading_in(row)); });
+  return found;
+}
+
+void SqlStore::add_conflict(const Key& key, const server::Reading& reading) {
+  static const std::string sql = rows::insert(rows::conflicts);
+  write_reading(sql, key, reading);
+}
+
+void SqlStore::add_rejection(const Key& key, const server::Rejection& rejection) {
+  static const std::string sql = rows::insert(rows::rejections, "ON CONFLICT DO NOTHING");
+  session_->run(sql, {key.device, key.lane, key.stream, rejection.seq, rejection.received_at, rejection.problem,
+                      rejection.record});
+}
+
+std::optional<server::Span> SqlStore::next_span(const Key& key, server::Seq seq) {
+  static const std::string sql = rows::select(rows::spans, of_stream("AND last_seq >= ?4 ORDER BY last_seq LIMIT 1"));
+  return find(sql, {key.device, key.lane, key.stream, seq}, rows::span_in);
+}
+
+void SqlStore::put_span(const Key& key, const server::Span& span) {
+  static const std::string sql = rows::upsert(rows::spans);
+  session_->run(sql, {key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason});
+}
+
+void SqlStore::erase_span(const Key& key, server::Seq last) {
+  static const std::string sql = "DELETE FROM spans " + of_stream("AND last_seq = ?4");
+  session_->run(sql, {key.device, key.lane, key.stream, last});
+}
+
+void SqlStore::write_reading(const std::string& sql, const Key& key, const server::Reading& reading) {
+  session_->run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
+                      reading.received_at, reading.payload});
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,58 @@
+// The receiver's store in SQL that both databases understand. Each adds its own way to lock and to insert in bulk.
+#pragma once
+
+#include <memory>
+
+#include "store/rows.hpp"
+
+namespace larder::cli {
+
+class SqlStore : public server::Store {
+ public:
+  using Key = server::StreamKey;
+
+  void scan(const SpanVisitor& visit) override;
+
+  void begin() override { session_->begin_writing(); }
+  void commit() override { session_->commit(); }
+  void rollback() noexcept override { session_->rollback(); }
+
+  void put_device(const server::Device& device) override;
+  void put_listening(const server::Listening& listening) override;
+  std::optional<server::Lane> find_lane(const Key& key) override;
+  void put_lane(const server::Lane& lane) override;
+
+  std::optional<server::Stream> find_stream(const Key& key) override;
+  std::optional<server::Stream> find_current_stream(const Key& key) override;
+  void put_stream(const server::Stream& stream) override;
+
+  std::optional<server::Reading> find_reading(const Key& key, server::Seq seq) override;
+  void update_reading(const Key& key, const server::Reading& reading) override;
+  std::vector<server::Reading> recent_conflicts(const Key& key, server::Seq seq, size_t limit) override;
+  void add_conflict(const Key& key, const server::Reading& reading) override;
+  void add_rejection(const Key& key, const server::Rejection& rejection) override;
+
+  std::optional<server::Span> next_span(const Key& key, server::Seq seq) override;
+  void put_span(const Key& key, const server::Span& span) override;
+  void erase_span(const Key& key, server::Seq last) override;
+
+ protected:
+  explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
+
+  sql::Session& session() { return *session_; }
+
+  // For a query of at most one row.
+  template <typename Record>
+  std::optional<Record> find(const std::string& sql, sql::Values values, Record (*read)(const sql::Row&)) {
+    std::optional<Record> found;
+    session_->query(sql, values, [&found, read](const sql::Row& row) { found = read(row); });
+    return found;
+  }
+
+ private:
+  void write_reading(const std::string& sql, const Key& key, const server::Reading& reading);
+
+  std::unique_ptr<sql::Session> session_;
+};
+
+}  // namespace larder::cli
