@@ -18,11 +18,20 @@ class Clock {
   const Journal& journal() const { return journal_; }
 
   // `tick_ran_on` says that the tick has counted without a break since the last run, as through deep sleep.
-  // `top_stamp` is the highest stamp in any lane.
+  // `top_stamp` is the highest stamp in any lane. Touches no flash: call save() next.
   void start(const TickQuality& tick, uint32_t tick_ms, bool tick_ran_on, Stamp top_stamp) {
     tick_ = tick;
-    resume(tick_ms, tick_ran_on, top_stamp);
-    save();
+    found_ = detail::Bracket();
+    stored_ = detail::ClockEntry();
+    stored_.point.rate_error = detail::rate_of_ppm(tick_.tolerance_ppm);
+    const bool is_current = load_newest_entry();
+    recent_.settled = recent_.latest = stored_.point;
+    now_ = detail::larger(top_stamp, journal_.top_stamp());
+    epoch_start_ = 0;
+    tick_offset_ = stored_.tick_offset;
+    // A full journal may have turned away a later epoch, whose tick is the one that ran on.
+    if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
+    advance(tick_ms);
   }
 
   // Call with the board's tick at least every 24 days. A tick that goes back has been reset, and opens an epoch.
@@ -75,13 +84,14 @@ class Clock {
     }
     // Points leave the last room to epochs.
     const bool with_point = new_point && journal_.has_room(journal_.region().sector_size() / 8 + entry_room());
-    const detail::ClockEntry entry = {now_, with_point ? recent_.latest : stored_.point, tick_offset_};
-    const bool wrote = (with_point || must_record) && detail::append_clock_entry(journal_, entry);
+    const detail::SyncPoint& point = with_point ? recent_.latest : stored_.point;
+    const bool wrote = (with_point || must_record) && detail::append_clock_entry(journal_, now_, point, tick_offset_);
     starved_ = !wrote || with_point != new_point;
     if (!wrote) return;
     // An entry that only repeats the point stands in for the one before it.
     if (!with_point && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
-    stored_ = entry;
+    stored_.written = now_;
+    stored_.point = point;
     if (quick_stores_ < max_quick_stores) ++quick_stores_;
   }
 
@@ -169,20 +179,6 @@ class Clock {
   // A mark and an entry, at their largest.
   uint32_t entry_room() const { return 2 * journal_.region().whole_units(64); }
   bool is_recorded() const { return detail::epoch_of(stored_.written) == detail::epoch_of(now_); }
-
-  [[gnu::noinline]] void resume(uint32_t tick_ms, bool tick_ran_on, Stamp top_stamp) {
-    found_ = detail::Bracket();
-    stored_ = detail::ClockEntry();
-    stored_.point.rate_error = detail::rate_of_ppm(tick_.tolerance_ppm);
-    const bool is_current = load_newest_entry();
-    recent_.settled = recent_.latest = stored_.point;
-    now_ = detail::larger(top_stamp, journal_.top_stamp());
-    epoch_start_ = 0;
-    tick_offset_ = stored_.tick_offset;
-    // A full journal may have turned away a later epoch, whose tick is the one that ran on.
-    if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
-    advance(tick_ms);
-  }
 
   // True if the newest entry is sound, so that no later epoch can be hidden behind it.
   bool load_newest_entry() {

@@ -21,15 +21,16 @@ struct ClockEntry {
   uint32_t tick_offset;
 };
 
-inline Status append_clock_entry(Journal& journal, const ClockEntry& entry) {
+[[gnu::noinline]] inline Status append_clock_entry(Journal& journal, Stamp now, const SyncPoint& point,
+                                                   uint32_t tick_offset) {
   uint8_t bytes[clock_entry_size];
-  store32(bytes, entry.tick_offset);
-  store64(bytes + 4, entry.point.stamp);
-  store64(bytes + 12, static_cast<uint64_t>(entry.point.unix_ms));
-  store32(bytes + 20, entry.point.error_ms);
-  store32(bytes + 24, static_cast<uint32_t>(entry.point.rate));
-  store32(bytes + 28, entry.point.rate_error);
-  const Reading reading = {entry.written, 0, bytes, sizeof bytes};
+  store32(bytes, tick_offset);
+  store64(bytes + 4, point.stamp);
+  store64(bytes + 12, static_cast<uint64_t>(point.unix_ms));
+  store32(bytes + 20, point.error_ms);
+  store32(bytes + 24, static_cast<uint32_t>(point.rate));
+  store32(bytes + 28, point.rate_error);
+  const Reading reading = {now, 0, bytes, sizeof bytes};
   return journal.append(&reading);
 }
 

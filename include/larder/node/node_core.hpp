@@ -30,7 +30,9 @@ class NodeCore : public Inbox {
   Status begin(const Config& config) {
     Status status = open(config, false);
     if (status) status = tenants_.make<&Journal::create>(timebase_.board);
-    if (status) start();
+    if (!status) return status;
+    start();
+    timebase_.clock.save();
     return status;
   }
 
@@ -197,20 +199,15 @@ class NodeCore : public Inbox {
     return status ? tenants_.open(any_content) : status;
   }
 
-  // Returns the highest stamp in any lane.
-  [[gnu::noinline]] Stamp start_lanes() {
+  [[gnu::noinline]] void start() {
+    const Config& config = uplink_.config();
     Stamp top_stamp = 0;
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) {
       lane->start(timebase_, uplink_.compose_batch(lane->options_.name).room() - BatchBuilder::overhead);
       // A time that the caller gave is no measure of how far the tick has got.
       if (epoch_of(lane->journal_.top_stamp()) != 0) top_stamp = larger(top_stamp, lane->journal_.top_stamp());
     }
-    return top_stamp;
-  }
-
-  void start() {
-    const Config& config = uplink_.config();
-    timebase_.clock.start(config.tick, timebase_.board.tick_ms(), config.tick_ran_on, start_lanes());
+    timebase_.clock.start(config.tick, timebase_.board.tick_ms(), config.tick_ran_on, top_stamp);
     connection_ = Connection();
     forwarder_.start();
     if (!config.tick_ran_on) forwarder_.check_in();
