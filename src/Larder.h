@@ -5,3 +5,11 @@
 #pragma once
 
 #include "../include/larder/larder.hpp"
+
+#if defined(ARDUINO_ARCH_ESP32)
+#include "../include/larder/board/arduino.hpp"
+#include "../include/larder/flash/esp32_flash.hpp"
+#elif defined(ARDUINO_ARCH_ESP8266)
+#include "../include/larder/board/arduino.hpp"
+#include "../include/larder/flash/esp8266_flash.hpp"
+#endif

@@ -1,4 +1,4 @@
-// Puts this adapter on Arduino's include path.
+// Puts this header on Arduino's include path.
 #pragma once
 
 #include "../../../include/larder/mqtt/esp_mqtt.hpp"

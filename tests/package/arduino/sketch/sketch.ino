@@ -21,7 +21,7 @@ struct Offline {
 
 struct Board {
   uint32_t tick_ms() { return millis(); }
-  uint32_t entropy() { return micros(); }
+  uint32_t entropy() { return 1; }
 };
 
 uint8_t memory[2048];
@@ -36,6 +36,6 @@ larder::Node<Level> node(flash, adapter, board, buffer);
 void setup() { sketch::node.begin("tank-1"); }
 
 void loop() {
-  sketch::node.append(sketch::Level{static_cast<uint16_t>(analogRead(0))});
+  sketch::node.append(sketch::Level{120});
   sketch::node.poll();
 }
