@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 
 #ifdef ARDUINO_ARCH_ESP8266
 #include "Esp.h"
@@ -12,3 +14,21 @@
 
 unsigned long millis();
 void delay(uint32_t ms);
+
+#define LOW 0
+#define HIGH 1
+#define OUTPUT 3
+
+// NOLINTBEGIN(readability-identifier-naming): the names are the core's
+void pinMode(uint8_t pin, uint8_t mode);
+void digitalWrite(uint8_t pin, uint8_t level);
+uint32_t analogReadMilliVolts(uint8_t pin);
+
+class HardwareSerial {
+ public:
+  void begin(unsigned long baud);
+  size_t println(const char* text);
+};
+
+extern HardwareSerial Serial;
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,6 @@
+// A double of ESP-IDF's bundle of CA certificates. No double speaks TLS.
+#pragma once
+
+#include "esp_err.h"
+
+inline esp_err_t esp_crt_bundle_attach(void* /*config*/) { return ESP_OK; }

@@ -1,0 +1,45 @@
+# Builds examples/ for the host. The firmware is compiled as C++11 against tests/doubles/, not against a vendor's SDK.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+
+add_library(example-host STATIC host/chip.cpp)
+target_link_libraries(example-host PRIVATE client-doubles)
+target_include_directories(example-host INTERFACE ${PROJECT_SOURCE_DIR}/tests/doubles)
+target_link_options(example-host INTERFACE LINKER:--wrap=connect)
+foreach(core arduino idf)
+  add_library(example-${core} STATIC host/${core}.cpp)
+  target_link_libraries(example-${core} PUBLIC example-host)
+endforeach()
+
+function(larder_firmware name core include_dir)
+  add_executable(example-${name} ${ARGN})
+  set_target_properties(example-${name} PROPERTIES CXX_STANDARD 11 UNITY_BUILD OFF)
+  target_include_directories(example-${name} PRIVATE ${PROJECT_SOURCE_DIR}/${include_dir})
+  target_link_libraries(example-${name} PRIVATE example-${core})
+  add_dependencies(examples-tests example-${name})
+endfunction()
+
+# A sketch sees src/ and no more, as under Arduino. GCC takes its globals to be shadowed by any template's parameters.
+foreach(sketch soil_sensor valve)
+  set_source_files_properties(${examples}/${sketch}/${sketch}.ino PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -Wno-shadow)
+  larder_firmware(${sketch} arduino src ${examples}/${sketch}/${sketch}.ino)
+endforeach()
+file(GLOB deep_sleep_sources ${examples}/deep_sleep/main/*.cpp)
+larder_firmware(deep_sleep idf include ${deep_sleep_sources})
+
+add_dependencies(examples-tests larder-cli)
+target_compile_definitions(examples-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")
+
+add_subdirectory(${examples}/fuzz fuzz)
+add_test(NAME "examples: the rain gauge passes its fuzz test" COMMAND rain-fuzz)
+
+# The same test on a gauge that forgets its tips whether or not the reading was accepted.
+file(READ ${examples}/fuzz/rain_gauge.cpp gauge)
+string(REPLACE "if (lane_.append(Rain{tips_}))" "lane_.append(Rain{tips_});" gauge "${gauge}")
+file(GENERATE OUTPUT careless_gauge.cpp CONTENT "${gauge}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${examples}/fuzz/rain_gauge.cpp)
+add_executable(careless-rain-fuzz ${CMAKE_CURRENT_BINARY_DIR}/careless_gauge.cpp $<TARGET_OBJECTS:rain-fuzz>)
+target_include_directories(careless-rain-fuzz PRIVATE ${examples}/fuzz)
+target_link_libraries(careless-rain-fuzz PRIVATE larder::larder)
+add_test(NAME "examples: the fuzz test catches a gauge that ignores a refusal" COMMAND careless-rain-fuzz)
+set_tests_properties("examples: the fuzz test catches a gauge that ignores a refusal"
+                     PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: [0-9]+ tips fell")
