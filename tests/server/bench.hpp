@@ -9,18 +9,20 @@
 
 #include "store/open_store.hpp"
 #include "support/catch.hpp"
+#include "support/postgres.hpp"
 #include "support/scratch.hpp"
 
 namespace larder::server::test {
 
 inline constexpr UnixMs noon = 1'767'268'800'000;
 
+using larder::test::Postgres;
 using larder::test::Scratch;
 
 // Runs the rest of the test case once for each kind of store, with a `Bench bench`.
-#define ON_EACH_STORE()                                        \
-  const std::string store_kind = GENERATE("memory", "sqlite"); \
-  CAPTURE(store_kind);                                         \
+#define ON_EACH_STORE()                                                    \
+  const std::string store_kind = GENERATE("memory", "sqlite", "postgres"); \
+  CAPTURE(store_kind);                                                     \
   Bench bench(store_kind)
 
 inline std::string record(Seq seq, std::string_view values = "{}", std::string_view time = R"("ts":1767225600000)") {
@@ -71,12 +73,14 @@ inline Seq through_in(const Message& receipt) { return nlohmann::json::parse(rec
 class Bench {
  public:
   explicit Bench(const std::string& kind)
-      : store_(kind == "memory" ? std::make_unique<MemoryStore>()
-                                : cli::open_store(folder_.path() / "larder.db", cli::Access::write)) {}
+      : db_(kind == "postgres" ? Postgres::shared().new_schema() : (folder_.path() / "larder.db").string()),
+        store_(kind == "memory" ? std::make_unique<MemoryStore>() : cli::open_store(db_, cli::Access::write)) {}
 
   UnixMs now = noon;
 
   Store& store() { return *store_; }
+  // The value of --db, unless the store is in memory.
+  [[nodiscard]] const std::string& db() const { return db_; }
 
   Outcome handle(const std::vector<Message>& messages) { return Receiver(*store_).handle(messages, now); }
 
@@ -124,6 +128,7 @@ class Bench {
 
  private:
   Scratch folder_;
+  std::string db_;
   std::unique_ptr<Store> store_;
 };
 

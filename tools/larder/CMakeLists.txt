@@ -6,6 +6,7 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
+pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq>=14)
 
 # Everything but the command line, so that tests link what the program runs.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -13,7 +14,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(larder-parts STATIC ${sources})
 target_include_directories(larder-parts PUBLIC .)
 target_link_libraries(larder-parts PUBLIC larder::larder fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3
-                                          OpenSSL::SSL PkgConfig::mosquitto Threads::Threads)
+                                          OpenSSL::SSL PkgConfig::mosquitto PkgConfig::pq Threads::Threads)
 
 add_executable(larder-cli main.cpp)
 set_target_properties(larder-cli PROPERTIES OUTPUT_NAME larder)

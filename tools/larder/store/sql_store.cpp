@@ -13,6 +13,10 @@ void SqlStore::scan(const SpanVisitor& visit) { rows::scan_spans(*session_, visi
 
 void SqlStore::put_device(const server::Device& device) {
   static const std::string sql = rows::upsert(rows::devices);
+  write_device(sql, device);
+}
+
+void SqlStore::write_device(const std::string& sql, const server::Device& device) {
   const server::Heartbeat& beat = device.heartbeat;
   session_->run(sql,
                 {device.id, device.heard_at, device.link, device.link_at, device.wake_at, device.heartbeat_at,

@@ -40,6 +40,7 @@ class SqlStore : public server::Store {
   explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
 
   sql::Session& session() { return *session_; }
+  void write_device(const std::string& sql, const server::Device& device);
 
   // For a query of at most one row.
   template <typename Record>

@@ -1,0 +1,63 @@
+// One libpq connection as an owning type that throws. Statements are prepared once and pipelined, so one that gives no
+// rows costs no round trip.
+#pragma once
+
+#include <chrono>
+#include <larder/server/store.hpp>
+#include <memory>
+#include <unordered_map>
+
+#include "store/open_store.hpp"
+#include "store/sql.hpp"
+
+struct pg_conn;
+struct pg_result;
+
+namespace larder::cli::postgres {
+
+class Error : public server::StoreError {
+ public:
+  explicit Error(std::string_view message, std::string_view sqlstate = "");
+
+  // Empty if the error is not the server's.
+  [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
+
+ private:
+  std::string sqlstate_;
+};
+
+// After any exception, the connection is fit only to be destroyed.
+class Connection {
+ public:
+  // For `write`, takes the first of the URL's hosts that is not a standby, and gives up on a server that falls silent.
+  Connection(const std::string& url, Access access);
+
+  // Several statements without parameters, before the first call of send() or query(). Returns the first value that
+  // the last of them gives, if any.
+  std::string script(const std::string& sql);
+
+  // Its result is read by the next query() or sync().
+  void send(const std::string& sql, sql::Values values);
+  void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
+  // Returns once all that was sent has succeeded.
+  void sync();
+
+ private:
+  using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+
+  const std::string& prepared(const std::string& sql, sql::Values values);
+  void read_results(const sql::Visitor* visit_last);
+  Result next_result();
+  void await_socket(bool to_write);
+  void expect(bool succeeded) const;
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  std::optional<std::chrono::milliseconds> silence_limit_;
+  std::unordered_map<std::string, std::string> names_;  // of prepared statements, by their text
+  size_t unread_ = 0;
+};
+
+// True if the server at this URL takes connections, whether or not it would let us in.
+bool is_up(const std::string& url);
+
+}  // namespace larder::cli::postgres

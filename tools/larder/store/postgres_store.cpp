@@ -1,0 +1,174 @@
+#include "store/postgres_store.hpp"
+
+#include <fmt/core.h>
+
+#include "common/failure.hpp"
+#include "store/postgres_database.hpp"
+#include "store/postgres_url.hpp"
+#include "store/sql_store.hpp"
+
+namespace larder::cli {
+namespace {
+
+class PostgresSession final : public sql::Session {
+ public:
+  PostgresSession(std::string url, Access access) : url_(std::move(url)), access_(access) {
+    try {
+      connect();
+    } catch (const postgres::Error& error) {
+      if (!error.sqlstate().empty() || !postgres::is_up(url_)) throw;
+      connect_or_fail();
+    }
+  }
+
+  void query(const std::string& sql, sql::Values values, const sql::Visitor& visit) override {
+    use([&](postgres::Connection& db) { db.query(sql, values, visit); });
+  }
+
+  void run(const std::string& sql, sql::Values values) override {
+    use([&](postgres::Connection& db) { db.send(sql, values); });
+  }
+
+  // The view is fixed by the first read.
+  void begin_reading() override {
+    begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    query("SELECT version FROM larder_schema", {}, [](const sql::Row&) {});
+  }
+
+  // Each statement must see what the receiver that held the device before us has committed.
+  void begin_writing() override { begin("BEGIN ISOLATION LEVEL READ COMMITTED"); }
+
+  void commit() override { finish("COMMIT"); }
+
+  void rollback() noexcept override {
+    try {
+      if (db_) finish("ROLLBACK");
+    } catch (const std::exception&) {
+      db_.reset();  // which rolls back as well
+    }
+  }
+
+ private:
+  void connect() { db_.emplace(open_postgres_database(url_, access_)); }
+
+  // The server is up. Unless it came up just now, it is our login that is wrong, and waiting would not help.
+  void connect_or_fail() try { connect(); } catch (const postgres::Error& error) {
+    throw Failure(EX_NOPERM, fmt::format("cannot open {}: {}", shown_postgres_url(url_), error.what()));
+  }
+
+  // Only here is a connection made, so that no transaction goes on without its first half.
+  void begin(const std::string& sql) {
+    try {
+      if (db_) return finish(sql);
+    } catch (const postgres::Error&) {
+      db_.reset();  // the server restarted while we were idle, and that should cost no device its receipt
+    }
+    connect();
+    finish(sql);
+  }
+
+  void finish(const std::string& sql) {
+    use([&sql](postgres::Connection& db) {
+      db.send(sql, {});
+      db.sync();
+    });
+  }
+
+  template <typename Work>
+  void use(const Work& work) {
+    if (!db_) throw postgres::Error("the connection to the database was lost");
+    try {
+      work(*db_);
+    } catch (...) {
+      db_.reset();
+      throw;
+    }
+  }
+
+  std::string url_;
+  Access access_;
+  std::optional<postgres::Connection> db_;
+};
+
+// The text form of an array.
+class PostgresArray {
+ public:
+  void add(std::int64_t number) { next().append(std::to_string(number)); }
+
+  void add(std::string_view text) {
+    next() += '"';
+    for (const char c : text) {
+      if (c == '"' || c == '\\') text_ += '\\';
+      text_ += c;
+    }
+    text_ += '"';
+  }
+
+  [[nodiscard]] std::string text() const { return '{' + text_ + '}'; }
+
+ private:
+  std::string& next() { return text_.empty() ? text_ : text_ += ','; }
+
+  std::string text_;
+};
+
+// A device's row in `devices` is the lock on all of its rows.
+class PostgresStore final : public SqlStore {
+ public:
+  PostgresStore(const std::string& url, Access access) : SqlStore(make_postgres_session(url, access)) {}
+
+  server::Device hold_device(const std::string& id) override {
+    static const std::string lock = rows::select(rows::devices, "WHERE device = ?1 FOR UPDATE");
+    static const std::string create = rows::insert(rows::devices, "ON CONFLICT DO NOTHING");
+    for (;;) {
+      if (std::optional<server::Device> device = find(lock, {id}, rows::device_in)) return std::move(*device);
+      write_device(create, {id});  // waits for a receiver that is doing the same
+    }
+  }
+
+  server::Listening hold_listening() override {
+    return find(rows::select(rows::listening, "WHERE id = 1 FOR UPDATE"), {}, rows::listening_in)
+        .value_or(server::Listening());
+  }
+
+  std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
+    static const std::string sql = fmt::format(
+        "INSERT INTO readings ({}, {}) SELECT ?1, ?2, ?3, * "
+        "FROM unnest(?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[]) "
+        "ON CONFLICT DO NOTHING RETURNING seq",
+        rows::readings.key, rows::readings.rest);
+    if (readings.empty()) return {};
+    PostgresArray seqs, times, qualities, arrivals, payloads;
+    for (const server::Reading& reading : readings) {
+      seqs.add(reading.seq);
+      times.add(reading.ts);
+      qualities.add(name_of(reading.time_quality));
+      arrivals.add(reading.received_at);
+      payloads.add(reading.payload);
+    }
+    std::vector<server::Seq> inserted;
+    session().query(sql,
+                    {key.device, key.lane, key.stream, seqs.text(), times.text(), qualities.text(), arrivals.text(),
+                     payloads.text()},
+                    [&inserted](const sql::Row& row) { inserted.push_back(row.integer(0)); });
+
+    std::sort(inserted.begin(), inserted.end());
+    std::vector<size_t> taken;
+    for (size_t i = 0; i < readings.size(); ++i) {
+      if (!std::binary_search(inserted.begin(), inserted.end(), readings[i].seq)) taken.push_back(i);
+    }
+    return taken;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Session> make_postgres_session(const std::string& url, Access access) {
+  return std::make_unique<PostgresSession>(url, access);
+}
+
+std::unique_ptr<server::Store> make_postgres_store(const std::string& url, Access access) {
+  return std::make_unique<PostgresStore>(url, access);
+}
+
+}  // namespace larder::cli
