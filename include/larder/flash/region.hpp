@@ -40,10 +40,8 @@ class FlashRegion {
     return false;
   }
 
-  // Programs whole units that are blank, and checks that they hold `data`.
   bool program(uint32_t offset, uint8_t* data, uint32_t size) const {
-    return flash_.call(detail::FlashRef::program, base_ + offset, data, static_cast<size_t>(size)) &&
-           matches(offset, size, data, 1);
+    return flash_.call(detail::FlashRef::program, base_ + offset, data, static_cast<size_t>(size));
   }
 
   bool sync() const { return flash_.call(detail::FlashRef::sync, 0, nullptr, 0); }
@@ -68,7 +66,19 @@ class FlashRegion {
     return is_blank(offset, size) || is_filled(offset, size, static_cast<uint8_t>(~erased_value()));
   }
 
-  bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const { return matches(offset, size, &value, 0); }
+  bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const {
+    uint8_t chunk[16];
+    while (size > 0) {
+      const size_t count = static_cast<size_t>(detail::smaller<uint32_t>(size, sizeof chunk));
+      if (!read(offset, chunk, count)) return false;
+      for (size_t i = 0; i < count; ++i) {
+        if (chunk[i] != value) return false;
+      }
+      offset += static_cast<uint32_t>(count);
+      size -= static_cast<uint32_t>(count);
+    }
+    return true;
+  }
 
  private:
   static constexpr uint32_t read_attempts = 3;
@@ -78,20 +88,6 @@ class FlashRegion {
       if (flash_.call(operation, base_ + offset, out, size)) return true;
     }
     return false;
-  }
-
-  bool matches(uint32_t offset, uint32_t size, const uint8_t* expected, size_t stride) const {
-    uint8_t chunk[16];
-    while (size > 0) {
-      const size_t count = static_cast<size_t>(detail::smaller<uint32_t>(size, sizeof chunk));
-      if (!read(offset, chunk, count)) return false;
-      for (size_t i = 0; i < count; ++i, expected += stride) {
-        if (chunk[i] != *expected) return false;
-      }
-      offset += static_cast<uint32_t>(count);
-      size -= static_cast<uint32_t>(count);
-    }
-    return true;
   }
 
   void bind(detail::FlashRef flash) {

@@ -19,9 +19,9 @@ class UnitWriter {
 
   // Nothing is programmed unless all `size` bytes, which are whole units, are blank.
   void start(uint32_t offset, uint32_t size) {
-    offset_ = offset;
+    start_ = offset_ = offset;
     limit_ = region_.whole_units(head_size);
-    crc_ = 0;
+    crc_ = programmed_crc_ = 0;
     ok_ = region_.is_blank(offset, size);
   }
 
@@ -54,24 +54,38 @@ class UnitWriter {
     const uint8_t filler = static_cast<uint8_t>(region_.erased_value() ^ static_cast<uint8_t>(padding));
     while ((count_ & (region_.unit() - 1)) != 0) staged_[count_++] = filler;
     if (count_ != 0) program();
-    return ok_ && region_.sync();
+    return ok_ && region_.sync() && reads_back();
   }
 
  private:
   void program() {
     ok_ = ok_ && region_.program(offset_, staged_, count_);
+    programmed_crc_ = crc32(programmed_crc_, staged_, static_cast<size_t>(count_));
     offset_ += count_;
     count_ = 0;
     limit_ = capacity_;
   }
 
+  // Only at the end, so that a driver with a cache can make one write of all the programs.
+  bool reads_back() {
+    uint32_t crc = 0;
+    for (uint32_t at = start_; at < offset_; at += capacity_) {
+      const size_t size = static_cast<size_t>(smaller(capacity_, offset_ - at));
+      if (!region_.read(at, staged_, size)) return false;
+      crc = crc32(crc, staged_, size);
+    }
+    return crc == programmed_crc_;
+  }
+
   const FlashRegion& region_;
   uint8_t* staged_;
   uint32_t capacity_;
+  uint32_t start_ = 0;
   uint32_t offset_ = 0;
   uint32_t limit_ = 0;
   uint32_t count_ = 0;
   uint32_t crc_ = 0;
+  uint32_t programmed_crc_ = 0;
   bool ok_ = false;
 };
 
