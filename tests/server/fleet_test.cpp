@@ -150,12 +150,24 @@ TEST_CASE("an outcome lists only the readings that are new, and counts the rest"
   CHECK(lane_in(bench).conflict_at == noon);
 }
 
+TEST_CASE("a lane keeps the time of its last new loss") {
+  ON_EACH_STORE();
+  bench.send(losing(1, 2, "torn").with_head(9));
+  bench.now += 1000;
+  bench.send(losing(1, 2, "torn"));
+  CHECK(lane_in(bench).lost_at == noon);
+  bench.send(readings(1, 1).on("bb"));
+  CHECK(lane_in(bench).lost_at == noon + 1000);
+}
+
 TEST_CASE("a stretch of listening begins again after a break") {
   ON_EACH_STORE();
-  const auto listen_at = [&bench](UnixMs at, UnixMs now) {
+  UnixMs previous_until = 0;
+  const auto listen_at = [&](UnixMs at, UnixMs now) {
     REQUIRE(Receiver(bench.store()).handle({}, now, at).committed);
     const Transaction transaction(bench.store());
     const Listening listening = bench.store().hold_listening();
+    previous_until = listening.previous_until;
     return std::pair(listening.since - noon, listening.until - noon);
   };
   using Stretch = std::pair<UnixMs, UnixMs>;
@@ -163,6 +175,7 @@ TEST_CASE("a stretch of listening begins again after a break") {
   CHECK(listen_at(noon + 10'000, noon + 10'000) == Stretch(0, 10'000));
   CHECK(listen_at(noon - 60'000, noon + 10'000) == Stretch(0, 10'000));  // another receiver, which lags
   CHECK(listen_at(noon + 90'000, noon + 90'000) == Stretch(90'000, 90'000));
+  CHECK(previous_until == noon + 10'000);
   CHECK(listen_at(noon + 1000, noon + 1000) == Stretch(1000, 1000));  // the clock was set back
 }
 

@@ -15,6 +15,8 @@ inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
 
 // Records in one batch whose seq it has had already. Each costs a comparison with a reading that may be large.
 inline constexpr std::size_t max_repeats = 100;
+// Records in one batch whose seq cannot be read. Two bytes make one, and each costs a row.
+inline constexpr std::size_t max_unnumbered = 1000;
 
 namespace detail {
 
@@ -64,6 +66,7 @@ class BatchParser {
   void add_record(std::string_view text) {
     const auto fields = fields_in(text, "seq", "ts", "time", "values");
     const std::optional<Seq> seq = fields ? parse_as<Seq>((*fields)[0]) : std::nullopt;
+    if (!seq && unnumbered_.size() == max_unnumbered) throw Malformed("too many records have no seq");
     if (!seq) return unnumbered_.push_back(text);
     if (*seq < 1 || *seq > max_seq) throw Malformed("a record's seq is not within first..last");
     cover({*seq, *seq});

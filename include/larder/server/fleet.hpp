@@ -57,12 +57,14 @@ struct Lane {
   std::int64_t interleavings = 0;
   UnixMs interleaved_at = 0;
   UnixMs conflict_at = 0;  // the latest
+  UnixMs lost_at = 0;      // when a seq was last declared lost, rejected or abandoned
 };
 
 // The latest unbroken stretch in which some receiver was hearing its broker and could write.
 struct Listening {
   UnixMs since = 0;
   UnixMs until = 0;
+  UnixMs previous_until = 0;  // the end of the stretch before
 };
 
 // A receiver renews `until` this often, so one that is older than the break means that none is listening.

@@ -24,27 +24,29 @@ struct Settled {
 namespace detail {
 
 // Run by run, so that the usual batch costs one change of one span.
-inline void fill_runs(Spans& spans, const std::vector<Reading>& readings) {
+template <typename Record, typename Visit>
+void for_each_run(const std::vector<Record>& records, const Visit& visit) {
   Range run;
-  for (const Reading& reading : readings) {
-    if (reading.seq != run.last + 1) {
-      spans.fill(run);
-      run.first = reading.seq;
+  for (const Record& record : records) {
+    if (record.seq != run.last + 1) {
+      visit(run);
+      run.first = record.seq;
     }
-    run.last = reading.seq;
+    run.last = record.seq;
   }
-  spans.fill(run);
+  visit(run);
 }
 
-inline Seq settle_spans(Store& store, const Batch& batch, Seq through) {
+// True if a seq is lost that was not before.
+inline bool settle_spans(Store& store, const Batch& batch, Stream& stream) {
   Spans spans(store, batch.key);
-  fill_runs(spans, batch.readings);
-  for (const Rejection& rejection : batch.rejections) {
-    store.add_rejection(batch.key, rejection);
-    spans.declare_lost({rejection.seq, rejection.seq}, reason_rejected);
-  }
-  for (const Span& loss : batch.lost) spans.declare_lost(loss.range, loss.reason);
-  return spans.advance(through);
+  bool lost = false;
+  for_each_run(batch.readings, [&](Range run) { spans.fill(run); });
+  for (const Rejection& rejection : batch.rejections) store.add_rejection(batch.key, rejection);
+  for_each_run(batch.rejections, [&](Range run) { lost |= spans.declare_lost(run, reason_rejected); });
+  for (const Span& loss : batch.lost) lost |= spans.declare_lost(loss.range, loss.reason);
+  stream.through = spans.advance(stream.through);
+  return lost;
 }
 
 // `copies` are ascending indexes into `readings`.
@@ -75,14 +77,13 @@ inline void settle_newest(Store& store, const Stream& stream, Range range, Lane&
 // Call inside a transaction that holds the batch's device. All that is known comes from the store, so a restored
 // database, or another receiver's work, is taken as it is found. The batch's readings move into the result.
 inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since) {
-  const std::optional<Stream> known = store.find_stream(batch.key);
-  const Stream before = known ? *known : detail::start_stream(store, batch.key);
-  Stream stream = detail::hear_stream(store, before, batch.head, now);
+  auto [stream, is_report, abandoned] = detail::hear_stream(store, batch.key, batch.head, now);
+  const Stream before = stream;
 
   const std::vector<std::size_t> copies = store.insert_readings(batch.key, batch.readings);
   for (const std::size_t copy : copies) detail::absorb_copy(store, stream, batch.readings[copy]);
   for (const Reading& repeat : batch.repeats) detail::absorb_copy(store, stream, repeat);
-  stream.through = detail::settle_spans(store, batch, stream.through);
+  const bool lost = detail::settle_spans(store, batch, stream) || abandoned;
   store.put_stream(stream);
 
   Settled settled{batch.key, stream.through, detail::without(std::move(batch.readings), copies)};
@@ -92,10 +93,10 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
 
   Lane lane = store.find_lane(batch.key).value_or(Lane{batch.key.device, batch.key.lane});
   detail::settle_newest(store, stream, batch.range, lane, settled);
-  const bool is_report = stream.head > before.head;
   if (is_report) detail::note_report(lane, stream, sent_since);
   if (settled.conflicts != 0) lane.conflict_at = now;
-  if (is_report || settled.newest || settled.conflicts != 0) store.put_lane(lane);
+  if (lost) lane.lost_at = now;
+  if (is_report || lost || settled.newest || settled.conflicts != 0) store.put_lane(lane);
   return settled;
 }
 

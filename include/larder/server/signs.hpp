@@ -58,9 +58,10 @@ inline void note_link(Device& device, const LinkNews& news, UnixMs sent, bool re
 
 // `caught_up_to` is a time at which a receiver was listening.
 inline Listening extended(Listening listening, UnixMs caught_up_to, UnixMs now) {
-  const bool clock_was_ahead = listening.until > now + listening_break_ms;
-  if (clock_was_ahead || caught_up_to > listening.until + listening_break_ms) return {caught_up_to, caught_up_to};
-  return {listening.since, std::max(listening.until, caught_up_to)};
+  if (listening.until > now + listening_break_ms) return {caught_up_to, caught_up_to};  // our clock was ahead
+  if (caught_up_to > listening.until + listening_break_ms) return {caught_up_to, caught_up_to, listening.until};
+  listening.until = std::max(listening.until, caught_up_to);
+  return listening;
 }
 
 }  // namespace larder::server::detail

@@ -24,11 +24,12 @@ class Spans {
     for_each_overlap(range, [this](const Span& span, Range overlap) { cut(span, overlap); });
   }
 
-  // The first reason given for a seq stands, and a stored seq is in no span to be given one.
-  void declare_lost(Range range, std::string_view reason) { relabel(range, reason, is_open); }
+  // The first reason given for a seq stands, and a stored seq is in no span to be given one. This and the next
+  // return whether they changed anything.
+  bool declare_lost(Range range, std::string_view reason) { return relabel(range, reason, is_open); }
 
-  void abandon(Range range) {
-    relabel(range, reason_abandoned, [](const Span& span) { return span.awaited(); });
+  bool abandon(Range range) {
+    return relabel(range, reason_abandoned, [](const Span& span) { return span.awaited(); });
   }
 
   void await_again(Range range) {
@@ -58,12 +59,15 @@ class Spans {
     }
   }
 
-  void relabel(Range range, std::string_view reason, bool (*applies)(const Span&)) {
+  bool relabel(Range range, std::string_view reason, bool (*applies)(const Span&)) {
+    bool changed = false;
     for_each_overlap(range, [&](const Span& span, Range overlap) {
       if (!applies(span)) return;
       cut(span, overlap);
       insert({overlap, std::string(reason)});
+      changed = true;
     });
+    return changed;
   }
 
   void cut(const Span& span, Range part) {

@@ -14,41 +14,52 @@ inline constexpr UnixMs comeback_ms = 600'000;
 
 namespace detail {
 
-inline void take_lane(Store& store, Stream& stream) {
-  if (std::optional<Stream> old = store.find_current_stream(stream.key)) {
+struct Heard {
+  Stream stream;
+  bool has_new_seqs = false;
+  bool abandoned = false;  // some seq of its lane
+};
+
+inline void take_lane(Store& store, Heard& heard) {
+  if (std::optional<Stream> old = store.find_current_stream(heard.stream.key)) {
     old->current = false;
     store.put_stream(*old);
-    Spans(store, old->key).abandon({old->through + 1, old->head});
+    heard.abandoned = Spans(store, old->key).abandon({old->through + 1, old->head});
   }
-  stream.current = true;
-  stream.returned_at = 0;
+  heard.stream.current = true;
+  heard.stream.returned_at = 0;
 }
 
-inline Stream start_stream(Store& store, const StreamKey& key) {
-  Stream stream{key};
-  take_lane(store, stream);
-  store.put_stream(stream);
+inline Heard start_stream(Store& store, const StreamKey& key) {
+  Heard heard{{key}};
+  take_lane(store, heard);
+  store.put_stream(heard.stream);
   Spans(store, key).await_all();
-  return stream;
+  return heard;
 }
 
-inline void weigh_comeback(Store& store, Stream& stream, UnixMs now) {
+inline void weigh_comeback(Store& store, Heard& heard, UnixMs now) {
+  Stream& stream = heard.stream;
   const std::optional<Stream> successor = store.find_current_stream(stream.key);
   if (stream.returned_at == 0 || (successor && successor->last_heard > stream.returned_at)) {
     stream.returned_at = now;
   } else if (now - stream.returned_at >= comeback_ms) {
-    take_lane(store, stream);
+    take_lane(store, heard);
     Spans(store, stream.key).await_again({stream.through + 1, stream.head});
   }
 }
 
 // Notes that a stream has spoken and has issued seqs up to `head`. The caller puts the result.
-inline Stream hear_stream(Store& store, Stream stream, Seq head, UnixMs now) {
-  if (!stream.current) weigh_comeback(store, stream, now);
-  if (!stream.current) Spans(store, stream.key).abandon({stream.head + 1, head});
+inline Heard hear_stream(Store& store, const StreamKey& key, Seq head, UnixMs now) {
+  std::optional<Stream> known = store.find_stream(key);
+  Heard heard = known ? Heard{std::move(*known)} : start_stream(store, key);
+  Stream& stream = heard.stream;
+  if (!stream.current) weigh_comeback(store, heard, now);
+  if (!stream.current) heard.abandoned = Spans(store, key).abandon({stream.head + 1, head});
+  heard.has_new_seqs = head > stream.head;
   stream.head = std::max(stream.head, head);
   stream.last_heard = now;
-  return stream;
+  return heard;
 }
 
 }  // namespace detail

@@ -73,11 +73,11 @@ server::Device device_in(const sql::Row& row) {
 server::Lane lane_in(const sql::Row& row) {
   const server::Newest newest{row.text(2), row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
                               row.integer(6)};
-  return {row.text(0),          row.text(1),     newest,          row.integer(7), row.text(8),
-          gaps_in(row.view(9)), row.integer(10), row.integer(11), row.integer(12)};
+  return {row.text(0),          row.text(1),     newest,          row.integer(7),  row.text(8),
+          gaps_in(row.view(9)), row.integer(10), row.integer(11), row.integer(12), row.integer(13)};
 }
 
-server::Listening listening_in(const sql::Row& row) { return {row.integer(1), row.integer(2)}; }
+server::Listening listening_in(const sql::Row& row) { return {row.integer(1), row.integer(2), row.integer(3)}; }
 
 std::string gaps_text(const server::Lane& lane) { return fmt::to_string(fmt::join(lane.gaps_ms, " ")); }
 

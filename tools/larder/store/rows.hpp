@@ -25,8 +25,8 @@ inline constexpr Table devices{"devices", "device",
                                "every_s, pending, free_bytes, refused, lost, wear"};
 inline constexpr Table lanes{"lanes", "device, lane",
                              "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
-                             "reported_at, reported_by, gaps_ms, interleavings, interleaved_at, conflict_at"};
-inline constexpr Table listening{"listening", "id", "since_at, until_at"};
+                             "reported_at, reported_by, gaps_ms, interleavings, interleaved_at, conflict_at, lost_at"};
+inline constexpr Table listening{"listening", "id", "since_at, until_at, previous_until_at"};
 
 std::string select(const Table& table, std::string_view clauses);
 std::string insert(const Table& table, std::string_view clauses = "");

@@ -56,12 +56,15 @@ CREATE TABLE lanes (
   device {name}, lane {name},
   newest_stream {name}, newest_seq {integer}, newest_ts {integer}, newest_time_quality {name},
   newest_received_at {integer}, reported_at {integer}, reported_by {name}, gaps_ms {name},
-  interleavings {integer}, interleaved_at {integer}, conflict_at {integer},
+  interleavings {integer}, interleaved_at {integer}, conflict_at {integer}, lost_at {integer},
   PRIMARY KEY (device, lane)
 ) {keyed};
 
-CREATE TABLE listening (id {integer}, since_at {integer}, until_at {integer}, PRIMARY KEY (id)) {keyed};
-INSERT INTO listening VALUES (1, 0, 0);
+CREATE TABLE listening (
+  id {integer}, since_at {integer}, until_at {integer}, previous_until_at {integer},
+  PRIMARY KEY (id)
+) {keyed};
+INSERT INTO listening VALUES (1, 0, 0, 0);
 )sql";
 
 }  // namespace

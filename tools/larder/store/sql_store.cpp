@@ -24,7 +24,8 @@ void SqlStore::write_device(const std::string& sql, const server::Device& device
 }
 
 void SqlStore::put_listening(const server::Listening& listening) {
-  session_->run(rows::upsert(rows::listening), {std::int64_t{1}, listening.since, listening.until});
+  session_->run(rows::upsert(rows::listening),
+                {std::int64_t{1}, listening.since, listening.until, listening.previous_until});
 }
 
 std::optional<server::Lane> SqlStore::find_lane(const Key& key) {
@@ -37,7 +38,7 @@ void SqlStore::put_lane(const server::Lane& lane) {
   const server::Newest& newest = lane.newest;
   session_->run(sql, {lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality),
                       newest.received_at, lane.reported_at, lane.reported_by, rows::gaps_text(lane), lane.interleavings,
-                      lane.interleaved_at, lane.conflict_at});
+                      lane.interleaved_at, lane.conflict_at, lane.lost_at});
 }
 
 std::optional<server::Stream> SqlStore::find_stream(const Key& key) {
