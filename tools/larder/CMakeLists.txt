@@ -5,6 +5,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq>=14)
 
@@ -15,6 +16,7 @@ add_library(larder-parts STATIC ${sources})
 target_include_directories(larder-parts PUBLIC .)
 target_link_libraries(larder-parts PUBLIC larder::larder fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3
                                           OpenSSL::SSL PkgConfig::mosquitto PkgConfig::pq Threads::Threads)
+target_link_libraries(larder-parts PUBLIC PkgConfig::httplib)
 
 add_executable(larder-cli main.cpp)
 set_target_properties(larder-cli PROPERTIES OUTPUT_NAME larder)

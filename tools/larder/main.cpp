@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/demo.hpp"
+#include "cli/forget.hpp"
 #include "cli/inspect.hpp"
 #include "cli/receive.hpp"
 #include "cli/send.hpp"
@@ -22,6 +23,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
   larder::cli::add_command(app, exit_status);
+  larder::cli::add_forget(app);
   larder::cli::add_demo(app, exit_status);
   larder::cli::add_inspect(app, exit_status);
   larder::cli::add_simulate(app, exit_status);

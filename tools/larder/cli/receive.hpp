@@ -17,6 +17,10 @@ inline void add_receive(CLI::App& app, int& exit_status) {
   command->add_option("--db", options->db, "SQLite database, created if absent")->type_name("FILE")->required();
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--client-id", options->client_id, "MQTT client id (default: from host, database and prefix)");
+  command->add_flag("--republish", options->feeds.republish, "Publish each newly stored reading as one flat message");
+  command->add_flag("--no-latest", options->feeds.no_latest, "Keep no retained latest topics");
+  command->add_option("--metrics", options->metrics, "For Prometheus, or off (default: loopback, from port 19883 up)")
+      ->type_name("[HOST:]PORT");
   command->callback([options, &exit_status] { exit_status = run_receive(*options); });
 }
 

@@ -59,18 +59,6 @@ std::int64_t command_expiry_ms(const CommandOptions& options, std::int64_t now_m
   throw Failure(EX_USAGE, "--expires-at is a Unix time in milliseconds, at most 30 days ahead");
 }
 
-std::string command_topic_root(const CommandOptions& options) {
-  if (!is_valid_name(options.device.c_str())) {
-    throw Failure(EX_USAGE, "--device is 1 to 64 characters of A-Z a-z 0-9 _ . : -");
-  }
-  const std::string& prefix = options.prefix;
-  if (!is_valid_prefix(prefix.c_str()) ||
-      mosquitto_validate_utf8(prefix.data(), static_cast<int>(prefix.size())) != MOSQ_ERR_SUCCESS) {
-    throw Failure(EX_USAGE, "--prefix is up to 128 bytes of topic levels, without + or # or a final /");
-  }
-  return fmt::format("{}/{}/", prefix, options.device);
-}
-
 }  // namespace
 
 size_t CommandOrder::packet_size() const {
@@ -81,7 +69,7 @@ size_t CommandOrder::packet_size() const {
 }
 
 CommandOrder compose_order(const CommandOptions& options, std::int64_t now_ms) {
-  const std::string root = command_topic_root(options);
+  const std::string root = device_root(options.prefix, options.device);
   CommandOrder order;
   order.id = options.id.value_or(random_hex_id());
   order.expires_ms = command_expiry_ms(options, now_ms);
@@ -92,6 +80,17 @@ CommandOrder compose_order(const CommandOptions& options, std::int64_t now_ms) {
   order.result_topic = root + "up/result";
   order.link_topic = root + "up/link";
   return order;
+}
+
+std::string device_root(const std::string& prefix, const std::string& device) {
+  if (!is_valid_name(device.c_str())) {
+    throw Failure(EX_USAGE, "--device is 1 to 64 characters of A-Z a-z 0-9 _ . : -");
+  }
+  if (!is_valid_prefix(prefix.c_str()) ||
+      mosquitto_validate_utf8(prefix.data(), static_cast<int>(prefix.size())) != MOSQ_ERR_SUCCESS) {
+    throw Failure(EX_USAGE, "--prefix is up to 128 bytes of topic levels, without + or # or a final /");
+  }
+  return fmt::format("{}/{}/", prefix, device);
 }
 
 std::string random_hex_id() {

@@ -23,6 +23,9 @@ struct CommandOrder {
 // Throws Failure, naming the option at fault.
 CommandOrder compose_order(const CommandOptions& options, std::int64_t now_ms);
 
+// PREFIX/DEVICE/. Throws Failure, naming the option at fault.
+std::string device_root(const std::string& prefix, const std::string& device);
+
 // 16 random hex digits.
 std::string random_hex_id();
 

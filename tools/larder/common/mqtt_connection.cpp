@@ -58,12 +58,12 @@ bool MqttConnection::publish(const std::string& topic, std::string_view payload,
                                       payload.data(), qos, retained) == MOSQ_ERR_SUCCESS;
 }
 
-std::optional<int> MqttConnection::publish_for_ack(const MqttMessage& message) {
-  if (state_ != State::ready) return std::nullopt;
+int MqttConnection::publish_for_ack(const MqttMessage& message) {
+  if (!client_ || state_ == State::closed) return 0;
   int id = 0;
   close_on_error(mosquitto_publish(client_.get(), &id, message.topic.c_str(), static_cast<int>(message.payload.size()),
                                    message.payload.data(), 1, message.retained));
-  if (state_ == State::closed) return std::nullopt;
+  if (state_ == State::closed) return 0;
   unacknowledged_.insert(id);
   return id;
 }
@@ -118,7 +118,10 @@ void MqttConnection::on_suback(int count, const int* granted) {
 }
 
 void MqttConnection::close_on_error(int result) {
-  if (result != MOSQ_ERR_SUCCESS) close(larder::detail::mosquitto_error(result));
+  if (result == MOSQ_ERR_SUCCESS) return;
+  const bool was_cut_off = client_ && connack_due_ && !settings_.broker.tls;
+  close(was_cut_off ? "the broker hung up without an answer; does this port need mqtts://?"
+                    : larder::detail::mosquitto_error(result));
 }
 
 void MqttConnection::close(const std::string& why) {

@@ -43,9 +43,10 @@ class MqttConnection {
   // True means that the client took the message, not that it arrived.
   bool publish(const std::string& topic, std::string_view payload, int qos = 0, bool retained = false);
 
-  // At QoS 1. Returns an id for awaits_ack(), which means nothing on a later connection.
-  std::optional<int> publish_for_ack(const MqttMessage& message);
-  [[nodiscard]] bool awaits_ack(int id) const { return unacknowledged_.count(id) != 0; }
+  // At QoS 1. Returns an id for awaits_ack(), which means nothing on a later connection. A message that the client does
+  // not take closes the connection, and is never acknowledged.
+  int publish_for_ack(const MqttMessage& message);
+  [[nodiscard]] bool awaits_ack(int id) const { return id == 0 || unacknowledged_.count(id) != 0; }
 
   // How many connections the broker has accepted, the present one included.
   [[nodiscard]] size_t accepted() const { return accepted_; }

@@ -14,6 +14,8 @@
 #include "common/log.hpp"
 #include "common/mqtt_connection.hpp"
 #include "common/stop_signal.hpp"
+#include "feeds/feeds.hpp"
+#include "metrics/receiver_metrics.hpp"
 #include "store/open_store.hpp"
 
 namespace larder::cli {
@@ -80,17 +82,23 @@ std::unique_ptr<server::Store> wait_for_store(const std::string& db) {
 
 class ReceiveLoop {
  public:
-  ReceiveLoop(server::Receiver& receiver, const MqttSettings& settings)
-      : receiver_(receiver), settings_(settings), connection_(settings), watch_(settings.subscriptions.back()) {}
+  ReceiveLoop(server::Receiver& receiver, const MqttSettings& settings, const ReceiveOptions& options, Metrics& metrics)
+      : receiver_(receiver),
+        settings_(settings),
+        connection_(settings),
+        watch_(settings.subscriptions.back()),
+        feeds_(options.feeds, connection_, options.prefix, options.db),
+        metrics_(metrics) {}
 
   void run() {
     while (!stop_requested()) {
       connection_.connect();
       serve_until_closed();
-      if (stop_requested()) return;
+      if (stop_requested()) break;
       broker_trouble_.report(fmt::format("waiting for the broker at {}: {}", address(), connection_.error()));
       pause_unless_stopped(receive_retry_pause);
     }
+    feeds_.finish();
   }
 
  private:
@@ -100,7 +108,10 @@ class ReceiveLoop {
     while (connection_.state() != MqttConnection::State::closed && !stop_requested()) {
       // What arrives during one commit shares the next, so commits grow with the load and add no delay without it.
       serve(connection_.poll(receive_poll_wait));
-      if (connection_.state() != MqttConnection::State::ready) continue;
+      feeds_.poll();
+      const bool is_ready = connection_.state() == MqttConnection::State::ready;
+      metrics_.set({is_ready, watch_.caught_up_to(), feeds_.readings_waiting()});
+      if (!is_ready) continue;
       send_marker();
       if (!announced) {
         announced = true;
@@ -123,12 +134,13 @@ class ReceiveLoop {
     for (MqttMessage& raw : arrived) {
       server::Message message{std::move(raw.topic), std::move(raw.payload), raw.retained};
       if (!watch_.admit(message, now)) continue;
-      const bool asks_time = receiver_.topics().parse(message.topic).kind == server::Topic::Kind::time;
-      (asks_time ? time_requests : others).push_back(std::move(message));
+      const server::Topic::Kind kind = receiver_.topics().parse(message.topic).kind;
+      if (kind == server::Topic::Kind::data && feeds_.is_full()) continue;
+      (kind == server::Topic::Kind::time ? time_requests : others).push_back(std::move(message));
     }
     // First, as the commit would count in the round trip, and so in the error of the device's clock.
-    if (!time_requests.empty()) act_on(receiver_.handle(time_requests, now));
-    act_on(receiver_.handle(others, now, listening_due()));
+    if (!time_requests.empty()) act_on(time_requests, receiver_.handle(time_requests, now));
+    act_on(others, receiver_.handle(others, now, listening_due()));
   }
 
   server::UnixMs listening_due() {
@@ -137,7 +149,9 @@ class ReceiveLoop {
     return listening_noted_ = caught_up_to;
   }
 
-  void act_on(const server::Outcome& outcome) {
+  void act_on(const std::vector<server::Message>& messages, const server::Outcome& outcome) {
+    feeds_.note(messages, outcome);
+    metrics_.count(messages.size(), outcome);
     for (const std::string& notice : outcome.notices) log_line(notice);
     if (outcome.store_error) {
       store_trouble_.report("cannot write the database, so sending no receipts: " + *outcome.store_error);
@@ -158,6 +172,8 @@ class ReceiveLoop {
   const MqttSettings& settings_;
   MqttConnection connection_;
   server::QueueWatch watch_;
+  Feeds feeds_;
+  Metrics& metrics_;
   server::UnixMs listening_noted_ = 0;
   Trouble broker_trouble_;
   Trouble store_trouble_;
@@ -176,7 +192,8 @@ int run_receive(const ReceiveOptions& options) {
     settings.client_id = options.client_id.empty() ? derived_client_id(options) : options.client_id;
     server::Receiver receiver(*store, options.prefix);
     settings.subscriptions.push_back(receiver.topics().marker(stable_digest(settings.client_id)));
-    ReceiveLoop(receiver, settings).run();
+    ReceiverMetrics served(options.metrics, settings.client_id, options.db);
+    ReceiveLoop(receiver, settings, options, served.metrics()).run();
   }
   log_line("stopped");
   return EX_OK;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/broker.hpp"
+#include "feeds/feed_options.hpp"
 
 namespace larder::cli {
 
@@ -12,6 +13,8 @@ struct ReceiveOptions {
   std::string db;
   std::string prefix = "larder";
   std::string client_id;  // if empty, one is derived that stays the same across restarts
+  FeedOptions feeds;
+  std::string metrics;  // [HOST:]PORT or "off"; if empty, a free port on loopback
 };
 
 // Runs until SIGTERM or SIGINT.

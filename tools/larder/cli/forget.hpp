@@ -1,0 +1,26 @@
+// The options of `larder forget`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "cli/broker.hpp"
+#include "forget/forget.hpp"
+
+namespace larder::cli {
+
+inline void add_forget(CLI::App& app) {
+  const auto options = std::make_shared<ForgetOptions>();
+  CLI::App* command = app.add_subcommand("forget", "Clear a retired device's retained messages; its readings stay");
+  add_broker_options(*command, options->broker);
+  command->add_option("--device", options->device, "The device's id")->type_name("ID")->required();
+  command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
+  command->add_option("--timeout", options->timeout_s, "Give up after this long")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+  command->footer("Exit status: 0 nothing is retained now, 69 no broker, 77 not allowed.");
+  command->callback([options] { run_forget(*options); });
+}
+
+}  // namespace larder::cli

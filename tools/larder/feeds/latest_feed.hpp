@@ -1,0 +1,56 @@
+// Keeps each lane's retained `latest` message equal to the newest reading in the database.
+//
+// It publishes only what it has just read there, so neither a backlog nor a restart can confuse it. Two receivers'
+// messages may still cross on their way to the broker, so each reads again after the acknowledgement: whoever's message
+// landed last then sees whether it was stale.
+#pragma once
+
+#include <deque>
+#include <set>
+#include <unordered_map>
+
+#include "common/mqtt_connection.hpp"
+#include "feeds/newest_readings.hpp"
+
+namespace larder::cli {
+
+class LatestFeed {
+ public:
+  LatestFeed(MqttConnection& connection, std::string prefix, std::string db)
+      : connection_(connection), prefix_(std::move(prefix)), newest_(std::move(db)) {}
+
+  // The device has a new newest reading, or has been retired.
+  void check(const std::string& device);
+
+  // Call once the connection is ready. Throws server::StoreError, and goes on from there at the next call.
+  void poll(size_t max_bytes);
+
+  // Call before polling a new connection. The broker may have lost its retained messages, so all are published again.
+  // Returns the size of the largest message that the last connection left in doubt.
+  size_t restart();
+
+  void stop_restoring() { restored_through_.reset(); }
+  [[nodiscard]] bool is_idle() const { return due_.empty() && flights_.empty(); }
+
+ private:
+  struct Flight {
+    int id;
+    size_t size;
+    std::string device;
+  };
+
+  void continue_restoring();
+  void check_next_devices(size_t max_bytes);
+  void publish_if_changed(const NewestReading& newest, size_t max_bytes);
+
+  MqttConnection& connection_;
+  std::string prefix_;
+  NewestReadings newest_;
+  std::deque<std::string> due_;  // in turn, so that a busy fleet starves nobody
+  std::set<std::string> is_due_;
+  std::optional<std::string> restored_through_;  // a device id, while restoring
+  std::deque<Flight> flights_;
+  std::unordered_map<std::string, size_t> published_;  // a hash of the payload, by topic
+};
+
+}  // namespace larder::cli

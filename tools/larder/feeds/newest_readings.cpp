@@ -1,0 +1,57 @@
+#include "feeds/newest_readings.hpp"
+
+#include <tuple>
+
+#include "common/failure.hpp"
+#include "store/open_store.hpp"
+
+namespace larder::cli {
+namespace {
+
+std::string newest_readings_sql() {
+  std::string sql = R"sql(
+SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, d.link
+FROM lanes l
+JOIN devices d ON d.device = l.device
+JOIN readings r ON r.device = l.device AND r.lane = l.lane AND r.stream = l.newest_stream AND r.seq = l.newest_seq
+WHERE l.device IN (?1)sql";
+  for (size_t n = 2; n <= std::tuple_size_v<NewestReadings::Devices>; ++n) sql += ", ?" + std::to_string(n);
+  return sql + ')';
+}
+
+NewestReading newest_reading_in(const sql::Row& row) {
+  return {{row.text(0), row.text(1), row.text(2)},
+          {row.integer(3), row.integer(4), server::time_quality_named(row.view(5)), row.integer(6), row.text(7)},
+          row.view(8) == server::link_retired};
+}
+
+}  // namespace
+
+std::vector<NewestReading> NewestReadings::of(const Devices& devices) {
+  static const std::string sql = newest_readings_sql();
+  std::vector<NewestReading> found;
+  const auto visit = [&found](const sql::Row& row) { found.push_back(newest_reading_in(row)); };
+  std::apply([&](const auto&... ids) { query(sql, {sql::Value(ids)...}, visit); }, devices);
+  return found;
+}
+
+std::vector<std::string> NewestReadings::devices_after(const std::string& device) {
+  std::vector<std::string> found;
+  query("SELECT device FROM devices WHERE device > ?1 ORDER BY device LIMIT 256", {device},
+        [&found](const sql::Row& row) { found.push_back(row.text(0)); });
+  return found;
+}
+
+void NewestReadings::query(const std::string& sql, sql::Values values, const sql::Visitor& visit) try {
+  if (!session_) session_ = open_session(db_, Access::read);
+  session_->query(sql, values, visit);
+} catch (const server::StoreError&) {
+  session_.reset();
+  throw;
+} catch (const Failure& failure) {
+  // Whether that ends the receiver is for its own connection to say.
+  session_.reset();
+  throw server::StoreError(failure.what());
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,21 @@
+// `larder forget`: clears a retired device's retained messages. It does not touch the database.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/broker.hpp"
+
+namespace larder::cli {
+
+struct ForgetOptions {
+  BrokerOptions broker;
+  std::string device;
+  std::string prefix = "larder";
+  std::int64_t timeout_s = 30;
+};
+
+// Returns once the broker is seen to retain nothing of the device. Throws Failure otherwise.
+void run_forget(const ForgetOptions& options);
+
+}  // namespace larder::cli
