@@ -4,6 +4,7 @@
 #include <future>
 #include <larder/testing/adapter_bench.hpp>
 
+#include "device.hpp"
 #include "support/catch.hpp"
 
 namespace larder::test {
@@ -51,7 +52,7 @@ TEST_CASE("the PUBACKs of an application that publishes from a third task neithe
   if (is_acknowledged) bench.broker().acknowledge(messages[0].id);
   // Not polling meanwhile: all of those PUBACKs come between two polls.
   const int left = is_acknowledged ? 0 : 120;
-  while (esp_mqtt_client_get_outbox_size(bench.subject().client()) > left) std::this_thread::yield();
+  REQUIRE(rig::eventually([&] { return esp_mqtt_client_get_outbox_size(bench.subject().client()) <= left; }));
   bench.poll();
   CHECK(bench.pubacks() == std::vector<uint32_t>(is_acknowledged ? 1 : 0, 7));
 }
@@ -77,10 +78,25 @@ TEST_CASE("a client that reconnects by itself between two polls is seen to have 
   testing::AdapterBenchFor<EspApplication> bench;
   REQUIRE(bench.until(LinkState::up));
   bench.broker().hang_up();
-  while (bench.broker().heard().connections < 2) std::this_thread::yield();
+  REQUIRE(rig::eventually([&] { return bench.broker().heard().connections == 2; }));
   CHECK_FALSE(bench.publish("for the old connection"));
   CHECK(bench.poll() != LinkState::up);
   CHECK(bench.until(LinkState::up));
+}
+
+TEST_CASE("a node takes readings and polls while a connect holds esp-mqtt's lock") {
+  testing::ScriptedBroker broker;
+  broker.follow({false, true, 0, {}});
+  Hardware hardware;
+  Device<EspSubject> device(hardware, broker.port());
+  Config config = hasty_config(true);
+  config.connect_timeout_ms = 20;
+  REQUIRE(device.node.begin(config));
+  for (int i = 0; i < 20; ++i) REQUIRE((device.take() && device.run_for(std::chrono::milliseconds(10))));
+  broker.follow({});
+  REQUIRE(device.until([&] { return device.node.health() == Health::connected; }));
+  CHECK(broker.heard().connections == 1);
+  CHECK(device.node.pending() == 20);
 }
 
 }  // namespace

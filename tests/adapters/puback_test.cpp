@@ -20,7 +20,8 @@ using Series = std::map<int64_t, Json>;
 
 template <class Subject>
 struct ThingsBoardBench {
-  explicit ThingsBoardBench(const LaneOptions& lane = LaneOptions()) : device(hardware, rig.link().port(), lane) {
+  explicit ThingsBoardBench(const LaneOptions& lane = LaneOptions(), const std::string& broker_settings = "")
+      : rig(broker_settings), device(hardware, rig.link().port(), lane) {
     rig.broker().start();
     probe.await_ready();
     Config config = hasty_config(true);
@@ -101,6 +102,17 @@ TEST_CASE("ThingsBoard is told of an estimated time and of a loss") {
   CHECK(stored["larder_time"] == Series{{stored["n"].begin()->first, "estimated"}});
   REQUIRE(!stored["larder_lost"].empty());
   CHECK(stored["larder_lost"].begin()->second == Json::parse(R"([{"first":1,"last":2,"why":"expired"}])"));
+}
+
+TEST_CASE("freeing on PUBACK loses what the broker acknowledges and drops") {
+  const Scratch rules;
+  rig::write_file(rules.path() / "acl", "topic read #\ntopic write after\n");
+  ThingsBoardBench<CoreSubject> bench(LaneOptions(), "acl_file " + (rules.path() / "acl").string() + "\n");
+  REQUIRE((bench.device.node.set_time(unix_now_ms()) && bench.device.take(3) && bench.device.drain()));
+  CHECK(bench.device.node.pending() == 0);
+  REQUIRE(
+      (bench.probe.publish("after", ".") && rig::eventually([&] { return !bench.probe.payloads("after").empty(); })));
+  CHECK(bench.telemetry().empty());
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ TEST_CASE("names that PubSubClient's buffer cannot be made to hold are refused, 
   CHECK(adapter.error() == nullptr);
   CHECK_FALSE(adapter.publish({std::string(250, 't').c_str(), "{}", 2, 0, 0, false}));
   CHECK_FALSE(adapter.subscribe(std::string(110, 't').c_str()));
+  CHECK(bench.publish("one that fits"));
   REQUIRE(adapter.error() != nullptr);
   CHECK(std::string(adapter.error()).find("too long for PubSubClient's buffer") != std::string::npos);
 }

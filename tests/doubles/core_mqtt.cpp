@@ -15,8 +15,14 @@ MQTTStatus_t core_send(MQTTContext_t* context, const std::string& bytes) {
 
 }  // namespace
 
-MQTTStatus_t MQTTPropertyBuilder_Init(MQTTPropBuilder_t* /*builder*/, uint8_t* /*buffer*/, size_t size) {
-  return size >= 5 ? MQTTSuccess : MQTTNoMemory;
+MQTTStatus_t MQTTPropertyBuilder_Init(MQTTPropBuilder_t* builder, uint8_t* /*buffer*/, size_t size) {
+  *builder = {0, UINT32_MAX};
+  return size >= 10 ? MQTTSuccess : MQTTNoMemory;
+}
+
+MQTTStatus_t MQTTPropAdd_MaxPacketSize(MQTTPropBuilder_t* builder, uint32_t size, const uint8_t* /*packet_type*/) {
+  builder->max_packet_size = size;
+  return MQTTSuccess;
 }
 
 MQTTStatus_t MQTTPropAdd_SessionExpiry(MQTTPropBuilder_t* builder, uint32_t seconds, const uint8_t* /*packet_type*/) {
@@ -38,6 +44,7 @@ MQTTStatus_t MQTT_Connect(MQTTContext_t* context, const MQTTConnectInfo_t* info,
                           uint32_t timeout_ms, bool* /*session_present*/, MQTTPropBuilder_t* properties,
                           const MQTTPropBuilder_t* /*will_properties*/) {
   if (context->connectStatus != MQTTNotConnected) return MQTTStatusConnected;
+  if (properties != nullptr && properties->max_packet_size > context->networkBuffer.size) return MQTTBadParameter;
   const MQTTPublishInfo_t last = will != nullptr ? *will : MQTTPublishInfo_t{};
   const doubles::Hello hello{core_text(info->pClientIdentifier, info->clientIdentifierLength),
                              core_text(info->pUserName, info->userNameLength),

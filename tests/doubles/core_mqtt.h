@@ -76,6 +76,9 @@ struct MQTTDeserializedInfo_t {
 struct MQTTContext_t {
   MQTTConnectionStatus_t connectStatus;
   size_t index;
+  struct {
+    size_t size;
+  } networkBuffer;
   struct CoreMqttParts* parts;  // the double's own, in place of MQTT_Init: see core_mqtt_parts.hpp
 };
 
@@ -95,9 +98,11 @@ MQTTStatus_t MQTT_Disconnect(MQTTContext_t* context);
 
 struct MQTTPropBuilder_t {
   uint32_t expiry_s;
+  uint32_t max_packet_size;
 };
 
 MQTTStatus_t MQTTPropertyBuilder_Init(MQTTPropBuilder_t* builder, uint8_t* buffer, size_t size);
+MQTTStatus_t MQTTPropAdd_MaxPacketSize(MQTTPropBuilder_t* builder, uint32_t size, const uint8_t* packet_type);
 MQTTStatus_t MQTTPropAdd_SessionExpiry(MQTTPropBuilder_t* builder, uint32_t seconds, const uint8_t* packet_type);
 MQTTStatus_t MQTTPropAdd_MessageExpiry(MQTTPropBuilder_t* builder, uint32_t seconds, const uint8_t* packet_type);
 MQTTStatus_t MQTT_Connect(MQTTContext_t* context, const MQTTConnectInfo_t* info, const MQTTPublishInfo_t* will,

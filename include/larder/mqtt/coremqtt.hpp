@@ -58,8 +58,9 @@ class CoreMqttAdapter {
   LinkState poll(Inbox& /*inbox*/) {
     if (context_.connectStatus == MQTTNotConnected) return LinkState::down;
     const MQTTStatus_t status = MQTT_ProcessLoop(&context_);
-    if (status != MQTTNeedMoreBytes && !settle(status)) hang_up();
-    return is_up() ? LinkState::up : LinkState::down;
+    if ((status == MQTTNeedMoreBytes || settle(status)) && is_up()) return LinkState::up;
+    hang_up();
+    return LinkState::down;
   }
 
   bool subscribe(const char* filter) {

@@ -9,34 +9,36 @@ namespace core {
 
 #ifdef MQTT_PACKET_TYPE_AUTH  // the version itself is only given as text
 
-// A property list with one expiry in it, or none for 0.
-class Expiry {
+// A property list that starts with an expiry, unless that is 0.
+class Properties {
  public:
   template <class Add>
-  Expiry(Add add, uint32_t seconds)
-      : is_set_(seconds != 0 && MQTTPropertyBuilder_Init(&builder_, bytes_, sizeof bytes_) == MQTTSuccess &&
-                add(&builder_, seconds, nullptr) == MQTTSuccess) {}
+  Properties(Add add_expiry, uint32_t expiry_s) {
+    MQTTPropertyBuilder_Init(&builder_, bytes_, sizeof bytes_);
+    if (expiry_s != 0) add_expiry(&builder_, expiry_s, nullptr);
+  }
 
-  MQTTPropBuilder_t* get() { return is_set_ ? &builder_ : nullptr; }
+  MQTTPropBuilder_t* get() { return &builder_; }
 
  private:
-  uint8_t bytes_[8] = {};
+  uint8_t bytes_[16] = {};
   MQTTPropBuilder_t builder_ = {};
-  bool is_set_;
 };
 
 inline MQTTStatus_t connect(MQTTContext_t& context, const MQTTConnectInfo_t& info, const MQTTPublishInfo_t* will,
                             uint32_t timeout_ms, uint32_t expiry_s) {
   bool session_present = false;
-  Expiry expiry(MQTTPropAdd_SessionExpiry, expiry_s);
-  return MQTT_Connect(&context, &info, will, timeout_ms, &session_present, expiry.get(), nullptr);
+  Properties properties(MQTTPropAdd_SessionExpiry, expiry_s);
+  // The client refuses a list that does not hold the broker to its buffer.
+  MQTTPropAdd_MaxPacketSize(properties.get(), static_cast<uint32_t>(context.networkBuffer.size), nullptr);
+  return MQTT_Connect(&context, &info, will, timeout_ms, &session_present, properties.get(), nullptr);
 }
 inline MQTTStatus_t subscribe(MQTTContext_t& context, const MQTTSubscribeInfo_t& info) {
   return MQTT_Subscribe(&context, &info, 1, MQTT_GetPacketId(&context), nullptr);
 }
 inline MQTTStatus_t publish(MQTTContext_t& context, const MQTTPublishInfo_t& info, uint16_t id, uint32_t expiry_s) {
-  Expiry expiry(MQTTPropAdd_MessageExpiry, expiry_s);
-  return MQTT_Publish(&context, &info, id, expiry.get());
+  Properties properties(MQTTPropAdd_MessageExpiry, expiry_s);
+  return MQTT_Publish(&context, &info, id, properties.get());
 }
 inline void disconnect(MQTTContext_t& context) { MQTT_Disconnect(&context, nullptr, nullptr); }
 

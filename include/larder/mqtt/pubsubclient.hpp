@@ -61,8 +61,9 @@ class PubSubClientAdapter {
 
   // The default 256 bytes are enough until the prefix and the device id together pass 101 characters.
   bool make_room(size_t size) {
-    is_cramped_ = client_.getBufferSize() < size && !client_.setBufferSize(static_cast<uint16_t>(size));
-    return !is_cramped_;
+    if (client_.getBufferSize() >= size || client_.setBufferSize(static_cast<uint16_t>(size))) return true;
+    is_cramped_ = true;
+    return false;
   }
 
   // After a short write the client stays connected in mid-packet, and the broker would take what follows for the rest.

@@ -26,7 +26,7 @@ class CoreSubject {
   uint16_t port_;
   doubles::LoopbackClient socket_;
   CoreMqttParts parts_{socket_};
-  MQTTContext_t context_{MQTTNotConnected, 0, &parts_};
+  MQTTContext_t context_{MQTTNotConnected, 0, {1024}, &parts_};
   CoreMqttAdapter<CoreSubject> adapter_{context_, *this};
 };
 
