@@ -38,15 +38,15 @@ inline void write_session(const Session& session, esp_mqtt_client_config_t& conf
 // The client must not be running. It takes all its settings anew, so `config` has to be the application's whole one.
 inline bool apply_session(const Session& session, esp_mqtt_client_handle_t client, esp_mqtt_client_config_t config) {
   write_session(session, config);
-  if (esp_mqtt_set_config(client, &config) != ESP_OK) return false;
+  esp_err_t result = esp_mqtt_set_config(client, &config);
 #ifdef CONFIG_MQTT_PROTOCOL_5
-  if (config.session.protocol_ver == MQTT_PROTOCOL_V_5) {
+  if (result == ESP_OK && config.session.protocol_ver == MQTT_PROTOCOL_V_5) {
     esp_mqtt5_connection_property_config_t property = {};
     property.session_expiry_interval = session.expiry_s;
-    return esp_mqtt5_client_set_connect_property(client, &property) == ESP_OK;
+    result = esp_mqtt5_client_set_connect_property(client, &property);
   }
 #endif
-  return true;
+  return result == ESP_OK;
 }
 
 }  // namespace detail
