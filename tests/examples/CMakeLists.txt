@@ -43,3 +43,5 @@ target_link_libraries(careless-rain-fuzz PRIVATE larder::larder)
 add_test(NAME "examples: the fuzz test catches a gauge that ignores a refusal" COMMAND careless-rain-fuzz)
 set_tests_properties("examples: the fuzz test catches a gauge that ignores a refusal"
                      PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: [0-9]+ tips fell")
+
+add_test(NAME "examples: the README shows the soil sensor's own lines" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme)
