@@ -50,7 +50,7 @@ TEST_CASE("the file driver conforms over Arduino's File") {
 TEST_CASE("the file driver conforms over a real file") {
   const Scratch scratch;
   const std::string path = scratch.path() / "journal.bin";
-  PosixFileFlash flash(three_sectors, path.c_str(), GENERATE(Mounted::any, Mounted::fatfs_on_sd));
+  PosixFileFlash flash(three_sectors, path.c_str(), GENERATE(Mounted::other, Mounted::fatfs_on_sd));
   CHECK(conformance_of(flash) == "conforms");
   CHECK(std::filesystem::file_size(path) == three_sectors);
 }
@@ -113,7 +113,7 @@ TEST_CASE("the file driver refuses a file that holds something else, and leaves 
   const std::string path = scratch.path() / "log.csv";
   const std::string text(GENERATE(1U, 1000U, 65536U, three_sectors), 'x');
   std::ofstream(path) << text;
-  PosixFileFlash flash(three_sectors, path.c_str());
+  PosixFileFlash flash(three_sectors, path.c_str(), Mounted::other);
   CHECK_FALSE(Journal().begin(flash, 1));
   CHECK((rig::read_file(path) == text));
 }
@@ -121,7 +121,7 @@ TEST_CASE("the file driver refuses a file that holds something else, and leaves 
 TEST_CASE("the file driver has no sectors where the card is not mounted") {
   const Scratch scratch;
   const std::string path = scratch.path() / "sd" / "journal.bin";
-  PosixFileFlash flash(three_sectors, path.c_str());
+  PosixFileFlash flash(three_sectors, path.c_str(), Mounted::other);
   CHECK(Journal().begin(flash, 1) == Status::bad_geometry);
 }
 

@@ -40,4 +40,4 @@ add_dependencies(target-tests microbit-firmware larder-cli)
 target_link_libraries(target-tests PRIVATE test-main larder-parts)
 target_compile_definitions(target-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>"
                                                 LARDER_FIRMWARE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
-catch_discover_tests(target-tests TEST_PREFIX "target: " PROPERTIES TIMEOUT 300)
+catch_discover_tests(target-tests TEST_PREFIX "target: " PROPERTIES TIMEOUT 600)

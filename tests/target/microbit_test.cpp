@@ -97,7 +97,7 @@ TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") {
     return record.idle_head.has_value();
   }));
   require_the_promise(rig.database(), record);
-  CHECK(record.wear >= 2);  // the ring has wrapped
+  CHECK(record.wear >= 2);  // the ring has been written all the way round
   fmt::print("{} readings accepted, wear {}; resets: {}\n", record.accepted, record.wear,
              nlohmann::json(record.resets).dump());
 }

@@ -1,6 +1,8 @@
 // A journal in a file of an Arduino file system whose open() takes fopen's modes, as on the ESP32 and ESP8266.
 //
 //   larder::ArduinoFileFlash<decltype(SD)> flash(4 << 20, SD, "/larder/journal.bin");
+//
+// On FAT, flush() also rewrites the file's directory entry. On an ESP32, posix_file.hpp can do without that.
 #pragma once
 
 #include "block_file_flash.hpp"

@@ -31,9 +31,10 @@ class BlockFileFlash {
 
   // Opens the file, or makes it. No sectors if that fails, or if its size shows that it is something else.
   FlashGeometry geometry() {
-    close();
-    size_ = 0;
-    if (file_.open(true) && allocate() && file_.size() % file_bytes_per_sector == 0) size_ = file_.size();
+    if (!holds(0)) {
+      const bool is_whole = settle(file_.open(true) && allocate() && file_.size() % file_bytes_per_sector == 0);
+      size_ = is_whole ? file_.size() : 0;
+    }
     return FlashGeometry{unit * blocks_per_sector, size_ / file_bytes_per_sector, unit, 0x00};
   }
 

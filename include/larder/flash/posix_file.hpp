@@ -10,18 +10,19 @@
 
 namespace larder {
 
+// There is no default, because each is unsafe where the other applies.
 enum class Mounted : uint8_t {
-  any,
   // FatFs writes whole blocks straight to a card. All that fsync would add is to rewrite the block of the directory
   // that names the file, for a cut to destroy, so it is left out.
   fatfs_on_sd,
+  other,  // fsync after every write
 };
 
 // Descriptors rather than stdio, which would allocate a buffer and split the blocks.
 class PosixFile {
  public:
   // `path` is not copied.
-  explicit PosixFile(const char* path, Mounted mounted = Mounted::any) : path_(path), mounted_(mounted) {}
+  PosixFile(const char* path, Mounted mounted) : path_(path), mounted_(mounted) {}
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
   ~PosixFile() { close(); }
