@@ -13,7 +13,7 @@ function(larder_cross_compile where)
            WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endfunction()
 
-set(everything ${here}/firmware.cpp ${here}/drivers.cpp)
+set(everything ${here}/firmware.cpp ${here}/drivers.cpp ${PROJECT_SOURCE_DIR}/tests/adapters/compile/adapters.cpp)
 larder_cross_compile("for Cortex-M0" ${cortex_m0} ${everything})
 larder_cross_compile("for Xtensa lx106" xtensa-lx106-elf-g++ -DARDUINO_ARCH_ESP8266 ${everything})
 larder_cross_compile("for RV32" riscv64-unknown-elf-g++ -march=rv32imc -mabi=ilp32 --specs=picolibc.specs ${everything})

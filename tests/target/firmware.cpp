@@ -1,5 +1,6 @@
 // All of the device library as firmware uses it, so that the cross compilers see every template instantiated. It is
 // never linked.
+#include <larder/forward/thingsboard.hpp>
 #include <larder/larder.hpp>
 #include <larder/mqtt/pubsubclient.hpp>
 #include <larder/testing/flash_conformance.hpp>
@@ -96,7 +97,9 @@ const char* run_without_receipts(larder::RamFlash& flash, AckingAdapter& adapter
   char buffer[1024];
   larder::Node<> node(flash, adapter, board, buffer);
   node.free_on_puback(adapter);
-  const larder::Status status = node.begin("sensor-1");
+  larder::Config config("sensor-1");
+  config.encoder = larder::thingsboard_encoder();
+  const larder::Status status = node.begin(config);
   if (!status) return status.c_str();
   node.set_time(unix_ms);
   while (!node.may_sleep() && node.totals().pending > 0 && node.time().unix_ms > 0) node.poll();
