@@ -2,7 +2,10 @@
 // compile, so a header that uses one fails even where the real macro would silently change its meaning.
 #pragma once
 
-#include <stdlib.h>  // as Arduino.h does first
+#pragma GCC system_header  // so that those which the double has too may be defined again
+
+#include <Arduino.h>
+#include <stdlib.h>  // as the real Arduino.h does first
 
 // NOLINTBEGIN
 #define TAKEN_BY_ARDUINO ] taken by Arduino [
