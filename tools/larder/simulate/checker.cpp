@@ -119,9 +119,7 @@ void Checker::mark_backlog() {
   backlog_ = open_;
 }
 
-bool Checker::is_newest_of_backlog_open() const {
-  return backlog_head_ != 0 && entries_[backlog_head_ - 1].fate == Fate::open;
-}
+bool Checker::is_newest_open() const { return last_accepted_ != 0 && entries_[last_accepted_ - 1].fate == Fate::open; }
 
 void Checker::breach(server::Seq seq, const std::string& what) {
   result_.breaches.add(

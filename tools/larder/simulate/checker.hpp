@@ -53,7 +53,7 @@ class Checker {
   // Calls what is open now the backlog.
   void mark_backlog();
   [[nodiscard]] int64_t backlog() const { return backlog_; }
-  [[nodiscard]] bool is_newest_of_backlog_open() const;
+  [[nodiscard]] bool is_newest_open() const;
 
  private:
   enum class Fate : uint8_t { open, stored, lost };

@@ -24,7 +24,7 @@ void RecoveryWatch::on_batch(size_t device, size_t readings, int64_t now_ms) {
   if (progress.backlog == 0) return;
   const int64_t backlog = backlog_of(device);
   left_ += backlog - std::exchange(progress.backlog, backlog);
-  if (!progress.newest_ms && !devices_[device].lanes()[0].is_newest_of_backlog_open()) progress.newest_ms = now_ms;
+  if (!progress.newest_ms && !devices_[device].lanes()[0].is_newest_open()) progress.newest_ms = now_ms;
   if (backlog == 0) progress.drained_ms = now_ms;
   recovery_.remaining.push_back({now_ms - start_ms_, left_});
   if (device == 0) recovery_.batches.push_back({now_ms - start_ms_, static_cast<int64_t>(readings)});
