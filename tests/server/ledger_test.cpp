@@ -1,6 +1,5 @@
 // Gaps, losses, `through`, and one stream following another.
 #include "bench.hpp"
-#include "status/status.hpp"
 
 namespace larder::server::test {
 
@@ -105,27 +104,6 @@ TEST_CASE("a stream that outlasts its successor gets its lane back") {
     CHECK(bench.losses("aa") == "1-4 abandoned");
     CHECK(bench.losses("bb").empty());
   }
-}
-
-TEST_CASE("status shows each device and the total") {
-  Bench bench("memory");
-  CHECK(cli::ledger_as_text(read_ledger(bench.store())) == "No device has reported yet.\n");
-  Draft gate = readings(1, 3);
-  gate.key.device = "gate";
-  bench.send(gate);
-  bench.send({1, 4, {record(4)}, {loss(1, 2, "evicted"), loss(3, 3, "torn")}, 1000});
-
-  const Ledger ledger = read_ledger(bench.store());
-  CHECK(cli::ledger_as_text(ledger) ==
-        "device       stored  pending  lost\n"
-        "gate              3        0     0\n"
-        "probe             1      996     3  2 evicted, 1 torn\n"
-        "all devices       4      996     3  2 evicted, 1 torn\n");
-  const auto json = nlohmann::json::parse(cli::ledger_as_json(ledger));
-  CHECK(json.at("devices").at(1) == nlohmann::json::parse(R"(
-      {"device":"probe","last_heard":1767268800000,"stored":1,"pending":996,"lost":3,
-       "lost_by_reason":{"evicted":2,"torn":1},"duplicates":0,"conflicts":0})"));
-  CHECK(json.at("total").at("stored") == 4);
 }
 
 }  // namespace larder::server::test

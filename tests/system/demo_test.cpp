@@ -65,6 +65,8 @@ TEST_CASE("the demo leaves no process behind, killed or not, and can run again i
   REQUIRE(demo.status == 0);
   REQUIRE(processes_under(rig.path()) == 0);
   REQUIRE(rig.stored() == 2016);
+  REQUIRE_THAT(rig::read_file(rig.path() / "report.html"),
+               Catch::Contains(R"("stored":2016)") && Catch::Contains("moisture_pct"));
 
   // Plain publishing met the faults too: it delivered some, and lost some that it had reported as sent.
   REQUIRE(plain_figure(demo.output, "stored once") > 0);
@@ -80,6 +82,13 @@ TEST_CASE("the demo does not replace a real database") {
 
   REQUIRE(rig.run({LARDER_PROGRAM, "demo", "--out", "."}).status == 73);
   rig.require_exactly_once(3);
+}
+
+TEST_CASE("the demo does not replace a report of someone else's") {
+  TestRig rig;
+  rig::write_file(rig.path() / "report.html", "mine");
+  REQUIRE(rig.run({LARDER_PROGRAM, "demo", "--out", "."}).status == 73);
+  REQUIRE(rig::read_file(rig.path() / "report.html") == "mine");
 }
 
 TEST_CASE("the demo names a bad line of its input") {

@@ -17,6 +17,7 @@ target_include_directories(larder-parts PUBLIC .)
 target_link_libraries(larder-parts PUBLIC larder::larder fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3
                                           OpenSSL::SSL PkgConfig::mosquitto PkgConfig::pq Threads::Threads)
 target_link_libraries(larder-parts PUBLIC PkgConfig::httplib)
+add_subdirectory(report/page)
 
 add_executable(larder-cli main.cpp)
 set_target_properties(larder-cli PROPERTIES OUTPUT_NAME larder)

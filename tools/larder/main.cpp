@@ -5,9 +5,11 @@
 
 #include "cli/command.hpp"
 #include "cli/demo.hpp"
+#include "cli/export.hpp"
 #include "cli/forget.hpp"
 #include "cli/inspect.hpp"
 #include "cli/receive.hpp"
+#include "cli/report.hpp"
 #include "cli/send.hpp"
 #include "cli/simulate.hpp"
 #include "cli/status.hpp"
@@ -22,6 +24,8 @@ int main(int argc, char** argv) try {
   larder::cli::add_send(app, exit_status);
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
+  larder::cli::add_report(app, exit_status);
+  larder::cli::add_export(app, exit_status);
   larder::cli::add_command(app, exit_status);
   larder::cli::add_forget(app);
   larder::cli::add_demo(app, exit_status);

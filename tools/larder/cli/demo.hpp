@@ -15,7 +15,7 @@ inline void add_demo(CLI::App& app, int& exit_status) {
   command->add_option("--readings", options->readings, "JSON Lines to send, in place of generated soil readings")
       ->type_name("FILE")
       ->check(CLI::ExistingFile.description(""));
-  command->add_option("--out", options->out, "Where to leave larder.db and the logs")
+  command->add_option("--out", options->out, "Where to leave larder.db, report.html and the logs")
       ->type_name("DIR")
       ->capture_default_str();
   command->callback([options, &exit_status] { exit_status = run_demo(*options); });

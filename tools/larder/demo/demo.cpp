@@ -11,6 +11,7 @@
 #include "demo/out_directory.hpp"
 #include "demo/plain.hpp"
 #include "demo/readings.hpp"
+#include "report/report.hpp"
 #include "rig/rig.hpp"
 
 namespace larder::demo {
@@ -142,6 +143,8 @@ int run_demo(const DemoOptions& options) {
   if (!audit.exact())
     throw Failure(EX_SOFTWARE, "the database differs from the input. The logs are in " + out.work().string());
   fmt::print("Every reading is in {} exactly once.\n", (std::filesystem::path(options.out) / "larder.db").string());
+  run_report({out.database(), out.report()});
+  fmt::print("Open {} to see them.\n", (std::filesystem::path(options.out) / "report.html").string());
   return EX_OK;
 }
 

@@ -31,6 +31,8 @@ OutDirectory::OutDirectory(const std::string& path) : path_(std::filesystem::abs
   if (exists(database()) && !(exists(work()) && holds_only_a_demo(database()))) {
     throw refuse("it has a larder.db that is not an earlier demo's");
   }
+  if (exists(report()) && !exists(work())) throw refuse("it has a report.html that is not an earlier demo's");
+  std::filesystem::remove(report());
   for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(database().string() + suffix);
   std::filesystem::remove_all(work());
   std::filesystem::create_directory(work());

@@ -1,18 +1,19 @@
-// `larder status`: the ledger of every device in a database.
+// `larder status`: how every device in a database stands.
 #pragma once
 
-#include <larder/server/ledger.hpp>
 #include <string>
+#include <vector>
 
 namespace larder::cli {
 
 struct StatusOptions {
   std::string db;
+  std::vector<std::string> devices;
+  std::string stale_after;
+  bool all = false;
   bool json = false;
+  bool check = false;
 };
-
-std::string ledger_as_text(const server::Ledger& ledger);
-std::string ledger_as_json(const server::Ledger& ledger);
 
 int run_status(const StatusOptions& options);
 

@@ -1,0 +1,127 @@
+// Devices that speak to a real receiver and database in virtual time, and the commands that look at the result.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <larder/server/receiver.hpp>
+#include <map>
+
+#include "common/failure.hpp"
+#include "export/export.hpp"
+#include "status/fleet_status.hpp"
+#include "status/wording.hpp"
+#include "store/open_store.hpp"
+#include "store/snapshot.hpp"
+#include "support/catch.hpp"
+#include "support/postgres.hpp"
+#include "support/scratch.hpp"
+
+namespace larder::cli::test {
+
+// Runs the rest of the test case once for each kind of database, with a `Field field`.
+#define ON_EACH_DATABASE()                                            \
+  const std::string database_kind = GENERATE("sqlite", "postgresql"); \
+  CAPTURE(database_kind);                                             \
+  Field field(database_kind)
+
+inline constexpr server::UnixMs new_year = 1'767'225'600'000;  // 2026-01-01, UTC
+
+class Field : public larder::test::Scratch {
+ public:
+  explicit Field(const std::string& kind = "sqlite")
+      : db_(kind == "sqlite" ? (path() / "larder.db").string() : larder::test::Postgres::shared().new_schema()),
+        store_(open_store(db_, Access::write)) {
+    be_deaf_for(0);
+  }
+
+  [[nodiscard]] const std::string& db() const { return db_; }
+  [[nodiscard]] server::UnixMs now() const { return now_; }
+
+  // Time passes while the receiver listens.
+  void wait(std::int64_t ms) {
+    now_ += ms;
+    server::Transaction transaction(*store_);
+    server::Listening listening = store_->hold_listening();
+    listening.until = now_;
+    store_->put_listening(listening);
+    transaction.commit();
+  }
+
+  // Time passes while it does not, and then it is back.
+  void be_deaf_for(std::int64_t ms) {
+    now_ += ms;
+    REQUIRE(server::Receiver(*store_).handle({}, now_, now_).committed);
+  }
+
+  void say(const std::string& device, const std::string& subtopic, const std::string& payload) {
+    const server::Outcome outcome =
+        server::Receiver(*store_).handle({{"larder/" + device + "/up/" + subtopic, payload}}, now_);
+    CAPTURE(outcome.notices);
+    REQUIRE(outcome.committed);
+  }
+
+  struct Record {
+    server::Seq seq = 0;
+    std::string time;  // its members, such as at()
+    std::string values = "{}";
+    std::string stream = "aa";
+    std::string lane = "main";
+  };
+  static std::string at(server::UnixMs ts) { return fmt::format(R"("ts":{})", ts); }
+
+  void send(const std::string& device, const Record& record) {
+    say(device, "data/" + record.lane,
+        fmt::format(
+            R"({{"v":1,"stream":"{0}","first":{1},"last":{1},"token":"t","records":[{{"seq":{1},{2},"values":{3}}}]}})",
+            record.stream, record.seq, record.time, record.values));
+  }
+
+  void lose(const std::string& device, server::Seq first, server::Seq last, const std::string& why) {
+    say(device, "data/main",
+        fmt::format(
+            R"({{"v":1,"stream":"aa","first":{0},"last":{1},"token":"t","lost":[{{"first":{0},"last":{1},"why":"{2}"}}]}})",
+            first, last, why));
+  }
+
+  // The device's next reading, taken now.
+  void report(const std::string& device, const std::string& values = "{}") {
+    send(device, {++heads_[device], at(now_), values});
+  }
+
+  // Four reports, the last of them now.
+  void report_every(std::int64_t ms, const std::string& device) {
+    for (int i = 0; i < 4; ++i) {
+      wait(ms);
+      report(device);
+    }
+  }
+
+  // As seen `later_ms` from now, with no word from the receiver meanwhile.
+  [[nodiscard]] FleetStatus fleet(std::int64_t later_ms = 0) const {
+    Snapshot snapshot(db_);
+    return read_fleet_status(snapshot, {now_ + later_ms});
+  }
+  [[nodiscard]] DeviceStatus worst() const { return fleet().devices.at(0); }
+
+  [[nodiscard]] std::string exported(const std::string& format, const SelectionOptions& selection = {}) const {
+    run_export({db_, format, path() / "export", false, selection});
+    return rig::read_file(path() / "export");
+  }
+
+ private:
+  std::string db_;
+  std::unique_ptr<server::Store> store_;
+  server::UnixMs now_ = new_year;
+  std::map<std::string, server::Seq> heads_;
+};
+
+// The exit status that the action fails with, or 0.
+template <typename Action>
+int failure_of(const Action& action) try {
+  action();
+  return 0;
+} catch (const Failure& failure) {
+  return failure.exit_status();
+}
+
+}  // namespace larder::cli::test

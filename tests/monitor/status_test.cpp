@@ -1,0 +1,125 @@
+// What `larder status` points out, and how it prints it.
+#include "monitor/field.hpp"
+#include "status/status_json.hpp"
+#include "status/status_text.hpp"
+
+namespace larder::cli::test {
+namespace {
+
+// Such as "critical shared_id".
+std::string findings_in(const Field& field) {
+  std::string text;
+  for (const Finding& finding : field.worst().findings) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name_of(finding.level), name_of(finding.kind));
+  }
+  return text;
+}
+
+// `gate` is well. `probe` is back after ten hours, with most of its backlog still to send. `well` has gone.
+void play_small_fleet(Field& field) {
+  field.report_every(5 * minute_ms, "well");
+  field.report_every(5 * minute_ms, "probe");
+  field.wait(10 * hour_ms - 20 * minute_ms);
+  field.report_every(5 * minute_ms, "gate");
+  field.send("probe", {124, Field::at(field.now() - 4 * second_ms)});
+  field.send("probe", {124, Field::at(field.now() - 4 * second_ms)});
+  field.lose("probe", 5, 6, "evicted");
+  field.wait(10 * second_ms);
+}
+
+}  // namespace
+
+TEST_CASE("status lists the worst device first") {
+  ON_EACH_DATABASE();
+  CHECK(status_as_text(field.fleet(), 50) == "No device has reported yet.\n");
+  play_small_fleet(field);
+  CHECK(status_as_text(field.fleet(), 50) == R"(3 devices: 2 online, 1 offline. 2 need attention.
+
+   device       presence  heard  newest  delay  stored  pending  backlog  lost  gaps  duplicates
+!! well         offline    10 h    10 h    0 s       4        0        -     0     0           0  was due 10 h ago
+!  probe        online     10 s    14 s    4 s       5      117     10 h     2     2           1  backlog of 10 h; lost 2 evicted
+   gate         online     10 s    10 s    0 s       4        0        -     0     0           0
+   all devices                                      13      117              2     2           1
+)");
+  CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("(2 more)") && !Catch::Contains("probe"));
+}
+
+TEST_CASE("status gives programs the same figures") {
+  Field field;
+  play_small_fleet(field);
+  const auto json = nlohmann::json::parse(status_as_json(field.fleet()));
+  CHECK(json.at("level") == "critical");
+  CHECK(json.at("receiver").at("listening") == true);
+  CHECK(json.at("total").at("stored") == 13);
+  CHECK(json.at("total").at("presence").at("offline") == 1);
+  CHECK(json.at("devices").at(1) == nlohmann::json::parse(R"({
+      "device":"probe","level":"warning","presence":"online","last_heard":1767264000000,"expected_every_ms":300000,
+      "freshness":"fresh","newest_ts":1767263996000,"newest_time_quality":"synced","delay_ms":4000,
+      "backlog_age_ms":36010000,"stored":5,"pending":117,"lost":2,"lost_by_reason":{"evicted":2},"gaps":2,
+      "duplicates":1,"conflicts":0,"heartbeat":null,
+      "findings":[{"kind":"backlog","level":"warning","text":"backlog of 10 h"},
+                  {"kind":"losses","level":"warning","text":"lost 2 evicted"}]})"));
+}
+
+TEST_CASE("two devices with one id are pointed out, and a replaced journal is not") {
+  Field field;
+  const bool twins = GENERATE(false, true);
+  field.send("probe", {1, Field::at(field.now()), "{}", "aa"});
+  for (server::Seq seq = 1; seq <= 3; ++seq) {
+    field.wait(minute_ms);
+    field.send("probe", {seq, Field::at(field.now()), "{}", "bb"});
+    field.wait(minute_ms);
+    if (twins || seq == 1) field.send("probe", {seq + 1, Field::at(field.now()), "{}", "aa"});  // or one late batch
+  }
+  CHECK(findings_in(field) == (twins ? "critical shared_id" : ""));
+}
+
+TEST_CASE("refusals, conflicts and losses raise the alarm for a day") {
+  ON_EACH_DATABASE();
+  field.report("probe", R"({"n":1})");
+  field.send("probe", {1, Field::at(field.now()), R"({"n":2})"});
+  field.report("probe");
+  field.lose("probe", 2, 3, "damaged");
+  field.say("probe", "status", R"({"every_s":900,"refused":7})");
+  CHECK(findings_in(field) == "critical refusing, critical conflicts, warning losses");
+  CHECK(field.worst().findings.front().text == "refused 7 readings, 0 s ago");
+
+  field.wait(day_ms);
+  field.send("probe", {4, Field::at(field.now())});
+  field.say("probe", "status", R"({"every_s":900,"refused":7})");
+  CHECK(findings_in(field) == "ok conflicts, ok losses");
+  CHECK(field.fleet().level() == Level::ok);
+}
+
+TEST_CASE("a device whose heartbeats arrive and whose batches do not is pointed out") {
+  Field field;
+  field.say("probe", "status", R"({"every_s":900,"pending":40})");
+  CHECK(findings_in(field).empty());
+  field.wait(2 * minute_ms);
+  CHECK(findings_in(field) == "warning undelivered");
+  field.report("probe");
+  CHECK(findings_in(field).empty());
+}
+
+TEST_CASE("a retired device fails no check") {
+  Field field;
+  field.report_every(5 * minute_ms, "probe");
+  field.lose("probe", 5, 5, "torn");
+  field.wait(hour_ms);
+  REQUIRE(field.fleet().level() == Level::critical);
+  field.say("probe", "link", "");
+  CHECK(field.worst().presence == Presence::retired);
+  CHECK(field.fleet().level() == Level::ok);
+}
+
+TEST_CASE("status takes the operator's devices and limit for stale data") {
+  Field field;
+  play_small_fleet(field);
+  Snapshot snapshot(field.db());
+  const FleetStatus gate = read_fleet_status(snapshot, {field.now(), {"gate"}, 5 * second_ms});
+  CHECK(gate.total.stored == 4);
+  CHECK(gate.devices.at(0).freshness == Freshness::stale);
+  CHECK(failure_of([&] { read_fleet_status(snapshot, {field.now(), {"gaet"}}); }) == EX_DATAERR);
+}
+
+}  // namespace larder::cli::test

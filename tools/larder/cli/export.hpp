@@ -1,0 +1,22 @@
+// The options of `larder export`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "cli/selection.hpp"
+#include "export/export.hpp"
+
+namespace larder::cli {
+
+inline void add_export(CLI::App& app, int& exit_status) {
+  const auto options = std::make_shared<ExportOptions>();
+  CLI::App* command = app.add_subcommand("export", "Write the stored readings as CSV or JSON Lines");
+  add_selection_options(*command, options->db, options->selection);
+  command->add_option("--format", options->format)->check(CLI::IsMember({"csv", "jsonl"}))->capture_default_str();
+  command->add_option("--out", options->out, "Write this file in place of standard output")->type_name("FILE");
+  command->add_flag("--bom", options->bom, "Start CSV with a byte-order mark, by which Excel knows UTF-8");
+  command->callback([options, &exit_status] { exit_status = run_export(*options); });
+}
+
+}  // namespace larder::cli

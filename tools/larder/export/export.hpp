@@ -1,0 +1,18 @@
+// `larder export`: the stored readings as CSV or JSON Lines.
+#pragma once
+
+#include "export/selection.hpp"
+
+namespace larder::cli {
+
+struct ExportOptions {
+  std::string db;
+  std::string format = "csv";  // or "jsonl"
+  std::string out{};           // standard output if empty
+  bool bom = false;
+  SelectionOptions selection{};
+};
+
+int run_export(const ExportOptions& options);
+
+}  // namespace larder::cli

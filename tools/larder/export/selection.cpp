@@ -1,0 +1,56 @@
+#include "export/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "common/failure.hpp"
+#include "export/times.hpp"
+#include "store/snapshot.hpp"
+
+namespace larder::cli {
+namespace {
+
+// Each noun is a column of the table named by its plural.
+void require_known_name(Snapshot& snapshot, std::string_view noun, std::string_view name) {
+  bool known = false;
+  snapshot.query(fmt::format("SELECT 1 FROM {0}s WHERE {0} = ?1 LIMIT 1", noun), {name},
+                 [&known](const sql::Row&) { known = true; });
+  if (!known) throw Failure(EX_DATAERR, fmt::format("the database has no {} named \"{}\"", noun, name));
+}
+
+}  // namespace
+
+void require_known_devices(Snapshot& snapshot, const std::vector<std::string>& devices) {
+  for (const std::string& device : devices) require_known_name(snapshot, "device", device);
+}
+
+Selection resolve_selection(Snapshot& snapshot, const SelectionOptions& options, server::UnixMs now) {
+  const std::set<std::string> devices(options.devices.begin(), options.devices.end());
+  Selection selection{{devices.begin(), devices.end()}, options.lane};
+  if (!options.from.empty()) selection.from = parse_time("--from", options.from, now);
+  if (!options.to.empty()) selection.to = parse_time("--to", options.to, now);
+  if (selection.from >= selection.to)
+    throw Failure(EX_USAGE, "--from must be earlier than --to, which is not included");
+  require_known_devices(snapshot, selection.devices);
+  if (!options.lane.empty()) require_known_name(snapshot, "lane", options.lane);
+  return selection;
+}
+
+void scan_readings(Snapshot& snapshot, const Selection& selection,
+                   const std::function<void(const ReadingView&)>& visit) {
+  // Every name differs from the empty one.
+  const auto test = [](bool named) { return named ? "=" : "<>"; };
+  const std::string sql = fmt::format(
+      "SELECT device, lane, stream, seq, ts, time_quality, received_at, payload FROM readings "
+      "WHERE device {} ?1 AND lane {} ?2 AND ts >= ?3 AND ts < ?4 ORDER BY device, lane, stream, seq",
+      test(!selection.devices.empty()), test(!selection.lane.empty()));
+  for (const std::string& device : selection.devices.empty() ? std::vector<std::string>{""} : selection.devices) {
+    snapshot.query(sql, {device, selection.lane, selection.from, selection.to}, [&visit](const sql::Row& row) {
+      visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5), row.integer(6),
+             row.view(7)});
+    });
+  }
+}
+
+}  // namespace larder::cli

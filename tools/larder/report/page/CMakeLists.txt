@@ -1,0 +1,16 @@
+# Turns the report's page into a header, so that the program needs no file beside it.
+function(read_page_files variable)
+  set(all "")
+  foreach(name ${ARGN})
+    file(READ ${name} text)
+    string(APPEND all "${text}")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
+
+read_page_files(page_style page.css)
+read_page_files(page_body body.html)
+read_page_files(page_script words.js data.js axes.js marks.js chart.js device.js fleet.js)
+configure_file(report_page.hpp.in report_page.hpp @ONLY)
+target_include_directories(larder-parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

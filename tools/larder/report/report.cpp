@@ -1,0 +1,99 @@
+#include "report/report.hpp"
+
+#include <fmt/core.h>
+
+#include "common/failure.hpp"
+#include "export/output.hpp"
+#include "export/times.hpp"
+#include "report/charts.hpp"
+#include "report/series.hpp"
+#include "report_page.hpp"
+#include "status/status_json.hpp"
+#include "status/status_text.hpp"
+#include "store/snapshot.hpp"
+
+namespace larder::cli {
+namespace {
+
+// These bound the page's size, whatever the size of the fleet. A budget counts points times keys.
+constexpr size_t max_charted_devices = 2000;
+constexpr size_t page_budget = 800'000;
+constexpr size_t max_lane_budget = 100'000;
+
+// The devices that need attention are the ones that get looked at closely.
+size_t budget_shares(const DeviceStatus& status) { return status.level() == Level::ok ? 1 : 4; }
+
+// Users' text reaches the page only inside JSON strings, where an escape for `<` keeps it from ending the element.
+void write_data_block(Output& output, std::string_view id, std::string_view json) {
+  output.write(fmt::format(R"(<script type="application/json" id="{}">)", id));
+  for (size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
+    output.write(json.substr(0, at));
+    output.write("\\u003c");
+    json.remove_prefix(at + 1);
+  }
+  output.write(json);
+  output.write("</script>\n");
+}
+
+// For a mail program or a preview that runs no script.
+void write_plain_status(Output& output, const FleetStatus& fleet) {
+  std::string html = "<noscript><p>The charts need JavaScript.</p><pre>";
+  for (const char c : status_as_text(fleet, max_charted_devices)) {
+    html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
+  }
+  output.write(html + "</pre></noscript>\n");
+}
+
+// A block for each device, which the page parses only when it shows that device. Returns the times that they span.
+std::pair<server::UnixMs, server::UnixMs> write_charts(Output& output, Snapshot& snapshot, const FleetStatus& fleet,
+                                                       Selection selection) {
+  const size_t charted = std::min(fleet.devices.size(), max_charted_devices);
+  size_t shares = 1;
+  for (size_t i = 0; i < charted; ++i) shares += budget_shares(fleet.devices[i]) * fleet.devices[i].lanes.size();
+
+  server::UnixMs first = 0;
+  server::UnixMs last = 0;
+  for (size_t i = 0; i < charted; ++i) {
+    const DeviceStatus& status = fleet.devices[i];
+    selection.devices = {status.device.id};
+    const DeviceCharts charts =
+        read_charts(snapshot, selection, std::min(max_lane_budget, page_budget * budget_shares(status) / shares));
+    write_data_block(output, fmt::format("charts-{}", i), charts.json);
+    if (first == 0 || (charts.first != 0 && charts.first < first)) first = charts.first;
+    last = std::max(last, charts.last);
+  }
+  return {first, last};
+}
+
+void write_page(Output& output, Snapshot& snapshot, const FleetStatus& fleet, const Selection& selection) {
+  output.write(report_page_head);
+  write_plain_status(output, fleet);
+  const auto [first, last] = write_charts(output, snapshot, fleet, selection);
+
+  std::string json = fmt::format(
+      R"({{"now":{},"first":{},"last":{},"live_within_ms":{},"attention":{},"notice":{},"total":{},"devices":[)",
+      fleet.now, first, last, live_within_ms, fleet.needing_attention(), as_json_string(receiver_notice(fleet)),
+      total_as_json(fleet));
+  for (const DeviceStatus& status : fleet.devices) {
+    json += (json.back() == '[' ? "\n" : ",\n") + device_as_json(status, fleet.now);
+  }
+  write_data_block(output, "fleet", json += "]}");
+  output.write(report_page_tail);
+}
+
+}  // namespace
+
+int run_report(const ReportOptions& options) try {
+  const std::int64_t stale_after_ms = options.stale_after.empty() ? 0 : parse_age("--stale-after", options.stale_after);
+  Snapshot snapshot(options.db);
+  const server::UnixMs now = wall_clock_ms();
+  const Selection selection = resolve_selection(snapshot, options.selection, now);
+  Output output(options.out, options.db);
+  write_page(output, snapshot, read_fleet_status(snapshot, {now, selection.devices, stale_after_ms}), selection);
+  output.finish();
+  return EX_OK;
+} catch (const server::StoreError& error) {
+  throw Failure(EX_IOERR, std::string("cannot read the database: ") + error.what());
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,17 @@
+// `larder report`: one HTML page, which needs nothing else, with the fleet and each device's charts.
+#pragma once
+
+#include "export/selection.hpp"
+
+namespace larder::cli {
+
+struct ReportOptions {
+  std::string db;
+  std::string out;
+  std::string stale_after{};
+  SelectionOptions selection{};
+};
+
+int run_report(const ReportOptions& options);
+
+}  // namespace larder::cli

@@ -1,0 +1,105 @@
+#include "report/series.hpp"
+
+#include <larder/server/values.hpp>
+
+namespace larder::cli {
+
+Arrival arrival_of(const ReadingView& reading) {
+  if (server::time_quality_named(reading.time_quality) != server::TimeQuality::synced) return Arrival::estimated;
+  return reading.received_at - reading.ts <= live_within_ms ? Arrival::live : Arrival::backfilled;
+}
+
+void Series::Extent::merge(const Extent& other) {
+  if (other.low < low) std::tie(low, low_at) = std::tie(other.low, other.low_at);
+  if (other.high > high) std::tie(high, high_at) = std::tie(other.high, other.high_at);
+  mentioned = mentioned || other.mentioned;
+}
+
+void Series::Point::merge(const Point& other) {
+  first = std::min(first, other.first);
+  last = std::max(last, other.last);
+  for (size_t i = 0; i < arrivals.size(); ++i) arrivals[i] += other.arrivals[i];
+  extents.resize(std::max(extents.size(), other.extents.size()));
+  for (size_t i = 0; i < other.extents.size(); ++i) extents[i].merge(other.extents[i]);
+}
+
+void Series::add(const ReadingView& reading) {
+  if (points_.size() > 2 * max_points()) thin();
+  if (points_.empty() || !share_slot(points_.back().first, reading.ts)) points_.push_back({reading.ts, reading.ts});
+  Point own{reading.ts, reading.ts};
+  ++own.arrivals[static_cast<size_t>(arrival_of(reading))];
+  points_.back().merge(own);
+
+  // An undecoded reading's `kind` is no measurement.
+  const bool undecoded =
+      reading.payload.find("base64") != std::string_view::npos && server::is_undecoded(reading.payload);
+  likely_key_ = 0;
+  if (!undecoded) add_value("", reading.payload, reading.ts, 0);
+}
+
+// The receiver has bounded the depth already; this bound is for a payload that came another way.
+void Series::add_value(const std::string& path, std::string_view json, server::UnixMs ts, int depth) {
+  constexpr int max_depth = 16;
+  if (json.empty() || json.front() == '"' || depth > max_depth) return;
+  if (json.front() == '{') {
+    server::detail::for_each_member(json, [&](std::string_view key, std::string_view value) {
+      const std::string name = server::detail::string_in(key).value_or("?");
+      if (depth == 0) return add_value(name, value, ts, 1);
+      add_value(path + " \u203A " + name, value, ts, depth + 1);
+    });
+  } else if (json.front() == '[') {
+    size_t index = 0;
+    server::detail::for_each_element(json, [&](std::string_view value) {
+      if (index <= max_keys) add_value(path + '[' + std::to_string(index++) + ']', value, ts, depth + 1);
+    });
+  } else if (Extent* extent = extent_for(path)) {
+    // Null, and a number that no double holds, leave a gap.
+    const auto number = server::detail::parse_as<double>(json == "true" ? "1" : json == "false" ? "0" : json);
+    extent->mentioned = true;
+    if (number) extent->merge({*number, *number, ts, ts});
+  }
+}
+
+Series::Extent* Series::extent_for(const std::string& key) {
+  size_t index = likely_key_;  // nearly every reading has the keys of the one before, in the same order
+  if (index >= keys_.size() || keys_[index] != key) {
+    index = static_cast<size_t>(std::find(keys_.begin(), keys_.end(), key) - keys_.begin());
+  }
+  if (index == max_keys) {
+    has_more_keys_ = true;
+    return nullptr;
+  }
+  if (index == keys_.size()) keys_.push_back(key);
+  likely_key_ = index + 1;
+  std::vector<Extent>& extents = points_.back().extents;
+  if (extents.size() <= index) extents.resize(keys_.size());
+  return &extents[index];
+}
+
+size_t Series::max_points() const {
+  constexpr size_t a_few = 16;
+  return std::max(a_few, budget_ / std::max<size_t>(keys_.size(), 1));
+}
+
+void Series::thin() {
+  std::sort(points_.begin(), points_.end(), [](const Point& a, const Point& b) { return a.first < b.first; });
+  for (;; ++slot_bits_) {
+    std::vector<Point> merged;
+    for (Point& point : points_) {
+      if (!merged.empty() && share_slot(merged.back().first, point.first)) {
+        merged.back().merge(point);
+      } else {
+        merged.push_back(std::move(point));
+      }
+    }
+    points_ = std::move(merged);
+    if (points_.size() <= max_points()) return;
+  }
+}
+
+const std::vector<Series::Point>& Series::finish() {
+  thin();
+  return points_;
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,92 @@
+#include "status/fleet_status.hpp"
+
+#include "export/selection.hpp"
+#include "status/findings.hpp"
+#include "status/gaps.hpp"
+
+namespace larder::cli {
+namespace {
+
+std::map<std::string, DeviceStatus> gather_facts(Snapshot& snapshot) {
+  std::map<std::string, DeviceStatus> facts;
+  for (server::Device& device : snapshot.devices()) facts[device.id].device = device;
+  for (server::Lane& lane : snapshot.lanes()) facts[lane.device].lanes.push_back(lane);
+  for (auto& [id, tally] : server::read_ledger(snapshot).devices) facts[id].tally = std::move(tally);
+  scan_gaps(snapshot, "", [&facts](const Gap& gap) {
+    DeviceStatus& status = facts[gap.key.device];
+    ++status.gaps;
+    if (!gap.span.awaited() || gap.before.seq == 0) return;
+    if (status.backlog_since == 0 || gap.before.ts < status.backlog_since) status.backlog_since = gap.before.ts;
+  });
+  return facts;
+}
+
+void judge_device(DeviceStatus& status, const FleetStatus& fleet, std::int64_t stale_after_ms) {
+  const std::int64_t gap_ms = report_gap_ms(status.lanes);
+  if (stale_after_ms == 0) stale_after_ms = usual_stale_after_ms(status.device, gap_ms);
+  status.presence = judge_presence(status.device, gap_ms, fleet.listening, fleet.now);
+  status.expected_silence_ms = expected_silence_ms(status.device, gap_ms);
+  status.newest = newest_reading(status.lanes);
+  status.freshness = judge_freshness(status.newest, stale_after_ms, fleet.now);
+  status.findings = findings_of(status, stale_after_ms, fleet.now);
+}
+
+bool is_worse(const DeviceStatus& a, const DeviceStatus& b) {
+  const auto rank = [](const DeviceStatus& status) {
+    const bool clean = status.findings.empty();
+    return std::tuple(status.presence == Presence::retired, -static_cast<int>(status.level()), clean,
+                      clean ? 0 : static_cast<int>(status.findings.front().kind), status.presence != Presence::unknown,
+                      std::string_view(status.device.id));
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace
+
+std::string_view name_of(Level level) {
+  constexpr std::array names{"ok", "warning", "critical"};
+  return names.at(static_cast<size_t>(level));
+}
+
+std::string_view name_of(Finding::Kind kind) {
+  constexpr std::array names{"refusing",    "shared_id", "conflicts", "offline", "late",
+                             "undelivered", "stale",     "backlog",   "losses"};
+  return names.at(static_cast<size_t>(kind));
+}
+
+std::optional<std::int64_t> DeviceStatus::delay_ms() const {
+  if (!newest || newest->time_quality == server::TimeQuality::received) return std::nullopt;
+  return newest->received_at - newest->ts;
+}
+
+Level FleetStatus::level() const {
+  if (!is_listening(listening, now)) return Level::critical;
+  return devices.empty() ? Level::ok : devices.front().level();
+}
+
+std::int64_t FleetStatus::count(Presence presence) const {
+  return std::count_if(devices.begin(), devices.end(), [=](const auto& status) { return status.presence == presence; });
+}
+
+std::int64_t FleetStatus::needing_attention() const {
+  return std::count_if(devices.begin(), devices.end(), [](const auto& status) { return status.level() != Level::ok; });
+}
+
+FleetStatus read_fleet_status(Snapshot& snapshot, const StatusQuestion& question) {
+  require_known_devices(snapshot, question.devices);
+  const std::vector<std::string>& wanted = question.devices;
+  FleetStatus fleet{question.now, snapshot.listening()};
+  std::map<std::string, DeviceStatus> facts = gather_facts(snapshot);
+  fleet.devices.reserve(facts.size());
+  for (auto& [id, status] : facts) {
+    if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), id) == wanted.end()) continue;
+    judge_device(status, fleet, question.stale_after_ms);
+    fleet.total += status.tally;
+    fleet.gaps += status.gaps;
+    fleet.devices.push_back(std::move(status));
+  }
+  std::sort(fleet.devices.begin(), fleet.devices.end(), is_worse);
+  return fleet;
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,69 @@
+// How each device in a database stands at one moment, and what about it needs attention.
+#pragma once
+
+#include <array>
+#include <larder/server/ledger.hpp>
+
+#include "status/presence.hpp"
+
+namespace larder::cli {
+
+class Snapshot;
+
+// The values are the exit statuses of a Nagios plugin.
+enum class Level { ok, warning, critical };
+std::string_view name_of(Level level);
+
+struct Finding {
+  // Worst first.
+  enum class Kind { refusing, shared_id, conflicts, offline, late, undelivered, stale, backlog, losses };
+
+  Kind kind;
+  Level level;
+  std::string text;
+};
+std::string_view name_of(Finding::Kind kind);
+
+struct DeviceStatus {
+  server::Device device;
+  std::vector<server::Lane> lanes{};
+  server::Tally tally{};
+  std::int64_t gaps = 0;             // ranges that are pending or lost
+  server::UnixMs backlog_since = 0;  // the time of the reading before the oldest pending one, or 0
+
+  Presence presence = Presence::unknown;
+  std::int64_t expected_silence_ms = 0;
+  std::optional<server::Newest> newest{};
+  Freshness freshness = Freshness::none;
+  std::vector<Finding> findings{};  // worst first
+
+  [[nodiscard]] Level level() const { return findings.empty() ? Level::ok : findings.front().level; }
+  // From the newest reading's time to its arrival, if it had a time.
+  [[nodiscard]] std::optional<std::int64_t> delay_ms() const;
+};
+
+struct FleetStatus {
+  server::UnixMs now = 0;
+  server::Listening listening{};
+  std::vector<DeviceStatus> devices{};  // worst first
+  server::Tally total{};
+  std::int64_t gaps = 0;
+
+  [[nodiscard]] Level level() const;
+  [[nodiscard]] std::int64_t count(Presence presence) const;
+  [[nodiscard]] std::int64_t needing_attention() const;
+};
+
+inline constexpr std::array all_presences{Presence::online,  Presence::sleeping, Presence::late,
+                                          Presence::offline, Presence::unknown,  Presence::retired};
+
+struct StatusQuestion {
+  server::UnixMs now = 0;
+  std::vector<std::string> devices{};  // all if empty
+  std::int64_t stale_after_ms = 0;     // 0 to go by each device's habits
+};
+
+// Reads no more than a few readings for each gap. Throws Failure for a device that the database does not know.
+FleetStatus read_fleet_status(Snapshot& snapshot, const StatusQuestion& question);
+
+}  // namespace larder::cli

@@ -1,0 +1,23 @@
+// The ranges of issued seqs that have no reading, each placed in time by the stored readings on either side.
+#pragma once
+
+#include <functional>
+
+#include "store/snapshot.hpp"
+
+namespace larder::cli {
+
+struct Gap {
+  server::StreamKey key;
+  server::Span span;  // it ends at the stream's head or before
+  // The nearest stored readings. A seq of 0 means that there is none.
+  struct Neighbour {
+    server::Seq seq = 0;
+    server::UnixMs ts = 0;
+  } before, after;
+};
+
+// In the order of device, lane, stream and seq. Of all devices if `device` is empty.
+void scan_gaps(Snapshot& snapshot, std::string_view device, const std::function<void(const Gap&)>& visit);
+
+}  // namespace larder::cli

@@ -1,0 +1,112 @@
+#include "status/status_text.hpp"
+
+#include <fmt/format.h>
+
+#include "status/wording.hpp"
+
+namespace larder::cli {
+namespace {
+
+// A mark and two names, then figures, then the notes.
+using StatusRow = std::array<std::string, 13>;
+constexpr size_t status_name_columns = 3;
+
+std::string newest_cell(const DeviceStatus& status, server::UnixMs now) {
+  if (!status.newest) return "-";
+  if (status.freshness == Freshness::undated) return "undated";
+  const bool exact = status.newest->time_quality == server::TimeQuality::synced;
+  return (exact ? "" : "~") + duration_text(now - status.newest->ts);
+}
+
+StatusRow figures_row(const std::string& name, const server::Tally& tally, std::int64_t gaps) {
+  using std::to_string;
+  return {"",
+          name,
+          "",
+          "",
+          "",
+          "",
+          to_string(tally.stored),
+          to_string(tally.pending),
+          "",
+          to_string(tally.lost),
+          to_string(gaps),
+          to_string(tally.duplicates),
+          ""};
+}
+
+StatusRow device_row(const DeviceStatus& status, server::UnixMs now) {
+  const auto age = [now](server::UnixMs at, const char* none) { return at != 0 ? duration_text(now - at) : none; };
+  const std::optional<std::int64_t> delay_ms = status.delay_ms();
+  StatusRow row = figures_row(status.device.id, status.tally, status.gaps);
+  row[0] = std::string(static_cast<size_t>(status.level()), '!');
+  row[2] = name_of(status.presence);
+  row[3] = age(status.device.heard_at, "-");
+  row[4] = newest_cell(status, now);
+  row[5] = delay_ms ? duration_text(*delay_ms) : "-";
+  row[8] = age(status.backlog_since, status.tally.pending != 0 ? "?" : "-");
+  for (const Finding& finding : status.findings) row.back() += (row.back().empty() ? "" : "; ") + finding.text;
+  return row;
+}
+
+std::string aligned_rows(const std::vector<StatusRow>& rows) {
+  std::array<size_t, std::tuple_size_v<StatusRow> - 1> widths{};
+  for (const StatusRow& row : rows) {
+    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const StatusRow& row : rows) {
+    for (size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      text += i < status_name_columns ? row[i] + padding : padding + row[i];
+      text += i == 0 ? " " : "  ";
+    }
+    text += row.back();
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string headline(const FleetStatus& fleet) {
+  if (fleet.devices.empty()) return "No device has reported yet.";
+  std::vector<std::string> counts;
+  for (const Presence presence : all_presences) {
+    const std::int64_t count = fleet.count(presence);
+    if (count != 0) counts.push_back(fmt::format("{} {}", count, name_of(presence)));
+  }
+  const std::int64_t troubled = fleet.needing_attention();
+  return fmt::format("{}: {}.{}", count_text(static_cast<std::int64_t>(fleet.devices.size()), "device"),
+                     fmt::join(counts, ", "),
+                     troubled == 0 ? "" : fmt::format(" {} need{} attention.", troubled, troubled == 1 ? "s" : ""));
+}
+
+std::string receiver_notice(const FleetStatus& fleet) {
+  const server::Listening& listening = fleet.listening;
+  if (listening.until == 0) return "No receiver has listened yet.";
+  if (!is_listening(listening, fleet.now)) {
+    return fmt::format("No receiver has been listening for {}.", duration_text(fleet.now - listening.until));
+  }
+  if (fleet.count(Presence::unknown) == 0) return "";
+  return fmt::format("A receiver has been listening for only {}, too short to judge the unknown devices.",
+                     duration_text(fleet.now - listening.since));
+}
+
+std::string status_as_text(const FleetStatus& fleet, size_t rows) {
+  const std::string notice = receiver_notice(fleet);
+  std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n';
+  rows = std::min(rows, fleet.devices.size());
+  if (rows == 0) return text;
+
+  std::vector<StatusRow> table{{"", "device", "presence", "heard", "newest", "delay", "stored", "pending", "backlog",
+                                "lost", "gaps", "duplicates", ""}};
+  for (size_t i = 0; i < rows; ++i) table.push_back(device_row(fleet.devices[i], fleet.now));
+  if (rows < fleet.devices.size()) table.push_back({"", fmt::format("({} more)", fleet.devices.size() - rows)});
+  if (fleet.devices.size() > 1) table.push_back(figures_row("all devices", fleet.total, fleet.gaps));
+  return text + '\n' + aligned_rows(table);
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,17 @@
+// The fleet's status for a terminal.
+#pragma once
+
+#include "status/fleet_status.hpp"
+
+namespace larder::cli {
+
+// One line that can stand alone in an alert.
+std::string headline(const FleetStatus& fleet);
+
+// Says that no receiver is listening, or that devices are unknown because none was. Otherwise empty.
+std::string receiver_notice(const FleetStatus& fleet);
+
+// The headline and a table of the worst `rows` devices.
+std::string status_as_text(const FleetStatus& fleet, size_t rows);
+
+}  // namespace larder::cli
