@@ -115,11 +115,11 @@ void Checker::audit(const Rows* rows) {
 }
 
 void Checker::mark_backlog() {
-  backlog_head_ = last_accepted_;
+  backlog_head_ = newest_ = last_accepted_;
   backlog_ = open_;
 }
 
-bool Checker::is_newest_open() const { return last_accepted_ != 0 && entries_[last_accepted_ - 1].fate == Fate::open; }
+bool Checker::is_newest_open() const { return newest_ != 0 && entries_[newest_ - 1].fate == Fate::open; }
 
 void Checker::breach(server::Seq seq, const std::string& what) {
   result_.breaches.add(

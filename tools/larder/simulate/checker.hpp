@@ -53,6 +53,9 @@ class Checker {
   // Calls what is open now the backlog.
   void mark_backlog();
   [[nodiscard]] int64_t backlog() const { return backlog_; }
+
+  // Calls the last accepted reading the newest.
+  void mark_newest() { newest_ = last_accepted_; }
   [[nodiscard]] bool is_newest_open() const;
 
  private:
@@ -89,6 +92,7 @@ class Checker {
   uint32_t last_accepted_ = 0;
   uint32_t checked_delivered_ = 0;
   uint32_t backlog_head_ = 0;
+  uint32_t newest_ = 0;
   int64_t open_ = 0;
   int64_t backlog_ = 0;
   bool was_cut_ = false;

@@ -158,7 +158,10 @@ void Device::poll() {
   const int64_t now_ms = world_.timeline.now_ms();
   if (is_healed_) firmware_->stay_awake();
   const int64_t quiet_ticks = firmware_->poll();
-  if (!connected_ms_ && hardware_.client.state() == LinkState::up) connected_ms_ = now_ms;
+  if (!connected_ms_ && hardware_.client.state() == LinkState::up) {
+    connected_ms_ = now_ms;
+    lanes_[0].mark_newest();
+  }
   int64_t wait_ms = std::max(quiet_ticks * 1'000'000 / (1'000'000 + drift_ppm_) + 1, main_loop_ms);
   bool sleeps = false;
   if (scenario_.device.awake_ms != 0 && !is_healed_) {
