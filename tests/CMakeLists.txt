@@ -44,5 +44,9 @@ target_compile_definitions(adapters-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:
 add_subdirectory(adapters)
 
 add_subdirectory(examples)
+add_executable(receiver-measure EXCLUDE_FROM_ALL measure/receiver.cpp)
+target_include_directories(receiver-measure PRIVATE .)
+target_link_libraries(receiver-measure PRIVATE larder-parts)
+
 add_subdirectory(package)
 add_subdirectory(target)

@@ -31,7 +31,7 @@ class HandDevice {
     return next("receipt", before);
   }
 
-  // The receiver answers in order, so once this returns it has dealt with everything sent before.
+  // Once this returns, whatever the receiver sent before its answer has arrived.
   nlohmann::json ask_time() {
     const size_t before = down("time").size();
     publish("time", R"({"token":"what time"})");
@@ -166,8 +166,7 @@ TEST_CASE("a malformed message is logged, gets no receipt and disturbs nothing")
     CAPTURE(payload.substr(0, 100));
     const size_t logged = rig.receiver().log().size();
     device.publish("data/main", payload);
-    device.ask_time();
-    REQUIRE(rig.receiver().log().find("malformed", logged) != std::string::npos);
+    REQUIRE(rig::eventually([&] { return rig.receiver().log().find("malformed", logged) != std::string::npos; }));
   }
 
   REQUIRE(device.deliver(1).at("token") == "t1");

@@ -14,7 +14,11 @@ inline void add_receive(CLI::App& app, int& exit_status) {
   CLI::App* command =
       app.add_subcommand("receive", "Store the devices' readings, and send a receipt after each commit");
   add_broker_options(*command, options->broker);
-  command->add_option("--db", options->db, "SQLite database, created if absent")->type_name("FILE")->required();
+  command->add_option("--db", options->db, "An SQLite file, created if absent, or postgresql://...")
+      ->type_name("FILE|URL")
+      ->required();
+  command->add_option("--group", options->group, "Share the messages with the other receivers of this name")
+      ->type_name("NAME");
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--client-id", options->client_id, "MQTT client id (default: from host, database and prefix)");
   command->add_flag("--republish", options->feeds.republish, "Publish each newly stored reading as one flat message");

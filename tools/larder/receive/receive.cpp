@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 #include <mosquitto.h>
-#include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <filesystem>
 #include <larder/server/queue_watch.hpp>
 #include <larder/server/receiver.hpp>
 
@@ -16,6 +13,7 @@
 #include "common/stop_signal.hpp"
 #include "feeds/feeds.hpp"
 #include "metrics/receiver_metrics.hpp"
+#include "receive/identity.hpp"
 #include "store/open_store.hpp"
 
 namespace larder::cli {
@@ -23,6 +21,7 @@ namespace {
 
 constexpr std::chrono::milliseconds receive_poll_wait{200};
 constexpr std::chrono::milliseconds receive_retry_pause{500};
+constexpr int markers_before_warning = 15;
 
 // Something that stays wrong for a while. It is logged when it begins or changes, and not at every attempt.
 class Trouble {
@@ -43,22 +42,6 @@ server::UnixMs receive_clock_ms() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
-// FNV-1a: std::hash may change with the compiler.
-std::string stable_digest(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
-}
-
-// The same after a restart, so that the broker's queue is waiting; different for another database, host or prefix,
-// since clients that share an id evict each other. It has the 23 characters that every broker accepts.
-std::string derived_client_id(const ReceiveOptions& options) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const std::string db = std::filesystem::weakly_canonical(options.db);
-  return "larder-" + stable_digest(fmt::format("{}\n{}\n{}", host.data(), db, options.prefix));
-}
-
 std::string subscription_under(const std::string& prefix) try {
   if (mosquitto_validate_utf8(prefix.data(), static_cast<int>(prefix.size())) != MOSQ_ERR_SUCCESS) {
     throw std::invalid_argument("a prefix is UTF-8 text without control characters");
@@ -66,6 +49,12 @@ std::string subscription_under(const std::string& prefix) try {
   return server::Topics(prefix).subscription();
 } catch (const std::invalid_argument& error) {
   throw Failure(EX_USAGE, fmt::format("--prefix: {}", error.what()));
+}
+
+std::string share_of(const std::string& group) {
+  if (group.empty()) return "";
+  if (!server::is_name(group)) throw Failure(EX_USAGE, "--group must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
+  return "$share/" + group + '/';
 }
 
 // Null if a stop is requested first.
@@ -123,8 +112,16 @@ class ReceiveLoop {
   }
 
   void send_marker() {
-    if (const auto marker = watch_.marker_due(receive_clock_ms()))
-      connection_.publish(marker->topic, marker->payload, 1);
+    const std::optional<server::Message> marker = watch_.marker_due(receive_clock_ms());
+    if (!marker) return;
+    connection_.publish(marker->topic, marker->payload, 1);
+    markers_unanswered_ = watch_.caught_up_to() == 0 ? markers_unanswered_ + 1 : 0;
+    if (markers_unanswered_ == markers_before_warning) {
+      log_line(
+          fmt::format("nothing sent to {} has come back, so no device counts as heard. "
+                      "The broker's access rules must let this receiver write and read it",
+                      watch_.topic()));
+    }
   }
 
   void serve(std::vector<MqttMessage> arrived) {
@@ -175,6 +172,7 @@ class ReceiveLoop {
   Feeds feeds_;
   Metrics& metrics_;
   server::UnixMs listening_noted_ = 0;
+  std::int64_t markers_unanswered_ = 0;
   Trouble broker_trouble_;
   Trouble store_trouble_;
 };
@@ -184,14 +182,17 @@ class ReceiveLoop {
 int run_receive(const ReceiveOptions& options) {
   MqttSettings settings;
   settings.broker = resolve_broker(options.broker);
-  settings.subscriptions = {subscription_under(options.prefix)};
+  settings.subscriptions = {share_of(options.group) + subscription_under(options.prefix)};
+  // A broker goes on dealing a share to a dead member's session, and each batch dealt to it would cost a time-out.
+  settings.persistent_session = options.group.empty();
   catch_stop_signals();
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
 
   if (const std::unique_ptr<server::Store> store = wait_for_store(options.db)) {
-    settings.client_id = options.client_id.empty() ? derived_client_id(options) : options.client_id;
+    const ReceiverIdentity identity(options);
+    settings.client_id = identity.client_id();
     server::Receiver receiver(*store, options.prefix);
-    settings.subscriptions.push_back(receiver.topics().marker(stable_digest(settings.client_id)));
+    settings.subscriptions.push_back(receiver.topics().marker(identity.marker_name()));
     ReceiverMetrics served(options.metrics, settings.client_id, options.db);
     ReceiveLoop(receiver, settings, options, served.metrics()).run();
   }

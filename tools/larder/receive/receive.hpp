@@ -11,6 +11,7 @@ namespace larder::cli {
 struct ReceiveOptions {
   BrokerOptions broker;
   std::string db;
+  std::string group;  // the shared subscription to join, if any
   std::string prefix = "larder";
   std::string client_id;  // if empty, one is derived that stays the same across restarts
   FeedOptions feeds;

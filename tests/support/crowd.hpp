@@ -1,0 +1,129 @@
+// Many devices on one connection to a broker on loopback. Each has a backlog, which it sends as a real one does: the
+// newest batch and then the rest, one in flight, again after a time-out.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <larder/server/json_scalars.hpp>
+
+#include "common/mqtt_connection.hpp"
+
+namespace larder::test {
+
+struct CrowdShape {
+  int64_t devices = 1;
+  int64_t batches = 1;  // for each device
+  int64_t batch_size = 30;
+  int64_t max_in_flight = 500;  // in all
+  std::chrono::milliseconds timeout{30'000};
+
+  [[nodiscard]] int64_t readings() const { return devices * batches * batch_size; }
+  // The first seq of a device's `turn`th batch, counted from 0.
+  [[nodiscard]] int64_t first_seq(int64_t turn) const { return (turn + batches - 1) % batches * batch_size + 1; }
+};
+
+inline constexpr std::string_view crowd_stream = "5c1e9a40d2b37f08";
+
+inline std::string crowd_device(int64_t index) { return fmt::format("soil-{:05}", index); }
+inline int64_t crowd_ts(int64_t seq) { return 1'700'000'000'000 + seq * 300'000; }
+inline std::string crowd_values(int64_t seq) {
+  return fmt::format(R"({{"n":{},"temp_c":{}.5,"vwc":0.{},"ec_us_cm":{}}})", seq, seq % 30, 200 + seq % 99,
+                     2700 + seq % 97);
+}
+
+class Crowd {
+ public:
+  Crowd(int port, const CrowdShape& shape)
+      : shape_(shape),
+        connection_({{"127.0.0.1", port}, "crowd", false, {"larder/+/down/receipt"}}),
+        turns_(static_cast<size_t>(shape.devices)) {
+    for (int64_t turn = 0; turn < shape.batches; ++turn) payloads_.push_back(batch(shape.first_seq(turn)));
+    for (int64_t device = 0; device < shape.devices; ++device) ready_.push_back(device);
+  }
+
+  // Works until that many batches have been receipted. Throws if a long time passes without a receipt.
+  void run_until(int64_t batches) {
+    for (auto progress = Clock::now(); receipted_ < batches;) {
+      const int64_t before = receipted_;
+      step();
+      if (receipted_ != before) progress = Clock::now();
+      if (Clock::now() - progress > std::chrono::seconds(90)) throw std::runtime_error("the receipts have stopped");
+    }
+  }
+  void run() { run_until(shape_.devices * shape_.batches); }
+
+  [[nodiscard]] int64_t resent() const { return resent_; }
+  // Receipts whose `through` was not exactly the end of the unbroken run that their device had sent.
+  [[nodiscard]] int64_t wrong_throughs() const { return wrong_throughs_; }
+  // Every seq of this device up to here has had a receipt.
+  [[nodiscard]] int64_t through(int64_t device) const {
+    const int64_t turn = turns_[static_cast<size_t>(device)];
+    return (turn == shape_.batches ? turn : std::max<int64_t>(turn - 1, 0)) * shape_.batch_size;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Flight {
+    int64_t device;
+    int64_t turn;
+    Clock::time_point due;
+  };
+
+  [[nodiscard]] std::string batch(int64_t first) const {
+    std::string records;
+    for (int64_t seq = first; seq < first + shape_.batch_size; ++seq) {
+      records += fmt::format(R"({}{{"seq":{},"ts":{},"values":{}}})", seq == first ? "" : ",", seq, crowd_ts(seq),
+                             crowd_values(seq));
+    }
+    return fmt::format(R"({{"v":1,"stream":"{}","first":{},"last":{},"head":{},"token":"t","records":[{}]}})",
+                       crowd_stream, first, first + shape_.batch_size - 1, shape_.batches * shape_.batch_size, records);
+  }
+
+  int64_t& turn_of(int64_t device) { return turns_.at(static_cast<size_t>(device)); }
+
+  void step() {
+    using State = cli::MqttConnection::State;
+    if (connection_.state() == State::closed) connection_.connect();
+    for (const cli::MqttMessage& receipt : connection_.poll(std::chrono::milliseconds(20))) take(receipt);
+    if (connection_.state() != State::ready) return;
+    for (; !ready_.empty() && in_flight_ < shape_.max_in_flight; ready_.pop_front(), ++in_flight_) send(ready_.front());
+    for (; !flights_.empty() && flights_.front().due < Clock::now(); flights_.pop_front()) {
+      if (turn_of(flights_.front().device) != flights_.front().turn) continue;
+      ++resent_;
+      send(flights_.front().device);
+    }
+  }
+
+  void send(int64_t device) {
+    const int64_t turn = turn_of(device);
+    connection_.publish("larder/" + crowd_device(device) + "/up/data/main", payloads_[static_cast<size_t>(turn)], 1);
+    flights_.push_back({device, turn, Clock::now() + shape_.timeout});
+  }
+
+  void take(const cli::MqttMessage& receipt) {
+    using server::detail::parse_as;
+    const int64_t device = std::stoll(receipt.topic.substr(receipt.topic.find('-') + 1));
+    const auto [first, said_through] = server::detail::fields_in(receipt.payload, "first", "through").value();
+    int64_t& turn = turn_of(device);
+    if (turn == shape_.batches || parse_as<int64_t>(first) != shape_.first_seq(turn)) return;  // for a second copy
+    ++receipted_;
+    --in_flight_;
+    if (++turn < shape_.batches) ready_.push_back(device);
+    if (parse_as<int64_t>(said_through) != through(device)) ++wrong_throughs_;
+  }
+
+  CrowdShape shape_;
+  cli::MqttConnection connection_;
+  std::vector<std::string> payloads_;  // by turn
+  std::vector<int64_t> turns_;         // by device: how many of its batches have had a receipt
+  std::deque<int64_t> ready_;
+  std::deque<Flight> flights_;  // oldest first, and some have landed
+  int64_t in_flight_ = 0;
+  int64_t receipted_ = 0;
+  int64_t resent_ = 0;
+  int64_t wrong_throughs_ = 0;
+};
+
+}  // namespace larder::test
