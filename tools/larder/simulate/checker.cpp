@@ -193,7 +193,9 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason) const {
   // A seq that no accepted reading has can only have been spent on what a cut left.
   if (!lost.accepted) return was_cut_ && reason != server::reason_rejected && reason != server::reason_abandoned;
   if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);
-  if (reason == "overwritten") return lost.was_restored_away && has_ring_come_round(lost);
+  // A cut in the erase that reuses a sector also takes the record of its delivery, and leaves what looks like damage.
+  if (reason == "overwritten" || (reason == "damaged" && was_cut_))
+    return lost.was_restored_away && has_ring_come_round(lost);
   // The age is measured by a tick that may be an eighth fast, or between two synced times.
   const int64_t age_ms = timeline_.unix_ms() - lost.accepted->unix_ms;
   return reason == "expired" && plan_.max_age_s != 0 &&
