@@ -131,6 +131,46 @@ TEST_CASE("an old reading does not take the fresh ones in its sector with it") {
   CHECK(bench.tally().stored == accepted);
 }
 
+TEST_CASE("a time source that jumps ahead expires nothing") {
+  Bench<> bench;
+  bench.main.max_age_s = 86400;
+  bench.wire.reachable = false;
+  bench.boot();
+  for (int i = 0; i < 10; ++i) {
+    bench.node->set_time(bench.board.unix_ms());
+    bench.take(6, minute);
+    bench.run(15 * minute);
+  }
+  bench.wire.reachable = true;
+  const auto bad_fix = [&] { return !bench.node->set_time(bench.board.unix_ms() + 400 * day, 20); };
+  bench.run_until(bad_fix, minute);
+  bench.require_all_stored();
+}
+
+TEST_CASE("a tick that has proved to be fast expires nothing early") {
+  Bench<> bench;
+  bench.main.max_age_s = 86400;
+  bench.board.set_drift_ppm(50000);
+  bench.boot();
+  bench.take(1, minute);
+  bench.wire.reachable = false;
+  bench.take(286, 5 * minute);
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  bench.require_all_stored();
+}
+
+TEST_CASE("a fresh reading with an absurd time is not expired") {
+  Bench<> bench;
+  bench.main.max_age_s = 3600;
+  bench.boot();
+  bench.node->set_time(bench.board.unix_ms());
+  REQUIRE(bench.node->append(Soil{}, larder::at_unix_ms(5000)));
+  REQUIRE(bench.drain());
+  REQUIRE(bench.stored().size() == 1);
+  CHECK(bench.stored()[0].time_quality == larder::server::TimeQuality::received);
+}
+
 TEST_CASE("soil drains before diagnostics, and a flood of diagnostics costs no soil reading") {
   TwoLanes bench(larder::droppable_lane("diag"));
   bench.take(300);
@@ -159,6 +199,22 @@ TEST_CASE("a lane that the broker will not take does not hold up the others") {
   bench.take(100);
   bench.fill(100);
   CHECK(bench.run_until([&] { return bench.stored("diag").size() == 100; }, hour));
+}
+
+TEST_CASE("diagnostics that make the broker hang up do not hold up the soil's backlog") {
+  TwoLanes bench(larder::droppable_lane("diag"));
+  bench.config.pace = larder::field_pace();
+  bench.boot();
+  bench.on_up = [&](Packet& packet) {
+    if (packet.is("/diag")) bench.wire.disconnect();
+    return bench.wire.connected;
+  };
+  bench.take(300);
+  bench.fill(100);
+  CHECK(bench.run_until([&] { return bench.stored().size() == 300; }, 10 * minute));
+  bench.on_up = nullptr;
+  REQUIRE(bench.drain());
+  CHECK(bench.stored("diag").size() == 100);
 }
 
 TEST_CASE("a region that is foreign in any part, or laid out for other lanes, is refused untouched until formatted") {

@@ -156,6 +156,16 @@ TEST_CASE("sync points that pending readings need are not pushed out by later on
   CHECK(count_of(bench, Quality::synced) == bench.taken_at.size());
 }
 
+TEST_CASE("a node so busy that a reading is always pending lets go of old sync points") {
+  Bench<> bench;
+  bench.config.pace = larder::field_pace();
+  bench.wire.up_ms = bench.wire.down_ms = 600;
+  bench.boot();
+  bench.take(3000, second);
+  CHECK(bench.node->clock().journal().head() >= 4);
+  CHECK(bench.node->clock().journal().pending() <= 2);
+}
+
 TEST_CASE("with nothing to go on, or an absurd time, the receiver uses the arrival and says so") {
   Bench<> bench;
   bench.on_down = four_keys_only;
@@ -220,8 +230,9 @@ TEST_CASE("a batch that waited in the broker for an absent receiver ends with it
   bench.take(3, 10 * minute);
   bench.wire.end_delay();
   REQUIRE(bench.drain(2 * hour));
-  require_synced_is_true(bench);
-  CHECK(count_of(bench, Quality::synced) == 3);
+  // The first fresh receipt has waited too, so the time that it brings is out by up to half the longest time-out.
+  require_within(bench, bench.config.pace.max_timeout_ms / 2);
+  CHECK(count_of(bench, Quality::received) == 0);
 }
 
 TEST_CASE("a guess that waited in the broker does not keep out the better estimate") {
@@ -346,6 +357,22 @@ TEST_CASE("a time source that steps spoils no synced reading") {
   REQUIRE(bench.drain());
   require_synced_is_true(bench);
   CHECK(count_of(bench, Quality::synced) >= 32);
+}
+
+TEST_CASE("firmware that declares a worse tick than the last one did trusts no rate further than that") {
+  Bench<> bench;
+  bench.config.tick = larder::crystal_tick();
+  bench.boot();
+  bench.take(100, 10 * minute);
+  bench.config.tick = larder::rc_tick();
+  bench.boot();
+  bench.take(1, minute);
+  bench.board.set_drift_ppm(15000);
+  bench.on_down = four_keys_only;
+  bench.take(20, 10 * minute);
+  for (const auto& reading : bench.stored()) {
+    if (reading.time_quality == larder::server::TimeQuality::synced) REQUIRE(bench.error_ms(reading) <= 10 * second);
+  }
 }
 
 TEST_CASE("a tick that was reset, though said to have run on, opens a new epoch") {

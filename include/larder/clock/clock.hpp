@@ -9,7 +9,7 @@ class Clock {
  public:
   // The sync points that are only in RAM. Kept through deep sleep, they save asking for the time at each wake.
   struct Recent {
-    detail::SyncPoint settled;  // the latest at a moment when nothing was pending
+    detail::SyncPoint settled;  // the latest at a moment when there was no backlog
     detail::SyncPoint latest;
   };
 
@@ -23,8 +23,12 @@ class Clock {
     tick_ = tick;
     found_ = detail::Bracket();
     stored_ = detail::ClockEntry();
-    stored_.point.rate_error = detail::rate_of_ppm(tick_.tolerance_ppm);
     const bool is_current = load_newest_entry();
+    // No rate is stored, or it is from firmware that declared a steadier tick.
+    if (stored_.written == 0 || stored_.point.rate_error < detail::rate_of_ppm(tick_.stability_ppm)) {
+      stored_.point.rate = 0;
+      stored_.point.rate_error = detail::rate_of_ppm(tick_.tolerance_ppm);
+    }
     recent_.settled = recent_.latest = stored_.point;
     now_ = detail::larger(top_stamp, journal_.top_stamp());
     epoch_start_ = 0;
@@ -95,7 +99,7 @@ class Clock {
     if (quick_stores_ < max_quick_stores) ++quick_stores_;
   }
 
-  // Nothing is pending, so older points may be overwritten when their space is needed.
+  // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.
   void settle() {
     recent_.settled = recent_.latest;
     if (journal_.pending() < 2) return;
@@ -150,13 +154,17 @@ class Clock {
     return detail::date(bracket, stamp, tick_);
   }
 
-  // Never more than the truth: unless both times are synced, power cuts count as nothing.
+  // Errs on the young side. The tick bounds it, so that a time source which jumps ahead ages nothing. Only two synced
+  // times can measure a power cut, or the age of a time that the caller gave, and an absurd one has no age.
   int64_t least_age_ms(Stamp stamp) const {
     const Time then = time_at_hand(stamp);
     const Time present = time();
     const int64_t ticks = detail::epoch_of(stamp) == 0 ? 0 : detail::ms_of(now_) - detail::ms_of(stamp);
-    const bool both_synced = then.quality == TimeQuality::synced && present.quality == TimeQuality::synced;
-    return detail::larger<int64_t>(both_synced ? present.unix_ms - then.unix_ms : ticks, 0);
+    const int64_t by_time = present.unix_ms - then.unix_ms;
+    const bool needs_no_tick = detail::epoch_of(stamp) != detail::epoch_of(now_) &&
+                               then.quality == TimeQuality::synced && present.quality == TimeQuality::synced;
+    const int64_t age = then.unix_ms < year_2000_ms ? ticks : needs_no_tick ? by_time : detail::smaller(ticks, by_time);
+    return detail::larger<int64_t>(age, 0);
   }
 
   const Recent& recent() const { return recent_; }
@@ -168,6 +176,7 @@ class Clock {
   }
 
  private:
+  static constexpr int64_t year_2000_ms = 946684800000;
   static constexpr int64_t year_2020_ms = 1577836800000;
   static constexpr uint32_t retry_ms = 60000;
   static constexpr uint32_t refresh_ms = 21600000;

@@ -42,8 +42,10 @@ class Forwarder {
 
   void on_disconnect() {
     for (Flight& flight : flights_) {
-      // A broker may hang up on a message that is too large for it.
-      if (flight.request.is_open() && flight.range.count() > 1) pacer_.shrink(pace());
+      if (!flight.request.is_open()) continue;
+      // A broker may hang up on a message that is too large for it, or on a topic that it forbids.
+      if (flight.range.count() > 1) pacer_.shrink(pace());
+      if (flight.lane != lanes_) shunned_ = flight.lane;
       flight.request.close();
     }
     time_.cancel();
@@ -125,6 +127,15 @@ class Forwarder {
     return count;
   }
 
+  // A busy node always has readings on their way, and those are no backlog.
+  bool has_backlog(bool is_connected) const {
+    for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
+      const uint32_t on_their_way = is_connected && lane->progress_.is_keeping_up() ? pace().max_batch : 0;
+      if (lane->pending() + lane->progress_.replays() > on_their_way) return true;
+    }
+    return false;
+  }
+
   // While connected: there is nothing to send, and no answer to wait for.
   bool is_idle() const {
     for (const LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
@@ -191,17 +202,23 @@ class Forwarder {
     return false;
   }
 
-  // Chooses the flight's lane and range, if it may go. The lane that last timed out comes last, so that one which the
-  // broker will not take cannot hold up the others.
+  // Chooses the flight's lane and range, if it may go. The lane that last failed comes last, and waits for the backlogs
+  // of those above it, so that one which the broker will not take cannot hold up the others.
   [[gnu::noinline]] bool plan(Flight& flight) {
     if (flight.request.is_open() || !pacer_.may_send(traffic_of(flight), now_ms())) return false;
     uint32_t most = pacer_.batch_size();
+    LaneBase* last = nullptr;
+    bool is_draining = false;
     for (LaneBase* lane = lanes_; lane != nullptr; lane = lane->next_) {
-      if (lane == shunned_) continue;
+      if (lane == shunned_) {
+        if (!is_draining) last = lane;
+        continue;
+      }
+      is_draining = is_draining || lane->progress_.receipted().has_island();
       if (plan_from(*lane, flight, most)) return true;
       if (lane->pending() != 0) most = 1;  // lower lanes send only their newest until this one has drained
     }
-    return shunned_ != nullptr && plan_from(*shunned_, flight, pacer_.batch_size());
+    return last != nullptr && plan_from(*last, flight, pacer_.batch_size());
   }
 
   bool plan_from(LaneBase& lane, Flight& flight, uint32_t most) {
@@ -258,6 +275,12 @@ class Forwarder {
     knock_first_ = hears_only_late_ = false;
   }
 
+  bool is_above_shunned(const LaneBase& lane) const {
+    const LaneBase* below = lane.next_;
+    while (below != nullptr && below != shunned_) below = below->next_;
+    return below != nullptr;
+  }
+
   // The flight was answered in time.
   void land(Flight& flight, const Reply& reply) {
     LaneBase& lane = *flight.lane;
@@ -270,7 +293,7 @@ class Forwarder {
     if (has_data) {
       pacer_.on_receipt(pace(), traffic, now_ms(), flight.request.elapsed_ms(now_ms()), timebase_.board.entropy());
       if (traffic == Traffic::backlog && !has_made_headway()) ++drained_batches_;
-      shunned_ = nullptr;
+      if (!is_above_shunned(lane)) shunned_ = nullptr;
       // If the receipt has brought the time, the batch goes again and the database takes the better times.
       if (flight.untimed && !needs_time()) return;
       lane.progress_.on_sent(flight.range);

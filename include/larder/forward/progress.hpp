@@ -21,6 +21,9 @@ class Progress {
   // Time-outs in a row, going round from 1 to 4.
   uint8_t silences() const { return silences_; }
 
+  // All that is pending came after the last live batch, which was receipted.
+  bool is_keeping_up() const { return is_keeping_up_ && !receipted_.has_island() && replay_from_ == 0; }
+
   // The lane should ask for `through` if it has nothing else to send.
   bool wants_through() const { return wants_through_; }
   void check_in() { wants_through_ = prefix() != 0; }

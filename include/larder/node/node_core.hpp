@@ -244,7 +244,7 @@ class NodeCore : public Inbox {
   }
 
   void keep_house() {
-    if (forwarder_.outstanding() == 0) timebase_.clock.settle();
+    if (!forwarder_.has_backlog(connection_.is_up())) timebase_.clock.settle();
     save(1);  // the next append records a single receipt for nothing
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->journal_.erase_ahead();
   }
