@@ -47,6 +47,11 @@ add_subdirectory(examples)
 add_executable(receiver-measure EXCLUDE_FROM_ALL measure/receiver.cpp)
 target_include_directories(receiver-measure PRIVATE .)
 target_link_libraries(receiver-measure PRIVATE larder-parts)
+add_subdirectory(../examples/receiver example-receiver)
+larder_suite(operate larder-parts)
+add_dependencies(operate-tests larder-cli frost-receiver)
+target_compile_definitions(operate-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>"
+                                                 FROST_RECEIVER="$<TARGET_FILE:frost-receiver>")
 
 add_subdirectory(package)
 add_subdirectory(target)

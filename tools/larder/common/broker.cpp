@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <string_view>
 
 #include "common/broker_url.hpp"
@@ -24,6 +25,14 @@ bool is_refused_login(const std::string& error) {
   return std::any_of(refusals.begin(), refusals.end(), [&error](std::string_view refusal) {
     return error.find(refusal.substr(0, refusal.find('.'))) != std::string::npos;
   });
+}
+
+const char* login_advice(const std::optional<std::string>& password) {
+  if (!password || password->empty()) return "give --password-file or set LARDER_PASSWORD";
+  const auto is_blank = [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; };
+  return is_blank(password->front()) || is_blank(password->back())
+             ? "wrong user name or password; white space around the password counts as part of it"
+             : "wrong user name or password";
 }
 
 bool is_this_machine(const std::string& host) { return host == "localhost" || host == "127.0.0.1" || host == "::1"; }
@@ -48,8 +57,7 @@ int BrokerAccess::apply(mosquitto* handle) const {
 std::string BrokerAccess::explain(const std::string& error) const {
   if (is_refused_login(error)) {
     if (username.empty()) return "the broker refused the login: it wants a --username and a password";
-    return fmt::format("the broker refused the login of {}: {}", username,
-                       password ? "wrong user name or password" : "give --password-file or set LARDER_PASSWORD");
+    return fmt::format("the broker refused the login of {}: {}", username, login_advice(password));
   }
   const std::string problem = tls ? tls->problem().text : "";
   return problem.empty() ? error : problem;

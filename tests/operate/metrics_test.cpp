@@ -1,0 +1,98 @@
+// The receiver's metrics, over HTTP.
+#include <httplib.h>
+
+#include "operate/peer.hpp"
+
+namespace larder::test {
+namespace {
+
+std::string scrape(int port) {
+  httplib::Client client("127.0.0.1", port);
+  client.set_read_timeout(rig::patience);
+  const httplib::Result response = client.Get("/metrics");
+  REQUIRE(response);
+  REQUIRE(response->status == 200);
+  return response->body;
+}
+
+void await_metric(int port, const std::string& line) {
+  std::string text;
+  const bool found = rig::eventually([&] {
+    text = scrape(port);
+    return text.find('\n' + line + '\n') != std::string::npos;
+  });
+  CAPTURE(line, text);
+  REQUIRE(found);
+}
+
+int announced_metrics_port(rig::Child& receiver) {
+  const std::string announcement = "metrics at http://127.0.0.1:";
+  receiver.await_log(announcement);
+  const std::string log = receiver.log();
+  return std::stoi(log.substr(log.find(announcement) + announcement.size()));
+}
+
+}  // namespace
+
+TEST_CASE("metrics count what became of each record, and no device adds a series") {
+  TestRig rig;
+  const rig::Port reserved;
+  const int port = reserved.number();
+  REQUIRE(announced_metrics_port(rig.start_receiver({"--metrics", std::to_string(port), "--client-id", "a\"b"})) ==
+          port);
+  await_metric(port, "larder_broker_connected 0");
+  await_metric(port, "larder_fleet_devices 0");
+  const std::string before = scrape(port);
+  rig.broker().start();
+  await_metric(port, "larder_broker_connected 1");
+
+  Peer peer(rig, {"larder/+/down/receipt"});
+  peer.publish("larder/gate/up/data/main", "not JSON");
+  peer.deliver("gate", one_reading_batch(5));
+  peer.deliver("gate", one_reading_batch(5));
+  peer.deliver("gate", one_reading_batch(5, R"({"a":1})"));
+  peer.deliver("gate", one_reading_batch(1, "[]"));
+  peer.deliver("probe", one_reading_batch(1));
+  for (const char* line :
+       {R"(larder_receiver_info{client_id="a\"b"} 1)", "larder_messages_total 6", "larder_malformed_messages_total 1",
+        "larder_batches_total 5", R"(larder_readings_total{result="stored"} 2)",
+        R"(larder_readings_total{result="duplicate"} 1)", R"(larder_readings_total{result="conflict"} 1)",
+        R"(larder_readings_total{result="rejected"} 1)", R"(larder_reading_delay_seconds_bucket{le="604800"} 0)",
+        R"(larder_reading_delay_seconds_bucket{le="+Inf"} 2)", R"(larder_fleet_readings{state="pending"} 3)",
+        R"(larder_fleet_readings{state="lost"} 1)", "larder_fleet_devices 2", "larder_fleet_devices_behind 1"}) {
+    await_metric(port, line);
+  }
+  const std::string after = scrape(port);
+  REQUIRE(std::count(after.begin(), after.end(), '\n') == std::count(before.begin(), before.end(), '\n'));
+
+  rig::Database locker = rig.database();
+  locker.run("PRAGMA busy_timeout = 60000");
+  locker.run("BEGIN IMMEDIATE");
+  peer.publish("larder/gate/up/data/main", one_reading_batch(6));
+  await_metric(port, "larder_database_writable 0");
+  locker.run("ROLLBACK");
+  peer.deliver("gate", one_reading_batch(6));
+  await_metric(port, "larder_database_writable 1");
+
+  // A client that says nothing does not hold up a stop.
+  const auto idler = rig::connect_to_loopback(port);
+  REQUIRE(rig.receiver().terminate() == 0);
+}
+
+TEST_CASE("receivers on one host find a loopback port each, and never share one that is named") {
+  TestRig rig;
+  const Words receive = {LARDER_PROGRAM, "receive", "--broker", rig.broker().url(), "--db", "larder.db", "--client-id"};
+  rig::Child first(rig.path(), "first", receive + Words{"first"});
+  const int first_port = announced_metrics_port(first);
+  rig::Child second(rig.path(), "second", receive + Words{"second"});
+  await_metric(announced_metrics_port(second), R"(larder_receiver_info{client_id="second"} 1)");
+  await_metric(first_port, R"(larder_receiver_info{client_id="first"} 1)");
+  REQUIRE_THAT(rig::read_file("/proc/net/tcp"), Contains(fmt::format("0100007F:{:04X} 00000000:0000 0A", first_port)));
+
+  const Finished third = rig.run(receive + Words{"third", "--metrics", std::to_string(first_port)});
+  REQUIRE(third.status == 69);
+  REQUIRE_THAT(third.log, Contains("in use"));
+  REQUIRE(rig.run(receive + Words{"third", "--metrics", "127.0.0.1"}).status == 64);
+}
+
+}  // namespace larder::test
