@@ -41,10 +41,12 @@ TEST_CASE("metrics count what became of each record, and no device adds a series
   REQUIRE(announced_metrics_port(rig.start_receiver({"--metrics", std::to_string(port), "--client-id", "a\"b"})) ==
           port);
   await_metric(port, "larder_broker_connected 0");
-  await_metric(port, "larder_fleet_devices 0");
+  await_metric(port, R"(larder_fleet_devices{presence="online"} 0)");
   const std::string before = scrape(port);
   rig.broker().start();
   await_metric(port, "larder_broker_connected 1");
+  // Until then, the receiver cannot tell a live message from a queued one.
+  REQUIRE(rig::eventually([&] { return rig.database().number("SELECT until_at FROM listening") != 0; }));
 
   Peer peer(rig, {"larder/+/down/receipt"});
   peer.publish("larder/gate/up/data/main", "not JSON");
@@ -59,7 +61,8 @@ TEST_CASE("metrics count what became of each record, and no device adds a series
         R"(larder_readings_total{result="duplicate"} 1)", R"(larder_readings_total{result="conflict"} 1)",
         R"(larder_readings_total{result="rejected"} 1)", R"(larder_reading_delay_seconds_bucket{le="604800"} 0)",
         R"(larder_reading_delay_seconds_bucket{le="+Inf"} 2)", R"(larder_fleet_readings{state="pending"} 3)",
-        R"(larder_fleet_readings{state="lost"} 1)", "larder_fleet_devices 2", "larder_fleet_devices_behind 1"}) {
+        R"(larder_fleet_readings{state="lost"} 1)", R"(larder_fleet_devices{presence="online"} 2)",
+        "larder_fleet_devices_needing_attention 1"}) {
     await_metric(port, line);
   }
   const std::string after = scrape(port);

@@ -1,9 +1,9 @@
 #include "metrics/fleet_metrics.hpp"
 
-#include <larder/server/ledger.hpp>
 #include <utility>
 
 #include "metrics/exposition.hpp"
+#include "status/fleet_status.hpp"
 #include "store/snapshot.hpp"
 
 namespace larder::cli {
@@ -11,18 +11,18 @@ namespace {
 
 std::string read_fleet_metrics(const std::string& db) try {
   Snapshot snapshot(db);
-  const server::Ledger ledger = server::read_ledger(snapshot);
-  const auto is_behind = [](const auto& device) { return device.second.pending != 0; };
-  return MetricText("larder_fleet_readings", "gauge", "Every seq that a device is known to have issued.")
-             .labelled("state", "stored", ledger.total.stored)
-             .labelled("state", "pending", ledger.total.pending)
-             .labelled("state", "lost", ledger.total.lost)
+  const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  const FleetStatus fleet = read_fleet_status(snapshot, {now});
+  MetricText devices("larder_fleet_devices", "gauge", "Devices, as larder status sees them.");
+  for (const Presence presence : all_presences) devices.labelled("presence", name_of(presence), fleet.count(presence));
+  return devices.text() +
+         MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
+             .sample(fleet.needing_attention())
              .text() +
-         MetricText("larder_fleet_devices", "gauge", "Devices that have sent a batch.")
-             .sample(ledger.devices.size())
-             .text() +
-         MetricText("larder_fleet_devices_behind", "gauge", "Those that have readings pending.")
-             .sample(std::count_if(ledger.devices.begin(), ledger.devices.end(), is_behind))
+         MetricText("larder_fleet_readings", "gauge", "Every seq that a device is known to have issued.")
+             .labelled("state", "stored", fleet.total.stored)
+             .labelled("state", "pending", fleet.total.pending)
+             .labelled("state", "lost", fleet.total.lost)
              .text();
 } catch (const std::runtime_error&) {
   return "";  // the receiver's own connection reports why
