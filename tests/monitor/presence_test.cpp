@@ -47,6 +47,12 @@ TEST_CASE("a will hurries the verdict, and the device's next word undoes it") {
   CHECK(presence_in(field, 0) == "online");
 }
 
+TEST_CASE("a device known only by its will is offline") {
+  Field field;
+  field.say("probe", "link", R"({"state":"offline"})");
+  CHECK(presence_in(field, 0) == "offline");
+}
+
 TEST_CASE("a device that said online and then nothing goes offline without a will") {
   Field field;
   field.say("valve", "link", R"({"state":"online"})");

@@ -1,11 +1,14 @@
 // Cells that a spreadsheet shows as they were meant. Whatever it would run or round gets an apostrophe in front, and so
-// does text that has one there already: taking one off any cell that starts with it gives back the original.
+// does text that starts with one already, so that a program can always take the first one off.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace larder::cli {
+
+// JSON has raw line breaks only between tokens, where a space means the same.
+std::string on_one_line(std::string_view json);
 
 void append_text_cell(std::string& line, std::string_view text);
 

@@ -2,9 +2,8 @@
 
 #include <fmt/compile.h>
 
-#include <algorithm>
-
 #include "common/failure.hpp"
+#include "export/csv_cells.hpp"
 #include "export/csv_table.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
@@ -35,10 +34,7 @@ void export_json_lines(Snapshot& snapshot, const Selection& selection, Output& o
                    FMT_COMPILE(R"({{"device":"{}","lane":"{}","stream":"{}","seq":{},"ts":{},"time_quality":"{}",)"
                                R"("received_at":{},"values":{}}})"),
                    reading.device, reading.lane, reading.stream, reading.seq, reading.ts, reading.time_quality,
-                   reading.received_at, reading.payload);
-    // JSON has raw line breaks only between tokens, where a space means the same.
-    std::replace_if(
-        line.begin(), line.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+                   reading.received_at, on_one_line(reading.payload));
     output.write(line += '\n');
   });
 }

@@ -82,6 +82,7 @@ bool has_dropped(const server::Device& device) { return last_said(device, server
 Presence judge_presence(const server::Device& device, std::int64_t report_gap_ms, const server::Listening& listening,
                         server::UnixMs now) {
   if (device.link == server::link_retired) return Presence::retired;
+  if (device.heard_at == 0 && has_dropped(device)) return Presence::offline;
   const std::int64_t expected_ms = expected_silence_ms(device, report_gap_ms);
   const Presence by_clock = presence_after(now - device.heard_at, device, expected_ms);
   const Presence witnessed = presence_after(witnessed_silence_ms(device.heard_at, listening, now), device, expected_ms);
