@@ -1,6 +1,7 @@
 // What Larder asks of the board it runs on. A board is any class with these members; it inherits from nothing.
 //
-//   uint32_t tick_ms();  counts milliseconds from anywhere, is never set, and may wrap
+//   uint32_t tick_ms();  counts milliseconds from anywhere, is never set, and may wrap; if it stops in a sleep that
+//                        keeps RAM, call the node's sleep() before each
 //   uint32_t entropy();  32 bits that differ from device to device and from boot to boot
 //
 // Stream ids come from entropy(). A generator with a fixed seed would make a replaced chip look like duplicates.

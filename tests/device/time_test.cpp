@@ -375,6 +375,22 @@ TEST_CASE("firmware that declares a worse tick than the last one did trusts no r
   }
 }
 
+TEST_CASE("a tick that stands still in an announced sleep opens an epoch, and one that runs on does not") {
+  Bench<> bench;
+  const bool stops = GENERATE(true, false);
+  bench.boot();
+  for (int wake = 0; wake < 20; ++wake) {
+    bench.take();
+    REQUIRE(bench.drain());
+    bench.node->sleep(300);
+    const uint32_t tick_ms = bench.board.tick_ms();
+    bench.board.advance(5 * minute);
+    if (stops) bench.board.set_tick_ms(tick_ms + 3000);
+  }
+  require_within(bench, 2 * second);
+  CHECK(larder::detail::epoch_of(bench.node->clock().now()) == (stops ? 20 : 1));
+}
+
 TEST_CASE("a tick that was reset, though said to have run on, opens a new epoch") {
   Bench<> bench;
   bench.boot();

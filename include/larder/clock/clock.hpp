@@ -32,6 +32,7 @@ class Clock {
     recent_.settled = recent_.latest = stored_.point;
     now_ = detail::larger(top_stamp, journal_.top_stamp());
     epoch_start_ = 0;
+    least_step_ms_ = 0;
     tick_offset_ = stored_.tick_offset;
     // A full journal may have turned away a later epoch, whose tick is the one that ran on.
     if (!(tick_ran_on && is_current && is_recorded() && journal_.has_room(entry_room()))) open_epoch(tick_ms);
@@ -41,13 +42,17 @@ class Clock {
   // Call with the board's tick at least every 24 days. A tick that goes back has been reset, and opens an epoch.
   Stamp advance(uint32_t tick_ms) {
     const uint32_t elapsed_ms = tick_ms + tick_offset_ - static_cast<uint32_t>(now_);
-    if (elapsed_ms >> 31 == 0) {
+    if (elapsed_ms >> 31 == 0 && elapsed_ms >= least_step_ms_) {
       now_ += elapsed_ms;
     } else {
       open_epoch(tick_ms);
     }
+    least_step_ms_ = 0;
     return now_;
   }
+
+  // Some ticks stand still in a sleep that keeps RAM. The next advance() opens an epoch unless it finds half of this.
+  void expect_sleep(uint32_t sleep_s) { least_step_ms_ = detail::smaller<uint32_t>(sleep_s, 1 << 21) * 500; }
 
   Stamp now() const { return now_; }
   uint32_t now_ms() const { return static_cast<uint32_t>(now_); }  // for timers; never goes back
@@ -244,6 +249,7 @@ class Clock {
   detail::Bracket found_ = detail::Bracket();  // by the last look-up
   TickQuality tick_ = TickQuality();
   uint32_t tick_offset_ = 0;
+  uint32_t least_step_ms_ = 0;
   uint8_t quick_stores_ = 0;
   bool starved_ = false;  // the journal has turned a point away
   Journal journal_;

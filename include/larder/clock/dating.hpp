@@ -12,7 +12,7 @@ struct TickQuality {
   uint32_t stability_ppm;  // how much that rate can change, highest to lowest, over temperature and time
 };
 
-// An on-chip RC oscillator out of doors, such as an ESP32's in deep sleep. Safe for any tick.
+// An on-chip RC oscillator out of doors, such as an ESP32's in deep sleep. Safe for any tick that keeps counting.
 constexpr TickQuality rc_tick() { return TickQuality{100000, 20000}; }
 
 // A crystal that runs all the time, through sleep too.

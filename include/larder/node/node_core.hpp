@@ -114,6 +114,7 @@ class NodeCore : public Inbox {
     if (connection_.is_up()) announce_sleep(uplink_, wake_in_s);
     connection_.close(uplink_);
     forwarder_.on_disconnect();
+    timebase_.clock.expect_sleep(wake_in_s);
   }
 
   Health health() const {

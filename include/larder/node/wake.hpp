@@ -54,6 +54,7 @@ class Wake {
     const uint32_t sleep_ms = plan_next_wake();
     const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
     node_.sleep((quiet_ms + 999) / 1000);
+    node_.timebase_.clock.expect_sleep(sleep_ms / 1000);  // the next wake may come before the next connection
     if (node_.started_) save();
     return sleep_ms;
   }
