@@ -63,6 +63,17 @@ TEST_CASE("a line with more than ts and an object of values loses neither its ke
   }
 }
 
+TEST_CASE("a ts that its line calls a guess stays in the payload, and is not passed on as a known time") {
+  const auto flagged = [](const std::string& flag) { return R"({"ts":1700000000000,)" + flag + R"(,"values":{}})"; };
+  for (const char* flag :
+       {R"("time":"estimated")", R"("time_quality" : "estimated")", R"("time_quality":"received")"}) {
+    require_line_taken(flagged(flag), flagged(flag), 0);
+  }
+  for (const char* flag : {R"("time_quality":"synced")", R"("time":"22:13")", R"("depth":"estimated")"}) {
+    require_line_taken(flagged(flag), flagged(flag), 1'700'000'000'000);
+  }
+}
+
 TEST_CASE("ts may be any spelling of a number") {
   for (const char* ts : {"1700000000000.0", "1700000000000.75", "1.7e12", "17E+11"}) {
     require_line_taken(line_with_ts(ts), R"({"a":1})", 1'700'000'000'000);

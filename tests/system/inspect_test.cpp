@@ -80,6 +80,18 @@ TEST_CASE("inspect finds a node's lanes in a whole chip, and dates readings by i
   CHECK(inspect_dump(rig, dump, {"--lane", "other"}).status == 65);
 }
 
+TEST_CASE("a time that inspect had to guess does not reach the database as synced") {
+  TestRig rig;
+  rig.start_backend();
+  const Finished recovered = inspect_dump(rig, chip_with_a_node({4096, 8, 1, 0xFF}), {"--jsonl", "--lane", "main"});
+  REQUIRE(rig.run(rig.send_command({}), recovered.output).status == 0);
+  const auto rows = rig.database().run("SELECT time_quality, payload FROM readings ORDER BY seq");
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].at(0) == "synced");
+  CHECK(rows[1].at(0) == "received");
+  CHECK(mentions(rows[1].at(1), "1767312005000"));
+}
+
 TEST_CASE("inspect names damage, and recovers what is beside it") {
   TestRig rig;
   std::string dump = chip_with_a_node({4096, 8, 1, 0xFF});

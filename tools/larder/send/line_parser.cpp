@@ -19,14 +19,21 @@ struct LineMembers {
   std::string_view values;
   int ts_count = 0;
   int count = 0;
+  bool calls_ts_a_guess = false;
   bool is_sound = false;
 };
+
+// As a batch and `larder inspect` say it, and as the receiver's own output does.
+bool says_time_is_guessed(const JsonText& key, const JsonText& value) {
+  return (key.is("\"time\"") || key.is("\"time_quality\"")) && (value.is("\"estimated\"") || value.is("\"received\""));
+}
 
 LineMembers members_of_line(std::string_view line) {
   LineMembers members;
   JsonScanner scanner(line.data(), line.size());
   for (JsonText key{}, value{}; scanner.next(key, value); ++members.count) {
     if (key.is("\"values\"")) members.values = {value.data, value.size};
+    if (says_time_is_guessed(key, value)) members.calls_ts_a_guess = true;
     if (key.is("\"ts\"")) {
       members.ts = {value.data, value.size};
       ++members.ts_count;
@@ -97,6 +104,10 @@ ParsedLine parse_line(std::string_view line, int64_t arrival_ms) {
     if (!members.ts.empty()) parsed.notice = "an object with ts but no values is stored whole, and stamped on arrival";
   } else if (members.ts_count > 1) {
     parsed.problem = "has more than one ts";
+  } else if (members.calls_ts_a_guess) {
+    // Any time that a journal is given arrives as `synced`.
+    parsed.notice =
+        "a line that calls its ts a guess is stored whole: the receiver will use its own time, and flag that";
   } else {
     if (members.count == 2 && members.values.front() == '{') {
       values = members.values;
