@@ -169,6 +169,65 @@ TEST_CASE("a flash that wears out accepts only what it holds, and then says that
   CHECK(failures == 5);
 }
 
+TEST_CASE("entries that fail without a trace do not bring the ring round to the sector that knows the head") {
+  // While it ails it takes headers and no entries, and an erase of `newest` stops after the sector's far half.
+  struct Ailing : testing::StrictFlash {
+    using StrictFlash::StrictFlash;
+    bool program(uint32_t offset, const void* data, size_t size) {
+      return (!ails || offset % 512 < 120) && StrictFlash::program(offset, data, size);
+    }
+    bool erase(uint32_t sector) {
+      if (!ails || sector != newest) return StrictFlash::erase(sector);
+      std::fill_n(&bytes()[sector * 512 + 256], 256, 0xFF);
+      return false;
+    }
+    bool ails = false;
+    uint32_t newest = 0;
+  };
+  const uint32_t sectors = GENERATE(2U, 3U, 4U);
+  CAPTURE(sectors);
+  Ailing flash({512, sectors, 1, 0xFF});
+  Journal journal;
+  REQUIRE(journal.begin(flash, 1) == Status::ok);
+  Reading reading = {0, 0, "sixteen bytes ok", 16};
+  for (reading.stamp = 1; reading.stamp <= 12; ++reading.stamp) REQUIRE(journal.append(&reading) == Status::ok);
+  journal.release(12);
+
+  flash.ails = true;
+  for (int i = 0; i < 3; ++i) {
+    REQUIRE(journal.append(&reading) == Status::flash_error);
+    journal.erase_ahead();
+  }
+  Journal rebooted;
+  REQUIRE(rebooted.open(flash) == Status::ok);
+  CHECK(rebooted.head() == 12);
+  CHECK(rebooted.top_stamp() == 12);
+
+  flash.ails = false;
+  CHECK(journal.append(&reading) == Status::ok);
+  REQUIRE(rebooted.open(flash) == Status::ok);
+  CHECK(rebooted.head() == 13);
+  CHECK(gaps_in(rebooted, 13).empty());
+}
+
+TEST_CASE("a ring of two that is polled between appends survives the loss of either sector") {
+  Trial trial(small_parts[1], 1);
+  trial.boot();
+  for (int turn = 0; turn < 40; ++turn) {
+    REQUIRE(trial.append(16) == Status::ok);
+    trial.deliver(1);
+    trial.journal().erase_ahead();
+    const Trial sound = trial;
+    for (const uint32_t sector : {0U, 1U}) {
+      CAPTURE(turn, sector);
+      trial.flash().destroy(sector);
+      REQUIRE_NOTHROW(trial.boot());
+      CHECK(trial.lost().empty());
+      trial = sound;
+    }
+  }
+}
+
 TEST_CASE("the ring goes round a sector that will not erase") {
   struct Stubborn : testing::StrictFlash {
     using StrictFlash::StrictFlash;

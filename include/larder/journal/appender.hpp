@@ -31,6 +31,7 @@ class Appender {
   uint32_t blocking_ = 0;
   uint32_t evicted_ = 0;
   uint32_t erased_ = 0;  // the ordinal whose sector was erased ahead
+  uint32_t spared_ = 0;  // the ordinal of the last sector that was seen to have entries
   bool sealed_ = false;
 
  private:
@@ -79,11 +80,15 @@ class Appender {
                           state_.torn};
     if (state_.newest.first_seq == 0) ring_.claim(writer);
     const uint32_t previous = state_.newest.ordinal;
-    for (; header.ordinal - previous < ring_.sector_count(); ++header.ordinal) {
+    for (; header.ordinal - previous <= ring_.sector_count(); ++header.ordinal) {
       blocking_ = last_seq_under(header.ordinal);
       if (blocking_ > reusable_seq()) return Status::full;
       state_.write_offset = 0;
-      const bool is_erased = erased_ == header.ordinal || ring_.erase(ring_.start_of(header.ordinal));
+      // A mount looks for the head in the last sector that has entries, so that one is spared until another has some.
+      if (ring_.has_entries(state_.newest.ordinal)) spared_ = state_.newest.ordinal;
+      const uint32_t start = ring_.start_of(header.ordinal);
+      if (start == ring_.start_of(spared_)) continue;
+      const bool is_erased = erased_ == header.ordinal || ring_.erase(start);
       erased_ = 0;
       if (!is_erased || !ring_.write_header(writer, header)) continue;
       // Even entries that fail can make this the newest sector at the next mount, so there is no going back.
@@ -92,7 +97,7 @@ class Appender {
       state_.torn = header.torn = 0;
       state_.unreadable = state_.firm = 0;
       if (write_in_newest(writer, group)) {
-        ring_.write_footer(writer, previous);
+        ring_.write_footer(writer, spared_);
         saved_delivered_ = header.delivered;
         return Status::ok;
       }

@@ -91,6 +91,8 @@ class Journal : detail::Appender {
 
   // Erases the next sector if the next append is likely to need it, so that the append need not wait.
   void erase_ahead() {
+    // In a ring of two, or after a failed write, the next sector may be all that a mount could fall back on.
+    if (ring_.sector_count() == 2 || state_.write_offset == 0) return;
     const uint32_t next = next_ordinal();
     if (expected_size_ == 0 || room() >= ring_.whole_units(expected_size_) || !is_next_reusable()) return;
     expected_size_ = 0;
@@ -145,7 +147,7 @@ class Journal : detail::Appender {
   friend class JournalReader;
 
   void forget() {
-    saved_delivered_ = blocking_ = evicted_ = erased_ = expected_size_ = 0;
+    saved_delivered_ = blocking_ = evicted_ = erased_ = spared_ = expected_size_ = 0;
     sealed_ = appended_ = false;
   }
 

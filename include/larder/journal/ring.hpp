@@ -22,7 +22,8 @@ class Ring : public FlashRegion {
     flag_slot_ = static_cast<uint16_t>(whole_units(sizeof footer_magic));
   }
 
-  uint32_t start_of(uint32_t ordinal) const { return ordinal % sector_count() * sector_size(); }
+  // Not inlined, for the size of the code.
+  [[gnu::noinline]] uint32_t start_of(uint32_t ordinal) const { return ordinal % sector_count() * sector_size(); }
   uint32_t entries_begin() const { return 2U * header_slot_; }
   uint32_t entries_end() const { return sector_size() - flag_slot_; }
   uint32_t entries_size() const { return entries_end() - entries_begin(); }
