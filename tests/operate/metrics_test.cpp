@@ -55,6 +55,7 @@ TEST_CASE("metrics count what became of each record, and no device adds a series
   peer.deliver("gate", one_reading_batch(5, R"({"a":1})"));
   peer.deliver("gate", one_reading_batch(1, "[]"));
   peer.deliver("probe", one_reading_batch(1));
+  // Both devices need attention, as their newest readings are years old.
   for (const char* line :
        {R"(larder_receiver_info{client_id="a\"b"} 1)", "larder_messages_total 6", "larder_malformed_messages_total 1",
         "larder_batches_total 5", R"(larder_readings_total{result="stored"} 2)",
@@ -62,7 +63,7 @@ TEST_CASE("metrics count what became of each record, and no device adds a series
         R"(larder_readings_total{result="rejected"} 1)", R"(larder_reading_delay_seconds_bucket{le="604800"} 0)",
         R"(larder_reading_delay_seconds_bucket{le="+Inf"} 2)", R"(larder_fleet_readings{state="pending"} 3)",
         R"(larder_fleet_readings{state="lost"} 1)", R"(larder_fleet_devices{presence="online"} 2)",
-        "larder_fleet_devices_needing_attention 1"}) {
+        "larder_fleet_devices_needing_attention 2"}) {
     await_metric(port, line);
   }
   const std::string after = scrape(port);

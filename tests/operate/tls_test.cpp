@@ -74,6 +74,11 @@ TEST_CASE("readings cross TLS with a client certificate, and the broker's name i
   const Words sending = larder_send() + options + Words{"client.pem", "--key-file", "client.key", "--pace", "eager"};
   REQUIRE(tls.rig.run(sending, input).status == 0);
   tls.rig.require_stored_in_order(lines);
+
+  // A connection that breaks later is not blamed on the certificate.
+  tls.rig.broker().kill();
+  receiver.await_log("waiting for the broker");
+  REQUIRE_THAT(receiver.log(), !Contains("certificate"));
 }
 
 TEST_CASE("without --ca-file, the system's store decides") {

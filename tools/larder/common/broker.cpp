@@ -59,12 +59,12 @@ std::string BrokerAccess::explain(const std::string& error) const {
     if (username.empty()) return "the broker refused the login: it wants a --username and a password";
     return fmt::format("the broker refused the login of {}: {}", username, login_advice(password));
   }
-  const std::string problem = tls ? tls->problem().text : "";
+  const std::string problem = tls ? tls->problem(error).text : "";
   return problem.empty() ? error : problem;
 }
 
 bool BrokerAccess::is_refusal(const std::string& error) const {
-  return is_refused_login(error) || (tls && tls->problem().is_refusal);
+  return is_refused_login(error) || (tls && tls->problem(error).is_refusal);
 }
 
 BrokerAccess resolve_broker(const BrokerOptions& options, const std::string& default_username) {

@@ -6,6 +6,8 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <atomic>
+#include <cerrno>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -39,17 +41,23 @@ class HandshakeNotes {
   void clear() {
     const std::lock_guard lock(mutex_);
     problem_ = {};
+    awaits_verdict = false;
   }
   TlsProblem problem() {
     const std::lock_guard lock(mutex_);
     return problem_;
   }
 
+  // The broker has asked for a client certificate, and has not yet shown that it is content.
+  std::atomic<bool> awaits_verdict{false};
+
  private:
   std::string host_;
   std::mutex mutex_;
   TlsProblem problem_;
 };
+
+constexpr const char* certificate_required = "the broker requires a client certificate; give one with --cert-file";
 
 std::string explain_certificate(long verdict, const std::string& host) {
   switch (verdict) {
@@ -73,8 +81,7 @@ std::string explain_certificate(long verdict, const std::string& host) {
 }
 
 std::string explain_alert(int alert) {
-  if (alert == SSL_AD_CERTIFICATE_REQUIRED)
-    return "the broker requires a client certificate; give one with --cert-file";
+  if (alert == SSL_AD_CERTIFICATE_REQUIRED) return certificate_required;
   if (alert == SSL_AD_UNKNOWN_CA) return "the broker does not trust the CA of the client certificate";
   if (alert == SSL_AD_CERTIFICATE_EXPIRED) return "the broker says that the client certificate has expired";
   return fmt::format("the broker refused the TLS connection: {}", SSL_alert_desc_string_long(alert));
@@ -96,6 +103,16 @@ void watch_handshake(const SSL* ssl, int where, int value) {
   notes.note({"the TLS handshake broke off; does the broker speak TLS on this port?", false});
   // libmosquitto takes a failed system call for a handshake in progress, and would spin on the dead socket.
   if (error == SSL_ERROR_SYSCALL) ERR_raise(ERR_LIB_SSL, SSL_R_UNEXPECTED_EOF_WHILE_READING);
+}
+
+// Under TLS 1.3 a broker judges the client after the client's handshake is over. If it hangs up, our first write may
+// fail before its alert is read.
+void watch_verdict(int is_ours, int /*version*/, int type, const void* bytes, size_t size, SSL* ssl, void* /*unused*/) {
+  if (is_ours != 0 || size == 0 || SSL_version(ssl) != TLS1_3_VERSION) return;
+  const int kind = *static_cast<const unsigned char*>(bytes);
+  std::atomic<bool>& awaits_verdict = HandshakeNotes::of(SSL_get_SSL_CTX(ssl)).awaits_verdict;
+  if (type == SSL3_RT_HANDSHAKE && kind == SSL3_MT_CERTIFICATE_REQUEST) awaits_verdict = true;
+  if (type == SSL3_RT_INNER_CONTENT_TYPE && kind == SSL3_RT_APPLICATION_DATA) awaits_verdict = false;
 }
 
 [[noreturn]] void refuse_tls_file(const char* option, const std::string& path, const char* fault) {
@@ -151,6 +168,7 @@ Tls::Tls(const std::string& host, const TlsFiles& files) : context_(new_tls_cont
   SSL_CTX* context = context_.get();
   SSL_CTX_set_ex_data(context, HandshakeNotes::slot(), new HandshakeNotes(host));
   SSL_CTX_set_info_callback(context, watch_handshake);
+  SSL_CTX_set_msg_callback(context, watch_verdict);
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   trust_authorities(context, files.ca);
@@ -165,6 +183,14 @@ int Tls::apply(mosquitto* handle) const {
   return result != MOSQ_ERR_SUCCESS ? result : mosquitto_void_option(handle, MOSQ_OPT_SSL_CTX, context_.get());
 }
 
-TlsProblem Tls::problem() const { return HandshakeNotes::of(context_.get()).problem(); }
+TlsProblem Tls::problem(const std::string& error) const {
+  HandshakeNotes& notes = HandshakeNotes::of(context_.get());
+  TlsProblem noted = notes.problem();
+  // This is how libmosquitto reports any failed read or write under TLS.
+  if (!noted.text.empty() || error != std::strerror(EPROTO)) return noted;
+  if (!notes.awaits_verdict) return {"the TLS connection was lost", false};
+  if (SSL_CTX_get0_certificate(context_.get()) == nullptr) return {certificate_required, true};
+  return {"the broker hung up on the client certificate: it has expired, or the broker does not trust the CA", true};
+}
 
 }  // namespace larder::cli

@@ -30,7 +30,8 @@ class Tls {
   // Prepares a new handle, and forgets the last one's problem. Returns a MOSQ_ERR_ code.
   int apply(mosquitto* handle) const;
 
-  [[nodiscard]] TlsProblem problem() const;
+  // What the handshake showed, for a connection that libmosquitto has ended with `error`.
+  [[nodiscard]] TlsProblem problem(const std::string& error) const;
 
  private:
   std::unique_ptr<ssl_ctx_st, void (*)(ssl_ctx_st*)> context_;
