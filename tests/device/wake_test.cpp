@@ -16,7 +16,12 @@ struct BatteryNode : Bench<> {
     }
     const int64_t start_ms = board.unix_ms();
     if (wake.is_due()) {
-      for (; wake.poll(); deliver()) board.advance(10);
+      const bool is_reachable = wire.reachable;
+      for (wire.reachable = is_reachable && join_ms == 0; wake.poll(); deliver()) {
+        board.advance(10);
+        wire.reachable = is_reachable && board.unix_ms() - start_ms >= join_ms;
+      }
+      wire.reachable = is_reachable;
     }
     const int64_t radio_ms = board.unix_ms() - start_ms;
     const int64_t sleep_ms = wake.finish();
@@ -31,6 +36,7 @@ struct BatteryNode : Bench<> {
   larder::Carry carry{};
   larder::WakePlan plan;
   int32_t drift_ppm = 0;
+  int64_t join_ms = 0;  // from turning the radio on until it has a network
   bool has_slept = false;
 };
 
@@ -82,6 +88,50 @@ TEST_CASE("wakes that deliver nothing stop at the budget and grow rarer, and a b
   bench.wire.reachable = true;
   for (int i = 0; i < 16; ++i) REQUIRE(bench.wake() <= 3010);
   bench.require_all_stored();
+}
+
+TEST_CASE("a node whose radio takes seconds to join connects again after an outage") {
+  BatteryNode bench;
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  bench.join_ms = 3000;
+  bench.wake();
+  bench.require_all_stored();
+  bench.wire.reachable = false;
+  for (int i = 0; i < 20; ++i) bench.wake();
+  bench.wire.reachable = true;
+  for (int i = 0; i < 16; ++i) bench.wake();
+  bench.require_all_stored();
+}
+
+TEST_CASE("waiting for a time that never comes does not use up every wake") {
+  BatteryNode bench;
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  bench.plan.budget_ms = GENERATE(5000U, 20000U);
+  const bool tick_runs_on = GENERATE(true, false);
+  CAPTURE(bench.config.pace.first_timeout_ms, bench.plan.budget_ms, tick_runs_on);
+  bench.on_down = four_keys_only;
+  for (int i = 0; i < 8; ++i) {
+    bench.has_slept = bench.has_slept && tick_runs_on;
+    bench.wake();
+    bench.require_all_stored();
+  }
+}
+
+TEST_CASE("readings that went undated to an absent receiver get their times once it is back") {
+  BatteryNode bench;
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  std::vector<Packet> queued;
+  bench.on_up = [&](Packet& packet) {
+    queued.push_back(packet);
+    return false;
+  };
+  for (int i = 0; i < 2; ++i) bench.wake();
+  bench.on_up = nullptr;
+  bench.wire.up.assign(queued.begin(), queued.end());
+  bench.deliver();
+  for (int i = 0; i < 4; ++i) bench.wake();
+  bench.require_all_stored();
+  for (const auto& reading : bench.stored()) CHECK(bench.error_ms(reading) < 2 * second);
 }
 
 TEST_CASE("the pacer and the count of refusals carry over sleep, and not over a power cut") {

@@ -43,6 +43,7 @@ class Wake {
       if (outstanding_ == 0) node_.forwarder_.check_in();
     }
     node_.poll();
+    limit_wait_for_time();
     drained_ = node_.connection_.is_up() && node_.may_sleep();
     return !drained_ && !budget_.is_due(now_ms());
   }
@@ -66,12 +67,13 @@ class Wake {
     uint32_t retry_s = 0;  // 0 unless the last try failed
   };
 
+  // The backoff that carries over is the schedule's. The connection's would grow past the budget, and leave each wake
+  // one try, before its radio has joined.
   struct Memory {
     Clock::Recent points;
     Stamp saved;
     Schedule schedule;
     Pacer pacer;
-    Backoff backoff;
     Timer heartbeat;
     detail::TimeRequests time_requests;
     uint32_t refused;
@@ -96,7 +98,6 @@ class Wake {
     schedule_ = memory.schedule;
     node_.forwarder_.pacer() = memory.pacer;
     node_.forwarder_.time_requests() = memory.time_requests;
-    node_.connection_.backoff() = memory.backoff;
     node_.heartbeat_ = memory.heartbeat;
     node_.earlier_refused_ = memory.refused;
     node_.earlier_lost_ = memory.lost;
@@ -109,11 +110,18 @@ class Wake {
     memory.schedule = schedule_;
     memory.pacer = node_.forwarder_.pacer();
     memory.time_requests = node_.forwarder_.time_requests();
-    memory.backoff = node_.connection_.backoff();
     memory.heartbeat = node_.heartbeat_;
     node_.count_since_power_on(memory.refused, memory.lost);
     memcpy(carry_.bytes, &memory, sizeof memory);
     carry_.crc = checksum();
+  }
+
+  // The time-outs of a time that nobody gives can outlast any budget. The readings get half of what connecting left.
+  void limit_wait_for_time() {
+    if (!node_.connection_.is_up()) return;
+    const uint32_t awake_ms = budget_.elapsed_ms(now_ms());
+    if (time_deadline_ms_ == 0) time_deadline_ms_ = awake_ms + budget_.remaining_ms(now_ms()) / 2;
+    if (awake_ms >= time_deadline_ms_) node_.forwarder_.time_requests().cancel();
   }
 
   void plan_next_connection() {
@@ -147,6 +155,7 @@ class Wake {
   WakePlan plan_;
   Schedule schedule_;
   Timer budget_;
+  uint32_t time_deadline_ms_ = 0;  // into the budget; 0 until there is a connection
   uint32_t outstanding_ = 0;
   bool tried_ = false;
   bool drained_ = false;
