@@ -57,6 +57,17 @@ TEST_CASE("the PUBACKs of an application that publishes from a third task neithe
   CHECK(bench.pubacks() == std::vector<uint32_t>(is_acknowledged ? 1 : 0, 7));
 }
 
+TEST_CASE("esp-mqtt does not repeat a batch every second while its PUBACK is on the way") {
+  EspBench bench;
+  bench.broker().follow({true, false, 0, {}});
+  REQUIRE(bench.connect());
+  const auto start = std::chrono::steady_clock::now();
+  REQUIRE((bench.publish("batch", 7) && bench.until_heard(1)));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+  const auto repeats = static_cast<int64_t>(bench.broker().heard().messages.size()) - 1;
+  CHECK(repeats <= (std::chrono::steady_clock::now() - start) / std::chrono::seconds(10));
+}
+
 // The client waits a minute for its CONNACK. Had a call waited for the lock, the attempt would be over.
 TEST_CASE("no call of the adapter waits while a connect holds the client's lock") {
   EspBench bench;

@@ -22,6 +22,17 @@ TEST_CASE("a short write closes PubSubClient's connection, in the header or in t
   CHECK(bench.broker().heard().messages[0].payload == "next");
 }
 
+TEST_CASE("a batch arrives whole through a network client that cuts long writes without a word") {
+  PubSubBench bench;
+  bench.subject().client.quirks().is_fork = GENERATE(false, true);
+  bench.subject().socket.truncate_writes_at(512);
+  REQUIRE(bench.connect());
+  std::string batch;
+  while (batch.size() < 4000) batch += std::to_string(batch.size());
+  REQUIRE((bench.publish(batch) && bench.until_heard(1)));
+  CHECK(bench.broker().heard().messages[0].payload == batch);
+}
+
 TEST_CASE("a message past PubSubClient's 16-bit length is refused, and the connection goes on") {
   PubSubBench bench;
   REQUIRE(bench.connect());

@@ -25,6 +25,9 @@ class LoopbackClient final : public Client {
   // The next write of more than this many bytes stops there, as when a chip's TCP stack runs out of memory.
   void cut_next_write_at(size_t size) { cut_at_ = size; }
 
+  // Every write sends this many bytes at most, and reports that it sent all, as Arduino's Ethernet does.
+  void truncate_writes_at(size_t size) { truncate_at_ = size; }
+
   int connect(const char* /*host*/, uint16_t port) override {
     stop();
     socket_ = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -38,6 +41,7 @@ class LoopbackClient final : public Client {
   }
 
   size_t write(const uint8_t* data, size_t size) override {
+    if (size > truncate_at_) return ::send(socket_, data, truncate_at_, MSG_NOSIGNAL) > 0 ? size : 0;
     const size_t allowed = std::min(size, cut_at_);
     if (allowed < size) cut_at_ = SIZE_MAX;
     return static_cast<size_t>(std::max<ssize_t>(::send(socket_, data, allowed, MSG_NOSIGNAL), 0));
@@ -67,6 +71,7 @@ class LoopbackClient final : public Client {
  private:
   int socket_ = -1;
   size_t cut_at_ = SIZE_MAX;
+  size_t truncate_at_ = SIZE_MAX;
 };
 
 }  // namespace doubles

@@ -101,6 +101,7 @@ struct esp_mqtt_client_config_t {
   int disable_clean_session;
   int keepalive;
   bool disable_auto_reconnect;
+  int message_retransmit_timeout;
   const char* cert_pem;
   esp_err_t (*crt_bundle_attach)(void* conf);
 };

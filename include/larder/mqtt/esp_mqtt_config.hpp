@@ -9,6 +9,10 @@
 namespace larder {
 namespace detail {
 
+// By default the client repeats every second what is not yet acknowledged, which floods a slow link. At this, a message
+// of the application's still goes twice more before the outbox drops it.
+constexpr int esp_retransmit_ms = 10000;
+
 #if ESP_IDF_VERSION_MAJOR >= 5
 
 inline void write_session(const Session& session, esp_mqtt_client_config_t& config) {
@@ -16,6 +20,7 @@ inline void write_session(const Session& session, esp_mqtt_client_config_t& conf
   config.session.disable_clean_session = true;
   config.session.keepalive = session.keep_alive_s;
   config.network.disable_auto_reconnect = true;
+  if (config.session.message_retransmit_timeout == 0) config.session.message_retransmit_timeout = esp_retransmit_ms;
   if (session.will_topic != nullptr) config.session.last_will = {session.will_topic, session.will_payload, 0, 1, 1};
 }
 
@@ -26,6 +31,7 @@ inline void write_session(const Session& session, esp_mqtt_client_config_t& conf
   config.disable_clean_session = 1;
   config.keepalive = session.keep_alive_s;
   config.disable_auto_reconnect = true;
+  if (config.message_retransmit_timeout == 0) config.message_retransmit_timeout = esp_retransmit_ms;
   if (session.will_topic == nullptr) return;
   config.lwt_topic = session.will_topic;
   config.lwt_msg = session.will_payload;

@@ -8,6 +8,7 @@
 #include <PubSubClient.h>
 #include <string.h>
 
+#include "../detail/bytes.hpp"
 #include "adapter.hpp"
 
 namespace larder {
@@ -43,8 +44,7 @@ class PubSubClientAdapter {
     const size_t head_size = strlen(message.topic) + publish_overhead;
     if (message.size > 0xFFFFU - head_size || !make_room(head_size)) return false;
     return settle(client_.beginPublish(message.topic, static_cast<unsigned int>(message.size), message.retain) &&
-                  client_.write(reinterpret_cast<const uint8_t*>(message.payload), message.size) == message.size &&
-                  client_.endPublish() != 0);
+                  stream(message.payload, message.size) && client_.endPublish() != 0);
   }
 
   // Null unless the adapter itself has had to refuse. The client's state() tells why a connection failed.
@@ -58,6 +58,23 @@ class PubSubClientAdapter {
   static constexpr size_t publish_overhead = 7;    // the longest fixed header, and the topic's length
   static constexpr size_t connect_overhead = 27;   // both headers, and five lengths
   static constexpr size_t receipt_overhead = 147;  // headers, "receipt" for "+", and 134 bytes of JSON at most
+
+#ifdef MQTT_MAX_TRANSFER_SIZE
+  static constexpr size_t max_write = MQTT_MAX_TRANSFER_SIZE;  // 2.8 ignores it when streaming
+#else
+  static constexpr size_t max_write = 512;
+#endif
+
+  // Modems and shields bound one write. Arduino's Ethernet sends its first 2 KiB, and says that it sent all.
+  bool stream(const char* bytes, size_t size) {
+    while (size > 0) {
+      const size_t count = detail::smaller(size, size_t{max_write});
+      if (client_.write(reinterpret_cast<const uint8_t*>(bytes), count) != count) return false;
+      bytes += count;
+      size -= count;
+    }
+    return true;
+  }
 
   // The default 256 bytes are enough until the prefix and the device id together pass 101 characters.
   bool make_room(size_t size) {
