@@ -10,7 +10,7 @@
 const char* const wifi_name = "YOUR-NETWORK";
 const char* const wifi_password = "YOUR-PASSWORD";
 const char* const broker = "broker.example";
-const char* const device_id = "orchard-17";  // each device needs its own
+const char* const device_id = "orchard-17";  // each device needs its own; the node keeps the pointer
 
 const uint8_t probe_pin = 34;
 const uint8_t battery_pin = 35;  // through a divider that halves it
@@ -63,10 +63,11 @@ void measure() {
   Serial.println(node.append_json(json).c_str());  // Larder
 }
 
+// Polling comes ahead of reconnecting, so that the node sees a connection end and subscribes again on the next.
 void loop() {
+  node.poll();  // Larder
   if (!mqtt.connected()) reconnect();
   mqtt.loop();
   if (millis() - measured_ms >= period_ms) measure();
-  node.poll();  // Larder
   delay(10);
 }

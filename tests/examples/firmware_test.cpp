@@ -64,6 +64,23 @@ TEST_CASE("the soil sensor's readings outlast an outage and a power cut, and its
   online.await_log("pin 2 high");
 }
 
+TEST_CASE("the soil sensor's node sees a connection end, though the sketch reconnects at once") {
+  const std::string link_topic = "larder/orchard-17/up/link";
+  Field field;
+  rig::Probe probe(field.broker().port(), {"orchard/hello", link_topic});
+  probe.await_ready();
+  rig::Child& sensor = field.power_on("soil_sensor");
+  field.await_payloads(1);
+  for (size_t resets = 1; resets <= 3; ++resets) {
+    sensor.signal(SIGUSR1);  // past the sketch's wait between tries
+    field.await_payloads(resets + 1);
+    field.link().reset();
+    REQUIRE(rig::eventually([&] { return probe.payloads("orchard/hello").size() > resets; }));
+  }
+  // One reset may fall between the poll and the sketch's own check.
+  CHECK(rig::eventually([&] { return probe.payloads(link_topic).size() >= 3; }));
+}
+
 TEST_CASE("the valve shuts on time though the link is dead and loop() never runs again") {
   Field field;
   rig::Child& valve = field.power_on("valve");
@@ -98,6 +115,13 @@ TEST_CASE("the deep-sleep sensor connects every third wake, and catches up after
   CHECK(field.stored() == 1);
   CHECK(field.wake("wifi"));
   CHECK(field.await_payloads(5) == Rows(5, {R"({"moisture_raw":1234})"}));
+}
+
+TEST_CASE("the deep-sleep sensor keeps its radio off after a brown-out, and delivers that reading later") {
+  Field field;
+  CHECK_FALSE(field.wake("brownout"));
+  CHECK(field.wake("wifi"));
+  CHECK(field.stored() == 2);
 }
 
 }  // namespace

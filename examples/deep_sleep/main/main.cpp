@@ -7,6 +7,7 @@
 #include <esp_crt_bundle.h>
 #include <esp_log.h>
 #include <esp_sleep.h>
+#include <esp_system.h>
 #include <mqtt_client.h>
 
 #include <larder/board/esp32.hpp>
@@ -74,7 +75,8 @@ extern "C" void app_main() {
   larder::Wake wake(node, carry, wake_plan());
   check(node.append(Soil{read_probe()}));
 
-  const bool is_due = has_begun && wake.is_due();
+  // A start after a reset is always due. On a weak battery the radio would brown the chip out again, without end.
+  const bool is_due = has_begun && wake.is_due() && esp_reset_reason() != ESP_RST_BROWNOUT;
   if (is_due) {
     const bool is_online = join_wifi(10000) && attach_client();
     // Without a network it polls once, which counts this wake as a failed try.

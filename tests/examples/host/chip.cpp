@@ -65,7 +65,11 @@ esp_err_t esp_partition_erase_range(const esp_partition_t* /*partition*/, size_t
 
 uint32_t esp_random() { return std::random_device()(); }
 esp_err_t esp_efuse_mac_get_default(uint8_t* /*mac*/) { return ESP_OK; }
-esp_reset_reason_t esp_reset_reason() { return host::chip.slept_us != 0 ? ESP_RST_DEEPSLEEP : ESP_RST_POWERON; }
+
+esp_reset_reason_t esp_reset_reason() {
+  if (host::chip.has_browned_out) return ESP_RST_BROWNOUT;
+  return host::chip.slept_us != 0 ? ESP_RST_DEEPSLEEP : ESP_RST_POWERON;
+}
 
 extern "C" uint64_t esp_rtc_get_time_us() {
   const auto awake = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1);

@@ -10,6 +10,7 @@ namespace host {
 struct Chip {
   uint16_t broker_port = 0;  // every connection goes to this port on loopback, wherever the firmware aims it
   uint64_t slept_us = 0;     // since power-on
+  bool has_browned_out = false;
 };
 
 inline Chip chip;

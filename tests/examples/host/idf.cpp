@@ -1,5 +1,5 @@
-// Runs one wake of an ESP-IDF application:  APP BROKER_PORT wifi|no-wifi. Deep sleep ends the process, and the next
-// run wakes from it.
+// Runs one wake of an ESP-IDF application:  APP BROKER_PORT wifi|no-wifi|brownout. Deep sleep ends the process, and the
+// next run wakes from it.
 #include <esp_netif.h>
 #include <esp_sleep.h>
 #include <esp_wifi.h>
@@ -69,7 +69,7 @@ void esp_deep_sleep(uint64_t time_us) {
 int main(int argc, char** argv) {
   if (argc != 3) return 64;
   retained = static_cast<Retained*>(host::map_file("rtc.bin", sizeof(Retained)));
-  host::chip = {static_cast<uint16_t>(std::stoi(argv[1])), retained->slept_us};
+  host::chip = {static_cast<uint16_t>(std::stoi(argv[1])), retained->slept_us, argv[2] == std::string("brownout")};
   has_network = argv[2] == std::string("wifi");
   std::copy_n(retained->rtc_data, &__stop_rtc_data[0] - &__start_rtc_data[0], &__start_rtc_data[0]);
   app_main();
