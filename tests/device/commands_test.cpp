@@ -207,6 +207,26 @@ TEST_CASE("a command's id is kept until the latest expiry that it came with") {
   REQUIRE(valve.runs == Texts{"a"});
 }
 
+TEST_CASE("a repeat with an absurd expiry gets the outcome, and does not take the slot for good") {
+  Valve<1> valve;
+  valve.boot();
+  REQUIRE(valve.ask("a", valve.now() + minute) == "done");
+  CHECK(valve.ask("a", valve.now() * 1000) == "done");
+  valve.board.advance(hour);
+  CHECK(valve.ask("b", valve.now() + minute) == "done");
+  CHECK(valve.runs_of("a") == 1);
+}
+
+TEST_CASE("a repeat long after the first expiry keeps its id until the new one") {
+  Valve<1> valve;
+  valve.boot();
+  REQUIRE(valve.ask("a", valve.now() + minute) == "done");
+  valve.board.advance(20 * day);
+  CHECK(valve.ask("a", valve.now() + 20 * day) == "done");
+  CHECK(valve.ask("b", valve.now() + minute) == "busy/ids_full");
+  CHECK(valve.runs_of("a") == 1);
+}
+
 TEST_CASE("a long-lived command takes one slot, however often the flash goes round") {
   Valve<2> valve;
   valve.boot();

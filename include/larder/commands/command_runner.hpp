@@ -88,11 +88,13 @@ class CommandRunner : private Extension {
   // Copies of one command share a place in the inbox, so a burst of repeats takes no room.
   bool receive(const WireCommand& command) {
     IdTable& ids = store_.table();
-    if (command.well_formed && ids.prolong(command.key, command.expires_ms)) unsaved_ = true;
+    // Only the clock can tell whether a leap in the expiry is a mistake, which would take the slot for good.
+    const bool leaps = command.well_formed && ids.would_leap(command.key, command.expires_ms);
+    if (command.well_formed && !leaps && ids.prolong(command.key, command.expires_ms)) unsaved_ = true;
     const uint64_t key = command.key;
     const size_t at = inbox_.find([key](const Envelope& other) { return other.key == key; });
     if (at == inbox_.end()) {
-      const Answer known = ids.answer_for(key);
+      const Answer known = leaps ? Answer::none : ids.answer_for(key);
       return inbox_.add(command, known == Answer::none && !command.well_formed ? Answer::malformed : known);
     }
     Envelope envelope = inbox_.envelope(at);
@@ -159,10 +161,11 @@ class CommandRunner : private Extension {
     if (!store_.is_loaded() && !store_.load()) return Answer::no_flash;
     IdTable& ids = store_.table();
     const Envelope envelope = inbox_.envelope(at);
-    if (ids.prolong(envelope.key, envelope.expires_ms)) unsaved_ = true;
+    const bool is_too_far = envelope.expires_ms > now.earliest_ms + max_command_life_ms;
+    if (!is_too_far && ids.prolong(envelope.key, envelope.expires_ms)) unsaved_ = true;
     if (ids.answer_for(envelope.key) != Answer::none) return ids.answer_for(envelope.key);
     if (ids.may_have_forgotten(envelope.expires_ms)) return Answer::forgotten;
-    if (envelope.expires_ms > now.earliest_ms + max_command_life_ms) return Answer::too_far;
+    if (is_too_far) return Answer::too_far;
     if (envelope.expires_ms <= now.latest_ms) {
       // This is recorded too, so that it stays true when the clock gets better or steps back.
       if (!ids.add(envelope.key, envelope.expires_ms, Answer::expired, now.earliest_ms)) {

@@ -70,6 +70,12 @@ class IdTable {
 
   void forget_until(int64_t ms) { store64(bytes_, static_cast<uint64_t>(larger(forgotten_ms(), ms))); }
 
+  // Whether the id is known, and `expires_ms` is more than a command's longest life after its expiry.
+  bool would_leap(uint64_t key, int64_t expires_ms) const {
+    const uint8_t* found = find(key);
+    return found != nullptr && expires_ms > expiry_of(found) + max_command_life_ms;
+  }
+
   // Keeps a known id until `expires_ms` at least. True if that changed anything.
   bool prolong(uint64_t key, int64_t expires_ms) {
     uint8_t* found = find(key);
