@@ -52,7 +52,7 @@ class Clock {
   }
 
   // Some ticks stand still in a sleep that keeps RAM. The next advance() opens an epoch unless it finds half of this.
-  void expect_sleep(uint32_t sleep_s) { least_step_ms_ = detail::smaller<uint32_t>(sleep_s, 1 << 21) * 500; }
+  void expect_sleep(uint32_t sleep_s) { least_step_ms_ = detail::smaller<uint32_t>(sleep_s, 2000000) * 500; }
 
   Stamp now() const { return now_; }
   uint32_t now_ms() const { return static_cast<uint32_t>(now_); }  // for timers; never goes back
