@@ -36,6 +36,15 @@ TEST_CASE("a sleeping device is late only after the wake that it announced") {
   CHECK(presence_in(field, 2 * day_ms) == "offline");
 }
 
+TEST_CASE("a burst before a sleep of unknown length is not taken for the device's pace") {
+  Field field;
+  field.report_every(second_ms, "gateway");
+  field.say("gateway", "link", R"({"state":"sleeping","wake_in_s":0})");
+  CHECK(presence_in(field, 20 * minute_ms) == "sleeping");
+  CHECK(field.worst().freshness == Freshness::fresh);
+  CHECK(presence_in(field, 20 * minute_ms) == "late");
+}
+
 TEST_CASE("a will hurries the verdict, and the device's next word undoes it") {
   Field field;
   field.report_every(5 * minute_ms, "probe");

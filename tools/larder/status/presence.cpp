@@ -70,6 +70,8 @@ std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes) {
 
 std::int64_t expected_silence_ms(const server::Device& device, std::int64_t report_gap_ms) {
   if (const std::int64_t sleep_ms = announced_sleep_ms(device); sleep_ms != 0) return sleep_ms;
+  // Reports this close came in one connection, and say nothing of the sleep between connections.
+  if (last_said(device, server::link_sleeping) && report_gap_ms < 10 * second_ms) return assumed_gap_ms;
   const std::int64_t heartbeat_ms = device.heartbeat.every_s * second_ms;
   if (report_gap_ms == 0) return heartbeat_ms != 0 ? heartbeat_ms : assumed_gap_ms;
   // Heartbeats go only while it is connected.
@@ -104,7 +106,9 @@ std::optional<server::Newest> newest_reading(const std::vector<server::Lane>& la
 }
 
 std::int64_t usual_stale_after_ms(const server::Device& device, std::int64_t report_gap_ms) {
-  return 3 * std::max(report_gap_ms != 0 ? report_gap_ms : assumed_gap_ms, announced_sleep_ms(device)) + 5 * minute_ms;
+  const std::int64_t gap_ms = report_gap_ms != 0 ? report_gap_ms : assumed_gap_ms;
+  const bool asleep = last_said(device, server::link_sleeping);
+  return 3 * std::max(gap_ms, asleep ? expected_silence_ms(device, report_gap_ms) : 0) + 5 * minute_ms;
 }
 
 Freshness judge_freshness(const std::optional<server::Newest>& newest, std::int64_t stale_after_ms,

@@ -8,7 +8,7 @@ function device_facts(device) {
   const beat = device.heartbeat;
   return fact_list({ class: "facts cluster" }, [
     device.last_heard && ["Heard", moment_text(device.last_heard)],
-    ["Expected every", duration_text(device.expected_every_ms)],
+    ["Expected every", duration_text(Math.max(device.expected_every_ms, SECOND))],
     device.delay_ms !== null && ["Delay", duration_text(device.delay_ms)],
     device.backlog_age_ms !== null && ["Backlog", duration_text(device.backlog_age_ms)],
     ["Gaps", count_text(device.gaps)],

@@ -64,8 +64,8 @@ function list_devices() {
 
 function show_totals() {
   const { total, attention, devices, notice, now } = fleet;
-  const verdict = attention ? `${count_text(attention)} of ${plural(devices.length, "device")} need${attention === 1 ? "s" : ""} attention`
-    : plural(devices.length, "device");
+  const all = plural(devices.length, "device"), some = attention < devices.length ? `${count_text(attention)} of ` : "";
+  const verdict = attention ? `${some}${all} need${attention === 1 ? "s" : ""} attention` : all;
   by_id("verdict").textContent = verdict;
   document.title = `Larder: ${verdict}`;
   by_id("written").textContent = `Larder report as of ${moment_text(now)}. Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
