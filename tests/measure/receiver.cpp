@@ -59,7 +59,7 @@ int64_t bare_insert_rate() {
 
 // The usual first receiver. It is spared the broker, which could only slow it.
 int64_t one_by_one_rate() {
-  constexpr int64_t readings = 10'000;
+  constexpr int64_t readings = 3000;
   const Scratch folder;
   cli::sqlite::Connection db = cli::open_sqlite_file(folder.path() / "single.db", cli::Access::write);
   cli::sqlite::Statement insert(db, insert_reading);
