@@ -1,5 +1,5 @@
-// An MQTT client and Larder adapter in one, over a FaultyLink to a VirtualBroker. Like a real client, it takes a message
-// for a link that has died, and finds out later by its keep-alive.
+// An MQTT client and Larder adapter in one, over a FaultyLink to a VirtualBroker. Like a real client, it takes a
+// message for a link that has died, and finds out later by its keep-alive.
 #pragma once
 
 #include "../mqtt/adapter.hpp"
