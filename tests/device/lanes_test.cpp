@@ -270,6 +270,18 @@ TEST_CASE("begin names what is wrong with the settings, and writes nothing") {
   CHECK(begin("Az09_.:-"));
 }
 
+TEST_CASE("the device id need not outlive begin") {
+  Bench<> bench;
+  std::string id = "probe-1";
+  bench.config.device = id.c_str();
+  bench.boot();
+  id[0] = '#';
+  bench.take(100);
+  REQUIRE(bench.drain());
+  bench.require_all_stored();
+  CHECK(bench.count_sent("larder/probe-1/up/") == bench.wire.sent.size());
+}
+
 TEST_CASE("a region holds the days that days_offline says, and not many more") {
   Bench<> bench(16);
   const bool sleeps = GENERATE(false, true);

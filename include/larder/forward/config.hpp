@@ -1,4 +1,4 @@
-// A node's settings. The text they point to must outlive the node.
+// A node's settings. The device id is copied; other text must outlive the node.
 #pragma once
 
 #include "../clock/dating.hpp"

@@ -11,7 +11,14 @@ class Uplink {
  public:
   Uplink(AdapterRef adapter, char* buffer, size_t capacity) : adapter_(adapter), buffer_(buffer), capacity_(capacity) {}
 
-  Config& config() { return config_; }
+  // The device id is often made at run time, in a string that is soon gone, so it is kept at the end of the buffer.
+  void configure(const Config& config) {
+    config_ = config;
+    const size_t size = strlen(config.device) + 1;
+    usable_ = size <= capacity_ ? capacity_ - size : 0;
+    if (usable_ != 0) config_.device = static_cast<char*>(memmove(buffer_ + usable_, config.device, size));
+  }
+
   const Config& config() const { return config_; }
   const AdapterRef& adapter() const { return adapter_; }
 
@@ -20,14 +27,14 @@ class Uplink {
 
   // Starts a message to PREFIX/DEVICE/`levels``name`. The result takes the payload.
   JsonWriter compose(const char* levels, const char* name = "") const {
-    JsonWriter topic(buffer_, capacity_);
+    JsonWriter topic(buffer_, usable_);
     if (speaks_larder()) {
       topic.raw(config_.prefix).put('/').raw(config_.device).put('/').raw(levels).raw(name);
     } else {
       topic.raw(config_.encoder.topic);
     }
     topic.put(0);
-    return JsonWriter(buffer_ + capacity_ - topic.room(), topic.room());
+    return JsonWriter(buffer_ + usable_ - topic.room(), topic.room());
   }
 
   JsonWriter compose_batch(const char* lane) const { return compose("up/data/", lane); }
@@ -63,6 +70,7 @@ class Uplink {
   AdapterRef adapter_;
   char* buffer_;
   size_t capacity_;
+  size_t usable_ = 0;
   Config config_;
 };
 

@@ -194,7 +194,7 @@ class NodeCore : public Inbox {
 
   Status open(const Config& config, bool any_content) {
     started_ = false;
-    uplink_.config() = config;
+    uplink_.configure(config);
     for (LaneBase* lane = forwarder_.lanes(); lane != nullptr; lane = lane->next_) lane->timebase_ = nullptr;
     const Status status = check_config();
     return status ? tenants_.open(any_content) : status;
