@@ -79,6 +79,8 @@ TEST_CASE("a device whose link state is cleared is retired until it speaks") {
   CHECK(bench.handle({link_says("")}).notices.empty());
   CHECK(probe_in(bench).link == link_retired);
   bench.now += 1000;
+  bench.handle({link_says(R"({"state":"offline"})")});  // its will
+  CHECK(probe_in(bench).link == link_retired);
   bench.send(readings(2, 2));
   CHECK(probe_in(bench).link.empty());
 }

@@ -48,7 +48,8 @@ inline void note_heartbeat(Device& device, const Heartbeat& heartbeat, UnixMs se
 
 inline void note_link(Device& device, const LinkNews& news, UnixMs sent, bool retained) {
   if (retained && news.state == device.link) return;  // the broker repeats it at each subscription
-  // A will is the broker speaking.
+  // A will is the broker speaking, and may come well after the device was unplugged and forgotten.
+  if (news.state == link_offline && device.link == link_retired) return;
   if (news.state == link_online || news.state == link_sleeping) note_alive(device, sent);
   device.link = news.state;
   device.link_at = retained ? 0 : std::max(sent, device.heard_at);
