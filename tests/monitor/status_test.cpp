@@ -101,6 +101,25 @@ TEST_CASE("a device whose heartbeats arrive and whose batches do not is pointed 
   CHECK(findings_in(field).empty());
 }
 
+TEST_CASE("frequent heartbeats do not hide that no batch arrives") {
+  Field field;
+  field.say("probe", "link", R"({"state":"online"})");
+  for (int beat = 0; beat < 6; ++beat) {
+    field.say("probe", "status", R"({"every_s":30,"pending":40})");
+    CHECK(findings_in(field) == (beat <= 2 ? "" : "warning undelivered"));
+    field.wait(30 * second_ms);
+  }
+}
+
+TEST_CASE("a heartbeat that crosses a receipt raises no alarm") {
+  Field field;
+  field.report_every(5 * minute_ms, "probe");
+  field.wait(100);
+  field.say("probe", "status", R"({"every_s":900,"pending":1})");
+  field.wait(4 * minute_ms);
+  CHECK(findings_in(field).empty());
+}
+
 TEST_CASE("a retired device fails no check") {
   Field field;
   field.report_every(5 * minute_ms, "probe");

@@ -74,13 +74,21 @@ class Examiner {
     add(offline ? Kind::offline : Kind::late, offline ? Level::critical : Level::warning, std::move(text));
   }
 
-  void look_at_data(std::int64_t stale_after_ms) {
-    // Heartbeats that pass while batches do not: a broker's access rules, or its limit on size.
+  // Heartbeats that pass while batches do not: a broker's access rules, or its limit on size.
+  [[nodiscard]] bool is_undelivered(std::int64_t stale_after_ms) const {
     const server::Device& device = status_.device;
-    if (device.heartbeat.pending != 0 && device.heartbeat_at > status_.tally.last_heard &&
-        now_ - device.heartbeat_at > minute_ms) {
+    const server::UnixMs batch_at = status_.tally.last_heard;
+    // One that closely follows a batch counts the readings whose receipt is on its way.
+    if (device.heartbeat.pending == 0 || device.heartbeat_at - batch_at <= minute_ms) return false;
+    // A batch gets a minute to follow a heartbeat, but each new heartbeat must not start that minute again.
+    const bool long_connected = device.link == server::link_online && device.heartbeat_at - device.link_at > minute_ms;
+    return now_ - device.heartbeat_at > minute_ms || (long_connected && now_ - batch_at > stale_after_ms);
+  }
+
+  void look_at_data(std::int64_t stale_after_ms) {
+    if (is_undelivered(stale_after_ms)) {
       add(Kind::undelivered, Level::warning,
-          fmt::format("holds {} but no batch arrives", count_text(device.heartbeat.pending, "reading")));
+          fmt::format("holds {} but no batch arrives", count_text(status_.device.heartbeat.pending, "reading")));
     }
     if (status_.freshness == Freshness::stale) {
       add(Kind::stale, Level::warning, fmt::format("data is {} old", age(status_.newest->ts)));
