@@ -101,6 +101,14 @@ TEST_CASE("keys past the limit are left out, and the page is told") {
   CHECK(series.has_more_keys());
 }
 
+TEST_CASE("a key too long to be a title is left out, with all that is under it") {
+  const std::string longest(Series::max_key_bytes, 'k');
+  Series series(100);
+  series.add({"", "", "", 1, new_year, "synced", new_year, fmt::format(R"({{"{0}k":{{"a":1}},"{0}":2}})", longest)});
+  CHECK(series.keys() == std::vector{longest});
+  CHECK(series.has_more_keys());
+}
+
 TEST_CASE("a browser draws every mark, and shows users' text as text") {
   Field field;
   play_every_mark(field);

@@ -41,6 +41,11 @@ void Series::add(const ReadingView& reading) {
 void Series::add_value(const std::string& path, std::string_view json, server::UnixMs ts, int depth) {
   constexpr int max_depth = 16;
   if (json.empty() || json.front() == '"' || depth > max_depth) return;
+  // Each member repeats its path, so a long one would cost the square of the reading's size.
+  if (path.size() > max_key_bytes) {
+    has_more_keys_ = true;
+    return;
+  }
   if (json.front() == '{') {
     server::detail::for_each_member(json, [&](std::string_view key, std::string_view value) {
       const std::string name = server::detail::string_in(key).value_or("?");

@@ -19,6 +19,7 @@ Arrival arrival_of(const ReadingView& reading);
 class Series {
  public:
   static constexpr size_t max_keys = 32;
+  static constexpr size_t max_key_bytes = 500;  // with its path
 
   // What one key did within one point.
   struct Extent {

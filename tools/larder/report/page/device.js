@@ -30,7 +30,7 @@ function lane_section(lane, chart) {
   const section = html("section", { class: "lane" }, html("div", { class: "cluster" }, heading, note(lane_summary(lane))));
   if (!lane.points.length) return section;
   section.append(chart.plot, chart.readout);
-  if (lane.more_keys) section.append(note(`Only the first ${lane.keys.length} keys are charted. larder export has them all.`));
+  if (lane.more_keys) section.append(note("There are too many keys, or too long ones, to chart. larder export has them all."));
   section.append(html("pre", { class: "quiet" }, "Newest: ", html("bdi", { dir: "ltr" }, lane.newest)));
   return section;
 }
