@@ -1,5 +1,6 @@
 #include "metrics/fleet_metrics.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "metrics/exposition.hpp"
@@ -9,13 +10,26 @@
 namespace larder::cli {
 namespace {
 
+// These count devices, so one that reports an absurd range cannot swamp them as it does a sum of readings.
+std::string findings_metric(const FleetStatus& fleet) {
+  std::array<std::int64_t, Finding::kinds> counts{};
+  for (const DeviceStatus& status : fleet.devices) {
+    for (const Finding& finding : status.findings) {
+      if (finding.level != Level::ok) ++counts.at(static_cast<size_t>(finding.kind));
+    }
+  }
+  MetricText metric("larder_fleet_findings", "gauge", "Devices that fail larder status --check, by the finding.");
+  for (size_t i = 0; i < counts.size(); ++i) metric.labelled("kind", name_of(static_cast<Finding::Kind>(i)), counts[i]);
+  return metric.text();
+}
+
 std::string read_fleet_metrics(const std::string& db) try {
   Snapshot snapshot(db);
   const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   const FleetStatus fleet = read_fleet_status(snapshot, {now});
   MetricText devices("larder_fleet_devices", "gauge", "Devices, as larder status sees them.");
   for (const Presence presence : all_presences) devices.labelled("presence", name_of(presence), fleet.count(presence));
-  return devices.text() +
+  return devices.text() + findings_metric(fleet) +
          MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
              .sample(fleet.needing_attention())
              .text() +
@@ -32,15 +46,18 @@ std::string read_fleet_metrics(const std::string& db) try {
 
 std::string FleetMetrics::text() {
   std::unique_lock lock(mutex_);
-  const auto start = std::chrono::steady_clock::now();
+  const Steady::time_point start = Steady::now();
+  // Frozen figures would hide an outage, where absent ones show it.
+  if (start - read_at_ >= max_age_) text_.clear();
+  const bool is_due = start - read_at_ >= std::min(20 * reading_time_, max_age_);
   // Only one scrape waits for the database, so one that hangs does not take the receiver's other metrics along.
-  if (start < stale_at_ || std::exchange(is_reading_, true)) return text_;
+  if (!is_due || std::exchange(is_reading_, true)) return text_;
   lock.unlock();
   std::string fresh = read_fleet_metrics(db_);
-  const auto end = std::chrono::steady_clock::now();
   lock.lock();
   is_reading_ = false;
-  stale_at_ = end + 20 * (end - start);
+  read_at_ = Steady::now();
+  reading_time_ = read_at_ - start;
   text_ = std::move(fresh);
   return text_;
 }

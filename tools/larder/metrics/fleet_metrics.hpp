@@ -9,18 +9,23 @@ namespace larder::cli {
 
 class FleetMetrics {
  public:
-  explicit FleetMetrics(std::string db) : db_(std::move(db)) {}
+  using Steady = std::chrono::steady_clock;
 
-  // Any thread may call it. However often they do, reading the database takes at most a twentieth of the time. Empty
-  // while it cannot be read.
+  explicit FleetMetrics(std::string db, Steady::duration max_age = std::chrono::minutes(1))
+      : db_(std::move(db)), max_age_(max_age) {}
+
+  // Any thread may call it. A result is reused for twenty times as long as it took to read, but never past `max_age`.
+  // Empty while the database cannot be read.
   std::string text();
 
  private:
   const std::string db_;
+  const Steady::duration max_age_;
   std::mutex mutex_;
   bool is_reading_ = false;
   std::string text_;
-  std::chrono::steady_clock::time_point stale_at_;
+  Steady::time_point read_at_;
+  Steady::duration reading_time_{};
 };
 
 }  // namespace larder::cli

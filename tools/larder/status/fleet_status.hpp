@@ -17,6 +17,7 @@ std::string_view name_of(Level level);
 struct Finding {
   // Worst first.
   enum class Kind { refusing, shared_id, conflicts, offline, late, undelivered, stale, backlog, losses };
+  static constexpr size_t kinds = static_cast<size_t>(Kind::losses) + 1;
 
   Kind kind;
   Level level;
