@@ -88,6 +88,7 @@ TEST_CASE("no error shows the password in a database's URL") {
       {server.url("postgres", "keeper:se%cret"), "not a valid URL"},
       {server.url() + "&password=se&cret", "not a valid URL"},
       {server.url() + "&port=secret", "not a valid URL"},
+      {server.url("postgres&password=secret"), "not a valid URL"},
       {"postgresql:/keeper:secret@/larder", "must name"},
       {"dbname=larder password=secret", "must name"},
   };

@@ -24,6 +24,14 @@ std::string_view option_named(const PQconninfoOption* options, std::string_view 
   return "";
 }
 
+// With & or ; in the place of ?, the options become part of a name that errors quote.
+bool has_stray_option(const PQconninfoOption* options) {
+  const auto holds_one = [options](const char* part) {
+    return option_named(options, part).find("password=") != std::string_view::npos;
+  };
+  return holds_one("dbname") || holds_one("host") || holds_one("user");
+}
+
 }  // namespace
 
 bool is_postgres_url(const std::string& db) {
@@ -35,7 +43,8 @@ std::string shown_postgres_url(const std::string& url) {
                                                                                PQconninfoFree);
   const std::string_view port = options ? option_named(options.get(), "port") : "";
   // Where the host is left out, the password stands in the port's place.
-  if (!options || has_stray_at_sign(url) || port.find_first_not_of("0123456789,") != std::string_view::npos) {
+  if (!options || has_stray_at_sign(url) || port.find_first_not_of("0123456789,") != std::string_view::npos ||
+      has_stray_option(options.get())) {
     throw Failure(EX_USAGE,
                   "--db is not a valid URL: postgresql://[user[:password]@][host][:port][/database][?option=value]. "
                   "Within a part, write @ / ? & % as %40 %2F %3F %26 %25");
