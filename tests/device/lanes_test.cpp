@@ -266,7 +266,7 @@ TEST_CASE("begin names what is wrong with the settings, and writes nothing") {
   larder::Node<> crowded(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
   crowded.add(greedy, GENERATE(1U, 5U, 9U));
   CHECK(crowded.begin("a") == larder::Status::bad_geometry);
-  CHECK(std::count(bench.memory.begin(), bench.memory.end(), 0xFF) == 8 * 4096);
+  CHECK(std::count(bench.memory.begin(), bench.memory.end(), 0xFF) == 32768);
   CHECK(begin("Az09_.:-"));
 }
 

@@ -37,6 +37,9 @@ TEST_CASE("a password put on the command line is refused, and not repeated") {
     REQUIRE(run.status >= 64);
     REQUIRE_THAT(run.log + run.output, Contains("--password-file") && !Contains("secret"));
   }
+  const Finished stray = rig.run({LARDER_PROGRAM, "status", "--db", "fleet.db", "postgresql://d:secret@127.0.0.1:1"});
+  REQUIRE(stray.status == 64);
+  REQUIRE_THAT(stray.log + stray.output, Contains("must follow") && !Contains("secret"));
 }
 
 }  // namespace larder::test

@@ -91,6 +91,7 @@ TEST_CASE("no error shows the password in a database's URL") {
       {server.url("postgres&password=secret"), "not a valid URL"},
       {"postgresql:/keeper:secret@/larder", "must name"},
       {"dbname=larder password=secret", "must name"},
+      {"host=localhost password = secret", "must name"},
   };
   for (const auto& [url, why] : cases) {
     CHECK_THAT(refusal_of(url).what(), Catch::Contains(why) && !Catch::Contains("cret"));

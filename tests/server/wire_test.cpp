@@ -96,6 +96,7 @@ TEST_CASE("a malformed message is explained, gets no receipt and does not distur
       {changed(R"("records":[)", R"("records":[7,)"), "a record has no seq"},
       {Draft{1, 1, std::vector(max_repeats + 2, record(1))}.message().payload, "too many records repeat"},
       {Draft{1, 2000, std::vector<std::string>(2000, "0")}.message().payload, "too many records have no seq"},
+      {Draft{1, 1, {}, std::vector(max_loss_ranges + 1, loss(1, 1, "torn"))}.message().payload, "over 1,000 ranges"},
   };
   Bench bench("memory");
   for (const auto& [payload, why] : cases) {

@@ -35,6 +35,10 @@ int main(int argc, char** argv) try {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    // The parser repeats what it did not expect, and a URL may hold a password.
+    if (std::string_view(error.what()).find("://") != std::string_view::npos) {
+      throw larder::cli::Failure(EX_USAGE, "a URL must follow --broker or --db");
+    }
     return app.exit(error) == 0 ? EX_OK : EX_USAGE;
   }
   return exit_status;

@@ -17,6 +17,8 @@ inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
 inline constexpr std::size_t max_repeats = 100;
 // Records in one batch whose seq cannot be read. Two bytes make one, and each costs a row.
 inline constexpr std::size_t max_unnumbered = 1000;
+// Each range of losses costs the store its own statements, while other devices wait.
+inline constexpr std::size_t max_loss_ranges = 1000;
 
 namespace detail {
 
@@ -91,6 +93,7 @@ class BatchParser {
   }
 
   void add_loss(std::string_view text) {
+    if (batch_.lost.size() == max_loss_ranges) throw Malformed("lost has over 1,000 ranges");
     const auto fields = fields_in(text, "first", "last", "why");
     if (!fields) throw Malformed("an entry of lost is not an object");
     const auto [first, last, why] = *fields;
