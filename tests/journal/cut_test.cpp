@@ -25,6 +25,11 @@ TEST_CASE("a life of random cuts loses nothing") {
   }
 }
 
+TEST_CASE("the only header in a ring of two is spared when the torn entry behind it has come to read blank") {
+  constexpr uint64_t seed = 11911;  // tears a sector's first entry, and then three attempts to open the other
+  CHECK_NOTHROW(cut_at_random(small_parts[seed % small_parts.size()], seed, 50));
+}
+
 TEST_CASE("a cut append spends one seq at most, which is declared torn") {
   uint32_t torn = 0;
   for (uint64_t seed = 0; seed < 200; ++seed) {

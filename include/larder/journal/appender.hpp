@@ -31,7 +31,7 @@ class Appender {
   uint32_t blocking_ = 0;
   uint32_t evicted_ = 0;
   uint32_t erased_ = 0;  // the ordinal whose sector was erased ahead
-  uint32_t spared_ = 0;  // the ordinal of the last sector that was seen to have entries
+  uint32_t spared_ = 0;  // the ordinal of the sector that a mount would take for the newest
   bool sealed_ = false;
 
  private:

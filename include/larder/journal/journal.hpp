@@ -26,6 +26,7 @@ class Journal : detail::Appender {
     ring_.assign(region, label);
     opened_ = detail::mount(ring_, state_);
     saved_delivered_ = state_.delivered;
+    spared_ = state_.newest.ordinal;  // even if its one torn entry reads blank today
     return opened_;
   }
 
