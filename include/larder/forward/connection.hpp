@@ -11,9 +11,7 @@ namespace detail {
 class Connection {
  public:
   bool is_up() const { return state_ == LinkState::up; }
-  LinkState state() const { return state_; }
   Backoff& backoff() { return backoff_; }
-  const Backoff& backoff() const { return backoff_; }
 
   // While there is no connection: how long until follow() has something to do.
   uint32_t quiet_ms(const Config& config, uint32_t now_ms) const {

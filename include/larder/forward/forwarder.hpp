@@ -14,7 +14,6 @@ class Forwarder {
 
   LaneBase* lanes() const { return lanes_; }
   Pacer& pacer() { return pacer_; }
-  const Pacer& pacer() const { return pacer_; }
   TimeRequests& time_requests() { return time_; }
   bool frees_on_puback() const { return frees_on_puback_; }
   void free_on_puback() { frees_on_puback_ = true; }
