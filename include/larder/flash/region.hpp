@@ -6,6 +6,19 @@
 
 namespace larder {
 
+namespace detail {
+
+// A sector spends three units on bookkeeping, so sectors of fewer than eight are used in groups.
+// The sector size must not be 0.
+inline void group_small_sectors(FlashGeometry& geometry) {
+  while (geometry.sector_size < 8 * uint32_t{geometry.program_size}) {
+    geometry.sector_size *= 2;
+    geometry.sector_count /= 2;
+  }
+}
+
+}  // namespace detail
+
 class FlashRegion {
  public:
   FlashRegion() = default;
@@ -98,11 +111,7 @@ class FlashRegion {
         sector_count() > 0xFFFFFFFFU / sector_size()) {
       geometry_ = FlashGeometry{512, 0, 1, 0};
     }
-    // A sector spends three units on bookkeeping, so sectors of fewer than eight are used in groups.
-    while (sector_size() < 8 * unit()) {
-      geometry_.sector_size *= 2;
-      geometry_.sector_count /= 2;
-    }
+    detail::group_small_sectors(geometry_);
   }
 
   detail::FlashRef flash_;

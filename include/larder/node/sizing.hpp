@@ -13,8 +13,9 @@ struct Workload {
 
 // The readings that a lane of `lane.sector_count` sectors is sure to hold, wherever in a sector the outage starts.
 inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
+  if (lane.sector_size == 0) return 0;
   const uint32_t unit = detail::larger<uint32_t>(lane.program_size, 1);
-  for (; lane.sector_size != 0 && lane.sector_size < 8 * unit; lane.sector_count /= 2) lane.sector_size *= 2;
+  detail::group_small_sectors(lane);
   const auto units = [unit](uint32_t size) { return (size + unit - 1) / unit; };
   const uint32_t bookkeeping = 2 * units(detail::header_size) + units(4);
   if (lane.sector_count < 2 || lane.sector_size / unit <= bookkeeping) return 0;
@@ -26,9 +27,8 @@ inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
 
 // The whole days offline that the main lane of a node on `region` holds. `added_sectors` are those given to add().
 inline uint32_t days_offline(FlashGeometry region, const Workload& workload, uint32_t added_sectors = 0) {
-  for (; region.sector_size != 0 && region.sector_size < 8U * region.program_size; region.sector_count /= 2) {
-    region.sector_size *= 2;
-  }
+  if (region.sector_size == 0) return 0;
+  detail::group_small_sectors(region);
   region.sector_count -=
       detail::smaller(region.sector_count, detail::clock_sectors(region.sector_count) + added_sectors);
   return static_cast<uint32_t>(uint64_t{readings_held(region, workload)} * workload.period_s / 86400);
