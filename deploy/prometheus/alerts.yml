@@ -1,4 +1,4 @@
-# Alerts on `larder receive`, for Prometheus. Name this file under rule_files: see docs/feeds.md.
+# Alerts on `larder receive`, for Prometheus. Name this file under rule_files: see docs/operators/feeds.md.
 groups:
   - name: larder
     rules:

@@ -1,4 +1,5 @@
-// The least backend that docs/protocol.md allows. It keeps each reading's first copy, and its receipts have four keys.
+// The least backend that docs/internals/protocol.md allows.
+// It keeps each reading's first copy, and its receipts have four keys.
 #pragma once
 
 #include <nlohmann/json.hpp>

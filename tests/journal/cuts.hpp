@@ -17,7 +17,7 @@ inline std::array<testing::FlashFaults, 4> ways_to_tear() {
 // Cuts each operation of the recovery from the cut that `trial` has just had, and then lets one recovery finish.
 inline uint64_t cut_every_recovery(Trial& trial) {
   const Trial crashed = trial;
-  // Two vanishing writes in a row are not covered, as docs/journal.md says.
+  // Two vanishing writes in a row are not covered, as docs/internals/journal.md says.
   const bool cuts_again = !trial.flash().faults().vanishing_writes;
   for (uint64_t operations = 0;; ++operations) {
     trial = crashed;

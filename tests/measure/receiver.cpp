@@ -1,5 +1,5 @@
 // Prints how fast `larder receive` stores a fleet's backlog, beside two yardsticks, and its live readings in a new
-// database and an old one. docs/scale.md gives the method.
+// database and an old one. docs/operators/scale.md gives the method.
 // Usage: receiver-measure PATH_OF_LARDER [live]
 #include <larder/server/receiver.hpp>
 #include <list>

@@ -226,7 +226,7 @@ TEST_CASE("the documented statement puts the kept times back") {
   field.send("probe", {1, Field::at(field.now() + 2 * day_ms)});
   field.send("probe", {2, Field::at(5000)});
   field.send("probe", {3, R"("ts":null)"});
-  const std::string page = rig::read_file(LARDER_SOURCE_DIR "/docs/receiver.md");
+  const std::string page = rig::read_file(LARDER_SOURCE_DIR "/docs/operators/receiver.md");
   const size_t start = page.find("UPDATE readings");
   larder::test::ask(field.db(), page.substr(start, page.find(';', start) - start));
   CHECK(larder::test::ask(field.db(), "SELECT ts - received_at, time_quality, device_ts FROM readings ORDER BY seq") ==

@@ -1,4 +1,4 @@
-// The kit as a firmware team uses it. docs/testing-kit.md shows this test.
+// The kit as a firmware team uses it. docs/firmware/testing-kit.md shows this test.
 #include <larder/larder.hpp>
 #include <larder/server/ledger.hpp>
 #include <larder/testing/spells.hpp>

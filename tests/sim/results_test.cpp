@@ -1,4 +1,5 @@
-// The results in docs/simulator.md and docs/pacing.md. All times are virtual, so the machine's load does not matter.
+// The results in docs/firmware/simulator.md and docs/internals/pacing.md.
+// All times are virtual, so the machine's load does not matter.
 #include "sim/runs.hpp"
 
 namespace larder::sim {

@@ -1,4 +1,5 @@
-// The arithmetic that turns a stamp into Unix time, and bounds how wrong that can be. docs/time.md explains it.
+// The arithmetic that turns a stamp into Unix time, and bounds how wrong that can be.
+// docs/firmware/time.md explains it.
 #pragma once
 
 #include "../detail/bytes.hpp"

@@ -1,4 +1,5 @@
-// Takes a node's commands from arrival to result, and runs each at most once. docs/commands.md argues why that holds.
+// Takes a node's commands from arrival to result, and runs each at most once.
+// docs/firmware/commands.md argues why that holds.
 #pragma once
 
 #include "../node/node_base.hpp"

@@ -1,5 +1,5 @@
 // A flash driver for pages of an nRF51's or nRF52's own flash, through its controller, the NVMC. An enabled SoftDevice
-// owns the NVMC and faults on these writes: see docs/flash-drivers.md.
+// owns the NVMC and faults on these writes: see docs/firmware/flash-drivers.md.
 #pragma once
 
 #include <nrf.h>

@@ -1,4 +1,4 @@
-// Batches in Larder's own JSON, as docs/protocol.md gives them.
+// Batches in Larder's own JSON, as docs/internals/protocol.md gives them.
 #pragma once
 
 #include "encoder.hpp"

@@ -1,4 +1,4 @@
-// A durable queue of readings on a ring of flash sectors. docs/journal.md argues why it is safe.
+// A durable queue of readings on a ring of flash sectors. docs/internals/journal.md argues why it is safe.
 #pragma once
 
 #include "appender.hpp"

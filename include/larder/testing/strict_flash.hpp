@@ -1,5 +1,5 @@
 // A flash driver for desktop tests that refuses misuse, counts its work, and fails in the ways that real chips do.
-// It is a value: copy it to try many futures from one state. docs/testing-kit.md shows how to use it.
+// It is a value: copy it to try many futures from one state. docs/firmware/testing-kit.md shows how to use it.
 #pragma once
 
 #include <cstring>

@@ -1,4 +1,5 @@
-// What one item of input means: a reading's values and time, or a fault. docs/send.md has the tables of cases.
+// What one item of input means: a reading's values and time, or a fault.
+// docs/operators/send.md has the tables of cases.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Finds the time that a reading gives for itself, and says how sure it is. docs/send.md has the table of cases.
+// Finds the time that a reading gives for itself, and says how sure it is.
+// docs/operators/send.md has the table of cases.
 #pragma once
 
 #include <vector>

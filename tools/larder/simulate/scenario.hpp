@@ -1,4 +1,4 @@
-// A fleet and all that goes wrong with it. docs/simulator.md gives the key in a scenario file for each member.
+// A fleet and all that goes wrong with it. docs/firmware/simulator.md gives the key in a scenario file for each member.
 #pragma once
 
 #include <larder/clock/dating.hpp>

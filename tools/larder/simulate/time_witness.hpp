@@ -1,5 +1,5 @@
 // Knows what one device was told of the time and what its tick did, and so which wrong times no device could have
-// avoided. It sees only the simulator's truth and the messages on the wire. docs/simulator.md lists the cases.
+// avoided. It sees only the simulator's truth and the messages on the wire. docs/firmware/simulator.md lists the cases.
 #pragma once
 
 #include <map>

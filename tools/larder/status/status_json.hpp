@@ -1,4 +1,4 @@
-// The fleet's status for programs. docs/monitoring.md lists the keys.
+// The fleet's status for programs. docs/operators/monitoring.md lists the keys.
 #pragma once
 
 #include "status/fleet_status.hpp"

@@ -1,5 +1,5 @@
 // The tables, which are the same in SQLite and PostgreSQL, and the steps from each version of them to the next.
-// docs/receiver.md explains them.
+// docs/operators/receiver.md explains them.
 #pragma once
 
 #include <cstdint>
