@@ -28,7 +28,7 @@ void add_history(const std::string& db) {
            "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn'",
            "rejections SELECT device, lane, stream, 2 * n + 1, 1, 'problem', 'record'",
            conflicts,
-           "streams SELECT device, lane, '0' || n, 0, 0, 0, 1, 0, 0, 0",
+           "streams SELECT device, lane, '0' || n, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0",
        }) {
     ask(db, fmt::format("{} INSERT INTO {} FROM {} CROSS JOIN numbers", numbers, insert, streams));
   }
@@ -141,7 +141,7 @@ TEST_CASE("a receiver's work does not grow with the database's history") {
   CHECK(work_of_a_receiver(kind, analyzed, true) < when_new + work_margin);
 }
 
-TEST_CASE("an upgrade neither reads nor rewrites the readings") {
+TEST_CASE("an upgrade keeps every reading, and its work grows no faster than their number") {
   const std::string kind = GENERATE("sqlite", "postgres");
   const auto work_of_upgrade = [&kind](Seq more_readings) {
     const Scratch folder;
@@ -149,12 +149,18 @@ TEST_CASE("an upgrade neither reads nor rewrites the readings") {
     ask(db, fmt::format("WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {}) "
                         "INSERT INTO readings SELECT 'probe', 'main', 'aa', 9 + n, 1, 'synced', 1, '{{}}' FROM numbers",
                         more_readings));
+    const std::string summary = "SELECT count(*), sum(seq), sum(ts), sum(length(payload || time_quality)) FROM ";
+    const std::string before = ask(db, summary + "readings");
     std::int64_t steps = 0;
-    const SqliteSteps watch([&steps] { ++steps; });
-    cli::open_store(db, cli::Access::write);
+    {
+      const SqliteSteps watch([&steps] { ++steps; });
+      cli::open_store(db, cli::Access::write);
+    }
+    CHECK(ask(db, summary + "readings_by_cursor") == before);
     return kind == "sqlite" ? steps : rows_read_by_postgres(db);
   };
-  CHECK(work_of_upgrade(rows_of_history) < work_of_upgrade(1) + work_margin);
+  // SQLite moves 20,000 at a time.
+  CHECK(work_of_upgrade(65'000) < work_of_upgrade(13'000) * 11 / 2);
 }
 
 }  // namespace larder::server::test

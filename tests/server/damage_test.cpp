@@ -5,7 +5,7 @@
 #include "common/failure.hpp"
 #include "feeds/newest_readings.hpp"
 #include "metrics/fleet_metrics.hpp"
-#include "store/snapshot.hpp"
+#include "status/status.hpp"
 
 namespace larder::server::test {
 namespace {
@@ -41,7 +41,7 @@ void damage_readings(const std::string& db, std::optional<Postgres>& server) {
   const std::string garbage(64, '\xff');
   if (!server) {
     const std::string place =
-        "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'readings'";
+        "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'larder_readings'";
     return write_in_place(db, std::stoll(ask(db, place)), garbage);
   }
   const std::string file = ask(db, "CHECKPOINT; SELECT pg_relation_filepath('readings')");
@@ -78,7 +78,7 @@ TEST_CASE("a copy written over a running receiver's file is noticed before the n
   store.reset();
   CHECK((rig::read_file(file) == as_written));
   check_stopped([&] { open_writer(file); }, "wrote over it");
-  if (!as_written.empty()) CHECK_THAT(cli::Snapshot(file).damage().value_or(""), Catch::Contains("wrote over it"));
+  if (!as_written.empty()) check_stopped([&] { cli::run_status({file, {}, ""}); }, "wrote over it");
 
   for (const char* ending : {"", "-wal", "-shm", "-damaged"}) fs::remove(file + ending);
   fs::copy(backup, file);
@@ -115,8 +115,9 @@ TEST_CASE("a log that is deleted under a running receiver stops receipts, and wh
 TEST_CASE("what other programs do through SQLite is not taken for an overwrite") {
   Bench bench("sqlite");
   Seq seq = 0;
-  for (const char* sql : {"SELECT 1", "DELETE FROM readings; VACUUM", "CREATE INDEX theirs ON readings (ts); ANALYZE",
-                          "PRAGMA auto_vacuum = FULL; VACUUM", "DELETE FROM readings"}) {
+  for (const char* sql :
+       {"SELECT 1", "DELETE FROM readings; VACUUM", "CREATE INDEX theirs ON larder_readings (ts); ANALYZE",
+        "PRAGMA auto_vacuum = FULL; VACUUM", "DELETE FROM readings"}) {
     CAPTURE(sql);
     for (const char* step : {"SELECT 1", sql}) {
       ask(bench.db(), step);

@@ -43,7 +43,8 @@ TEST_CASE("PostgreSQL has the documented tables, beside any others") {
   CHECK(refusal_of(url, cli::Access::read).exit_status() == EX_NOINPUT);
   offer(*cli::open_store(url, cli::Access::write),
         {1, 3, {record(1, R"({"a":1.0})"), record(1)}, {loss(2, 3, "torn")}});
-  CHECK(Postgres::ask(url, "SELECT * FROM readings") ==
+  CHECK(Postgres::ask(
+            url, "SELECT device, lane, stream, seq, ts, time_quality, received_at, payload, device_ts FROM readings") ==
         R"(probe|main|aa|1|1767225600000|synced|1767268800000|{"a":1.0}|)");
   CHECK(Postgres::ask(url, "SELECT * FROM losses") == "probe|main|aa|2|3|torn");
   CHECK(Postgres::ask(url, "SELECT seq, ts, received_at, payload FROM conflicts") ==

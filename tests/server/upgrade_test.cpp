@@ -113,7 +113,7 @@ TEST_CASE("a receiver that is killed in an upgrade leaves an SQLite database as 
   const std::string file = schema_1_database("sqlite", folder);
   const std::string old_schema = schema_of(file);
   int kills = 0;
-  while (is_killed_in_upgrade(file, ++kills * 53) && ask(file, "SELECT version FROM larder_schema") == "1") {
+  while (is_killed_in_upgrade(file, ++kills * 131) && ask(file, "SELECT version FROM larder_schema") == "1") {
     REQUIRE(schema_of(file) == old_schema);
   }
   CHECK(kills > 10);
@@ -136,6 +136,22 @@ TEST_CASE("a receiver that is cut off in an upgrade leaves a PostgreSQL database
   CHECK(schema_of(url) == old_schema);
   open_when_free(url);
   require_upgraded(url);
+}
+
+TEST_CASE("an upgrade on SQLite keeps its owner's views, and stops at a trigger or a column that it could not keep") {
+  const Scratch folder;
+  const std::string file = schema_1_database("sqlite", folder);
+  ask(file, R"(CREATE VIEW theirs AS SELECT count(*) FROM readings; CREATE INDEX by_time ON readings (ts);
+               CREATE TRIGGER tidy AFTER DELETE ON Readings BEGIN DELETE FROM conflicts; END)");
+  const std::string old_schema = schema_of(file);
+  CHECK_THROWS_WITH(cli::open_store(file, cli::Access::write), Catch::Contains("the trigger tidy"));
+  CHECK(schema_of(file) == old_schema);
+
+  ask(file, "DROP TRIGGER tidy; ALTER TABLE readings ADD COLUMN note");
+  CHECK_THROWS_WITH(cli::open_store(file, cli::Access::write), Catch::Contains("a column of your own"));
+  ask(file, "ALTER TABLE readings DROP COLUMN note");
+  cli::open_store(file, cli::Access::write);
+  CHECK(ask(file, "SELECT * FROM theirs") == "5");
 }
 
 TEST_CASE("absurd ranges do not prevent an upgrade") {

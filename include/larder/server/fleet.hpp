@@ -57,10 +57,11 @@ struct LaneSummary {
   std::int64_t issued = 0;
   std::int64_t lost = 0;
   std::int64_t conflicts = 0;
+  std::int64_t pruned = 0;
 
   friend bool operator!=(const LaneSummary& a, const LaneSummary& b) {
-    return std::tie(a.current_stream, a.issued, a.lost, a.conflicts) !=
-           std::tie(b.current_stream, b.issued, b.lost, b.conflicts);
+    return std::tie(a.current_stream, a.issued, a.lost, a.conflicts, a.pruned) !=
+           std::tie(b.current_stream, b.issued, b.lost, b.conflicts, b.pruned);
   }
 };
 

@@ -41,6 +41,13 @@ struct StreamKey {
   }
 };
 
+// The readings of a stream that were deleted for their age.
+struct Pruned {
+  std::int64_t count = 0;
+  Seq last_seq = 0;   // none had a higher seq
+  UnixMs before = 0;  // each was dated before this
+};
+
 struct Stream {
   StreamKey key;
   Seq head = 0;          // the newest seq that the device is known to have issued
@@ -50,6 +57,7 @@ struct Stream {
   UnixMs returned_at = 0;       // when it began to speak while not current, or 0
   std::int64_t duplicates = 0;  // copies absorbed
   std::int64_t conflicts = 0;
+  Pruned pruned{};
 };
 
 // From worst to best.

@@ -88,9 +88,21 @@ class Receiver {
     }
   }
 
+  static Agenda agenda_of(const NewsByDevice& news) {
+    Agenda agenda;
+    for (const auto& [id, items] : news) {
+      agenda.devices.push_back(id);
+      for (const News& item : items) {
+        if (const auto* batch = std::get_if<Batch>(&item.body)) agenda.batches.emplace_back(batch->key, batch->range);
+      }
+    }
+    return agenda;
+  }
+
   void commit(NewsByDevice& news, UnixMs now, UnixMs listening_at, Outcome& outcome) {
     Outcome pending;
     Transaction transaction(store_);
+    store_.prepare(agenda_of(news));
     for (auto& [id, items] : news) {
       Device device = store_.hold_device(id);
       if (device.heard_at > now + listening_break_ms) device.heard_at = 0;  // our clock was ahead

@@ -17,6 +17,12 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What a transaction is going to work on.
+struct Agenda {
+  std::vector<std::string> devices;  // ascending
+  std::vector<std::pair<StreamKey, Range>> batches;
+};
+
 // Any call but rollback() may throw StoreError.
 class Store {
  public:
@@ -37,6 +43,9 @@ class Store {
   virtual void rollback() noexcept = 0;
 
   // The rest is called between begin() and commit().
+
+  // Comes first, so that a store behind a network can fetch the rows together. A store need do nothing here.
+  virtual void prepare(const Agenda& /*agenda*/) {}
 
   // The device's record, or a new one. Keeps other receivers off all of that device's rows until the transaction ends.
   // Devices are held in ascending order and `listening` last, so receivers cannot deadlock.

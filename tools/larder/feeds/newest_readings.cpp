@@ -1,23 +1,27 @@
 #include "feeds/newest_readings.hpp"
 
+#include <fmt/core.h>
+
 #include <tuple>
 
 #include "common/failure.hpp"
 #include "store/open_store.hpp"
+#include "store/postgres_url.hpp"
 #include "store/rows.hpp"
 
 namespace larder::cli {
 namespace {
 
-// LEFT JOIN keeps both planners to this order. Given the choice, SQLite starts from `readings`, and reads all that the
-// devices have stored.
-std::string newest_readings_sql() {
-  std::string sql = R"sql(
-SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, r.device_ts, d.link
-FROM lanes l
-LEFT JOIN devices d ON d.device = l.device
-LEFT JOIN readings r ON r.device = l.device AND r.lane = l.lane AND r.stream = l.newest_stream AND r.seq = l.newest_seq
-WHERE l.device IN (?1)sql";
+// The kind of join keeps each planner to this order. Given the choice, it may start from `readings`, and read all that
+// the devices have stored. With LEFT JOIN, SQLite would first copy the whole view.
+std::string newest_readings_sql(bool is_postgres) {
+  std::string sql = fmt::format(R"sql(
+SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, r.device_ts,
+  (SELECT link FROM devices d WHERE d.device = l.device)
+FROM lanes l {} JOIN readings r
+  ON r.device = l.device AND r.lane = l.lane AND r.stream = l.newest_stream AND r.seq = l.newest_seq
+WHERE l.device IN (?1)sql",
+                                is_postgres ? "LEFT" : "CROSS");
   for (size_t n = 2; n <= std::tuple_size_v<NewestReadings::Devices>; ++n) sql += ", ?" + std::to_string(n);
   return sql + ')';
 }
@@ -28,13 +32,15 @@ NewestReading newest_reading_in(const sql::Row& row) {
 
 }  // namespace
 
+NewestReadings::NewestReadings(std::string db)
+    : db_(std::move(db)), newest_sql_(newest_readings_sql(is_postgres_url(db_))) {}
+
 std::vector<NewestReading> NewestReadings::of(const Devices& devices) {
-  static const std::string sql = newest_readings_sql();
   std::vector<NewestReading> found;
   const auto visit = [&found](const sql::Row& row) {
     if (!row.is_null(0)) found.push_back(newest_reading_in(row));
   };
-  std::apply([&](const auto&... ids) { query(sql, {sql::Value(ids)...}, visit); }, devices);
+  std::apply([&](const auto&... ids) { query(newest_sql_, {sql::Value(ids)...}, visit); }, devices);
   return found;
 }
 

@@ -23,7 +23,7 @@ class NewestReadings {
   // One query's worth of device ids. Empty ones name nothing.
   using Devices = std::array<std::string, 32>;
 
-  explicit NewestReadings(std::string db) : db_(std::move(db)) {}
+  explicit NewestReadings(std::string db);
 
   std::vector<NewestReading> of(const Devices& devices);
 
@@ -34,6 +34,7 @@ class NewestReadings {
   void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
 
   std::string db_;
+  std::string newest_sql_;
   std::unique_ptr<sql::Session> session_;
 };
 

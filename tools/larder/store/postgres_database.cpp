@@ -4,6 +4,7 @@
 
 #include "common/failure.hpp"
 #include "common/log.hpp"
+#include "store/postgres_readings.hpp"
 #include "store/postgres_url.hpp"
 #include "store/schema.hpp"
 
@@ -48,7 +49,9 @@ void upgrade_postgres_schema(postgres::Connection& db, const std::string& shown)
   const std::int64_t version = postgres_schema_version(db, shown);
   // Readers and writers take this table before any other, so waiting for them here cannot deadlock.
   if (version != 0 && version < schema_version) db.script("LOCK TABLE larder_schema; SET LOCAL statement_timeout = 0");
-  upgrade_schema(version, postgres_dialect, shown, [&db](const std::string& sql) { db.long_script(sql); });
+  upgrade_schema(
+      version, postgres_dialect, shown, [&db](const std::string& sql) { db.long_script(sql); },
+      [&db](UpgradeLog& log) { index_postgres_readings(db, log); });
   db.script("COMMIT");
 }
 
@@ -56,8 +59,8 @@ void prepare_postgres_database(postgres::Connection& db, Access access, const st
   if (access == Access::write) {
     check_postgres_encoding(db, shown);
     db.script(postgres_writer_settings);
-    db.script(postgres_plan_by_keys);
     if (postgres_schema_version(db, shown) < schema_version) upgrade_postgres_schema(db, shown);
+    db.script(postgres_plan_by_keys);
     if (db.script("SHOW fsync") == "off") {
       log_line(shown + " runs with fsync = off, which no client can change: a power cut may lose what was receipted");
     }

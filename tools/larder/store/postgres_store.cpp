@@ -4,8 +4,10 @@
 
 #include "common/failure.hpp"
 #include "common/log.hpp"
+#include "store/cursor.hpp"
 #include "store/damage_watch.hpp"
 #include "store/postgres_database.hpp"
+#include "store/postgres_readings.hpp"
 #include "store/postgres_url.hpp"
 
 namespace larder::cli {
@@ -191,6 +193,11 @@ class PostgresStore final : public SqlStore {
   } catch (...) {
     session().rollback();
     throw;
+  }
+
+  void prepare(const server::Agenda& agenda) override {
+    for (const std::string& id : agenda.devices) hold_device(id);
+    if (!agenda.batches.empty()) session().run(postgres_start_cursors, {cursor_floor()});
   }
 
   server::Device hold_device(const std::string& id) override {

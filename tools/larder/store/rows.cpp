@@ -62,7 +62,8 @@ server::Stream stream_in(const sql::Row& row) {
           row.integer(6),
           row.integer(7),
           row.integer(8),
-          row.integer(9)};
+          row.integer(9),
+          {row.integer(10), row.integer(11), row.integer(12)}};
 }
 
 server::Reading reading_in(const sql::Row& row) {
@@ -83,7 +84,7 @@ server::Device device_in(const sql::Row& row) {
 server::Lane lane_in(const sql::Row& row) {
   const server::Newest newest{row.text(2), row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
                               row.integer(6)};
-  const server::LaneSummary summary{row.text(14), row.integer(15), row.integer(16), row.integer(17)};
+  const server::LaneSummary summary{row.text(14), row.integer(15), row.integer(16), row.integer(17), row.integer(18)};
   return {row.text(0),     row.text(1),     newest,          row.integer(7),  row.text(8), gaps_in(row.view(9)),
           row.integer(10), row.integer(11), row.integer(12), row.integer(13), summary};
 }
@@ -92,11 +93,11 @@ server::Listening listening_in(const sql::Row& row) { return {row.integer(1), ro
 
 std::string gaps_text(const server::Lane& lane) { return fmt::to_string(fmt::join(lane.gaps_ms, " ")); }
 
-void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit) {
-  const std::string sql = fmt::format(
-      "SELECT {0}, {1}, first_seq, last_seq, reason FROM streams JOIN spans USING ({0})", streams.key, streams.rest);
+void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version) {
+  const std::string sql = fmt::format("SELECT {}, first_seq, last_seq, reason FROM streams JOIN spans USING ({})",
+                                      columns(streams, version), streams.key);
   session.query(sql, {}, [&visit](const sql::Row& row) {
-    visit(stream_in(row), {{row.integer(10), row.integer(11)}, row.text(12)});
+    visit(stream_in(row), {{row.integer(13), row.integer(14)}, row.text(15)});
   });
 }
 

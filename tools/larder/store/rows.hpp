@@ -17,7 +17,8 @@ struct Table {
 };
 
 inline constexpr Table streams{"streams", "device, lane, stream",
-                               "head, through, is_current, last_heard, returned_at, duplicates, conflicts"};
+                               "head, through, is_current, last_heard, returned_at, duplicates, conflicts",
+                               "pruned, pruned_last_seq, pruned_before"};
 inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, time_quality, received_at, payload",
                                 "device_ts"};
 inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2};
@@ -30,7 +31,7 @@ inline constexpr Table devices{"devices", "device",
 inline constexpr Table lanes{"lanes", "device, lane",
                              "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
                              "reported_at, reported_by, gaps_ms, interleavings, interleaved_at, conflict_at, lost_at",
-                             "current_stream, issued, lost, conflicts"};
+                             "current_stream, issued, lost, conflicts, pruned"};
 inline constexpr Table listening{"listening", "id", "since_at, until_at, previous_until_at"};
 
 // All of them, with commas. Those that this version of the schema lacks are NULL.
@@ -38,7 +39,7 @@ std::string columns(const Table& table, std::int64_t version = schema_version);
 
 std::string select(const Table& table, std::string_view clauses, std::int64_t version = schema_version);
 std::string insert(const Table& table, std::string_view clauses = "");
-// Inserts, or replaces the row with that key.
+// Inserts, or replaces the row with that key. Not for `readings`, which may be a view or have partitions.
 std::string upsert(const Table& table);
 
 // Each takes a row of select().
@@ -52,6 +53,6 @@ server::Listening listening_in(const sql::Row& row);
 // The column `gaps_ms`: numbers with spaces between.
 std::string gaps_text(const server::Lane& lane);
 
-void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit);
+void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version = schema_version);
 
 }  // namespace larder::cli::rows

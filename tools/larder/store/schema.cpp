@@ -5,7 +5,6 @@
 #include <array>
 
 #include "common/failure.hpp"
-#include "common/log.hpp"
 
 namespace larder::cli {
 namespace {
@@ -70,12 +69,11 @@ CREATE TABLE listening (
 INSERT INTO listening VALUES (1, 0, 0, 0);
 )sql";
 
-// Neither database reads or rewrites `readings` to add a column without a default.
-//
 // A receiver of schema 1 checks the version only when it connects. If it went on writing, it would drop devices' times
 // and leave the lanes' summaries behind. It puts a device with each batch, so the constraint stops it.
 //
-// `damage` is where receivers on PostgreSQL record that the server has reported corruption.
+// `damage` is where receivers on PostgreSQL record that the server has reported corruption. `pruned_cursor` is the
+// highest cursor that a pruned reading had. `larder_feeds` has a row for each feed that is republished.
 constexpr std::string_view to_schema_2 = R"sql(
 ALTER TABLE devices ADD COLUMN clock_offset_ms BIGINT;
 UPDATE devices SET clock_offset_ms = 0;
@@ -87,11 +85,22 @@ ALTER TABLE devices ADD COLUMN clocks_disagree {integer} DEFAULT 0;
 ALTER TABLE readings ADD COLUMN device_ts BIGINT;
 ALTER TABLE conflicts ADD COLUMN device_ts BIGINT;
 ALTER TABLE larder_schema ADD COLUMN damage TEXT;
+ALTER TABLE larder_schema ADD COLUMN pruned_cursor {integer} DEFAULT 0;
+
+CREATE TABLE larder_feeds (
+  topic {name}, cursor {integer}, holder {name}, held_until {integer},
+  PRIMARY KEY (topic)
+) {keyed};
+
+ALTER TABLE streams ADD COLUMN pruned {integer} DEFAULT 0;
+ALTER TABLE streams ADD COLUMN pruned_last_seq {integer} DEFAULT 0;
+ALTER TABLE streams ADD COLUMN pruned_before {integer} DEFAULT 0;
 
 ALTER TABLE lanes ADD COLUMN current_stream {name} DEFAULT '';
 ALTER TABLE lanes ADD COLUMN issued {integer} DEFAULT 0;
 ALTER TABLE lanes ADD COLUMN lost {integer} DEFAULT 0;
 ALTER TABLE lanes ADD COLUMN conflicts {integer} DEFAULT 0;
+ALTER TABLE lanes ADD COLUMN pruned {integer} DEFAULT 0;
 
 -- Absurd ranges could overflow a sum of integers. A double is exact for any real count.
 UPDATE lanes SET (current_stream, issued, conflicts) = (
@@ -111,12 +120,15 @@ constexpr std::array<std::string_view, schema_version> schema_steps{to_schema_1,
 }  // namespace
 
 void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::string& shown,
-                    const std::function<void(const std::string&)>& execute) {
+                    const std::function<void(const std::string&)>& execute,
+                    const std::function<void(UpgradeLog&)>& index_readings) {
   for (std::int64_t from = version; from < schema_version; ++from) {
-    if (version != 0) log_line(fmt::format("upgrading {} from schema {} to {}", shown, from, from + 1));
+    UpgradeLog log(version != 0);
+    log.begin(fmt::format("upgrading {} from schema {} to {}", shown, from, from + 1));
     execute(fmt::format(schema_steps.at(static_cast<size_t>(from)), fmt::arg("name", dialect.name),
                         fmt::arg("integer", dialect.integer), fmt::arg("serial", dialect.serial),
                         fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least)));
+    if (from == 1) index_readings(log);
     execute(fmt::format("UPDATE larder_schema SET version = {}", from + 1));
   }
 }

@@ -1,5 +1,5 @@
-// The tables, which are the same in SQLite and PostgreSQL, and the steps from each version of them to the next.
-// docs/operators/receiver.md explains them.
+// The tables, and the steps from each version of them to the next. They are the same in SQLite and PostgreSQL, but for
+// how `readings` is laid out: that is in sqlite_readings.hpp and postgres_readings.hpp.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "store/sql.hpp"
+#include "store/upgrade_log.hpp"
 
 namespace larder::cli {
 
@@ -24,8 +25,10 @@ struct Dialect {
 
 // Takes the database that `shown` names from `version` to ours; 0 stands for one without tables. Call it in a
 // transaction that keeps other receivers out, with the version that was read in it. `execute` runs several statements.
+// `index_readings` is the database's own part of the step to schema 2.
 void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::string& shown,
-                    const std::function<void(const std::string&)>& execute);
+                    const std::function<void(const std::string&)>& execute,
+                    const std::function<void(UpgradeLog&)>& index_readings);
 
 std::int64_t read_schema_version(sql::Session& session);
 

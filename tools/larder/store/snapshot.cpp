@@ -14,7 +14,7 @@ void Snapshot::query(const std::string& sql, sql::Values values, const sql::Visi
   session_->query(sql, values, visit);
 }
 
-void Snapshot::scan(const server::Store::SpanVisitor& visit) { rows::scan_spans(*session_, visit); }
+void Snapshot::scan(const server::Store::SpanVisitor& visit) { rows::scan_spans(*session_, visit, version_); }
 
 std::vector<server::Device> Snapshot::devices() {
   std::vector<server::Device> found;

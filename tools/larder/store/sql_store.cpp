@@ -46,7 +46,7 @@ void SqlStore::put_lane(const server::Lane& lane) {
   session_->run(sql, {lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality),
                       newest.received_at, lane.reported_at, lane.reported_by, rows::gaps_text(lane), lane.interleavings,
                       lane.interleaved_at, lane.conflict_at, lane.lost_at, summary.current_stream, summary.issued,
-                      summary.lost, summary.conflicts});
+                      summary.lost, summary.conflicts, summary.pruned});
 }
 
 std::optional<server::Stream> SqlStore::find_stream(const Key& key) {
@@ -63,7 +63,7 @@ void SqlStore::put_stream(const server::Stream& stream) {
   static const std::string sql = rows::upsert(rows::streams);
   session_->run(sql, {stream.key.device, stream.key.lane, stream.key.stream, stream.head, stream.through,
                       std::int64_t{stream.current ? 1 : 0}, stream.last_heard, stream.returned_at, stream.duplicates,
-                      stream.conflicts});
+                      stream.conflicts, stream.pruned.count, stream.pruned.last_seq, stream.pruned.before});
 }
 
 std::optional<server::Reading> SqlStore::find_reading(const Key& key, server::Seq seq) {
@@ -72,7 +72,10 @@ std::optional<server::Reading> SqlStore::find_reading(const Key& key, server::Se
 }
 
 void SqlStore::update_reading(const Key& key, const server::Reading& reading) {
-  static const std::string sql = rows::upsert(rows::readings);
+  // A trigger gives it a new cursor.
+  static const std::string sql =
+      "UPDATE readings SET ts = ?5, time_quality = ?6, received_at = ?7, payload = ?8, device_ts = ?9 " +
+      of_stream("AND seq = ?4");
   write_reading(sql, key, reading);
 }
 

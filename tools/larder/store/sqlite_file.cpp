@@ -9,6 +9,7 @@
 #include "common/failure.hpp"
 #include "store/schema.hpp"
 #include "store/sqlite_damage.hpp"
+#include "store/sqlite_readings.hpp"
 
 namespace larder::cli {
 namespace {
@@ -65,9 +66,12 @@ std::int64_t sqlite_schema_version(sqlite::Connection& db, const std::string& sh
 void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown) {
   db.execute("BEGIN IMMEDIATE");
   // The version is read again, as another receiver may have been quicker.
-  upgrade_schema(sqlite_schema_version(db, shown), sqlite_dialect, shown,
-                 [&db](const std::string& sql) { db.execute(sql.c_str()); });
+  upgrade_schema(
+      sqlite_schema_version(db, shown), sqlite_dialect, shown,
+      [&db](const std::string& sql) { db.execute(sql.c_str()); },
+      [&db](UpgradeLog& log) { index_sqlite_readings(db, log); });
   db.execute("COMMIT");
+  db.execute("PRAGMA wal_checkpoint(TRUNCATE)");  // the log is now as large as the database
 }
 
 // A log outlives a receiver that was killed.
@@ -132,6 +136,8 @@ sqlite::Connection open_sqlite_file(const std::string& path, Access access) try 
 } catch (const sqlite::Error& error) {
   if (error.code() == SQLITE_BUSY || error.code() == SQLITE_FULL || error.code() == SQLITE_IOERR) throw;
   if (error.is_corruption() && access == Access::write) throw sqlite_damage_failure(path, error.what());
+  if (const std::optional<std::string> sign = marked_damage(database_name(path)))
+    throw sqlite_damage_failure(path, *sign);
   throw Failure(EX_IOERR, fmt::format("cannot open {}: {}", path, error.what()));
 } catch (const std::filesystem::filesystem_error& error) {
   throw Failure(EX_IOERR, fmt::format("cannot open {}: {}", path, error.code().message()));

@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "common/failure.hpp"
+#include "store/cursor.hpp"
 #include "store/sqlite_damage.hpp"
+#include "store/sqlite_readings.hpp"
 
 namespace larder::cli {
 namespace {
@@ -59,6 +61,7 @@ class SqliteSession final : public sql::Session {
     require_sound();
     run("BEGIN IMMEDIATE", {});
     require_own_schema(read_schema_version(*this), file_);
+    run("UPDATE larder_counters SET commits = commits + 1, cursor = max(cursor, ?1)", {cursor_floor()});
   }
 
   void commit() override {
@@ -143,20 +146,38 @@ class SqliteStore final : public SqlStore {
   }
 
   std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
-    static const std::string sql = rows::insert(rows::readings, "ON CONFLICT DO NOTHING");
+    static const std::string sql =
+        "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (stream_id, seq) DO NOTHING";
+    if (readings.empty()) return {};
+    const std::int64_t stream_id = id_of(key);
+    Cursor cursor = find("SELECT cursor FROM larder_counters", {}, first_integer).value_or(0);
     auto& file = static_cast<SqliteSession&>(session());
     std::vector<size_t> taken;
     file.use(sql, [&](sqlite::Statement& insert) {
       for (size_t i = 0; i < readings.size(); ++i) {
         const server::Reading& reading = readings[i];
         insert
-            .query({key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
+            .query({++cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
                     reading.received_at, reading.payload, sql::or_null(reading.device_ts)})
             .next();
         if (!file.changed_a_row()) taken.push_back(i);
       }
     });
+    file.run("UPDATE larder_counters SET cursor = ?1", {cursor});
     return taken;
+  }
+
+ private:
+  static std::int64_t first_integer(const sql::Row& row) { return row.integer(0); }
+
+  std::int64_t id_of(const Key& key) {
+    static const std::string sql =
+        "SELECT stream_id FROM larder_stream_ids WHERE device = ?1 AND lane = ?2 AND stream = ?3";
+    const sql::Values names{key.device, key.lane, key.stream};
+    for (;;) {
+      if (const std::optional<std::int64_t> id = find(sql, names, first_integer)) return *id;
+      session().run("INSERT INTO larder_stream_ids (device, lane, stream) VALUES (?1, ?2, ?3)", names);
+    }
   }
 };
 
