@@ -15,5 +15,6 @@ install(FILES ${PROJECT_BINARY_DIR}/larder-config-version.cmake DESTINATION ${pa
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 if(LARDER_PROGRAM)
-  install(TARGETS larder-cli)
+  install(TARGETS larder-cli COMPONENT program)
+  include(cmake/package.cmake)
 endif()
