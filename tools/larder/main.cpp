@@ -7,6 +7,7 @@
 #include "cli/demo.hpp"
 #include "cli/export.hpp"
 #include "cli/forget.hpp"
+#include "cli/import.hpp"
 #include "cli/inspect.hpp"
 #include "cli/receive.hpp"
 #include "cli/report.hpp"
@@ -30,6 +31,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_forget(app);
   larder::cli::add_demo(app, exit_status);
   larder::cli::add_inspect(app, exit_status);
+  larder::cli::add_import(app, exit_status);
   larder::cli::add_simulate(app, exit_status);
 
   try {

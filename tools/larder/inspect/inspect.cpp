@@ -4,36 +4,16 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
-#include <system_error>
 
 #include "common/failure.hpp"
+#include "inspect/dump_file.hpp"
 #include "inspect/reading_lines.hpp"
 #include "inspect/sector_table.hpp"
-#include "rig/files.hpp"
 
 namespace larder::cli {
 namespace {
 
-constexpr uintmax_t max_dump_size = uintmax_t{4} << 30;
 constexpr uint32_t readings_shown = 5;
-
-std::string load_dump(const std::string& path) try {
-  if (std::filesystem::file_size(path) > max_dump_size) throw Failure(EX_DATAERR, path + " is larger than 4 GiB");
-  return rig::read_file(path);
-} catch (const std::system_error& error) {
-  throw Failure(EX_NOINPUT, fmt::format("cannot read {}: {}", path, error.code().message()));
-}
-
-// A header holds only the checksum of its journal's name.
-std::string journal_name(const FoundJournal& found, const std::string& lane) {
-  for (const char* name : {"main", "$clock", "$commands.a", "$commands.b", lane.c_str()}) {
-    if (*name != '\0' && found.is_named(name)) return name;
-  }
-  return fmt::format("{:#010x}", found.label);
-}
-
-bool holds_readings(const FoundJournal& found) { return journal_name(found, "").front() != '$'; }
 
 std::string describe_gap(const JournalItem& item) {
   const char* why = item.gap == Gap::torn      ? "TORN: spent on a power cut, and possibly never accepted"
@@ -80,20 +60,17 @@ void export_journal(const DumpContents& contents, const FoundJournal& found, con
   if (skipped != 0) fmt::print(stderr, "larder: seqs up to {} were delivered; --all includes them\n", skipped);
 }
 
-std::vector<const FoundJournal*> choose_journals(const DumpContents& contents, const InspectOptions& options) {
+std::vector<const FoundJournal*> choose_journals(const DumpFile& dump, const InspectOptions& options) {
   std::vector<const FoundJournal*> chosen;
-  std::string names;
-  for (const FoundJournal& found : contents.journals) {
-    names += ' ' + journal_name(found, options.lane);
+  for (const FoundJournal& found : dump.contents().journals) {
     if (options.lane.empty() ? !options.jsonl || holds_readings(found) : found.is_named(options.lane))
       chosen.push_back(&found);
   }
-  if (chosen.empty())
-    throw Failure(EX_DATAERR, fmt::format("{} has no such lane. Its journals are:{}", options.image, names));
+  if (chosen.empty()) throw dump.no_such_lane();
   const auto differs = [&](const FoundJournal* found) { return found->label != chosen.front()->label; };
   if (options.jsonl && std::any_of(chosen.begin(), chosen.end(), differs)) {
     throw Failure(EX_USAGE, fmt::format("{} has several lanes: choose one with --lane. Its journals are:{}",
-                                        options.image, names));
+                                        options.image, dump.journal_names()));
   }
   return chosen;
 }
@@ -101,16 +78,9 @@ std::vector<const FoundJournal*> choose_journals(const DumpContents& contents, c
 }  // namespace
 
 int run_inspect(const InspectOptions& options) {
-  const std::string dump = load_dump(options.image);
-  const DumpContents contents = find_journals(dump);
-  if (contents.has_newer_format) fmt::print(stderr, "larder: {} holds a journal of a newer Larder\n", options.image);
-  if (contents.journals.empty()) {
-    throw Failure(
-        EX_DATAERR,
-        options.image +
-            " holds no journal that can be read. A dump must be raw bytes: not Intel HEX, compressed or encrypted");
-  }
-  for (const FoundJournal* found : choose_journals(contents, options)) {
+  const DumpFile dump(options.image);
+  const DumpContents& contents = dump.contents();
+  for (const FoundJournal* found : choose_journals(dump, options)) {
     (options.jsonl ? export_journal : show_journal)(contents, *found, options);
   }
   if (std::fflush(stdout) != 0) throw Failure(EX_IOERR, "cannot write to standard output");

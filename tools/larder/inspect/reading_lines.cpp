@@ -21,10 +21,7 @@ const FoundJournal* clock_of_lane(const DumpContents& contents, const FoundJourn
 // Only the firmware knows its structs, so they come out as their bytes, as does text that is not JSON.
 std::string stored_values(const Reading& reading) {
   if (is_json_kind(reading.kind) && is_json_object(reading.data, reading.size)) {
-    std::string text(static_cast<const char*>(reading.data), reading.size);
-    const auto breaks_line = [](char c) { return c == '\n' || c == '\r'; };
-    std::replace_if(text.begin(), text.end(), breaks_line, ' ');
-    return text;
+    return {static_cast<const char*>(reading.data), reading.size};
   }
   std::string base64(2 * reading.size + 4, '\0');
   JsonWriter json(base64.data(), base64.size());
@@ -55,12 +52,19 @@ Time ReadingLines::time_of(Stamp stamp) const {
   return is_contested ? detail::graded(time.unix_ms, false) : time;
 }
 
-std::string ReadingLines::line(const Reading& reading) const {
+std::string ReadingLines::members(const Reading& reading) const {
   const Time time = detail::as_vouched_for(time_of(reading.stamp), reading);
   const bool is_dated = time.quality != TimeQuality::unknown && time.unix_ms >= 0;
   const char* flag = is_dated && time.quality == TimeQuality::estimated ? R"("time":"estimated",)" : "";
-  return fmt::format(R"({{"ts":{},{}"values":{}}})", is_dated ? std::to_string(time.unix_ms) : "null", flag,
+  return fmt::format(R"("ts":{},{}"values":{})", is_dated ? std::to_string(time.unix_ms) : "null", flag,
                      stored_values(reading));
+}
+
+std::string ReadingLines::line(const Reading& reading) const {
+  std::string text = '{' + members(reading) + '}';
+  const auto breaks_line = [](char c) { return c == '\n' || c == '\r'; };
+  std::replace_if(text.begin(), text.end(), breaks_line, ' ');
+  return text;
 }
 
 }  // namespace larder::cli

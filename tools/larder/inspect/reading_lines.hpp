@@ -11,7 +11,10 @@ class ReadingLines {
  public:
   ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick);
 
-  // {"ts":MS,"values":{...}}, with "time":"estimated" if the time is a guess, and a null ts if there is none.
+  // "ts":MS,"values":{...}, with "time":"estimated" if the time is a guess, and a null ts if there is none. The values
+  // are byte for byte as they were appended.
+  [[nodiscard]] std::string members(const Reading& reading) const;
+  // The same as an object on one line.
   [[nodiscard]] std::string line(const Reading& reading) const;
 
  private:

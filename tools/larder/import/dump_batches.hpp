@@ -1,0 +1,18 @@
+// Turns one lane of a dump into the batches that its device would have sent.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "inspect/reading_lines.hpp"
+
+namespace larder::cli {
+
+// The stream's id, as the database has it.
+std::string stream_name(const Journal& journal);
+
+// Visits the JSON of each batch, in the order of their seqs.
+void for_each_batch(const FoundJournal& lane, const ReadingLines& lines,
+                    const std::function<void(const std::string&)>& visit);
+
+}  // namespace larder::cli
