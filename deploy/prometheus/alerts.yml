@@ -38,6 +38,12 @@ groups:
         annotations:
           summary: The receiver at {{ $labels.instance }} is over a minute behind its broker.
 
+      - alert: LarderFeedBehind
+        expr: max(larder_republish_lag_seconds) > 300
+        labels: { severity: warning }
+        annotations:
+          summary: Republishing is over five minutes behind the database. larder status names the feed.
+
       # The last rule is silent while the database cannot be read.
       - alert: LarderFleetUnknown
         expr: larder_receiver_info unless on (job, instance) larder_fleet_findings

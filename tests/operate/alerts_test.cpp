@@ -97,7 +97,8 @@ TEST_CASE("the shipped alerts fire when a receiver is killed or in trouble, and 
 
   history.add("behind", well, without_lines_of(well, "larder_caught_up") + never_caught_up);
   history.add("blind", well, without_lines_of(well, "larder_fleet_"));
-  history.require_alerts({"LarderBehind", "LarderFleetUnknown"});
+  history.add("lagging", well, without_lines_of(well, "larder_republish_lag") + "larder_republish_lag_seconds 301\n");
+  history.require_alerts({"LarderBehind", "LarderFeedBehind", "LarderFleetUnknown"});
 
   Peer device(rig, {"larder/+/down/receipt"});
   device.deliver("gate", one_reading_batch(1));

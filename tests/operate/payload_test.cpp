@@ -17,7 +17,15 @@ std::string rest_of_payload(Compose compose, const std::string& values, size_t m
   return payload.substr(payload_opening.size());
 }
 
-std::string flat(const std::string& values) { return rest_of_payload(cli::flat_payload, values); }
+std::string flat(const std::string& values) {
+  const std::string cursors = R"(,"larder_after":8,"larder_cursor":9)";
+  const auto compose = [](const server::StreamKey& key, const server::Reading& reading, size_t max_bytes) {
+    return cli::flat_payload(key, reading, max_bytes, {8, 9});
+  };
+  const std::string rest = rest_of_payload(compose, values);
+  REQUIRE(rest.substr(0, cursors.size()) == cursors);
+  return rest.substr(cursors.size());
+}
 
 }  // namespace
 
@@ -35,6 +43,7 @@ TEST_CASE("no value's key can stand in for identity or time, or for another valu
   REQUIRE(
       flat(R"({"device":"x","lane":1,"stream":1,"seq":1,"ts":1,"time_quality":1,"received_at":1,"too_large":1})") ==
       R"(,"_device":"x","_lane":1,"_stream":1,"_seq":1,"_ts":1,"_time_quality":1,"_received_at":1,"_too_large":1})");
+  REQUIRE(flat(R"({"cursor":1,"larder_cursor":2})") == R"(,"cursor":1,"_larder_cursor":2})");
   REQUIRE(flat(R"({"ts":1,"_ts":2,"TS":3,"\u0074s":4,"ts\u0000":5,"seq":[],"_a":6,"tsp":7,"":{"ts":8}})") ==
           R"(,"_ts":1,"__ts":2,"_TS":3,"_\u0074s":4,"_ts\u0000":5,"_seq":null,"_a":6,"tsp":7,".ts":8})");
 }

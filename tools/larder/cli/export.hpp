@@ -16,6 +16,9 @@ inline void add_export(CLI::App& app, int& exit_status) {
   command->add_option("--format", options->format)->check(CLI::IsMember({"csv", "jsonl"}))->capture_default_str();
   command->add_option("--out", options->out, "Write this file in place of standard output")->type_name("FILE");
   command->add_flag("--bom", options->bom, "Start CSV with a byte-order mark, by which Excel knows UTF-8");
+  command->add_option("--after", options->after, "Only what was stored or corrected after this cursor; 0 is the start")
+      ->type_name("CURSOR");
+  command->add_flag("--follow", options->follow, "Go on writing readings as they are stored or corrected");
   command->callback([options, &exit_status] { exit_status = run_export(*options); });
 }
 

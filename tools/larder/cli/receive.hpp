@@ -9,6 +9,21 @@
 
 namespace larder::cli {
 
+inline void add_republish_options(CLI::App& command, RepublishOptions& options) {
+  CLI::Option* on =
+      command.add_flag("--republish", options.is_on, "Publish each stored or corrected reading as one message");
+  command.add_option("--republish-topic", options.topic, "Its topic (default: PREFIX/{device}/stored/{lane})")
+      ->type_name("TEMPLATE")
+      ->needs(on);
+  command.add_option("--republish-format", options.format, "With identity and time, or only the device's own JSON")
+      ->check(CLI::IsMember({"flat", "values"}))
+      ->capture_default_str()
+      ->needs(on);
+  command.add_option("--republish-after", options.after, "Go back to this cursor first; 0 is the start")
+      ->type_name("CURSOR")
+      ->needs(on);
+}
+
 inline void add_receive(CLI::App& app, int& exit_status) {
   const auto options = std::make_shared<ReceiveOptions>();
   CLI::App* command =
@@ -21,7 +36,7 @@ inline void add_receive(CLI::App& app, int& exit_status) {
       ->type_name("NAME");
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--client-id", options->client_id, "MQTT client id (default: from host, database and prefix)");
-  command->add_flag("--republish", options->feeds.republish, "Publish each newly stored reading as one flat message");
+  add_republish_options(*command, options->feeds.republish);
   command->add_flag("--no-latest", options->feeds.no_latest, "Publish no latest topics");
   command->add_flag("--no-retain", options->feeds.no_retain, "Publish the latest topics without retaining them");
   command->add_option("--metrics", options->metrics, "For Prometheus, or off (default: loopback, from port 19883 up)")

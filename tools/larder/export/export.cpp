@@ -1,10 +1,9 @@
 #include "export/export.hpp"
 
-#include <fmt/compile.h>
-
 #include "common/failure.hpp"
-#include "export/csv_cells.hpp"
 #include "export/csv_table.hpp"
+#include "export/follow.hpp"
+#include "export/json_line.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
 #include "store/snapshot.hpp"
@@ -25,18 +24,12 @@ void export_csv(Snapshot& snapshot, const Selection& selection, bool bom, Output
   });
 }
 
-// The receiver stores only names that need no escapes.
 void export_json_lines(Snapshot& snapshot, const Selection& selection, Output& output) {
   std::string line;
   scan_readings(snapshot, selection, [&](const ReadingView& reading) {
     line.clear();
-    fmt::format_to(std::back_inserter(line),
-                   FMT_COMPILE(R"({{"device":"{}","lane":"{}","stream":"{}","seq":{},"ts":{},"time_quality":"{}",)"
-                               R"("received_at":{},)"),
-                   reading.device, reading.lane, reading.stream, reading.seq, reading.ts, reading.time_quality,
-                   reading.received_at);
-    if (reading.device_ts) fmt::format_to(std::back_inserter(line), R"("device_ts":{},)", *reading.device_ts);
-    output.write(line.append(R"("values":)").append(on_one_line(reading.payload)).append("}\n"));
+    append_json_line(line, reading);
+    output.write(line);
   });
 }
 
@@ -45,6 +38,15 @@ void export_json_lines(Snapshot& snapshot, const Selection& selection, Output& o
 int run_export(const ExportOptions& options) try {
   const bool csv = options.format == "csv";
   if (options.bom && !csv) throw Failure(EX_USAGE, "--bom is for CSV: JSON Lines may not have one");
+  if (options.after || options.follow) {
+    if (csv)
+      throw Failure(EX_USAGE, "--after and --follow need --format jsonl: a CSV header cannot name the keys to come");
+    if (options.follow && !options.out.empty() && options.out != "-") {
+      throw Failure(EX_USAGE, "--follow writes to standard output, since --out makes its file only at the end");
+    }
+    export_after_cursor(options);
+    return EX_OK;
+  }
   Snapshot snapshot(options.db);
   const Selection selection = resolve_selection(snapshot, options.selection, wall_clock_ms());
   Output output(options.out, options.db);

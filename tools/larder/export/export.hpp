@@ -11,6 +11,8 @@ struct ExportOptions {
   std::string out{};           // standard output if empty
   bool bom = false;
   SelectionOptions selection{};
+  std::optional<std::string> after{};  // a cursor
+  bool follow = false;
 };
 
 int run_export(const ExportOptions& options);

@@ -91,8 +91,12 @@ void Output::write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stream_) != text.size()) fail(EX_IOERR);
 }
 
-void Output::finish() {
+void Output::flush() {
   if (std::fflush(stream_) != 0) fail(EX_IOERR);
+}
+
+void Output::finish() {
+  flush();
   if (target_.empty()) return;
   if (::fsync(::fileno(stream_)) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail(EX_IOERR);
 }

@@ -19,6 +19,7 @@ class Output {
   ~Output();
 
   void write(std::string_view text);
+  void flush();
   void finish();
 
  private:

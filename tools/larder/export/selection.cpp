@@ -22,6 +22,11 @@ void require_known_name(Snapshot& snapshot, std::string_view noun, std::string_v
 
 }  // namespace
 
+bool Selection::includes(const ReadingView& reading) const {
+  return (devices.empty() || std::binary_search(devices.begin(), devices.end(), reading.device)) &&
+         (lane.empty() || lane == reading.lane) && reading.ts >= from && reading.ts < to;
+}
+
 void require_known_devices(Snapshot& snapshot, const std::vector<std::string>& devices) {
   for (const std::string& device : devices) require_known_name(snapshot, "device", device);
 }

@@ -17,13 +17,6 @@ struct SelectionOptions {
   std::string to;
 };
 
-struct Selection {
-  std::vector<std::string> devices;  // sorted, each once
-  std::string lane;
-  server::UnixMs from = 0;
-  server::UnixMs to = std::numeric_limits<server::UnixMs>::max();  // not included
-};
-
 // Valid until its visitor returns.
 struct ReadingView {
   std::string_view device;
@@ -35,6 +28,15 @@ struct ReadingView {
   server::UnixMs received_at;
   std::string_view payload;
   std::optional<server::UnixMs> device_ts{};
+};
+
+struct Selection {
+  std::vector<std::string> devices;  // sorted, each once
+  std::string lane;
+  server::UnixMs from = 0;
+  server::UnixMs to = std::numeric_limits<server::UnixMs>::max();  // not included
+
+  [[nodiscard]] bool includes(const ReadingView& reading) const;
 };
 
 // Both throw Failure for a name that the database does not know: a typing error must not look like an empty result.

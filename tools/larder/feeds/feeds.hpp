@@ -19,7 +19,11 @@ namespace larder::cli {
 
 class Feeds {
  public:
-  Feeds(const FeedOptions& options, MqttConnection& connection, const std::string& prefix, const std::string& db);
+  // Throws Failure for a bad option.
+  Feeds(const FeedOptions& options, const FeedSite& site);
+
+  // Call before the first batch is stored. Throws as StoredFeed::start() does.
+  void start();
 
   // Call with each outcome, and the messages that it came from.
   void note(const std::vector<server::Message>& messages, const server::Outcome& outcome);
@@ -27,12 +31,8 @@ class Feeds {
   // Call after each poll of the connection.
   void poll();
 
-  // Before a stop: gives the broker a few seconds to take what is left, and logs what it did not.
+  // Before a stop: gives the broker a few seconds to take what is left.
   void finish();
-
-  // While true, store no more readings. Their devices keep them, which costs no memory here.
-  [[nodiscard]] bool is_full() const { return stored_.is_full(); }
-  [[nodiscard]] size_t readings_waiting() const { return stored_.waiting(); }
 
  private:
   void restart();
@@ -42,11 +42,11 @@ class Feeds {
   MqttConnection& connection_;
   server::Topics topics_;
   LatestFeed latest_;
-  StoredFeed stored_;
+  std::optional<StoredFeed> stored_;
   SizeLimit limit_;
   RetainChoice retain_;
   size_t connections_seen_ = 0;
-  std::optional<std::chrono::steady_clock::time_point> latest_retry_at_;
+  std::optional<std::chrono::steady_clock::time_point> retry_at_;  // while the database fails
 };
 
 }  // namespace larder::cli

@@ -16,8 +16,8 @@ namespace larder::cli {
 
 class LatestFeed {
  public:
-  LatestFeed(MqttConnection& connection, std::string prefix, std::string db)
-      : connection_(connection), prefix_(std::move(prefix)), newest_(std::move(db)) {}
+  LatestFeed(MqttConnection& connection, std::string prefix, const std::string& db)
+      : connection_(connection), prefix_(std::move(prefix)), newest_(db) {}
 
   // The device has a new newest reading, or has been retired.
   void check(const std::string& device);

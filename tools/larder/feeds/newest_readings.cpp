@@ -4,8 +4,6 @@
 
 #include <tuple>
 
-#include "common/failure.hpp"
-#include "store/open_store.hpp"
 #include "store/postgres_url.hpp"
 #include "store/rows.hpp"
 
@@ -27,43 +25,28 @@ WHERE l.device IN (?1)sql",
 }
 
 NewestReading newest_reading_in(const sql::Row& row) {
-  return {{row.text(0), row.text(1), row.text(2)}, rows::reading_in(row), row.view(9) == server::link_retired};
+  return {rows::key_in(row), rows::reading_in(row), row.view(9) == server::link_retired};
 }
 
 }  // namespace
 
-NewestReadings::NewestReadings(std::string db)
-    : db_(std::move(db)), newest_sql_(newest_readings_sql(is_postgres_url(db_))) {}
+NewestReadings::NewestReadings(const std::string& db)
+    : reader_(db), newest_sql_(newest_readings_sql(is_postgres_url(db))) {}
 
 std::vector<NewestReading> NewestReadings::of(const Devices& devices) {
   std::vector<NewestReading> found;
   const auto visit = [&found](const sql::Row& row) {
     if (!row.is_null(0)) found.push_back(newest_reading_in(row));
   };
-  std::apply([&](const auto&... ids) { query(newest_sql_, {sql::Value(ids)...}, visit); }, devices);
+  std::apply([&](const auto&... ids) { reader_.query(newest_sql_, {sql::Value(ids)...}, visit); }, devices);
   return found;
 }
 
 std::vector<std::string> NewestReadings::devices_after(const std::string& device) {
   std::vector<std::string> found;
-  query("SELECT device FROM devices WHERE device > ?1 ORDER BY device LIMIT 256", {device},
-        [&found](const sql::Row& row) { found.push_back(row.text(0)); });
+  reader_.query("SELECT device FROM devices WHERE device > ?1 ORDER BY device LIMIT 256", {device},
+                [&found](const sql::Row& row) { found.push_back(row.text(0)); });
   return found;
-}
-
-void NewestReadings::query(const std::string& sql, sql::Values values, const sql::Visitor& visit) try {
-  if (!session_) {
-    session_ = open_session(db_, Access::read);
-    session_->plan_by_keys();
-  }
-  session_->query(sql, values, visit);
-} catch (const server::StoreError&) {
-  session_.reset();
-  throw;
-} catch (const Failure& failure) {
-  // Whether that ends the receiver is for its own connection to say.
-  session_.reset();
-  throw server::StoreError(failure.what());
 }
 
 }  // namespace larder::cli

@@ -3,11 +3,10 @@
 
 #include <array>
 #include <larder/server/model.hpp>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "store/sql.hpp"
+#include "store/lasting_reader.hpp"
 
 namespace larder::cli {
 
@@ -23,7 +22,7 @@ class NewestReadings {
   // One query's worth of device ids. Empty ones name nothing.
   using Devices = std::array<std::string, 32>;
 
-  explicit NewestReadings(std::string db);
+  explicit NewestReadings(const std::string& db);
 
   std::vector<NewestReading> of(const Devices& devices);
 
@@ -31,11 +30,8 @@ class NewestReadings {
   std::vector<std::string> devices_after(const std::string& device);
 
  private:
-  void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
-
-  std::string db_;
+  LastingReader reader_;
   std::string newest_sql_;
-  std::unique_ptr<sql::Session> session_;
 };
 
 }  // namespace larder::cli

@@ -10,8 +10,9 @@
 namespace larder::cli {
 namespace {
 
-constexpr std::array<std::string_view, 8> feed_own_keys = {"device", "lane",         "stream",      "seq",
-                                                           "ts",     "time_quality", "received_at", "too_large"};
+constexpr std::array<std::string_view, 10> feed_own_keys = {"device",       "lane",         "stream",      "seq",
+                                                            "ts",           "time_quality", "received_at", "too_large",
+                                                            "larder_after", "larder_cursor"};
 
 // An object that is still open. Names need no escapes.
 std::string identity_and_time(const server::StreamKey& key, const server::Reading& reading) {
@@ -87,8 +88,11 @@ std::string latest_payload(const server::StreamKey& key, const server::Reading& 
   return close_within(identity_and_time(key, reading), R"(,"values":)" + reading.payload, max_bytes);
 }
 
-std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes) {
-  return close_within(identity_and_time(key, reading), Flattener(max_bytes).members_of(reading.payload), max_bytes);
+std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes,
+                         FeedStep step) {
+  const std::string cursors = fmt::format(R"(,"larder_after":{},"larder_cursor":{})", step.after, step.cursor);
+  return close_within(identity_and_time(key, reading) + cursors, Flattener(max_bytes).members_of(reading.payload),
+                      max_bytes);
 }
 
 }  // namespace larder::cli

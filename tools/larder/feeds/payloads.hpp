@@ -4,7 +4,15 @@
 #include <larder/server/model.hpp>
 #include <string>
 
+#include "store/cursor.hpp"
+
 namespace larder::cli {
+
+// Where a message stands in its feed. A consumer that has not seen `after` has missed a message.
+struct FeedStep {
+  Cursor after = 0;
+  Cursor cursor = 0;
+};
 
 // If either payload would be over `max_bytes`, it has "too_large":true in place of the values.
 
@@ -12,6 +20,6 @@ namespace larder::cli {
 std::string latest_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes);
 
 // Identity, time and values in one object with nothing nested. No value's key can be taken for one of the others.
-std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes);
+std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes, FeedStep step);
 
 }  // namespace larder::cli

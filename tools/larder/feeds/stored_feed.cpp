@@ -3,49 +3,83 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <larder/server/topics.hpp>
 
+#include "common/log.hpp"
 #include "feeds/payloads.hpp"
+#include "store/snapshot.hpp"
 
 namespace larder::cli {
-namespace {
 
-constexpr size_t stored_feed_window = 1024;
-constexpr size_t stored_feed_capacity = size_t{32} << 20;
+StoredFeed::StoredFeed(const RepublishOptions& options, const FeedSite& site)
+    : options_(options),
+      site_(site),
+      topic_(options.topic, site.prefix),
+      place_(site.store, topic_.text(), site.client_id),
+      changes_(site.db) {}
 
-}  // namespace
-
-void StoredFeed::add(const server::StreamKey& key, const server::Reading& reading) {
-  entries_.push_back({key, reading});
-  weight_ += weight_of(entries_.back());
+void StoredFeed::start() {
+  Snapshot snapshot(site_.db);
+  const Cursor first =
+      options_.after ? starting_cursor(snapshot, "--republish-after", *options_.after) : newest_cursor(snapshot);
+  place_.create_at(first);
+  if (options_.after) place_.move_to(first);
 }
 
 void StoredFeed::poll(size_t max_bytes) {
-  while (!flights_.empty() && !connection_.awaits_ack(flights_.front().id)) {
-    weight_ -= weight_of(entries_.front());
-    entries_.pop_front();
-    flights_.pop_front();
+  constexpr size_t window = 1024;
+  for (; !flights_.empty() && !site_.connection.awaits_ack(flights_.front().id); flights_.pop_front()) {
+    acknowledged_ = flights_.front().cursor;
   }
-  while (flights_.size() < std::min(entries_.size(), stored_feed_window)) {
-    const auto& [key, reading] = entries_[flights_.size()];
-    const MqttMessage message{fmt::format("{}/{}/stored/{}", prefix_, key.device, key.lane),
-                              flat_payload(key, reading, max_bytes)};
-    flights_.push_back({connection_.publish_for_ack(message), message.payload.size()});
-    if (connection_.state() == MqttConnection::State::closed) return;
-  }
+  keep_place();
+  if (!acknowledged_ || flights_.size() >= window) return;
+  for (const Change& change : changes_.after(sent_)) publish(change, max_bytes);
+}
+
+void StoredFeed::stop() {
+  if (acknowledged_) place_.release(*acknowledged_);
 }
 
 size_t StoredFeed::restart() {
   size_t largest = 0;
   for (const Flight& flight : flights_) largest = std::max(largest, flight.size);
-  flights_.clear();
+  go_back_to(acknowledged_);
+  recorded_at_.reset();  // another receiver may have taken the feed meanwhile
   return largest;
 }
 
-bool StoredFeed::is_full() const { return weight_ > stored_feed_capacity; }
+// Each record is a commit of its own, so it is not made for every acknowledgement.
+void StoredFeed::keep_place() {
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::seconds pause(acknowledged_ && acknowledged_ == recorded_ ? 3 : 1);
+  if (recorded_at_ && now - *recorded_at_ < pause) return;
+  recorded_ = place_.hold(acknowledged_);
+  recorded_at_ = now;
+  if (recorded_ == acknowledged_) return;
+  log_line(recorded_ ? fmt::format("republishing on {} after cursor {}", topic_.text(), *recorded_)
+                     : fmt::format("another receiver now republishes on {}", topic_.text()));
+  go_back_to(recorded_);
+}
 
-size_t StoredFeed::weight_of(const Entry& entry) {
-  return sizeof entry + entry.key.device.size() + entry.key.lane.size() + entry.key.stream.size() +
-         entry.reading.payload.size();
+void StoredFeed::go_back_to(std::optional<Cursor> cursor) {
+  acknowledged_ = cursor;
+  sent_ = cursor.value_or(0);
+  flights_.clear();
+}
+
+void StoredFeed::publish(const Change& change, size_t max_bytes) {
+  const auto& [cursor, key, reading] = change;
+  // Only another program can have stored such a name. In a topic, it would make the broker hang up for ever.
+  if (!server::is_name(key.device) || !server::is_name(key.lane) || !server::is_name(key.stream)) {
+    log_line(fmt::format("the reading at cursor {} is not republished: its device, lane or stream is not a valid name",
+                         cursor));
+  } else {
+    const bool is_as_sent = options_.format == "values" && reading.payload.size() <= max_bytes;
+    const MqttMessage message{topic_.topic_of(change),
+                              is_as_sent ? reading.payload : flat_payload(key, reading, max_bytes, {sent_, cursor})};
+    flights_.push_back({site_.connection.publish_for_ack(message), message.payload.size(), cursor});
+  }
+  sent_ = cursor;
 }
 
 }  // namespace larder::cli

@@ -23,13 +23,27 @@ std::string findings_metric(const FleetStatus& fleet) {
   return metric.text();
 }
 
+std::string feed_metrics(const FleetStatus& fleet) {
+  FeedLag worst;
+  for (const FeedLag& feed : fleet.feeds) {
+    worst.waiting = std::max(worst.waiting, feed.waiting);
+    worst.lag_ms = std::max(worst.lag_ms, feed.lag_ms);
+  }
+  return MetricText("larder_republish_waiting_readings", "gauge", "Stored, and not yet acknowledged by the broker.")
+             .sample(worst.waiting)
+             .text() +
+         MetricText("larder_republish_lag_seconds", "gauge", "How long the first of those has waited.")
+             .sample(worst.lag_ms / 1000)
+             .text();
+}
+
 std::string read_fleet_metrics(const std::string& db) try {
   Snapshot snapshot(db);
   const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   const FleetStatus fleet = read_fleet_summary(snapshot, now);
   MetricText devices("larder_fleet_devices", "gauge", "Devices, as larder status sees them.");
   for (const Presence presence : all_presences) devices.labelled("presence", name_of(presence), fleet.count(presence));
-  return devices.text() + findings_metric(fleet) +
+  return devices.text() + findings_metric(fleet) + feed_metrics(fleet) +
          MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
              .sample(fleet.needing_attention())
              .text() +

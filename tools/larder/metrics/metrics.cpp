@@ -56,8 +56,6 @@ std::string Metrics::text() const {
          gauge_text("larder_database_writable", "0 from a failed commit to the next good one.", writable_ ? 1 : 0) +
          gauge_text("larder_caught_up_timestamp_seconds", "All that reached the broker before this has been heard.",
                     gauges_.caught_up_to_ms / 1000) +
-         gauge_text("larder_republish_waiting_readings", "Stored, and not yet acknowledged by the broker.",
-                    gauges_.republish_waiting) +
          counter_text("larder_messages_total", "Messages from devices.", messages_) +
          counter_text("larder_malformed_messages_total", "Messages that could not be read.", malformed_) +
          counter_text("larder_batches_total", "Batches committed and receipted.", batches_) +

@@ -16,7 +16,6 @@ namespace larder::cli {
 struct ReceiverGauges {
   bool connected = false;
   std::int64_t caught_up_to_ms = 0;  // 0 if not known
-  size_t republish_waiting = 0;
 };
 
 // Any thread may call any member.

@@ -11,6 +11,8 @@
 #include "common/log.hpp"
 #include "common/mqtt_connection.hpp"
 #include "common/stop_signal.hpp"
+#include "common/trouble.hpp"
+#include "export/times.hpp"
 #include "feeds/feeds.hpp"
 #include "metrics/receiver_metrics.hpp"
 #include "receive/identity.hpp"
@@ -24,27 +26,6 @@ namespace {
 constexpr std::chrono::milliseconds receive_poll_wait{200};
 constexpr std::chrono::milliseconds receive_retry_pause{500};
 constexpr int markers_before_warning = 15;
-
-// Something that stays wrong for a while. It is logged when it begins or changes, and not at every attempt.
-class Trouble {
- public:
-  void report(const std::string& text) {
-    if (text != text_) log_line(text);
-    text_ = text;
-  }
-
-  [[nodiscard]] bool is_present() const { return !text_.empty(); }
-
-  // True if there was trouble until now.
-  bool clear() { return !std::exchange(text_, "").empty(); }
-
- private:
-  std::string text_;
-};
-
-server::UnixMs receive_clock_ms() {
-  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-}
 
 std::string subscription_under(const std::string& prefix) try {
   if (mosquitto_validate_utf8(prefix.data(), static_cast<int>(prefix.size())) != MOSQ_ERR_SUCCESS) {
@@ -61,16 +42,15 @@ std::string share_of(const std::string& group) {
   return "$share/" + group + '/';
 }
 
-// Null if a stop is requested first.
-std::unique_ptr<SqlStore> wait_for_store(const std::string& db) {
+// Tries until it succeeds, or a stop is requested.
+void wait_for_database(const std::function<void()>& attempt) {
   for (Trouble trouble; !stop_requested(); pause_unless_stopped(receive_retry_pause)) {
     try {
-      return open_store(db, Access::write);
+      return attempt();
     } catch (const server::StoreError& error) {
       trouble.report(fmt::format("waiting for the database: {}", error.what()));
     }
   }
-  return nullptr;
 }
 
 class ReceiveLoop {
@@ -83,10 +63,11 @@ class ReceiveLoop {
         watch_(settings.subscriptions.back()),
         check_(connection_, receiver.topics(), share_of(options.group), identity.marker_name()),
         roll_call_(connection_, store, receiver.topics().roll_call(), settings.client_id),
-        feeds_(options.feeds, connection_, options.prefix, options.db),
+        feeds_(options.feeds, {connection_, store, options.db, options.prefix, settings.client_id}),
         metrics_(metrics) {}
 
   void run() {
+    wait_for_database([this] { feeds_.start(); });
     while (!stop_requested()) {
       connection_.connect();
       serve_until_closed();
@@ -114,7 +95,7 @@ class ReceiveLoop {
       if (!check_.is_on_trial()) feeds_.poll();
       const bool is_listening = is_ready() && check_.verdict() == Verdict::working;
       if (is_listening && !store_trouble_.is_present()) roll_call_.take_part();
-      metrics_.set({is_listening, heard_up_to(), feeds_.readings_waiting()});
+      metrics_.set({is_listening, heard_up_to()});
       if (!is_ready() || check_.verdict() == announced) continue;
       announced = check_.verdict();
       announce(announced);
@@ -144,7 +125,7 @@ class ReceiveLoop {
   }
 
   void send_marker() {
-    const std::optional<server::Message> marker = watch_.marker_due(receive_clock_ms());
+    const std::optional<server::Message> marker = watch_.marker_due(wall_clock_ms());
     if (!marker) return;
     check_.start_round();
     connection_.publish(marker->topic, marker->payload, 1);
@@ -158,7 +139,7 @@ class ReceiveLoop {
   }
 
   void serve(std::vector<MqttMessage> arrived) {
-    const server::UnixMs now = receive_clock_ms();
+    const server::UnixMs now = wall_clock_ms();
     std::vector<server::Message> time_requests;
     std::vector<server::Message> others;
     for (MqttMessage& raw : arrived) {
@@ -170,7 +151,6 @@ class ReceiveLoop {
       }
       if (!roll_call_.admit(message) || !check_.admit(message)) continue;
       const server::Topic::Kind kind = receiver_.topics().parse(message.topic).kind;
-      if (kind == server::Topic::Kind::data && feeds_.is_full()) continue;
       (kind == server::Topic::Kind::time ? time_requests : others).push_back(std::move(message));
     }
     receiver_.set_other_databases(roll_call_.other_databases());
@@ -236,7 +216,9 @@ int run_receive(const ReceiveOptions& options) {
   catch_stop_signals();
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
 
-  if (const std::unique_ptr<SqlStore> store = wait_for_store(options.db)) {
+  std::unique_ptr<SqlStore> store;
+  wait_for_database([&] { store = open_store(options.db, Access::write); });
+  if (store) {
     const ReceiverIdentity identity(options);
     settings.client_id = identity.client_id();
     server::Receiver receiver(*store, options.prefix);

@@ -81,9 +81,10 @@ void judge_device(DeviceStatus& status, const FleetStatus& fleet, std::int64_t s
   status.findings = findings_of(status, stale_after_ms, fleet.now);
 }
 
-FleetStatus judge_fleet(Facts facts, const server::Listening& listening, const StatusQuestion& question) {
+FleetStatus judge_fleet(Snapshot& snapshot, Facts facts, const StatusQuestion& question) {
   const std::vector<std::string>& wanted = question.devices;
-  FleetStatus fleet{question.now, listening};
+  FleetStatus fleet{question.now, snapshot.listening()};
+  fleet.feeds = read_feed_lags(snapshot, question.now);
   compare_clocks(facts, question);
   fleet.devices.reserve(facts.size());
   for (auto& [id, status] : facts) {
@@ -132,14 +133,14 @@ FleetStatus read_fleet_status(Snapshot& snapshot, const StatusQuestion& question
   require_known_devices(snapshot, question.devices);
   Facts facts = gather_present_facts(snapshot);
   tally_from_history(snapshot, facts);
-  return judge_fleet(std::move(facts), snapshot.listening(), question);
+  return judge_fleet(snapshot, std::move(facts), question);
 }
 
 FleetStatus read_fleet_summary(Snapshot& snapshot, server::UnixMs now) {
   snapshot.plan_by_keys();
   Facts facts = gather_present_facts(snapshot);
   tally_from_summaries(snapshot, facts);
-  return judge_fleet(std::move(facts), snapshot.listening(), {now});
+  return judge_fleet(snapshot, std::move(facts), {now});
 }
 
 }  // namespace larder::cli

@@ -4,6 +4,7 @@
 #include <array>
 #include <larder/server/ledger.hpp>
 
+#include "status/feed_lag.hpp"
 #include "status/presence.hpp"
 #include "status/undecoded.hpp"
 
@@ -70,6 +71,7 @@ struct FleetStatus {
   std::vector<DeviceStatus> devices{};  // worst first
   server::Tally total{};
   std::int64_t gaps = 0;
+  std::vector<FeedLag> feeds{};
 
   [[nodiscard]] Level level() const;
   [[nodiscard]] std::int64_t count(Presence presence) const;

@@ -35,6 +35,15 @@ StatusJson heartbeat_json(const server::Device& device) {
   return json;
 }
 
+StatusJson feeds_json(const FleetStatus& fleet) {
+  StatusJson json = StatusJson::array();
+  for (const FeedLag& feed : fleet.feeds) {
+    json.push_back(
+        {{"topic", feed.topic}, {"cursor", feed.cursor}, {"waiting", feed.waiting}, {"lag_ms", feed.lag_ms}});
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string device_as_json(const DeviceStatus& status, server::UnixMs now) {
@@ -76,8 +85,9 @@ std::string status_as_json(const FleetStatus& fleet) {
   const StatusJson receiver{{"listening", is_listening(fleet.listening, fleet.now)},
                             {"since", time_or_null(fleet.listening.since)},
                             {"until", time_or_null(fleet.listening.until)}};
-  std::string text = fmt::format("{{\"now\":{},\"level\":\"{}\",\"receiver\":{},\n\"total\":{},\n\"devices\":[",
-                                 fleet.now, name_of(fleet.level()), receiver.dump(), total_as_json(fleet));
+  std::string text =
+      fmt::format("{{\"now\":{},\"level\":\"{}\",\"receiver\":{},\"feeds\":{},\n\"total\":{},\n\"devices\":[",
+                  fleet.now, name_of(fleet.level()), receiver.dump(), feeds_json(fleet).dump(), total_as_json(fleet));
   for (const DeviceStatus& status : fleet.devices) {
     text += &status == fleet.devices.data() ? "\n" : ",\n";
     text += device_as_json(status, fleet.now);

@@ -112,6 +112,17 @@ std::string clock_notice(const FleetStatus& fleet) {
                      most->clocks_alike, server::offset_text(most->device.clock_offset_ms));
 }
 
+// A feed's place is recorded once a second, so a short lag says nothing.
+std::string feed_notices(const FleetStatus& fleet) {
+  std::string text;
+  for (const FeedLag& feed : fleet.feeds) {
+    if (feed.lag_ms < 10 * second_ms) continue;
+    text += fmt::format("The feed {} is {} behind, with {}{} to republish.\n", feed.topic, duration_text(feed.lag_ms),
+                        feed.waiting == max_counted_lag ? "at least " : "", count_text(feed.waiting, "reading"));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string headline(const FleetStatus& fleet) {
@@ -135,7 +146,7 @@ std::string receiver_notice(const FleetStatus& fleet) {
 
 std::string status_as_text(const FleetStatus& fleet, size_t rows) {
   const std::string notice = receiver_notice(fleet);
-  std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n';
+  std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n' + feed_notices(fleet);
   rows = std::min(rows, fleet.devices.size());
   if (rows == 0) return text;
 

@@ -3,23 +3,26 @@
 // only for higher ones. The view `readings_by_cursor` has them.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
+#include <larder/server/model.hpp>
 
 namespace larder::cli {
+
+class Snapshot;
 
 using Cursor = std::int64_t;
 
 // New cursors start above this, which follows the clock. A plain count would go back when a backup is restored, and a
 // consumer would then skip the readings that were given the same cursors again.
-//
-// It rises faster than a receiver stores, yet slowly enough for SQLite to keep a cursor in six bytes until 2034, and
-// for JSON's numbers to hold one exactly for centuries.
-inline Cursor cursor_floor() {
-  constexpr std::int64_t start_of_2026_ms = 1'767'225'600'000;
-  constexpr std::int64_t cursors_per_ms = 500;
-  const auto now_ms = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-  return (now_ms - start_of_2026_ms) * cursors_per_ms;
-}
+Cursor cursor_floor();
+
+// About when that cursor was given. For one that an upgrade gave, a time long ago.
+server::UnixMs time_of_cursor(Cursor cursor);
+
+// The highest of any reading that is stored or was pruned, or 0.
+Cursor newest_cursor(Snapshot& snapshot);
+
+// Takes the cursor that the user gave for `option`. Throws Failure if it is none, or if new readings could get lower
+// ones. Logs a warning if some readings after it are gone.
+Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::string& text);
 
 }  // namespace larder::cli

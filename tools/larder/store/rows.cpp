@@ -54,16 +54,12 @@ std::string upsert(const Table& table) {
   return insert(table, fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", table.key, fmt::join(changes, ", ")));
 }
 
+server::StreamKey key_in(const sql::Row& row) { return {row.text(0), row.text(1), row.text(2)}; }
+
 server::Stream stream_in(const sql::Row& row) {
-  return {{row.text(0), row.text(1), row.text(2)},
-          row.integer(3),
-          row.integer(4),
-          row.integer(5) != 0,
-          row.integer(6),
-          row.integer(7),
-          row.integer(8),
-          row.integer(9),
-          {row.integer(10), row.integer(11), row.integer(12)}};
+  return {key_in(row),         row.integer(3), row.integer(4),
+          row.integer(5) != 0, row.integer(6), row.integer(7),
+          row.integer(8),      row.integer(9), {row.integer(10), row.integer(11), row.integer(12)}};
 }
 
 server::Reading reading_in(const sql::Row& row) {

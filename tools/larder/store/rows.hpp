@@ -43,6 +43,7 @@ std::string insert(const Table& table, std::string_view clauses = "");
 std::string upsert(const Table& table);
 
 // Each takes a row of select().
+server::StreamKey key_in(const sql::Row& row);
 server::Stream stream_in(const sql::Row& row);
 server::Reading reading_in(const sql::Row& row);
 server::Span span_in(const sql::Row& row);

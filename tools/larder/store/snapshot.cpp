@@ -1,5 +1,8 @@
 #include "store/snapshot.hpp"
 
+#include <fmt/core.h>
+
+#include "common/failure.hpp"
 #include "store/open_store.hpp"
 #include "store/postgres_url.hpp"
 #include "store/rows.hpp"
@@ -12,6 +15,14 @@ Snapshot::Snapshot(const std::string& db)
 
 void Snapshot::query(const std::string& sql, sql::Values values, const sql::Visitor& visit) {
   session_->query(sql, values, visit);
+}
+
+void Snapshot::require_upgraded(std::string_view needed_by) const {
+  if (version_ == cli::schema_version) return;
+  throw Failure(
+      EX_DATAERR,
+      fmt::format("{} needs a newer schema than {} has. Start this release's receiver on it, which upgrades it",
+                  needed_by, database_name(db_)));
 }
 
 void Snapshot::scan(const server::Store::SpanVisitor& visit) { rows::scan_spans(*session_, visit, version_); }

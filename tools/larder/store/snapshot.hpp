@@ -22,6 +22,8 @@ class Snapshot {
 
   // It may be older than ours: only a receiver upgrades a database.
   [[nodiscard]] std::int64_t schema_version() const { return version_; }
+  // Throws Failure if it is older. `needed_by` is a command or an option.
+  void require_upgraded(std::string_view needed_by) const;
 
   void scan(const server::Store::SpanVisitor& visit);
   // Both in the order of their names.

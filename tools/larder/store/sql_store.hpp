@@ -16,6 +16,9 @@ class SqlStore : public server::Store {
   // transaction. Throws server::StoreError.
   virtual std::string instance() = 0;
 
+  // For rows that the receiver's logic does not know of, between begin() and commit().
+  sql::Session& session() { return *session_; }
+
   void scan(const SpanVisitor& visit) override;
 
   void begin() override;
@@ -44,7 +47,6 @@ class SqlStore : public server::Store {
  protected:
   explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
 
-  sql::Session& session() { return *session_; }
   void write_device(const std::string& sql, const server::Device& device);
 
   // For a query of at most one row.

@@ -1,0 +1,12 @@
+// `larder export --after`: the readings that were stored or corrected after a cursor, in the order of their commits.
+#pragma once
+
+#include "export/export.hpp"
+
+namespace larder::cli {
+
+// With `options.follow`, it runs until SIGTERM or SIGINT, and waits for a database that is away. Throws Failure, or
+// server::StoreError.
+void export_after_cursor(const ExportOptions& options);
+
+}  // namespace larder::cli

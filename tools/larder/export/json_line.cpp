@@ -1,0 +1,22 @@
+#include "export/json_line.hpp"
+
+#include <fmt/compile.h>
+
+#include "export/csv_cells.hpp"
+
+namespace larder::cli {
+
+// The receiver stores only names that need no escapes.
+void append_json_line(std::string& text, const ReadingView& reading, std::optional<Cursor> cursor) {
+  fmt::memory_buffer line;
+  fmt::format_to(fmt::appender(line),
+                 FMT_COMPILE(R"({{"device":"{}","lane":"{}","stream":"{}","seq":{},"ts":{},"time_quality":"{}",)"
+                             R"("received_at":{},)"),
+                 reading.device, reading.lane, reading.stream, reading.seq, reading.ts, reading.time_quality,
+                 reading.received_at);
+  if (reading.device_ts) fmt::format_to(fmt::appender(line), R"("device_ts":{},)", *reading.device_ts);
+  if (cursor) fmt::format_to(fmt::appender(line), R"("cursor":{},)", *cursor);
+  text.append(line.data(), line.size()).append(R"("values":)").append(on_one_line(reading.payload)).append("}\n");
+}
+
+}  // namespace larder::cli

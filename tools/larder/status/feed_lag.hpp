@@ -1,0 +1,22 @@
+// How far each republished feed is behind the database.
+#pragma once
+
+#include <vector>
+
+#include "store/cursor.hpp"
+
+namespace larder::cli {
+
+// Counting stops here, so that a feed that was left for years does not slow every look at it.
+inline constexpr std::int64_t max_counted_lag = 100'000;
+
+struct FeedLag {
+  std::string topic;
+  Cursor cursor = 0;         // the broker has acknowledged all up to here
+  std::int64_t waiting = 0;  // readings after that
+  std::int64_t lag_ms = 0;   // since the first of them was stored or corrected
+};
+
+std::vector<FeedLag> read_feed_lags(Snapshot& snapshot, server::UnixMs now);
+
+}  // namespace larder::cli

@@ -1,0 +1,34 @@
+// Reads what was stored or corrected after a cursor. It goes a page at a time, so that a slow consumer keeps no
+// transaction open.
+#pragma once
+
+#include <vector>
+
+#include "store/cursor.hpp"
+#include "store/lasting_reader.hpp"
+
+namespace larder::cli {
+
+struct Change {
+  Cursor cursor = 0;
+  server::StreamKey key;
+  server::Reading reading;
+};
+
+class Changes {
+ public:
+  explicit Changes(const std::string& db) : reader_(db) {}
+
+  // The next page, in the order of the cursors. Empty if there is nothing yet. Throws as LastingReader does.
+  std::vector<Change> after(Cursor cursor);
+
+  void close() { reader_.close(); }
+
+ private:
+  static constexpr std::int64_t max_page_rows = 1024;
+
+  LastingReader reader_;
+  std::int64_t page_rows_ = max_page_rows;
+};
+
+}  // namespace larder::cli

@@ -1,0 +1,60 @@
+#include "store/cursor.hpp"
+
+#include <fmt/core.h>
+
+#include <larder/server/json_scalars.hpp>
+
+#include "common/failure.hpp"
+#include "common/log.hpp"
+#include "export/times.hpp"
+#include "store/snapshot.hpp"
+
+namespace larder::cli {
+namespace {
+
+constexpr server::UnixMs cursor_epoch = 1'767'225'600'000;  // 2026-01-01
+// Faster than a receiver stores. Yet SQLite keeps a cursor in six bytes until 2034, and JSON's numbers hold one exactly
+// for centuries.
+constexpr std::int64_t cursors_per_ms = 500;
+
+Cursor one_cursor(Snapshot& snapshot, const std::string& sql) {
+  Cursor cursor = 0;
+  snapshot.query(sql, {}, [&cursor](const sql::Row& row) { cursor = row.integer(0); });
+  return cursor;
+}
+
+Cursor pruned_cursor(Snapshot& snapshot) { return one_cursor(snapshot, "SELECT pruned_cursor FROM larder_schema"); }
+
+}  // namespace
+
+Cursor cursor_floor() { return (wall_clock_ms() - cursor_epoch) * cursors_per_ms; }
+
+server::UnixMs time_of_cursor(Cursor cursor) { return cursor_epoch + cursor / cursors_per_ms; }
+
+Cursor newest_cursor(Snapshot& snapshot) {
+  return std::max(pruned_cursor(snapshot),
+                  one_cursor(snapshot, "SELECT cursor FROM readings_by_cursor ORDER BY cursor DESC LIMIT 1"));
+}
+
+Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::string& text) {
+  const Cursor cursor = server::detail::parse_as<Cursor>(text).value_or(-1);
+  if (cursor < 0) {
+    throw Failure(EX_USAGE,
+                  fmt::format("{} {} is not a cursor. Give the last that you had, or 0 for the start", option, text));
+  }
+  snapshot.require_upgraded(option);
+  const Cursor newest = newest_cursor(snapshot);
+  if (cursor > std::max(newest, cursor_floor())) {
+    throw Failure(EX_DATAERR,
+                  fmt::format("{} {} is not a cursor of this database, whose newest is {}", option, cursor, newest));
+  }
+  if (cursor > newest) {
+    log_line(fmt::format(
+        "the database ends before cursor {}, as after a restore. What it stores from now on will follow", cursor));
+  } else if (cursor != 0 && cursor < pruned_cursor(snapshot)) {
+    log_line(fmt::format("some readings after cursor {} have been pruned", cursor));
+  }
+  return cursor;
+}
+
+}  // namespace larder::cli
