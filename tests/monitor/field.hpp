@@ -31,8 +31,8 @@ inline constexpr server::UnixMs new_year = 1'767'225'600'000;  // 2026-01-01, UT
 inline std::string outline_of(const FleetStatus& fleet) {
   std::string text;
   for (const DeviceStatus& status : fleet.devices) {
-    text += fmt::format("\n{} {} {} {} {} {}", status.device.id, name_of(status.presence), status.tally.stored,
-                        status.tally.pending, status.tally.lost, status.backlog_since);
+    text += fmt::format("\n{} {} {} {} {} {} {}", status.device.id, name_of(status.presence), status.tally.stored,
+                        status.tally.pruned, status.tally.pending, status.tally.lost, status.backlog_since);
     for (const Finding& finding : status.findings)
       text += fmt::format(", {} {}", name_of(finding.level), name_of(finding.kind));
   }

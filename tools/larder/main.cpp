@@ -9,6 +9,7 @@
 #include "cli/forget.hpp"
 #include "cli/import.hpp"
 #include "cli/inspect.hpp"
+#include "cli/prune.hpp"
 #include "cli/receive.hpp"
 #include "cli/report.hpp"
 #include "cli/send.hpp"
@@ -27,6 +28,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_status(app, exit_status);
   larder::cli::add_report(app, exit_status);
   larder::cli::add_export(app, exit_status);
+  larder::cli::add_prune(app, exit_status);
   larder::cli::add_command(app, exit_status);
   larder::cli::add_forget(app);
   larder::cli::add_demo(app, exit_status);

@@ -94,21 +94,24 @@ inline bool is_known_conflict(Store& store, const StreamKey& key, const Reading&
                      [&copy](const Reading& other) { return !in_conflict(other, copy) && !may_decode(copy, other); });
 }
 
-// If the copy improves the stored reading, adds that to `improved`.
-inline void absorb_copy(Store& store, Stream& stream, const Reading& copy, std::vector<Reading>& improved) {
-  std::optional<Reading> stored = store.find_reading(stream.key, copy.seq);
-  if (!stored) throw StoreError("a reading was deleted while its copy was being compared");
-  if (!in_conflict(*stored, copy)) {
-    ++stream.duplicates;
-    if (!improve(*stored, copy)) return;
-    store.update_reading(stream.key, *stored);
-    improved.push_back(std::move(*stored));
-  } else if (is_known_conflict(store, stream.key, copy)) {
+inline void keep_conflict(Store& store, Stream& stream, const Reading& copy) {
+  if (is_known_conflict(store, stream.key, copy)) {
     ++stream.duplicates;
   } else {
     ++stream.conflicts;
     store.add_conflict(stream.key, copy);
   }
+}
+
+// If the copy improves the stored reading, adds that to `improved`.
+inline void absorb_copy(Store& store, Stream& stream, const Reading& copy, std::vector<Reading>& improved) {
+  std::optional<Reading> stored = store.find_reading(stream.key, copy.seq);
+  if (!stored) throw StoreError("a reading was deleted while its copy was being compared");
+  if (in_conflict(*stored, copy)) return keep_conflict(store, stream, copy);
+  ++stream.duplicates;
+  if (!improve(*stored, copy)) return;
+  store.update_reading(stream.key, *stored);
+  improved.push_back(std::move(*stored));
 }
 
 }  // namespace detail

@@ -16,9 +16,11 @@ struct Tally {
   std::int64_t duplicates = 0;
   std::int64_t conflicts = 0;
   UnixMs last_heard = 0;
+  std::int64_t pruned = 0;  // they were stored, and are not counted in `stored`
 
   Tally& operator+=(const Tally& other) {
     add_to_count(stored, other.stored);
+    add_to_count(pruned, other.pruned);
     add_to_count(pending, other.pending);
     add_to_count(lost, other.lost);
     for (const auto& [reason, count] : other.lost_by_reason) add_to_count(lost_by_reason[reason], count);
@@ -37,7 +39,14 @@ struct Ledger {
 namespace detail {
 
 inline Tally tally_before_spans(const Stream& stream) {
-  return {stream.head, 0, 0, {}, stream.duplicates, stream.conflicts, stream.last_heard};
+  return {stream.head - stream.pruned.count,
+          0,
+          0,
+          {},
+          stream.duplicates,
+          stream.conflicts,
+          stream.last_heard,
+          stream.pruned.count};
 }
 
 }  // namespace detail

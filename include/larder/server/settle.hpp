@@ -5,6 +5,7 @@
 #include "clocks.hpp"
 #include "copies.hpp"
 #include "lanes.hpp"
+#include "pruned.hpp"
 #include "succession.hpp"
 
 namespace larder::server {
@@ -93,6 +94,8 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   const std::int64_t clock_offset_ms = detail::clock_offset_in(batch, lane, is_report);
   const Stream before = stream;
 
+  detail::absorb_pruned(store, stream, batch.readings);
+  detail::absorb_pruned(store, stream, batch.repeats);
   const std::vector<std::size_t> copies = store.insert_readings(batch.key, batch.readings);
   std::vector<Reading> improved;
   for (const std::size_t copy : copies) detail::absorb_copy(store, stream, batch.readings[copy], improved);

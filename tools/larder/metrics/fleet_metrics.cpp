@@ -51,6 +51,7 @@ std::string read_fleet_metrics(const std::string& db) try {
              .labelled("state", "stored", fleet.total.stored)
              .labelled("state", "pending", fleet.total.pending)
              .labelled("state", "lost", fleet.total.lost)
+             .labelled("state", "pruned", fleet.total.pruned)
              .text();
 } catch (const std::runtime_error&) {
   return "";  // the receiver's own connection reports why, and DamageWatch has told it of any corruption

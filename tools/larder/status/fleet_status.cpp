@@ -38,10 +38,12 @@ void tally_from_history(Snapshot& snapshot, Facts& facts) {
 void tally_from_summaries(Snapshot& snapshot, Facts& facts) {
   snapshot.query(
       "SELECT device, issued, lost, conflicts, (SELECT last_heard FROM streams s "
-      "WHERE s.device = l.device AND s.lane = l.lane AND s.stream = l.current_stream) FROM lanes l",
+      "WHERE s.device = l.device AND s.lane = l.lane AND s.stream = l.current_stream), l.pruned FROM lanes l",
       {}, [&facts](const sql::Row& row) {
         const std::int64_t lost = row.integer(2);
-        facts[row.text(0)].tally += {row.integer(1) - lost, 0, lost, {}, 0, row.integer(3), row.integer(4)};
+        const std::int64_t pruned = row.integer(5);
+        facts[row.text(0)].tally +=
+            {row.integer(1) - lost - pruned, 0, lost, {}, 0, row.integer(3), row.integer(4), pruned};
       });
   scan_pending_gaps(snapshot, [&facts](const Gap& gap) {
     DeviceStatus& status = facts[gap.key.device];

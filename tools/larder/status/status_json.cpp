@@ -19,6 +19,7 @@ void put_tally(StatusJson& json, const server::Tally& tally, std::int64_t gaps) 
   json["gaps"] = gaps;
   json["duplicates"] = tally.duplicates;
   json["conflicts"] = tally.conflicts;
+  json["pruned"] = tally.pruned;
 }
 
 StatusJson heartbeat_json(const server::Device& device) {

@@ -10,7 +10,7 @@ namespace larder::cli {
 namespace {
 
 // A mark and two names, then figures, then the notes.
-using StatusRow = std::array<std::string, 13>;
+using StatusRow = std::array<std::string, 14>;
 constexpr size_t status_name_columns = 3;
 
 std::string newest_cell(const DeviceStatus& status, server::UnixMs now) {
@@ -34,6 +34,7 @@ StatusRow figures_row(const std::string& name, const server::Tally& tally, std::
           to_string(tally.lost),
           to_string(gaps),
           to_string(tally.duplicates),
+          tally.pruned != 0 ? to_string(tally.pruned) : "",
           ""};
 }
 
@@ -151,7 +152,7 @@ std::string status_as_text(const FleetStatus& fleet, size_t rows) {
   if (rows == 0) return text;
 
   std::vector<StatusRow> table{{"", "device", "presence", "heard", "newest", "delay", "stored", "pending", "backlog",
-                                "lost", "gaps", "duplicates", ""}};
+                                "lost", "gaps", "duplicates", fleet.total.pruned != 0 ? "pruned" : "", ""}};
   for (size_t i = 0; i < rows; ++i) table.push_back(device_row(fleet.devices[i], fleet.now));
   if (rows < fleet.devices.size()) table.push_back({"", fmt::format("({} more)", fleet.devices.size() - rows)});
   if (fleet.devices.size() > 1) table.push_back(figures_row("all devices", fleet.total, fleet.gaps));

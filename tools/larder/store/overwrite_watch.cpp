@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "store/big_endian.hpp"
+
 namespace larder::cli {
 namespace {
 
@@ -51,13 +53,9 @@ bool OverwriteWatch::has_mark() const {
 bool OverwriteWatch::accept_header() {
   std::array<std::uint8_t, 100> header{};
   if (::pread(file_.get(), header.data(), header.size(), 0) < 0) return true;  // says nothing; SQLite reports its own
-  const auto number_at = [&header](size_t at) {
-    std::uint32_t number = 0;
-    for (size_t i = 0; i < 4; ++i) number = number << 8U | header.at(at + i);
-    return number;
-  };
-  const std::pair progress(number_at(header_schema_cookie),
-                           number_at(header_auto_vacuum) == 0 ? number_at(header_page_count) : 0);
+  const std::pair progress(big_endian_at(header, header_schema_cookie), big_endian_at(header, header_auto_vacuum) == 0
+                                                                            ? big_endian_at(header, header_page_count)
+                                                                            : 0);
   if (!write_version_) write_version_ = header[header_write_version];
   if (header[header_write_version] != *write_version_ || progress < progress_) return false;
   progress_ = progress;

@@ -209,6 +209,10 @@ class PostgresStore final : public SqlStore {
     }
   }
 
+  void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) override {
+    delete_within("DELETE FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3", key, seqs, limits, visit);
+  }
+
   server::Listening hold_listening() override {
     return find(rows::select(rows::listening, "WHERE id = 1 FOR UPDATE"), {}, rows::listening_in)
         .value_or(server::Listening());

@@ -115,6 +115,14 @@ void SqlStore::erase_span(const Key& key, server::Seq last) {
   session_->run(sql, {key.device, key.lane, key.stream, last});
 }
 
+// The additions keep the planners off the indexes on time and cursor, which would cover more than these seqs.
+void SqlStore::delete_within(std::string_view of_stream, const Key& key, server::Range seqs, PruneLimits limits,
+                             const sql::Visitor& visit) {
+  session_->query(std::string(of_stream) +
+                      " AND seq BETWEEN ?4 AND ?5 AND ts + 0 < ?6 AND cursor + 0 <= ?7 RETURNING seq, ts, cursor",
+                  {key.device, key.lane, key.stream, seqs.first, seqs.last, limits.before, limits.last_cursor}, visit);
+}
+
 void SqlStore::write_reading(const std::string& sql, const Key& key, const server::Reading& reading) {
   session_->run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
                       reading.received_at, reading.payload, sql::or_null(reading.device_ts)});

@@ -3,9 +3,16 @@
 
 #include <memory>
 
+#include "store/cursor.hpp"
 #include "store/rows.hpp"
 
 namespace larder::cli {
+
+// Which readings may be pruned.
+struct PruneLimits {
+  server::UnixMs before = 0;
+  Cursor last_cursor = 0;
+};
 
 class SqlStore : public server::Store {
  public:
@@ -15,6 +22,10 @@ class SqlStore : public server::Store {
   // database, even a copy of this one. It may change when the server or the machine restarts. Call it outside a
   // transaction. Throws server::StoreError.
   virtual std::string instance() = 0;
+
+  // Deletes those of these seqs that are within the limits, and visits the seq, ts and cursor of each. Hold the device
+  // first.
+  virtual void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) = 0;
 
   // For rows that the receiver's logic does not know of, between begin() and commit().
   sql::Session& session() { return *session_; }
@@ -48,6 +59,10 @@ class SqlStore : public server::Store {
   explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
 
   void write_device(const std::string& sql, const server::Device& device);
+
+  // `of_stream` begins the statement of delete_readings(), and picks the stream ?1, ?2, ?3.
+  void delete_within(std::string_view of_stream, const Key& key, server::Range seqs, PruneLimits limits,
+                     const sql::Visitor& visit);
 
   // For a query of at most one row.
   template <typename Record>

@@ -1,5 +1,6 @@
 #include "store/sqlite.hpp"
 
+#include <fmt/core.h>
 #include <sqlite3.h>
 
 #include <system_error>
@@ -67,6 +68,19 @@ void Connection::keep_wal_apart(bool apart) {
 std::string Connection::file() const { return sqlite3_db_filename(handle(), "main"); }
 
 bool Connection::is_immutable() const { return was_opened_immutable(handle()); }
+
+Connection open_immutable(const std::string& file) {
+  std::string uri = "file:";
+  for (const char c : file) uri += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+  return {uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI};
+}
+
+Connection open_without_log(const std::string& file) {
+  Connection db = open_immutable(file);
+  // In the middle of a checkpoint, the file may be shorter than its header says. The pragma makes SQLite tolerate that.
+  db.execute("PRAGMA writable_schema = ON");
+  return db;
+}
 
 Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
 

@@ -48,6 +48,11 @@ class Connection {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_;
 };
 
+// Reads the file without locks, and ignores its log.
+Connection open_immutable(const std::string& file);
+// The same for a look at a file that a receiver may be writing, or was killed in writing.
+Connection open_without_log(const std::string& file);
+
 // One run of a statement. Its end resets the statement, which would otherwise hold a lock.
 class Rows final : public sql::Row {
  public:

@@ -9,6 +9,7 @@
 #include "common/failure.hpp"
 #include "store/schema.hpp"
 #include "store/sqlite_damage.hpp"
+#include "store/sqlite_log.hpp"
 #include "store/sqlite_readings.hpp"
 
 namespace larder::cli {
@@ -23,20 +24,11 @@ bool has_larder_schema(sqlite::Connection& db) {
   return db.integer("SELECT count(*) FROM sqlite_master WHERE name = 'larder_schema'") != 0;
 }
 
-sqlite::Connection open_immutable(const std::filesystem::path& file) {
-  std::string uri = "file:";
-  for (const char c : file.string()) uri += fmt::format("%{:02x}", static_cast<unsigned char>(c));
-  return {uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI};
-}
-
 // Opening another program's database in the usual way could replay its journal or leave files beside it.
 // As `immutable`, it is only read.
 bool is_larder_file(const std::filesystem::path& file) {
   try {
-    sqlite::Connection db = open_immutable(file);
-    // This read takes no lock, so it may meet a receiver's checkpoint with the file shorter than its header says.
-    // The pragma makes SQLite tolerate that.
-    db.execute("PRAGMA writable_schema = ON");
+    sqlite::Connection db = sqlite::open_without_log(file);
     return has_larder_schema(db);
   } catch (const sqlite::Error& error) {
     if (error.code() != SQLITE_NOTADB) throw;
@@ -74,30 +66,6 @@ void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown) {
   db.execute("PRAGMA wal_checkpoint(TRUNCATE)");  // the log is now as large as the database
 }
 
-// A log outlives a receiver that was killed.
-bool has_wal_frames(const std::filesystem::path& file) {
-  std::error_code absent;
-  return std::filesystem::file_size(std::filesystem::weakly_canonical(file) += "-wal", absent) != 0 && !absent;
-}
-
-bool is_sound_database(sqlite::Connection& db) try {
-  return db.integer("SELECT quick_check = 'ok' FROM pragma_quick_check(1)") != 0;
-} catch (const sqlite::Error& error) {
-  if (error.code() != SQLITE_CORRUPT) throw;
-  return false;
-}
-
-// SQLite applies a log to whichever file has its name. Over an older copy, that gives a `through` that vouches for
-// readings which are not there.
-void check_wal_fits(sqlite::Connection& db, const std::filesystem::path& file) {
-  if (!is_sound_database(db)) {
-    throw Failure(EX_DATAERR, fmt::format("{0} is damaged, or {0}-wal is another copy's log. Both were left unchanged. "
-                                          "If an older copy was put back, delete {0}-wal and {0}-shm",
-                                          file.string()));
-  }
-  db.keep_wal_apart(false);
-}
-
 // With no receiver at work, a reader would have to create the side files. One that may not write the folder cannot, and
 // one that may not write the file would leave them behind.
 bool is_idle_and_read_only(const std::filesystem::path& file) {
@@ -110,8 +78,8 @@ sqlite::Connection connect_to_file(const std::filesystem::path& file, Access acc
   const bool had_log = has_wal_frames(file);
   // A reader asks to write as well: only then does SQLite remove its side files when the last connection closes.
   const int flags = SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
-  sqlite::Connection db =
-      access == Access::read && is_idle_and_read_only(file) ? open_immutable(file) : sqlite::Connection(file, flags);
+  sqlite::Connection db = access == Access::read && is_idle_and_read_only(file) ? sqlite::open_immutable(file)
+                                                                                : sqlite::Connection(file, flags);
   sqlite3_busy_timeout(db.handle(), sqlite_busy_wait_ms);
   db.keep_wal_apart(had_log);
   if (had_log && access == Access::write) check_wal_fits(db, file);

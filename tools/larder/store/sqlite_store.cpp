@@ -167,12 +167,19 @@ class SqliteStore final : public SqlStore {
     return taken;
   }
 
+  void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) override {
+    delete_within(fmt::format("DELETE FROM larder_readings WHERE stream_id = ({})", select_id), key, seqs, limits,
+                  visit);
+  }
+
  private:
+  static constexpr const char* select_id =
+      "SELECT stream_id FROM larder_stream_ids WHERE device = ?1 AND lane = ?2 AND stream = ?3";
+
   static std::int64_t first_integer(const sql::Row& row) { return row.integer(0); }
 
   std::int64_t id_of(const Key& key) {
-    static const std::string sql =
-        "SELECT stream_id FROM larder_stream_ids WHERE device = ?1 AND lane = ?2 AND stream = ?3";
+    static const std::string sql = select_id;
     const sql::Values names{key.device, key.lane, key.stream};
     for (;;) {
       if (const std::optional<std::int64_t> id = find(sql, names, first_integer)) return *id;

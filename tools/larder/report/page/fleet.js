@@ -63,6 +63,7 @@ function show_totals() {
   by_id("totals").replaceWith(fact_list({ id: "totals" }, [
     ...Object.entries(total.presence).map(([name, count], i) => (count > 0 || i < 4) && [name, count_text(count)]),
     ["stored", count_text(total.stored), "apart"],
+    total.pruned > 0 && ["pruned", count_text(total.pruned)],
     ["pending", count_text(total.pending)],
     ["lost", count_text(total.lost), total.lost ? "critical" : ""],
     ["duplicates", count_text(total.duplicates)],

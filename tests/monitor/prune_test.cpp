@@ -1,0 +1,111 @@
+// `larder prune`, and what the receiver and `larder status` make of the readings that it has deleted.
+#include "prune/prune.hpp"
+
+#include "monitor/field.hpp"
+#include "prune/pruner.hpp"
+#include "status/status_text.hpp"
+
+namespace larder::cli::test {
+namespace {
+
+using larder::test::ask;
+
+// A reading a minute, the first of them a minute after midnight, three days before the new year.
+void send_minutes(Field& field, const std::string& device, server::Seq first, server::Seq last) {
+  std::vector<std::string> records;
+  for (server::Seq seq = first; seq <= last; ++seq) {
+    records.push_back(
+        fmt::format(R"({{"seq":{},"ts":{},"values":{{}}}})", seq, new_year - 3 * day_ms + seq * minute_ms));
+  }
+  field.send_batch(device, first, records);
+}
+
+void prune_before_minute(const Field& field, std::int64_t minute) {
+  REQUIRE(run_prune({field.db(), std::to_string(new_year - 3 * day_ms + minute * minute_ms)}) == 0);
+}
+
+std::string stored_seqs(const Field& field) { return ask(field.db(), "SELECT seq FROM readings ORDER BY seq"); }
+
+}  // namespace
+
+TEST_CASE("prune deletes what is older than the time, and status counts that apart") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "a", 1, 2500);
+  send_minutes(field, "b", 1, 3);
+  field.lose("b", 4, 4'000'000'000'000, "evicted");
+  field.send("b", {4'000'000'000'001, Field::at(new_year - 9 * day_ms)});
+  field.send("b", {4'000'000'000'002, Field::at(new_year)});
+  CHECK_THAT(status_as_text(field.fleet(), 2), !Catch::Contains("pruned"));
+
+  REQUIRE(run_prune({field.db(), "2026-01-02", true}) == 0);
+  CHECK(field.fleet().total.stored == 2505);
+  prune_before_minute(field, 2);
+  prune_before_minute(field, 2499);
+  CHECK(stored_seqs(field) == "2499\n2500\n4000000000002");
+  const FleetStatus fleet = field.fleet();
+  CHECK(fleet.total.stored == 3);
+  CHECK(fleet.total.pruned == 2502);
+  CHECK(fleet.total.pending == 0);
+  CHECK_THAT(status_as_text(fleet, 2), Catch::Contains("duplicates  pruned\n") && Catch::Contains("  2502\n"));
+}
+
+TEST_CASE("a pruned reading that is sent again is not stored, and a late or a different one is kept") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "a", 1, 2);
+  send_minutes(field, "a", 4, 6);
+  prune_before_minute(field, 6);
+  const std::string cursor = ask(field.db(), "SELECT max(cursor) FROM readings_by_cursor");
+
+  send_minutes(field, "a", 1, 7);
+  CHECK(ask(field.db(), "SELECT seq FROM readings_by_cursor WHERE cursor > " + cursor + " ORDER BY cursor") == "3\n7");
+  CHECK(stored_seqs(field) == "3\n6\n7");
+  CHECK(field.fleet().total.duplicates == 5);
+  CHECK(field.fleet().total.pruned == 4);
+
+  // As from a unit that was flashed with a used journal.
+  for (int i = 0; i < 2; ++i) field.send("a", {1, Field::at(new_year), R"({"other":1})"});
+  CHECK(ask(field.db(), "SELECT seq, payload FROM conflicts") == R"(1|{"other":1})");
+  CHECK(stored_seqs(field) == "3\n6\n7");
+}
+
+TEST_CASE("prune keeps what a feed has yet to republish") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "a", 3, 4);
+  ask(field.db(), "INSERT INTO larder_feeds SELECT 'feed', max(cursor), '', 0 FROM readings_by_cursor");
+  send_minutes(field, "a", 1, 2);
+  prune_before_minute(field, 9);
+  CHECK(stored_seqs(field) == "1\n2");
+  ask(field.db(), "DELETE FROM larder_feeds");
+  prune_before_minute(field, 9);
+  CHECK(stored_seqs(field).empty());
+  CHECK(field.fleet().total.pruned == 4);
+}
+
+TEST_CASE("a receiver stores between prune's transactions, and one that fails is counted once") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "a", 1, 2500);
+  const auto store = open_store(field.db(), Access::write);
+  std::optional<Snapshot> snapshot(field.db());
+  Pruner pruner(*store, find_old_readings(*snapshot, new_year), {new_year, newest_cursor(*snapshot)});
+  snapshot.reset();
+
+  pruner.take_turn({});
+  CHECK(field.fleet().total.pruned == 1000);
+  send_minutes(field, "a", 990, 1010);
+  ask(field.db(), "ALTER TABLE larder_schema RENAME COLUMN pruned_cursor TO away");
+  CHECK_THROWS_AS(pruner.take_turn({}), server::StoreError);
+  ask(field.db(), "ALTER TABLE larder_schema RENAME COLUMN away TO pruned_cursor");
+  while (!pruner.is_done()) pruner.take_turn({});
+  CHECK(pruner.deleted() == 2500);
+  CHECK(field.fleet().total.pruned == 2500);
+  CHECK(stored_seqs(field).empty());
+}
+
+TEST_CASE("prune neither creates a database nor upgrades one") {
+  const Field field;
+  CHECK(failure_of([&] { run_prune({field.path() / "absent.db", "7d"}); }) == EX_NOINPUT);
+  CHECK(failure_of([&] { run_prune({larder::test::schema_1_database("sqlite", field), "7d"}); }) == EX_DATAERR);
+  CHECK(failure_of([&] { run_prune({field.db(), "last year"}); }) == EX_USAGE);
+}
+
+}  // namespace larder::cli::test

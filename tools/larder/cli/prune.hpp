@@ -1,0 +1,23 @@
+// The options of `larder prune`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "prune/prune.hpp"
+
+namespace larder::cli {
+
+inline void add_prune(CLI::App& app, int& exit_status) {
+  const auto options = std::make_shared<PruneOptions>();
+  CLI::App* command = app.add_subcommand("prune", "Delete old readings, while the receiver goes on");
+  command->add_option("--db", options->db, "The receiver's database")->type_name("FILE|URL")->required();
+  command
+      ->add_option("--before", options->before, "Those dated before this: 2026-01-31, 2026-01-31T12:00 (UTC) or 365d")
+      ->type_name("TIME")
+      ->required();
+  command->add_flag("--dry-run", options->dry_run, "Only count them");
+  command->callback([options, &exit_status] { exit_status = run_prune(*options); });
+}
+
+}  // namespace larder::cli

@@ -1,0 +1,17 @@
+// `larder prune`: deletes the readings that are older than a time.
+#pragma once
+
+#include <string>
+
+namespace larder::cli {
+
+struct PruneOptions {
+  std::string db;
+  std::string before;
+  bool dry_run = false;
+};
+
+// Throws Failure. What it had deleted by then stays deleted, and is counted as pruned.
+int run_prune(const PruneOptions& options);
+
+}  // namespace larder::cli

@@ -1,0 +1,80 @@
+#include "prune/pruner.hpp"
+
+#include <algorithm>
+
+#include "export/times.hpp"
+#include "store/snapshot.hpp"
+
+namespace larder::cli {
+
+std::vector<OldReadings> find_old_readings(Snapshot& snapshot, server::UnixMs before) {
+  std::vector<OldReadings> found;
+  snapshot.query(
+      "SELECT device, lane, stream, min(seq), max(seq), count(*) FROM readings WHERE ts < ?1 "
+      "GROUP BY device, lane, stream ORDER BY device, lane, stream",
+      {before}, [&found](const sql::Row& row) {
+        found.push_back({rows::key_in(row), {row.integer(3), row.integer(4)}, row.integer(5)});
+      });
+  return found;
+}
+
+void Pruner::take_turn(std::chrono::milliseconds length) {
+  server::Transaction transaction(store_);
+  const auto end = std::chrono::steady_clock::now() + length;
+  Progress progress = done_;
+  while (progress.streams < streams_.size()) {
+    take_step(progress);
+    if (std::chrono::steady_clock::now() >= end) break;
+  }
+  store_.session().run("UPDATE larder_schema SET pruned_cursor = ?1 WHERE pruned_cursor < ?1",
+                       {progress.highest_cursor});
+  transaction.commit();
+  done_ = progress;
+}
+
+void Pruner::take_step(Progress& progress) {
+  constexpr server::Seq step_seqs = 1000;
+  const auto& [key, seqs, count] = streams_[progress.streams];
+  const server::Seq first = std::max(progress.next_seq, seqs.first);
+  const server::Range step{first, first + std::min(seqs.last - first, step_seqs - 1)};
+  store_.hold_device(key.device);
+
+  // A limit in the future must not pass off readings that are yet to be taken as copies of pruned ones.
+  server::Pruned pruned{0, 0, std::min(limits_.before, wall_clock_ms())};
+  store_.delete_readings(key, step, limits_, [&](const sql::Row& row) {
+    ++pruned.count;
+    pruned.last_seq = std::max(pruned.last_seq, row.integer(0));
+    pruned.before = std::max(pruned.before, row.integer(1) + 1);
+    progress.highest_cursor = std::max(progress.highest_cursor, row.integer(2));
+  });
+  if (pruned.count != 0) count_in_stream_and_lane(key, pruned);
+  progress.deleted += pruned.count;
+
+  progress.next_seq = step.last < seqs.last ? first_seq_after(key, step.last) : 0;
+  if (progress.next_seq != 0 && progress.next_seq <= seqs.last) return;
+  progress.next_seq = 0;
+  ++progress.streams;
+}
+
+void Pruner::count_in_stream_and_lane(const server::StreamKey& key, const server::Pruned& pruned) {
+  sql::Session& session = store_.session();
+  session.run(
+      "UPDATE streams SET pruned = pruned + ?4, "
+      "pruned_last_seq = CASE WHEN pruned_last_seq < ?5 THEN ?5 ELSE pruned_last_seq END, "
+      "pruned_before = CASE WHEN pruned_before < ?6 THEN ?6 ELSE pruned_before END "
+      "WHERE device = ?1 AND lane = ?2 AND stream = ?3",
+      {key.device, key.lane, key.stream, pruned.count, pruned.last_seq, pruned.before});
+  session.run("UPDATE lanes SET pruned = pruned + ?3 WHERE device = ?1 AND lane = ?2",
+              {key.device, key.lane, pruned.count});
+}
+
+// 0 if there is none. A loss may span more seqs than could ever be stepped through.
+server::Seq Pruner::first_seq_after(const server::StreamKey& key, server::Seq seq) {
+  server::Seq found = 0;
+  store_.session().query(
+      "SELECT seq FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3 AND seq > ?4 ORDER BY seq LIMIT 1",
+      {key.device, key.lane, key.stream, seq}, [&found](const sql::Row& row) { found = row.integer(0); });
+  return found;
+}
+
+}  // namespace larder::cli

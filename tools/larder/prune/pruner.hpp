@@ -1,0 +1,49 @@
+// Deletes old readings in short transactions, and counts them in their stream's and their lane's rows.
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "store/sql_store.hpp"
+
+namespace larder::cli {
+
+struct OldReadings {
+  server::StreamKey key;
+  server::Range seqs;  // newer readings may lie between them
+  std::int64_t count = 0;
+};
+
+// In the order of the streams. It takes no lock, and reads only those readings.
+std::vector<OldReadings> find_old_readings(Snapshot& snapshot, server::UnixMs before);
+
+class Pruner {
+ public:
+  Pruner(SqlStore& store, std::vector<OldReadings> streams, PruneLimits limits)
+      : store_(store), streams_(std::move(streams)), limits_(limits) {}
+
+  // One transaction of about that length. Throws server::StoreError, and may then be called again.
+  void take_turn(std::chrono::milliseconds length);
+
+  [[nodiscard]] bool is_done() const { return done_.streams == streams_.size(); }
+  [[nodiscard]] std::int64_t deleted() const { return done_.deleted; }
+
+ private:
+  struct Progress {
+    size_t streams = 0;        // that are finished
+    server::Seq next_seq = 0;  // in the one after those
+    std::int64_t deleted = 0;
+    Cursor highest_cursor = 0;
+  };
+
+  void take_step(Progress& progress);
+  void count_in_stream_and_lane(const server::StreamKey& key, const server::Pruned& pruned);
+  server::Seq first_seq_after(const server::StreamKey& key, server::Seq seq);
+
+  SqlStore& store_;
+  std::vector<OldReadings> streams_;
+  PruneLimits limits_;
+  Progress done_;  // what is committed
+};
+
+}  // namespace larder::cli
