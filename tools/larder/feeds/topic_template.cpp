@@ -1,6 +1,6 @@
 #include "feeds/topic_template.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mosquitto.h>
 
 #include <sstream>
