@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "inspect/journal_items.hpp"
+
 namespace larder::cli {
 
 // A read-only flash driver over part of a dump. Whatever lies outside the dump reads as blank.
@@ -35,9 +37,7 @@ struct FoundJournal {
 
   template <class Visit>
   void for_each_item(uint32_t from, Visit visit) const {
-    std::vector<uint8_t> buffer(detail::max_payload_size);
-    JournalReader reader(journal, from);
-    for (JournalItem item{}; reader.next(item, buffer.data(), buffer.size());) visit(item);
+    for_each_journal_item(journal, from, visit);
   }
 };
 
