@@ -12,6 +12,7 @@ namespace larder::cli {
 StreamImport::StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered)
     : store_(store), key_(std::move(key)), delivered_(delivered) {
   server::Transaction transaction(store_);
+  store_.prepare({{key_.device}, {{key_, server::Range()}}});
   store_.put_device(store_.hold_device(key_.device));
   const std::optional<server::Lane> old_lane = store_.find_lane(key_);
   server::Batch empty;
@@ -31,6 +32,7 @@ void StreamImport::add_batch(const std::string& json) {
   server::Batch batch = server::parse_batch({server::Topic::Kind::data, key_.device, key_.lane}, json, wall_clock_ms());
   const auto offered = static_cast<std::int64_t>(batch.readings.size());
   server::Transaction transaction(store_);
+  store_.prepare({{key_.device}, {{key_, batch.range}}});
   store_.hold_device(key_.device);
   drop_receipted_copies(batch);
   const server::Settled settled = settle_unheard(batch);
