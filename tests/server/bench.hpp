@@ -87,6 +87,10 @@ class Bench {
   // The value of --db, unless the store is in memory.
   [[nodiscard]] const std::string& db() const { return db_; }
 
+  // As when a receiver stops and starts. Not for a store in memory.
+  void close() { store_.reset(); }
+  void open() { store_ = cli::open_store(db_, cli::Access::write); }
+
   Outcome handle(const std::vector<Message>& messages) { return Receiver(*store_).handle(messages, now); }
 
   // Requires a receipt, and returns its `through`.

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
+#include "cli/copy.hpp"
 #include "cli/demo.hpp"
 #include "cli/export.hpp"
 #include "cli/forget.hpp"
@@ -34,6 +35,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_demo(app, exit_status);
   larder::cli::add_inspect(app, exit_status);
   larder::cli::add_import(app, exit_status);
+  larder::cli::add_copy(app);
   larder::cli::add_simulate(app, exit_status);
 
   try {
@@ -41,7 +43,7 @@ int main(int argc, char** argv) try {
   } catch (const CLI::ParseError& error) {
     // The parser repeats what it did not expect, and a URL may hold a password.
     if (std::string_view(error.what()).find("://") != std::string_view::npos) {
-      throw larder::cli::Failure(EX_USAGE, "a URL must follow --broker or --db");
+      throw larder::cli::Failure(EX_USAGE, "a URL must follow --broker, --db, --from or --to");
     }
     return app.exit(error) == 0 ? EX_OK : EX_USAGE;
   }
