@@ -7,7 +7,7 @@ type Child = Node | string | Child[];
 
 // From status_json.cpp and report.cpp.
 interface Finding { kind: string; level: string; text: string; advice: string }
-interface Tally { stored: number; pending: number; lost: number; gaps: number; duplicates: number }
+interface Tally { stored: number; pending: number; lost: number; gaps: number; duplicates: number; pruned: number }
 interface Device extends Tally {
   device: string;
   presence: string;
