@@ -75,7 +75,7 @@ class Arbiter {
 
   // `point` must be no older than latest().
   Verdict hear(const SyncPoint& point, TimeSource source) {
-    if (is_contested() && (standing_.contested_until_s - seconds_of(point.stamp)) >> 31 != 0)
+    if (is_contested() && is_before(standing_.contested_until_s, seconds_of(point.stamp)))
       standing_.contested_until_s = 0;
     if (!has_line_at(point.stamp)) return start_line(point, source, 0);
     const bool fits_line = trusted_.agrees_with(point);

@@ -132,7 +132,7 @@ class Delivery {
     // On a path that is slower than the longest time-out, no receipt is in time. Poor times are better than a jam.
     if (link_ == Link::receipts_late && flight.frees == Frees::if_in_time) lane.accept_late_receipt(flight.send.range);
     if (link_ == Link::probe_first) link_ = Link::up;
-    const bool is_new_failure = (flight.id - first_id_since_failure_) >> 31 == 0;
+    const bool is_new_failure = !is_before(flight.id, first_id_since_failure_);
     lane.on_failure(flight.send, size, is_new_failure);
     if (!is_new_failure) return false;
     first_id_since_failure_ = last_id_ + 1;

@@ -28,7 +28,7 @@ class ThroughWatch {
 
   // The least `through` that a receipt should have, if its flight is no longer open.
   uint32_t expected_of(const Receipt& receipt) const {
-    return receipt.id != 0 && (receipt.id - mark_id_) >> 31 == 0 ? mark_done_through_ : 0;
+    return receipt.id != 0 && !is_before(receipt.id, mark_id_) ? mark_done_through_ : 0;
   }
 
   // True the first time on a connection that a receipt contradicts itself: its `through` stops inside the range that it

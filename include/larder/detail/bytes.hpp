@@ -1,4 +1,4 @@
-// Integers as little-endian bytes, whatever the CPU's order and alignment, and two comparisons.
+// Integers as little-endian bytes, whatever the CPU's order and alignment, and three comparisons.
 #pragma once
 
 #include <stddef.h>
@@ -17,6 +17,9 @@ template <class T>
 constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
+
+// For counters that wrap, and are less than half their range apart.
+constexpr bool is_before(uint32_t a, uint32_t b) { return (a - b) >> 31 != 0; }
 
 inline uint32_t load32(const uint8_t* from) {
   return uint32_t{from[0]} | uint32_t{from[1]} << 8 | uint32_t{from[2]} << 16 | uint32_t{from[3]} << 24;

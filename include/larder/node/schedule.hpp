@@ -113,7 +113,7 @@ class Schedule {
     const Send& send = flight.send;
     hang_ups_ = 0;
     has_had_answer_ = true;
-    if (failure_.send.lane != nullptr && (flight.id - failure_.id - 1) >> 31 == 0) judge_failure(elapsed_ms(slot));
+    if (failure_.send.lane != nullptr && is_before(failure_.id, flight.id)) judge_failure(elapsed_ms(slot));
     spacing_.start(now_ms() - spacing_.elapsed_ms(now_ms()), learnt_.limits.spacing_ms());  // which may have grown
     learnt_.limits.on_answer(sent_[slot].message, send.purpose == Purpose::probe);
     if (send.purpose == Purpose::control) trial_.restart(now_ms());

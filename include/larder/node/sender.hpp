@@ -72,7 +72,7 @@ class Sender {
     size_t blamed = no_slot;
     for (size_t slot = 0; slot < max_flights; ++slot) {
       if (!flights().is_open(slot) || (blamed != no_slot && flights()[blamed].send.purpose == Purpose::trial)) continue;
-      const bool is_older = blamed == no_slot || (flights()[slot].id - flights()[blamed].id) >> 31 != 0;
+      const bool is_older = blamed == no_slot || is_before(flights()[slot].id, flights()[blamed].id);
       if (is_older || flights()[slot].send.purpose == Purpose::trial) blamed = slot;
     }
     if (blamed == no_slot || flights()[blamed].send.purpose != Purpose::trial) schedule_.on_connection_lost();

@@ -135,7 +135,7 @@ class Wake {
   uint32_t plan_next_wake() {
     const uint32_t period_ms = detail::larger<uint32_t>(plan_.period_s, 1) * 1000;
     const uint32_t early_ms = schedule_.wake_ms - now_ms();
-    if (early_ms >> 31 != 0) {
+    if (detail::is_before(schedule_.wake_ms, now_ms())) {
       schedule_.wake_ms += ((0 - early_ms) / period_ms + 1) * period_ms;
     } else if (early_ms <= period_ms / 16) {
       schedule_.wake_ms += period_ms;
