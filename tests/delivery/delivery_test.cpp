@@ -35,7 +35,7 @@ struct Machine {
 
   Delivery delivery;
   LaneProgress lane{0};
-  Allowance allowed{true, true, true, true, 10, 3};
+  Allowance allowed{true, true, true, true, 10, 3, false};
   Frees frees = Frees::always;
 };
 
@@ -134,10 +134,10 @@ TEST_CASE("readings whose times have changed go again, and the receipts of their
   CHECK(machine.send().send.range.last == 5);
 }
 
-TEST_CASE("a reading is declared only after strikes in a row, each with a control") {
+TEST_CASE("a reading is declared only after ten strikes, each with a control, and a failed control takes two back") {
   Machine machine(3);
   with_obstacle(machine);
-  const int control_fails_at = GENERATE(0, 7);
+  const int control_fails_at = GENERATE(0, 1, 7);
   int trials = 0;
   Flight flight = machine.send();
   for (; flight.send.purpose == Purpose::trial; flight = machine.send()) {
@@ -147,7 +147,7 @@ TEST_CASE("a reading is declared only after strikes in a row, each with a contro
     REQUIRE(control.send.purpose == Purpose::control);
     ++trials == control_fails_at ? machine.fail(control) : machine.answer(control);
   }
-  CHECK(trials == control_fails_at + 10);
+  CHECK(trials == (control_fails_at == 0 ? 10 : control_fails_at == 1 ? 11 : 13));
   CHECK(flight.send.purpose == Purpose::declare);
   CHECK(machine.lane.release() == 1);
   machine.answer(flight);

@@ -39,8 +39,10 @@ class Model {
   void for_each_step(const Attempt& attempt) {
     attempt("append", [this] { return append(); });
     attempt("connect", [this] { return connect(); });
-    for (const uint8_t most : {uint8_t{1}, uint8_t{2}})
-      attempt("send", [this, most] { return may_transmit() && send(most); });
+    for (const uint8_t most : {uint8_t{1}, uint8_t{2}}) {
+      attempt("send", [this, most] { return may_transmit() && send(most, false); });
+      attempt("send the backlog first", [this, most] { return may_transmit() && send(most, true); });
+    }
     for (size_t i = 0; i < max_messages && network_[i].is_present != 0; ++i) {
       attempt("deliver", [this, i] { return deliver(i); });
       attempt("lose", [this, i] { return fault() && take(i).is_present != 0; });
@@ -133,8 +135,8 @@ class Model {
     return true;
   }
 
-  bool send(uint8_t most) {
-    detail::Send batch = delivery_.next({true, true, true, true, most, bounds_.window});
+  bool send(uint8_t most, bool is_turn_of_rest) {
+    detail::Send batch = delivery_.next({true, true, true, true, most, bounds_.window, is_turn_of_rest});
     if (batch.lane == nullptr) return false;
     if (batch.range.last > head_) throw std::logic_error("it sends a seq that was never issued");
     batch.range.last = std::min(batch.range.last, batch.range.first + most - 1);
@@ -183,7 +185,7 @@ class Model {
     for (size_t slot = 0; slot < detail::max_flights; ++slot) {
       if (delivery_.flights().is_open(slot)) return time_out(slot);
     }
-    return send(bounds_.oversize_seq != 0 ? 1 : 2);  // the pacer would shrink a batch that keeps failing
+    return send(bounds_.oversize_seq != 0 ? 1 : 2, false);  // the pacer would shrink a batch that keeps failing
   }
 
   bool put(Message message) {

@@ -262,6 +262,22 @@ TEST_CASE("a busy lane of high priority leaves turns for the others") {
   CHECK(bench.stored("main").size() == 12);
 }
 
+TEST_CASE("an urgent lane that is busier than the broker's rate leaves turns for the others") {
+  Bench<> bench;
+  larder::Lane<Soil> alarms(larder::urgent_lane("alarms"));
+  bench.before_begin = [&](auto& node) { node.add(alarms, 16); };
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  bench.on_up = rate_limit(second);
+  bench.boot();
+  bench.take(100);
+  for (int i = 0; i < 2000; ++i) {
+    REQUIRE(alarms.append(Soil()));
+    bench.run(500);
+  }
+  CHECK(bench.stored().size() == 100);
+  CHECK(bench.stored("alarms").size() > 1900);
+}
+
 TEST_CASE("at eager pace several batches fly at once, and a long round trip still drains 150 readings a second") {
   Bench<> bench;
   bench.wire.up_ms = bench.wire.down_ms = 300;

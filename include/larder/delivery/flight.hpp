@@ -23,8 +23,9 @@ struct Allowance {
   bool backlog;
   bool urgent;
   bool trial;
-  uint8_t readings;  // in a batch
-  uint8_t window;    // backlog batches in flight
+  uint8_t readings;      // in a batch
+  uint8_t window;        // backlog batches in flight
+  bool is_turn_of_rest;  // messages are scarce, so this time the backlog goes first, and what is urgent last
 };
 
 // A batch to send. The caller may cut the end off its range.

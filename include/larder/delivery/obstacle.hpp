@@ -2,8 +2,7 @@
 //
 // Silence alone proves nothing, so such a reading is first passed over, and the backlog behind it goes on. Then it is
 // put on trial. It is sent alone, and if it fails, a control follows: any batch of readings, or else one reading that
-// got through before. Each failed trial with a receipted control is a strike. Enough strikes in a row make it
-// `oversize`.
+// got through before. Each failed trial with a receipted control is a strike. Enough strikes make it `oversize`.
 #pragma once
 
 #include "../detail/bytes.hpp"
@@ -20,7 +19,10 @@ class Obstacle {
 
   // `seq` is the lane's first seq that is not done. If readings have been passed over, it is the one on trial.
   void follow(uint32_t seq) {
-    if (seq != seq_) start_again();
+    if (seq != seq_) {
+      strikes_ = 0;
+      step_ = Step::trial;
+    }
     seq_ = seq;
     if (passed_over_ < seq) passed_over_ = 0;
   }
@@ -50,9 +52,12 @@ class Obstacle {
     size_ = size;
   }
 
-  // A probe or a control failed, so the trouble is not with the one reading.
+  // A probe or a control failed, so the trouble may not be with the one reading. To clear all strikes would be little
+  // safer, and a broker that drops a message now and then would keep the trial from ever ending.
   void on_link_failed() {
-    if (step_ != Step::declare) start_again();
+    if (step_ == Step::declare) return;
+    strikes_ = static_cast<uint8_t>(strikes_ - smaller(strikes_, uint8_t{strikes_per_link_failure}));
+    step_ = Step::trial;
   }
 
   void on_answer() {
@@ -74,17 +79,13 @@ class Obstacle {
 
  private:
   static constexpr uint8_t answers_between_trials = 16;
+  static constexpr uint8_t strikes_per_link_failure = 2;
 
-  // On a link that loses messages at random, a round is a strike by chance one time in four at worst.
+  // On a link that loses messages at random, each further strike is about a quarter as likely by chance, at worst.
   uint8_t strikes_needed() const {
     if (size_ == Size::over_stated_limit) return 1;
     if (size_ == Size::ordinary) return has_declared_ ? 12 : 24;
     return has_declared_ ? 4 : 10;
-  }
-
-  void start_again() {
-    strikes_ = 0;
-    step_ = Step::trial;
   }
 
   uint32_t seq_ = 0;

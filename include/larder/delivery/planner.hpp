@@ -25,6 +25,7 @@ class Planner {
 
   Send next() const {
     const Send paced = next_paced();
+    if (allowed_.is_turn_of_rest && paced.lane != nullptr) return paced;
     if (!allowed_.urgent || flights_.count(Traffic::urgent) != 0) return paced;
     for (LaneProgress* lane = lanes_; lane != nullptr && lane->is_urgent(); lane = lane->next()) {
       if (paced.lane == lane && paced.traffic == Traffic::live && paced.purpose == Purpose::readings) break;
@@ -40,7 +41,9 @@ class Planner {
     if (flights_.count([](const Send& send) { return send.purpose == Purpose::trial; }) != 0) return Send();
     const Send live = allowed_.live && flights_.count(Traffic::live) == 0 ? next_live() : Send();
     const bool has_room = flights_.count(Traffic::backlog) < smaller(allowed_.window, max_window);
-    return live.lane == nullptr && allowed_.backlog && has_room ? from_any_lane(Traffic::backlog, nullptr) : live;
+    if (!allowed_.backlog || !has_room || (live.lane != nullptr && !allowed_.is_turn_of_rest)) return live;
+    const Send backlog = from_any_lane(Traffic::backlog, nullptr);
+    return backlog.lane != nullptr ? backlog : live;
   }
 
   // The lanes take turns, so that a busy one cannot keep the newest reading of another from going.

@@ -5,6 +5,7 @@
 #include "../delivery/lane_progress.hpp"
 #include "../pacing/broker_limits.hpp"
 #include "../pacing/pacer.hpp"
+#include "../pacing/trial_timer.hpp"
 #include "timebase.hpp"
 #include "uplink.hpp"
 
@@ -53,7 +54,8 @@ class Schedule {
                      is_spaced || urgent_.is_due(now_ms()),
                      trial_.is_due(now_ms()),
                      static_cast<uint8_t>(batch_size()),
-                     static_cast<uint8_t>(window)};
+                     static_cast<uint8_t>(window),
+                     learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row};
   }
 
   uint32_t elapsed_ms(size_t slot) const { return now_ms() - sent_[slot].at_ms; }
@@ -63,8 +65,7 @@ class Schedule {
   // How long until a flight times out, or the allowance grows.
   uint32_t quiet_ms(const Flights& flights) const {
     uint32_t quiet = never_ms;
-    const uint32_t waits_ms[] = {spacing_ms(), trial_.remaining_ms(now_ms()),
-                                 learnt_.pacer.wait_ms(Traffic::live, now_ms()),
+    const uint32_t waits_ms[] = {spacing_ms(), trial_.wait_ms(now_ms()), learnt_.pacer.wait_ms(Traffic::live, now_ms()),
                                  learnt_.pacer.wait_ms(Traffic::backlog, now_ms())};
     for (const uint32_t wait_ms : waits_ms) quiet = wait_ms == 0 ? quiet : smaller(quiet, wait_ms);
     for (size_t slot = 0; slot < max_flights; ++slot) {
@@ -84,11 +85,8 @@ class Schedule {
     learnt_.pacer.on_connect(pace(), now_ms(), timebase_.entropy());
   }
 
-  // A broker that hangs up on the second message of every connection gives no answer by which to judge a failure.
   void on_connection_lost() {
-    if (spacing_.elapsed_ms(now_ms()) >= hang_up_within_ms) return;
-    if (hang_ups_ < hang_ups_to_blame_rate) ++hang_ups_;
-    if (hang_ups_ == hang_ups_to_blame_rate) learnt_.limits.guess_rate(last_gap_ms_);
+    if (spacing_.elapsed_ms(now_ms()) < hang_up_within_ms) learnt_.limits.on_hang_up(last_gap_ms_);
   }
 
   // Any message has gone.
@@ -99,6 +97,7 @@ class Schedule {
 
   void on_batch(size_t slot, Traffic traffic, size_t size, bool was_cut) {
     if (traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
+    new_in_a_row_ = traffic == Traffic::backlog || new_in_a_row_ == most_new_in_a_row ? 0 : new_in_a_row_ + 1;
     on_message();
     sent_[slot] = Sent{now_ms(), Departure{static_cast<uint32_t>(size), last_gap_ms_, was_cut}};
   }
@@ -111,12 +110,14 @@ class Schedule {
 
   void on_answer(size_t slot, const Flight& flight) {
     const Send& send = flight.send;
-    hang_ups_ = 0;
     has_had_answer_ = true;
-    if (failure_.send.lane != nullptr && is_before(failure_.id, flight.id)) judge_failure(elapsed_ms(slot));
+    const bool follows_failure = failure_.send.lane != nullptr && is_before(failure_.id, flight.id);
+    // The probe after each trial waits out a time-out first. It must not make two drops for the rate look far apart.
+    const bool is_routine = follows_failure && send.purpose == Purpose::probe && was_failure_expected();
+    if (follows_failure) judge_failure(elapsed_ms(slot));
     spacing_.start(now_ms() - spacing_.elapsed_ms(now_ms()), learnt_.limits.spacing_ms());  // which may have grown
-    learnt_.limits.on_answer(sent_[slot].message, send.purpose == Purpose::probe);
-    if (send.purpose == Purpose::control) trial_.restart(now_ms());
+    if (!is_routine) learnt_.limits.on_answer(sent_[slot].message, send.purpose == Purpose::probe);
+    if (send.purpose == Purpose::control) trial_.on_control_answered(now_ms());
     if (send.purpose == Purpose::probe) return;
     learnt_.pacer.on_receipt(pace(), send.traffic, now_ms(), elapsed_ms(slot), timebase_.entropy());
   }
@@ -126,28 +127,24 @@ class Schedule {
     const Send& send = flight.send;
     // A reading that is over the stated limit was never sent, so it says nothing about the link.
     if (send.purpose == Purpose::readings && size_of(slot) == Size::over_stated_limit) return;
+    const bool is_trial = send.purpose == Purpose::trial;
     if (send.purpose == Purpose::probe) {
       failure_.with_probe = true;
-    } else if (send.purpose != Purpose::trial || failure_.send.lane == nullptr) {  // any other failure tells more
+    } else if (!is_trial || failure_.send.lane == nullptr) {  // any other failure tells more than a trial's
       failure_ = Failure{send, flight.id, sent_[slot].message, with_connection, false};
     }
-    if (send.purpose == Purpose::trial) trial_.start(now_ms(), trial_wait_ms(size_of(slot), strikes));
-    if (send.purpose == Purpose::trial && strikes != 0) return;  // it was expected to fail
-    const bool is_urgent =
-        send.traffic == Traffic::urgent;  // it is tried again so soon that it must not hold up the rest
-    if (send.range.count() > (with_connection || is_urgent ? 1U : 0U)) learnt_.pacer.shrink(pace());
-    if (with_connection) return;
-    learnt_.pacer.back_off(pace());
-    if (!is_urgent) learnt_.pacer.pause(pace(), now_ms(), timebase_.entropy());
+    if (is_trial) trial_.on_trial_failed(pace(), now_ms(), strikes, size_of(slot) == Size::ordinary);
+    const bool was_expected = is_trial && strikes != 0;
+    if (!was_expected) slow_down(send, with_connection);
   }
 
   void on_other_request_failed() { learnt_.pacer.back_off(pace()); }
 
  private:
+  static constexpr uint8_t most_new_in_a_row = 2;
   static constexpr uint32_t refused_wait_ms = 50;
   static constexpr uint32_t rare_urgent_ms = 60000;     // one urgent batch in this time may skip the spacing
   static constexpr uint32_t hang_up_within_ms = 10000;  // of the message that a broker objects to
-  static constexpr uint8_t hang_ups_to_blame_rate = 3;
 
   struct Sent {
     uint32_t at_ms;
@@ -165,22 +162,28 @@ class Schedule {
   const Pace& pace() const { return uplink_.config().pace; }
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
-  // A size that has passed before is tried for longer, since what stops it is more likely to be a passing fault.
-  uint32_t trial_wait_ms(Size size, uint8_t strikes) const {
-    const uint32_t wait_ms = uint32_t{1000} << smaller<uint8_t>(strikes, 7);
-    return size == Size::ordinary ? wait_ms : smaller(wait_ms, larger<uint32_t>(4000, 4 * pace().fallback_gap_ms));
+  // An urgent batch is tried again so soon that it must not hold up the rest.
+  void slow_down(const Send& failed, bool with_connection) {
+    const bool is_urgent = failed.traffic == Traffic::urgent;
+    if (failed.range.count() > (with_connection || is_urgent ? 1U : 0U)) learnt_.pacer.shrink(pace());
+    if (with_connection) return;
+    learnt_.pacer.back_off(pace());
+    if (!is_urgent) learnt_.pacer.pause(pace(), now_ms(), timebase_.entropy());
+  }
+
+  // A control has got through where this reading did not, so its failure needs no other explanation.
+  bool was_failure_expected() const {
+    return failure_.send.purpose == Purpose::trial && failure_.send.lane->obstacle().strikes() != 0;
   }
 
   // A batch that was sent after the failed one has been answered. If that has had no receipt, it was dropped.
   void judge_failure(uint32_t round_trip_ms) {
     const Send send = failure_.send;
+    const bool was_expected = was_failure_expected();
     failure_.send.lane = nullptr;
     if (send.purpose != Purpose::control && send.lane->ledger().is_done(send.range)) return;
-    // A control has got through where this reading did not, so it needs no other explanation.
-    if (send.purpose == Purpose::trial && send.lane->obstacle().strikes() != 0)
-      return learnt_.pacer.on_dropped(pace(), now_ms(), round_trip_ms, true);
     const bool for_its_size =
-        learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe);
+        was_expected || learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe);
     learnt_.pacer.on_dropped(pace(), now_ms(), round_trip_ms, for_its_size);
   }
 
@@ -188,11 +191,11 @@ class Schedule {
   const Timebase& timebase_;
   Memory learnt_;
   Timer spacing_;  // since the last message
-  Timer trial_;
+  TrialTimer trial_;
   uint16_t last_gap_ms_ = 0;     // between the last two messages
-  uint8_t hang_ups_ = 0;         // just after a message, since the last answer
   Timer urgent_;                 // since the last urgent batch
   bool has_had_answer_ = false;  // on this connection
+  uint8_t new_in_a_row_ = 0;     // batches that were not of a backlog
   Failure failure_ = Failure();
   Sent sent_[max_flights] = {};
 };

@@ -29,22 +29,43 @@ class BrokerLimits {
   void on_answer(const Departure& message, bool is_probe) {
     if (!is_probe) size_.on_receipt(message.size, message.was_cut);
     spacing_.on_answer(message.gap_ms);
+    hang_ups_ = 0;
   }
 
-  void guess_rate(uint32_t gap_ms) { spacing_.guess_wider(gap_ms); }
+  // A connection ended just after a message. A broker that does this to the second message of every connection gives
+  // no answer by which to judge a failure.
+  void on_hang_up(uint32_t gap_ms) {
+    if (hang_ups_ < hang_ups_beyond_chance) ++hang_ups_;
+    if (hang_ups_ == hang_ups_beyond_chance) spacing_.guess_wider(gap_ms);
+  }
 
-  // True if its size is taken for a cause. It is not if a probe was lost as well, since a probe is small.
+  // `with_probe` says that the probe after it was lost too. True if the message's size is taken for a cause, which it
+  // then is not, since a probe is small.
   bool on_dropped(const Departure& message, bool with_connection, bool with_probe) {
-    // Connections end for many reasons, so that is put down to the rate only if it goes on happening.
-    const bool may_be_rate =
-        (with_probe || !size_.explains(message.size)) && (!with_connection || spacing_.has_just_dropped());
-    spacing_.on_dropped(message.gap_ms, may_be_rate, with_probe);
+    if (!spacing_.has_just_dropped()) drops_in_a_row_ = 0;
+    if (drops_in_a_row_ < drops_beyond_chance) ++drops_in_a_row_;
+    spacing_.on_dropped(message.gap_ms, cause_of_drop(message, with_connection, with_probe));
     return !with_probe && size_.on_dropped(message.size);
   }
 
  private:
+  static constexpr uint8_t hang_ups_beyond_chance = 3;
+  static constexpr uint8_t drops_beyond_chance = 5;
+
+  DropCause cause_of_drop(const Departure& message, bool with_connection, bool with_probe) const {
+    const bool does_nothing_pass = drops_in_a_row_ == drops_beyond_chance;
+    const bool is_size = !with_probe && size_.explains(message.size);
+    // Connections end for many reasons, so that is put down to the rate only if it goes on happening.
+    const bool is_lone_disconnection = with_connection && !spacing_.has_just_dropped();
+    if (is_size || is_lone_disconnection) return does_nothing_pass ? DropCause::unknown : DropCause::not_rate;
+    // A probe goes after a pause, so its loss points to the link.
+    return with_probe && !does_nothing_pass ? DropCause::chance : DropCause::rate_or_chance;
+  }
+
   SizeLimit size_;
   Spacing spacing_;
+  uint8_t hang_ups_ = 0;        // since the last answer
+  uint8_t drops_in_a_row_ = 0;  // with no answer between them but those that showed them up
 };
 
 }  // namespace detail

@@ -11,6 +11,13 @@
 namespace larder {
 namespace detail {
 
+enum class DropCause : uint8_t {
+  not_rate,        // its size, or the end of its connection
+  chance,          // the link
+  rate_or_chance,  // the gap before it has to tell
+  unknown,         // so many have been dropped that the rate may be a second cause
+};
+
 class Spacing {
  public:
   uint32_t ms() const { return ms_; }
@@ -27,25 +34,12 @@ class Spacing {
   }
 
   // A message was dropped while the link worked, `gap_ms` after the one before it.
-  // `with_probe` says that a probe was lost too, after a pause. That points to the link, unless every batch is dropped.
-  void on_dropped(uint32_t gap_ms, bool may_be_rate, bool with_probe) {
-    drops_in_a_row_ = has_just_dropped() ? smaller(drops_in_a_row_ + 1, uint32_t{drops_beyond_chance}) : 1;
-    const bool is_link = with_probe && drops_in_a_row_ < drops_beyond_chance;
-    const bool was_soon = may_be_rate && !is_link && is_suspect(gap_ms);
-    const uint32_t halved_from_ms = halved_from_ms_;
-    halved_from_ms_ = 0;
-    if (was_soon && has_just_dropped()) {
-      halved_from_ms != 0 ? step_back_from(halved_from_ms) : widen(gap_ms);
-    } else if (was_soon && gap_ms < narrowest_passed_ms_ / 2) {
-      widen(gap_ms);
-    } else if (was_soon && is_back_where_it_failed()) {
-      step_back_from(ms_);
-    } else if (may_be_rate) {
-      halved_from_ms_ = ms_;
-      halve();
-    } else if (drops_in_a_row_ == drops_beyond_chance) {
-      guess_wider(gap_ms);
-    }
+  void on_dropped(uint32_t gap_ms, DropCause cause) {
+    const bool is_rate = cause == DropCause::rate_or_chance && widen_if_rate(gap_ms);
+    const bool is_chance = !is_rate && (cause == DropCause::rate_or_chance || cause == DropCause::chance);
+    halved_from_ms_ = is_chance ? ms_ : 0;
+    if (is_chance) halve();
+    if (cause == DropCause::unknown) guess_wider(gap_ms);
     answers_ = 0;
     narrowest_passed_ms_ = never_ms;
   }
@@ -62,9 +56,22 @@ class Spacing {
   static constexpr uint32_t longest_guess_ms = 12000;
   static constexpr uint32_t max_ms = 35000;
   static constexpr uint8_t answers_to_forget = 32;
-  static constexpr uint32_t drops_beyond_chance = 5;
 
   bool is_suspect(uint32_t gap_ms) const { return gap_ms <= 2 * ms_ + longest_suspect_gap_ms; }
+
+  bool widen_if_rate(uint32_t gap_ms) {
+    if (!is_suspect(gap_ms)) return false;
+    if (has_just_dropped() && halved_from_ms_ != 0) {
+      step_back_from(halved_from_ms_);  // so the last drop was not chance after all
+    } else if (has_just_dropped() || gap_ms < narrowest_passed_ms_ / 2) {
+      widen(gap_ms);
+    } else if (is_back_where_it_failed()) {
+      step_back_from(ms_);
+    } else {
+      return false;
+    }
+    return true;
+  }
 
   void widen(uint32_t gap_ms) {
     failed_ms_ = larger(ms_, smaller(gap_ms, 2 * ms_ + 1000));
@@ -81,10 +88,9 @@ class Spacing {
   }
 
   uint32_t ms_ = 0;
-  uint32_t failed_ms_ = 0;            // the last spacing that was found too narrow
-  uint32_t halved_from_ms_ = 0;       // by the last drop, or 0
-  uint32_t narrowest_passed_ms_ = 0;  // since the last drop
-  uint32_t drops_in_a_row_ = 0;
+  uint32_t failed_ms_ = 0;               // the last spacing that was found too narrow
+  uint32_t halved_from_ms_ = 0;          // by the last drop, or 0
+  uint32_t narrowest_passed_ms_ = 0;     // since the last drop
   uint8_t answers_ = answers_to_forget;  // since the last drop
 };
 
