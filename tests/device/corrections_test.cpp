@@ -105,4 +105,87 @@ TEST_CASE("a correction is not held back as a guess while the node has no time")
   CHECK(bench.wrong_times() == 0);
 }
 
+TEST_CASE("corrections of readings that were freed outlast a power cut, and go on from wake to wake") {
+  Halting bench(larder::crystal_tick());
+  bench.on_down = four_keys_only;
+  bench.halt(hour);
+  bench.take(200, second);
+  REQUIRE(bench.wrong_times() == 200);
+  bench.on_down = nullptr;
+  bench.take();
+  REQUIRE(bench.run_until([&] { return bench.node->outstanding() > 100; }, minute));
+  const bool sleeps = GENERATE(false, true);
+  for (int wake = 0; wake < (sleeps ? 12 : 1); ++wake) {
+    if (sleeps) bench.node->sleep(0);
+    bench.boot(sleeps);
+    bench.run(sleeps ? second : minute);
+  }
+  CHECK(bench.wrong_times() == 0);
+  bench.node->sleep(0);
+  bench.boot(true);
+  bench.node->poll();
+  CHECK(bench.node->outstanding() == 0);
+}
+
+TEST_CASE("a database that is restored to just before a correction gets it again") {
+  Halting bench(larder::crystal_tick());
+  bench.halt(hour);
+  bench.take(1, 150);
+  REQUIRE(bench.wrong_times() == 1);
+  auto backup = std::make_unique<larder::server::MemoryStore>();
+  for (const Packet& sent : bench.batches())
+    REQUIRE(larder::server::Receiver(*backup).handle({{sent.topic, sent.payload}}, sent.at_ms).replies.size() == 1);
+  bench.take(5, hour);
+  REQUIRE(bench.wrong_times() == 0);
+  bench.store = std::move(backup);
+  bench.take(1, minute);
+  bench.require_all_stored();
+  CHECK(bench.wrong_times() == 0);
+}
+
+TEST_CASE("a first copy that is stored after its correction is corrected again") {
+  Halting bench(larder::crystal_tick());
+  bench.halt(hour);
+  bench.on_up = drop_all;
+  bench.take(1, 150);
+  Packet delayed = bench.batches().back();
+  bench.on_up = nullptr;
+  bench.run(minute);
+  REQUIRE(is_correction(bench.batches().back()));
+  delayed.at_ms = bench.board.unix_ms();
+  bench.wire.up.push_back(delayed);
+  bench.run(minute);
+  CHECK(bench.wrong_times() == 0);
+}
+
+TEST_CASE("readings that a full clock journal had stamped with UTC are not synced once a stop shows") {
+  Halting bench(larder::rc_tick());
+  bench.wire.reachable = false;
+  while (larder::detail::epoch_of(bench.node->clock().stamp()) != 0) {
+    bench.node->set_time(bench.board.unix_ms());
+    bench.take(1, 0);
+    bench.run(second);
+    if (larder::detail::epoch_of(bench.node->clock().stamp()) != 0) bench.run(20 * minute);
+  }
+  bench.halt(hour);
+  bench.take(2, second);
+  bench.node->set_time(bench.board.unix_ms());
+  if (GENERATE(false, true)) bench.boot();
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  bench.require_all_stored();
+  CHECK(bench.wrong_times() == 0);
+}
+
+TEST_CASE("a short stop that hides a fast tick is not taken for the tick's rate") {
+  Halting bench(larder::rc_tick());
+  bench.board.set_drift_ppm(80'000);
+  bench.halt(20 * second);
+  bench.take(1, 4 * minute);
+  const size_t in_the_stop = bench.wrong_times();
+  bench.take(30, 4 * minute);
+  CHECK(bench.wrong_times() == in_the_stop);
+  CHECK(bench.stored().back().time_quality == larder::server::TimeQuality::synced);
+}
+
 }  // namespace device_bench

@@ -169,4 +169,17 @@ TEST_CASE("where a node's own source and the receiver have never agreed, its own
   CHECK(std::abs(reading.device_ts.value() - bench.taken_at.back()) <= 2 * second);
 }
 
+TEST_CASE("the node's own time does not push a reading over the broker's stated limit") {
+  Disputed bench;
+  bench.config.max_message = 400;
+  bench.boot();
+  bench.node->set_time(bench.board.unix_ms() + 2 * hour);
+  bench.live(10 * minute);
+  std::string text(400, 'x');
+  while (!bench.node->append_json(json{{"t", text}}.dump().c_str())) text.pop_back();
+  REQUIRE(bench.drain());
+  CHECK(bench.stored().size() == 3);
+  CHECK(bench.stored()[1].device_ts);
+}
+
 }  // namespace device_bench

@@ -48,14 +48,22 @@ TEST_CASE("a revised time can be revised again, and a synced copy improves it") 
   CHECK(bench.total().conflicts == 0);
 }
 
-TEST_CASE("a revised copy changes nothing if its values differ or its time is impossible") {
+TEST_CASE("a revised copy changes nothing if its values differ") {
   ON_EACH_STORE();
   bench.send_one(R"({"a":1})", synced_at(noon - hour_ms));
   bench.send_one(R"({"a":2})", revised_to(noon));
-  bench.send_one(R"({"a":1})", revised_to(noon + 2 * day_ms));
   CHECK(bench.stored().ts == noon - hour_ms);
   CHECK(bench.stored().time_quality == TimeQuality::synced);
   CHECK(bench.total().conflicts == 1);
+}
+
+TEST_CASE("a revision to an impossible time leaves the stored time as an estimate, and is kept beside it") {
+  ON_EACH_STORE();
+  bench.send_one("{}", synced_at(noon - hour_ms));
+  bench.send_one("{}", revised_to(noon + 2 * day_ms));
+  CHECK(bench.stored().ts == noon - hour_ms);
+  CHECK(bench.stored().time_quality == TimeQuality::estimated);
+  CHECK(bench.stored().device_ts == noon + 2 * day_ms);
 }
 
 TEST_CASE("a lane's newest reading follows a revision") {

@@ -49,17 +49,17 @@ TEST_CASE("a wrong time is excused only if no recent right one contradicts it") 
   life.ask();
   life.timeline.run_for(silence_ms);
   life.ask(offset_ms);
-  CHECK(life.witness.excuses(life.take(), INT64_MAX) == is_excused);
-  CHECK_FALSE(life.witness.excuses(earlier_ms, INT64_MAX));
+  CHECK(life.witness.excuses(life.take()) == is_excused);
+  CHECK_FALSE(life.witness.excuses(earlier_ms));
 }
 
 TEST_CASE("a boot's first time is excused if it is wrong, and only in that boot") {
   Life life;
   life.ask(0, minute_ms);  // too late to count
   life.ask(hour_ms);
-  CHECK(life.witness.excuses(life.take(), INT64_MAX));
+  CHECK(life.witness.excuses(life.take()));
   life.witness.on_power();
-  CHECK_FALSE(life.witness.excuses(life.take(), INT64_MAX));
+  CHECK_FALSE(life.witness.excuses(life.take()));
 }
 
 TEST_CASE("a stopped tick is excused until something can show it") {
@@ -67,7 +67,7 @@ TEST_CASE("a stopped tick is excused until something can show it") {
   life.ask();
   life.stop_tick(hour_ms);
   const int64_t taken_ms = life.take();
-  const auto is_excused = [&] { return life.witness.excuses(taken_ms, INT64_MAX); };
+  const auto is_excused = [&] { return life.witness.excuses(taken_ms); };
   REQUIRE(is_excused());
   SECTION("the receiver's answer shows it") {
     life.ask();
@@ -89,13 +89,6 @@ TEST_CASE("a stopped tick is excused until something can show it") {
     life.witness.on_own_source(0);
     life.witness.on_flash_cut();
     CHECK(is_excused());
-  }
-  SECTION("a reading that was already freed needs the device to stay up for a while") {
-    const int answers = GENERATE(1, 20);
-    for (int i = 0; i < answers; ++i) life.ask();
-    life.witness.on_ram_lost();
-    CHECK_FALSE(is_excused());
-    CHECK(life.witness.excuses(taken_ms, taken_ms) == (answers == 1));
   }
 }
 

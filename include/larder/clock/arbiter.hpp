@@ -17,9 +17,10 @@ namespace detail {
 struct Standing {
   uint8_t sources;            // the TimeSources that have agreed with the trusted line, as bits
   TimeSource suspect_source;  // if there is a suspect
-  uint32_t line_since_s;
+  bool is_lone_point;         // no other point has agreed with the trusted one
+  bool may_have_stopped;      // a suspect that was a jump forward has given way to another suspect
   uint32_t suspect_since_s;
-  uint32_t contested_until_s;  // 0 unless the two sources disagree, and have never agreed
+  uint32_t contested_until_s;  // 0 unless the line has been contradicted, and nothing shows who is right
 
   bool has(TimeSource source) const { return (sources & static_cast<uint8_t>(source)) != 0; }
   bool has_both() const { return has(TimeSource::own) && has(TimeSource::receiver); }
@@ -31,10 +32,11 @@ inline uint32_t seconds_of(Stamp stamp) { return static_cast<uint32_t>(stamp >> 
 // Plain data, so it can be kept through deep sleep.
 class Arbiter {
  public:
-  // `revised_after` is a stamp after which readings may have been sent with times that have now changed, or 0.
+  // `revised_from` is a stamp from which on readings may have been sent with times that have now changed, or 0.
   struct Verdict {
+    bool starts_line;
     bool extends_line;
-    Stamp revised_after;
+    Stamp revised_from;
   };
 
   Arbiter() = default;
@@ -47,11 +49,17 @@ class Arbiter {
   const Standing& standing() const { return standing_; }
   const SyncPoint& latest() const { return has_suspect() ? suspect_ : trusted_; }
 
+  bool has_suspect() const { return suspect_.stamp != 0; }
+  bool has_line_at(Stamp stamp) const { return trusted_.shares_epoch(stamp) && !trusted_.is_unchecked(); }
+
   // The latest point that the receiver could not better by being asked. It can settle a suspect of our own source.
   const SyncPoint& latest_settled() const { return has_suspect(TimeSource::receiver) ? suspect_ : trusted_; }
 
   // Nothing shows which source is right, so no time is proven.
   bool is_contested() const { return standing_.contested_until_s != 0; }
+
+  // Our own source has contradicted itself, and the receiver has yet to say which side it is on.
+  bool awaits_receiver() const { return is_contested() && !standing_.has(TimeSource::receiver); }
 
   // How far the node's own source was last found ahead of the trusted line, while that is contested.
   int64_t own_lead_ms() const { return is_contested() ? int64_t{own_lead_s_} * 1000 : 0; }
@@ -81,20 +89,20 @@ class Arbiter {
     const bool fits_line = trusted_.agrees_with(point);
     const bool fits_suspect = has_suspect() && suspect_.agrees_with(point);
     if (fits_line && fits_suspect && point.error_ms >= synced_within_ms) return Verdict();  // too vague to choose
-    const bool is_nearer_suspect =
-        suspect_.miss_ms(point.stamp, point.unix_ms) < trusted_.miss_ms(point.stamp, point.unix_ms);
-    if (fits_suspect && (!fits_line || is_nearer_suspect)) return extend_suspect(point, source);
-    // The longer the line goes without a point, the more fits it. So a second stop of the tick may seem to.
-    const bool returns_to_line = fits_line && !(has_suspect() && is_nearer_suspect);
-    return returns_to_line ? extend_line(point, source) : raise_suspect(point, source);
+    const int64_t suspect_miss_ms = suspect_.miss_ms(point.stamp, point.unix_ms);
+    const int64_t line_miss_ms = trusted_.miss_ms(point.stamp, point.unix_ms);
+    if (fits_suspect && (!fits_line || suspect_miss_ms < line_miss_ms)) return extend_suspect(point, source);
+    // The longer the line goes without a point, the more fits it, be that a second stop of the tick or a wrong source.
+    // So a point ends a doubt only if it is far nearer the line, and after several suspects only if the line is narrow.
+    const bool is_line_vague = standing_.may_have_stopped && trusted_.reach_ms(point.stamp) > synced_within_ms;
+    const bool stays_in_doubt = has_suspect() && (suspect_miss_ms < 3 * line_miss_ms || is_line_vague);
+    return fits_line && !stays_in_doubt ? extend_line(point, source) : raise_suspect(point, source);
   }
 
  private:
   static constexpr uint32_t probation_s = 86400;
 
-  bool has_suspect() const { return suspect_.stamp != 0; }
   bool has_suspect(TimeSource source) const { return has_suspect() && standing_.suspect_source == source; }
-  bool has_line_at(Stamp stamp) const { return trusted_.shares_epoch(stamp) && !trusted_.is_unchecked(); }
   uint8_t& dissents(TimeSource source) { return source == TimeSource::own ? own_dissents_ : receiver_dissents_; }
 
   // A slow answer that fits what is known adds nothing to it.
@@ -120,19 +128,20 @@ class Arbiter {
     }
   }
 
-  Verdict start_line(const SyncPoint& point, TimeSource source, Stamp revised_after) {
+  Verdict start_line(const SyncPoint& point, TimeSource source, Stamp revised_from) {
     trusted_ = point;
     suspect_.stamp = 0;
     standing_.sources = 0;
-    standing_.line_since_s = seconds_of(trusted_.stamp);
+    standing_.is_lone_point = true;
     note_agreement(source);
-    return Verdict{false, revised_after};
+    return Verdict{true, false, revised_from};
   }
 
   // If there was a suspect, the readings that it dated now lie between two good points.
   Verdict extend_line(const SyncPoint& point, TimeSource source) {
-    const Verdict verdict = {has_suspect() || adds_to(trusted_, point), has_suspect() ? trusted_.stamp : 0};
+    const Verdict verdict = {false, has_suspect() || adds_to(trusted_, point), has_suspect() ? trusted_.stamp : 0};
     if (verdict.extends_line) trusted_ = point;
+    standing_.is_lone_point = false;
     suspect_.stamp = 0;
     note_agreement(source);
     return verdict;
@@ -145,16 +154,18 @@ class Arbiter {
       note_agreement(first_source);
       return verdict;
     }
-    // A first fix may be bad. If no point has ever agreed with it, it gives way to two that agree with each other.
-    const bool is_lone_fix =
-        !standing_.has(TimeSource::receiver) && seconds_of(trusted_.stamp) == standing_.line_since_s;
-    if (is_lone_fix) return start_line(point, source, trusted_.stamp);
+    // A first fix may be bad. If no point has ever agreed with it, it gives way to two that agree with each other. But
+    // those may be the bad ones, so they prove nothing yet.
+    if (standing_.is_lone_point && !standing_.has(TimeSource::receiver)) {
+      contest(point.stamp, 0);
+      return start_line(point, source, trusted_.stamp);
+    }
     if (seconds_of(point.stamp) - standing_.suspect_since_s >= probation_s) return start_line(point, source, 0);
     // Our own source has said it twice, so what was sent since the last trusted point is now in doubt.
     const bool is_second_word = seconds_of(suspect_.stamp) == standing_.suspect_since_s;
     note_dissent(point, source);
     if (adds_to(suspect_, point)) suspect_ = point;
-    return Verdict{false, source == TimeSource::own && is_second_word ? trusted_.stamp : 0};
+    return Verdict{false, false, source == TimeSource::own && is_second_word ? trusted_.stamp : 0};
   }
 
   Verdict raise_suspect(const SyncPoint& point, TimeSource source) {
@@ -165,8 +176,9 @@ class Arbiter {
       return start_line(point, source, point.stamp & ~(one_epoch - 1));
     }
     // A suspect of our own source changes nothing that was sent, until another point agrees with it.
-    const Verdict verdict = {false, source == TimeSource::receiver ? latest_settled().stamp : 0};
+    const Verdict verdict = {false, false, source == TimeSource::receiver ? latest_settled().stamp : 0};
     note_dissent(point, source);
+    standing_.may_have_stopped = has_suspect() && (standing_.may_have_stopped || !trusted_.is_ahead_of(suspect_));
     suspect_ = point;
     standing_.suspect_source = source;
     standing_.suspect_since_s = seconds_of(point.stamp);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "point_store.hpp"
+#include "stamper.hpp"
 #include "suggestion.hpp"
 
 namespace larder {
@@ -32,73 +33,63 @@ class Clock {
     tick_ = tick;
     tick_id_ = tick_id;
     suggestion_ = detail::Suggestion();
-    const bool is_newest = store_.load(tick);
+    const bool is_newest = store_.load(tick, tick_ran_on);
     const detail::ClockEntry& stored = store_.newest();
     inherits_rate_ = stored.tick_id == tick_id && !stored.point.is_from_worse_tick_than(tick_);
     recent_ = Recent{stored.point, detail::Arbiter(stored.point, stored.suspect, stored.standing)};
-    // The application may still hold stamps from before a format, so their epochs are not used again.
-    now_ = detail::larger(now_, detail::larger(top_stamp, journal().top_stamp()));
-    epoch_start_ = revised_after_ = 0;
-    least_step_ms_ = 0;
-    tick_offset_ = stored.tick_offset;
+    stamper_.resume(detail::larger(top_stamp, journal().top_stamp()), stored.tick_offset);
+    corrections_ = detail::Corrections(stored.corrections);
+    may_have_stamped_utc_ = !store_.has_room_for_point();
+    is_carried_ = false;
     // A full journal may have turned away a later epoch, whose tick is the one that ran on.
     const bool is_same_count = is_newest && stored.tick_id == tick_id && store_.has_room_for_epoch() &&
-                               detail::epoch_of(stored.written) == detail::epoch_of(now_);
-    if (!tick_ran_on || !is_same_count) open_epoch(tick_ms);
+                               detail::epoch_of(stored.written) == detail::epoch_of(now());
+    if (tick_ran_on && !store_.has_room_for_epoch()) store_.make_room();  // or no later wake would be believed either
+    if (!tick_ran_on || !is_same_count) stamper_.open_epoch(tick_ms);
     advance(tick_ms);
   }
 
   // Call with the board's tick at least every 24 days. A tick that goes back has been reset, and opens an epoch.
   Stamp advance(uint32_t tick_ms) {
-    const uint32_t elapsed_ms = tick_ms + tick_offset_ - static_cast<uint32_t>(now_);
-    if (elapsed_ms >> 31 == 0 && elapsed_ms >= least_step_ms_) {
-      now_ += elapsed_ms;
-    } else {
-      open_epoch(tick_ms);
-    }
-    least_step_ms_ = 0;
-    return now_;
+    if (!stamper_.advance(tick_ms)) store_.on_new_epoch();
+    return now();
   }
 
   // Some ticks stand still in a sleep that keeps RAM. The next advance() opens an epoch unless it finds half of this.
-  void expect_sleep(uint32_t sleep_s) { least_step_ms_ = detail::smaller<uint32_t>(sleep_s, 2000000) * 500; }
+  void expect_sleep(uint32_t sleep_s) { stamper_.expect_sleep(sleep_s); }
 
-  Stamp now() const { return now_; }
-  uint32_t now_ms() const { return static_cast<uint32_t>(now_); }  // for timers; never goes back
-  Time time() const { return date_at_hand(now_).time; }
+  Stamp now() const { return stamper_.now(); }
+  uint32_t now_ms() const { return static_cast<uint32_t>(now()); }  // for timers; never goes back
+  Time time() const { return date_at_hand(now()).time; }
 
   // The stamp for a reading taken now. When sync points cannot be stored, a proven time is safer than a tick.
   Stamp stamp() const {
-    if (!store_.is_full()) return now_;
+    if (!store_.is_full()) return now();
     const Time known = time();
-    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : now_;
+    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : now();
   }
 
   // It was `unix_ms`, give or take `error_ms`, `ago_ms` before now. Touches no flash. False if that is absurd.
   bool sync(int64_t unix_ms, uint32_t error_ms, uint32_t ago_ms = 0, TimeSource source = TimeSource::own) {
     if (is_absurd(unix_ms)) return false;
-    const Stamp newest = detail::larger(latest().stamp, epoch_start_);
-    if (now_ - ago_ms < epoch_start_) return true;
-    suggestion_.note_dispute(latest(), now_);
+    const Stamp newest = detail::larger(latest().stamp, stamper_.epoch_start());
+    if (now() - ago_ms < stamper_.epoch_start()) return true;
+    suggestion_.note_dispute(latest(), now());
     // Points are heard in order. If another came during the round trip, this one is moved up to the present.
-    const bool is_overtaken = now_ - ago_ms < newest;
-    const detail::SyncPoint point = is_overtaken ? new_point(now_, unix_ms + ago_ms, error_ms + ago_ms / 8)
-                                                 : new_point(now_ - ago_ms, unix_ms, error_ms);
-    const detail::Arbiter::Verdict verdict = recent_.arbiter.hear(point, source);
-    if (verdict.extends_line) measure_rate();
-    if (verdict.revised_after != 0 && (revised_after_ == 0 || verdict.revised_after < revised_after_)) {
-      revised_after_ = verdict.revised_after;
-    }
+    const bool is_overtaken = now() - ago_ms < newest;
+    const detail::SyncPoint point = is_overtaken ? new_point(now(), unix_ms + ago_ms, error_ms + ago_ms / 8)
+                                                 : new_point(now() - ago_ms, unix_ms, error_ms);
+    hear(point, source);
     return true;
   }
 
   // It is `unix_ms` by a clock that nothing has checked. That gives estimates until the epoch's first sync(), and from
   // then on it is a check on sync()'s source. Touches no flash. False if the time is absurd.
   bool suggest(int64_t unix_ms) {
-    suggestion_.note_dispute(latest(), now_);
-    suggestion_.set(is_absurd(unix_ms) ? 0 : now_, unix_ms);
+    suggestion_.note_dispute(latest(), now());
+    suggestion_.set(is_absurd(unix_ms) ? 0 : now(), unix_ms);
     if (is_absurd(unix_ms)) return false;
-    recent_.arbiter.suggest(new_point(now_, unix_ms, detail::unchecked_error_ms));
+    recent_.arbiter.suggest(new_point(now(), unix_ms, detail::unchecked_error_ms));
     return true;
   }
 
@@ -113,19 +104,25 @@ class Clock {
     return recent_.arbiter.do_sources_disagree() || suggestion_.lead_ms(latest()) != 0;
   }
 
-  // Readings from this stamp on may have been sent with times that have changed since. 0 if there are none.
-  Stamp revised_after() const { return revised_after_; }
-  void forget_revision() { revised_after_ = 0; }
+  detail::Corrections& corrections() { return corrections_; }
+
+  // A database has gone back to what it had at `stamp`, so it has lost the corrections since. Searches the journal.
+  void repeat_corrections_since(Stamp stamp) {
+    if (!corrections_.are_owed()) corrections_.owe(store_.corrected_from(stamp), true);
+  }
 
   // The newest sync point, whether or not it is trusted.
   const detail::SyncPoint& latest() const { return recent_.arbiter.latest(); }
 
-  // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up.
-  void save(bool backlog = false) {
+  // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up, and
+  // `is_last` that power may be about to go.
+  void save(bool backlog = false, bool is_last = false) {
     const detail::Arbiter& arbiter = recent_.arbiter;
+    const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
     detail::ClockEntry entry = {
-        now_, suggestion_.to_store(arbiter.trusted()), arbiter.suspect(), arbiter.standing(), tick_offset_, tick_id_};
-    store_.save(entry, backlog);
+        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_, 0};
+    store_.save(entry, tick_, backlog || (is_last && !is_carried_), is_last);
+    may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
   }
 
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.
@@ -138,22 +135,21 @@ class Clock {
   bool needs_sync_for(Stamp stamp) const {
     const detail::SyncPoint& point = recent_.arbiter.latest_settled();
     if (detail::epoch_of(stamp) == 0) return false;
-    if (point.is_unchecked()) return true;
+    if (point.is_unchecked() || recent_.arbiter.awaits_receiver()) return true;
     if (stamp <= point.stamp) return false;
     if (latest().stamp != point.stamp) return true;  // the receiver can settle a suspect of our own source
     // Until a rate has been measured the drift may really be as large as the bound, so ask sooner.
-    const bool is_measured = point.rate_error != detail::rate_of_ppm(tick_.tolerance_ppm);
     return !point.shares_epoch(stamp) ||
-           point.reach_ms(stamp) > (is_measured ? synced_within_ms : point.error_ms + 2000);
+           point.reach_ms(stamp) > (point.has_measured_rate(tick_) ? synced_within_ms : point.error_ms + 2000);
   }
 
   // The present lies between these two, whichever line of points is right. False without a point that is recent enough.
   bool bound_time(int64_t& earliest_ms, int64_t& latest_ms) const {
     const detail::SyncPoint& point = recent_.arbiter.latest_settled();
-    const int64_t by_line = recent_.arbiter.trusted().project(now_);
-    earliest_ms = detail::smaller(point.project(now_), by_line) - point.reach_ms(now_);
-    latest_ms = detail::larger(point.project(now_), by_line) + point.reach_ms(now_);
-    return point.proves(now_, point.project(now_));
+    const int64_t by_line = recent_.arbiter.trusted().project(now());
+    earliest_ms = detail::smaller(point.project(now()), by_line) - point.reach_ms(now());
+    latest_ms = detail::larger(point.project(now()), by_line) + point.reach_ms(now());
+    return point.proves(now(), point.project(now()));
   }
 
   // May search the clock's journal.
@@ -168,23 +164,16 @@ class Clock {
 
   // Dates a stamp from the points in RAM, and reads no flash.
   Dated date_at_hand(Stamp stamp) const {
+    if (stamp == 0) return Dated{Time{0, TimeQuality::unknown}, false};
     if (detail::epoch_of(stamp) == 0) {
-      return Dated{Time{detail::ms_of(stamp), stamp == 0 ? TimeQuality::unknown : TimeQuality::synced}, false};
+      const bool is_doubted = corrections_.doubts(stamp);
+      return Dated{detail::graded(detail::ms_of(stamp), !is_doubted), is_doubted};
     }
-    const detail::SyncPoint& trusted = recent_.arbiter.trusted();
-    detail::Bracket bracket = detail::Bracket();
-    store_.consider_for(stamp, bracket);
-    bracket.consider(recent_.before_backlog, stamp);
-    bracket.consider(trusted, stamp);
-    bracket.consider_suspect(recent_.arbiter.suspect(), stamp);
-    // A rate that is better known today can show up a step that looked like drift at the time.
-    if (bracket.before.shares_epoch(bracket.after.stamp) && trusted.rate_error < bracket.before.rate_error &&
-        !bracket.before.is_from_worse_tick_than(tick_)) {
-      bracket.before.rate = trusted.rate;
-      bracket.before.rate_error = trusted.rate_error;
-    }
-    Dated dated = {detail::date(bracket, stamp, tick_), bracket.has_jump(stamp) || recent_.arbiter.is_contested()};
-    if (dated.is_revised || suggestion_.disputes(latest(), stamp)) dated.time.quality = TimeQuality::estimated;
+    const detail::Bracket bracket = bracket_at_hand(stamp);
+    const bool is_disputed = recent_.arbiter.is_contested() || corrections_.doubts(stamp);
+    Dated dated = {detail::date(bracket, stamp, tick_), is_disputed || bracket.has_jump(stamp)};
+    const bool is_in_doubt = dated.is_revised || suggestion_.disputes(latest(), stamp) || store_.has_forgotten(stamp);
+    if (is_in_doubt) dated.time.quality = TimeQuality::estimated;
     return dated;
   }
 
@@ -193,9 +182,9 @@ class Clock {
   int64_t least_age_ms(Stamp stamp) const {
     const Time then = date_at_hand(stamp).time;
     const Time present = time();
-    const int64_t ticks = detail::epoch_of(stamp) == 0 ? 0 : detail::ms_of(now_) - detail::ms_of(stamp);
+    const int64_t ticks = detail::epoch_of(stamp) == 0 ? 0 : detail::ms_of(now()) - detail::ms_of(stamp);
     const int64_t by_time = present.unix_ms - then.unix_ms;
-    const bool needs_no_tick = detail::epoch_of(stamp) != detail::epoch_of(now_) &&
+    const bool needs_no_tick = detail::epoch_of(stamp) != detail::epoch_of(now()) &&
                                then.quality == TimeQuality::synced && present.quality == TimeQuality::synced;
     const int64_t age = then.unix_ms < year_2000_ms ? ticks : needs_no_tick ? by_time : detail::smaller(ticks, by_time);
     return detail::larger<int64_t>(age, 0);
@@ -203,16 +192,18 @@ class Clock {
 
   const Recent& recent() const { return recent_; }
 
+  // recent() will be kept through deep sleep, so the flash need not hold a recent point.
+  void expect_carry() { is_carried_ = true; }
+
   // After start(). Points from before the tick last stopped are ignored.
   void restore(const Recent& kept) {
     const Stamp stamp = kept.arbiter.latest().stamp;
-    if (stamp >= latest().stamp && stamp <= now_ && detail::epoch_of(stamp) == detail::epoch_of(now_)) recent_ = kept;
+    if (stamp >= latest().stamp && stamp <= now() && detail::epoch_of(stamp) == detail::epoch_of(now())) recent_ = kept;
   }
 
  private:
   static constexpr int64_t year_2000_ms = 946684800000;
   static constexpr int64_t year_2020_ms = 1577836800000;
-  static constexpr uint32_t max_rate_noise_ppm = 4000;
 
   static bool is_absurd(int64_t unix_ms) { return unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0; }
 
@@ -224,41 +215,51 @@ class Clock {
     return point;
   }
 
-  void open_epoch(uint32_t tick_ms) {
-    now_ += detail::one_epoch + 1;
-    epoch_start_ = now_;
-    tick_offset_ = static_cast<uint32_t>(now_) - tick_ms;
-    store_.on_new_epoch();
-  }
-
-  // Measures from the stored point, the longest span at hand. A new rate is doubted by as much as it differs from the
-  // last, so one that a stepping time source has corrupted proves little until another confirms it.
-  void measure_rate() {
-    const detail::SyncPoint& from = store_.newest().point;
-    detail::SyncPoint& to = recent_.arbiter.trusted();
-    const int64_t span = from.ticks_to(to.stamp);
-    if (!from.shares_epoch(to.stamp) || span <= 0) return;
-    const int64_t noise = detail::ratio(int64_t{from.error_ms} + to.error_ms, span);
-    const int64_t rate = detail::ratio(to.unix_ms - from.unix_ms - span, span);
-    const int64_t error = noise + detail::magnitude(rate - to.rate) + detail::rate_of_ppm(tick_.stability_ppm);
-    if (noise > detail::smaller(detail::rate_of_ppm(max_rate_noise_ppm), to.rate_error) ||
-        detail::magnitude(rate) > noise + detail::rate_of_ppm(tick_.tolerance_ppm)) {
-      return;
+  detail::Bracket bracket_at_hand(Stamp stamp) const {
+    const detail::SyncPoint& trusted = recent_.arbiter.trusted();
+    detail::Bracket bracket = detail::Bracket();
+    store_.consider_for(stamp, bracket);
+    bracket.consider(recent_.before_backlog, stamp);
+    bracket.consider(trusted, stamp);
+    bracket.consider_suspect(recent_.arbiter.suspect(), stamp);
+    // A suspect may be off the line only because the rate was measured wrongly, so that rate must not refute it.
+    bracket.suspect.doubt_rate(tick_);
+    bracket.past_suspect.doubt_rate(tick_);
+    // A rate that is better known today can show up a step that looked like drift at the time.
+    if (bracket.before.shares_epoch(bracket.after.stamp) && trusted.rate_error < bracket.before.rate_error &&
+        !bracket.before.is_from_worse_tick_than(tick_)) {
+      bracket.before.rate = trusted.rate;
+      bracket.before.rate_error = trusted.rate_error;
     }
-    to.rate = static_cast<int32_t>(rate);
-    to.rate_error = static_cast<uint32_t>(error);
+    return bracket;
   }
 
-  Stamp now_ = 0;
-  Stamp epoch_start_ = 0;
-  Stamp revised_after_ = 0;
+  void hear(const detail::SyncPoint& point, TimeSource source) {
+    const detail::SyncPoint line = recent_.arbiter.trusted();
+    const bool had_line = recent_.arbiter.has_line_at(point.stamp);
+    const bool is_jump = had_line && !recent_.arbiter.has_suspect() && !line.agrees_with(point);
+    const bool was_contested = recent_.arbiter.is_contested();
+    const detail::Arbiter::Verdict verdict = recent_.arbiter.hear(point, source);
+    if (verdict.extends_line) detail::measure_rate(store_.newest().point, recent_.arbiter.trusted(), tick_);
+    if (verdict.revised_from != 0) corrections_.owe(verdict.revised_from);
+    if (had_line && verdict.starts_line && (was_contested || recent_.arbiter.is_contested()))
+      corrections_.doubt_until(point.stamp);
+    if (is_jump && may_have_stamped_utc_) {
+      corrections_.doubt_utc(line.project(verdict.revised_from != 0 ? verdict.revised_from : line.stamp),
+                             line.project(now()));
+    }
+    if (verdict.extends_line) may_have_stamped_utc_ = store_.is_full();
+  }
+
+  detail::Stamper stamper_;
+  detail::Corrections corrections_;
   Recent recent_ = Recent();
   detail::Suggestion suggestion_;
   TickQuality tick_ = TickQuality();
   uint32_t tick_id_ = 0;
-  uint32_t tick_offset_ = 0;
-  uint32_t least_step_ms_ = 0;
   bool inherits_rate_ = false;  // from the last run
+  bool is_carried_ = false;
+  bool may_have_stamped_utc_ = false;  // since the trusted point
   detail::PointStore store_;
 };
 

@@ -1,11 +1,12 @@
 // What the clock keeps in its journal: a reading whose kind is the board's tick id, stamped when it was written, with
-// this payload. It ends after 32 bytes while the receiver is the only source and all is well, and after 44 if there is
-// no suspect.
+// this payload. It ends after the last row that has something to say.
 //
-//    0  tick offset     4  the trusted point's stamp (64 bits)    12  its Unix ms (64 bits)    20  its error
-//   24  rate           28  the rate's error
-//   32  sources, and the suspect's source << 8                    36  line since               40  contested until
-//   44  suspect since  48  the suspect's stamp (64 bits)          56  its Unix ms (64 bits)    64  its error
+//    0  tick offset    4  the trusted point's stamp (64 bits)    12  its Unix ms (64 bits)    20  its error
+//   24  rate          28  the rate's error
+//   32  sources       33  the suspect's source   34  flags                                    36  contested until
+//   40  corrections owed from (64 bits)          48  disputed until (64 bits)                 56  doubted from
+//   60  doubted until
+//   64  suspect since 68  the suspect's stamp (64 bits)          76  its Unix ms (64 bits)    84  its error
 //
 // The tick offset is the stamp's low 32 bits less the board's tick. Each entry repeats the last points stored, so the
 // newest entry is all that a start needs.
@@ -13,27 +14,33 @@
 
 #include "../journal/reader.hpp"
 #include "arbiter.hpp"
+#include "corrections.hpp"
 
 namespace larder {
 namespace detail {
 
 constexpr size_t plain_clock_entry_size = 32;
-constexpr size_t standing_clock_entry_size = 44;
-constexpr size_t max_clock_entry_size = 68;
+constexpr size_t standing_clock_entry_size = 40;
+constexpr size_t correcting_clock_entry_size = 64;
+constexpr size_t max_clock_entry_size = 88;
 
 struct ClockEntry {
   Stamp written;
   SyncPoint point;
   SyncPoint suspect;
   Standing standing;
+  Corrections::Kept corrections;
   uint32_t tick_offset;
   uint32_t tick_id;
+  uint32_t seq;  // in the journal, once it has been read
 
   size_t size() const {
     if (suspect.stamp != 0) return max_clock_entry_size;
-    return standing.has(TimeSource::own) || standing.contested_until_s != 0 ? standing_clock_entry_size
-                                                                            : plain_clock_entry_size;
+    if (!corrections.is_empty()) return correcting_clock_entry_size;
+    return has_plain_standing() ? plain_clock_entry_size : standing_clock_entry_size;
   }
+
+  bool has_plain_standing() const { return !standing.has(TimeSource::own) && standing.contested_until_s == 0; }
 };
 
 inline void store_point(uint8_t* to, const SyncPoint& point) {
@@ -54,11 +61,18 @@ inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
   store_point(bytes + 4, entry.point);
   store32(bytes + 24, static_cast<uint32_t>(entry.point.rate));
   store32(bytes + 28, entry.point.rate_error);
-  store32(bytes + 32, entry.standing.sources | static_cast<uint32_t>(entry.standing.suspect_source) << 8);
-  store32(bytes + 36, entry.standing.line_since_s);
-  store32(bytes + 40, entry.standing.contested_until_s);
-  store32(bytes + 44, entry.standing.suspect_since_s);
-  store_point(bytes + 48, entry.suspect);
+  bytes[32] = entry.standing.sources;
+  bytes[33] = static_cast<uint8_t>(entry.standing.suspect_source);
+  bytes[34] = static_cast<uint8_t>((entry.standing.is_lone_point ? 1 : 0) | (entry.standing.may_have_stopped ? 2 : 0) |
+                                   (entry.corrections.is_utc_owed ? 4 : 0) | (entry.corrections.is_repeat ? 8 : 0));
+  bytes[35] = 0;
+  store32(bytes + 36, entry.standing.contested_until_s);
+  store64(bytes + 40, entry.corrections.owed_from);
+  store64(bytes + 48, entry.corrections.disputed_until);
+  store32(bytes + 56, entry.corrections.doubted_from_s);
+  store32(bytes + 60, entry.corrections.doubted_until_s);
+  store32(bytes + 64, entry.standing.suspect_since_s);
+  store_point(bytes + 68, entry.suspect);
   const Reading reading = {entry.written, entry.tick_id, bytes, entry.size()};
   return journal.append(&reading);
 }
@@ -71,13 +85,17 @@ inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
     if (!reader.next(item, bytes, sizeof bytes)) return false;
   } while (item.gap != Gap::none || item.reading.size < plain_clock_entry_size || item.reading.size > sizeof bytes);
   memset(bytes + item.reading.size, 0, sizeof bytes - item.reading.size);
+  entry.seq = item.first;
   entry.written = item.reading.stamp;
   entry.tick_id = item.reading.kind;
   entry.tick_offset = load32(bytes);
   entry.point = load_point(bytes + 4, bytes + 24);
-  entry.suspect = load_point(bytes + 48, bytes + 24);
-  entry.standing = Standing{bytes[32], bytes[33] == 1 ? TimeSource::own : TimeSource::receiver, load32(bytes + 36),
-                            load32(bytes + 44), load32(bytes + 40)};
+  entry.suspect = load_point(bytes + 68, bytes + 24);
+  const auto has_flag = [&bytes](uint8_t bit) { return (bytes[34] & bit) != 0; };
+  const TimeSource suspect_source = bytes[33] == 1 ? TimeSource::own : TimeSource::receiver;
+  entry.standing = {bytes[32], suspect_source, has_flag(1), has_flag(2), load32(bytes + 64), load32(bytes + 36)};
+  entry.corrections = {load64(bytes + 40), load64(bytes + 48), load32(bytes + 56),
+                       load32(bytes + 60), has_flag(4),        has_flag(8)};
   if (entry.standing.sources == 0) entry.standing.add(TimeSource::receiver);
   return true;
 }

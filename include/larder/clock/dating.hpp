@@ -61,6 +61,13 @@ struct SyncPoint {
   }
   bool is_from_better_tick_than(const TickQuality& tick) const { return rate_error < rate_of_ppm(tick.stability_ppm); }
 
+  bool has_measured_rate(const TickQuality& tick) const { return rate_error != rate_of_ppm(tick.tolerance_ppm); }
+
+  // Keeps the rate as a guess, but allows for any that the tick can have.
+  void doubt_rate(const TickQuality& tick) {
+    rate_error = larger(rate_error, static_cast<uint32_t>(magnitude(rate)) + rate_of_ppm(tick.tolerance_ppm) + 1);
+  }
+
   void forget_rate(const TickQuality& tick) {
     rate = 0;
     rate_error = rate_of_ppm(tick.tolerance_ppm);
@@ -71,11 +78,31 @@ struct SyncPoint {
     return miss_ms(later.stamp, later.unix_ms) <= reach_ms(later.stamp) + later.error_ms;
   }
 
+  // Whether the time would have had to go back to get from this point to `later`. No stop of the tick does that.
+  bool is_ahead_of(const SyncPoint& later) const { return later.unix_ms < project(later.stamp) && !agrees_with(later); }
+
   // Whether this point alone proves `its_unix_ms` for `other`.
   bool proves(Stamp other, int64_t its_unix_ms) const {
     return shares_epoch(other) && reach_ms(other) + miss_ms(other, its_unix_ms) <= synced_within_ms;
   }
 };
+
+// Gives `to` the rate over the span since `from`. A short stop of the tick, or a source that steps a little, would
+// corrupt that. So it is doubted by twice what it differs from the rate of an earlier span, since both may be corrupt.
+// The first of all proves no more than the tick's tolerance does.
+inline void measure_rate(const SyncPoint& from, SyncPoint& to, const TickQuality& tick) {
+  const int64_t span = from.ticks_to(to.stamp);
+  if (!from.shares_epoch(to.stamp) || span <= 0) return;
+  const int64_t tolerance = rate_of_ppm(tick.tolerance_ppm);
+  const int64_t noise = ratio(int64_t{from.error_ms} + to.error_ms, span);
+  const int64_t rate = ratio(to.unix_ms - from.unix_ms - span, span);
+  const int64_t change = magnitude(rate - from.rate);
+  const int64_t useful_noise = larger<int64_t>(smaller(rate_of_ppm(4000), to.rate_error), change / 4);
+  if (noise > useful_noise || magnitude(rate) > noise + tolerance) return;
+  to.rate = static_cast<int32_t>(rate);
+  to.rate_error = static_cast<uint32_t>(noise + 2 * change + rate_of_ppm(tick.stability_ppm));
+  if (!from.has_measured_rate(tick)) to.doubt_rate(tick);
+}
 
 // The nearest known points on each side of a stamp. Either may be absent. After the stamp, an unchecked point gives way
 // to a later one of its epoch, which knows better.
@@ -97,12 +124,18 @@ struct Bracket {
   bool has_jump(Stamp stamp) const {
     if (!before.shares_epoch(stamp) || before.is_unchecked()) return false;
     if (!after.shares_epoch(stamp) || after.is_unchecked()) return has_suspect_within();
-    // A point that comes long after a suspect may fit both it and the line, and then it refutes neither.
-    return !before.agrees_with(after) || (has_suspect_within() && suspect.agrees_with(after));
+    return !before.agrees_with(after) || stands(suspect) || stands(past_suspect);
   }
 
-  bool has_suspect_within() const {
-    return suspect.stamp > before.stamp && (after.stamp == 0 || suspect.stamp < after.stamp);
+  bool has_suspect_within() const { return is_within(suspect) || is_within(past_suspect); }
+  bool is_within(const SyncPoint& point) const {
+    return point.stamp > before.stamp && (after.stamp == 0 || point.stamp < after.stamp);
+  }
+
+  // A point that comes long after a suspect may fit the line and still not refute the suspect. If that was a jump
+  // forward, only a jump back refutes it.
+  bool stands(const SyncPoint& point) const {
+    return is_within(point) && (before.is_ahead_of(point) ? point.agrees_with(after) : !point.is_ahead_of(after));
   }
 
   void consider(const SyncPoint& point, Stamp stamp) {
@@ -155,7 +188,7 @@ inline Time date(const Bracket& bracket, Stamp stamp, const TickQuality& tick) {
   const SyncPoint& after = bracket.after;
   // A jump forward may be a tick that stopped, at any moment, so the nearest word counts. One back is a source's fault.
   if (bracket.has_jump(stamp) && bracket.has_suspect_within()) {
-    const SyncPoint& suspect = bracket.suspect;
+    const SyncPoint& suspect = bracket.is_within(bracket.suspect) ? bracket.suspect : bracket.past_suspect;
     const SyncPoint& past = bracket.past_suspect.stamp > before.stamp ? bracket.past_suspect : before;
     const bool went_forward = suspect.unix_ms > past.project(suspect.stamp);
     const bool is_nearer = -suspect.ticks_to(stamp) <= past.ticks_to(stamp);

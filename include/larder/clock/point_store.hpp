@@ -19,11 +19,18 @@ class PointStore {
   bool is_full() const { return is_full_; }
   bool has_room_for_epoch() const { return journal_.has_room(entry_room()); }
 
+  // The last eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be believed.
+  bool has_room_for_point() const {
+    return journal_.has_room(larger(journal_.region().sector_size() / 8, entry_room()) + entry_room());
+  }
+
   // False if the newest entry is not sound: a later epoch may then be hidden behind the one that was loaded.
-  bool load(const TickQuality& tick) {
+  bool load(const TickQuality& tick, bool is_wake) {
+    is_wake_ = is_wake;
+    is_full_ = false;
     newest_ = ClockEntry();
     found_ = Bracket();
-    found_until_ = 0;
+    found_until_ = remembered_from_ = 0;
     uint32_t seq = journal_.head();
     for (;; seq = 1) {
       JournalReader reader(journal_, seq);
@@ -39,12 +46,20 @@ class PointStore {
   // A new epoch has to be recorded, whatever was turned away before it.
   void on_new_epoch() { is_full_ = false; }
 
-  // Writes `entry` if it has news, or if its epoch is not on flash yet. `backlog` says that readings are piling up.
-  void save(ClockEntry& entry, bool backlog) {
+  // Gives up the oldest points, even those that pending readings need, if there is no room for an entry and then an
+  // epoch. That makes some old times `estimated`, where to leave the entry out could make new ones wrong.
+  void make_room() {
+    while (journal_.pending() > 1 && !journal_.has_room(2 * entry_room())) journal_.release(journal_.delivered() + 1);
+  }
+
+  // Writes `entry` if it has news, or if its epoch is not on flash yet. `backlog` says that readings are piling up, and
+  // `is_last` that power may be about to go.
+  void save(ClockEntry& entry, const TickQuality& tick, bool backlog, bool is_last) {
     const Stamp now = entry.written;
-    if (is_full_ && now - tried_ < retry_ms) return;
+    const bool is_vital = cannot_wait(entry, is_last);
+    if (is_full_ && now - tried_ < retry_ms && (has_failed_ || !is_vital)) return;
     tried_ = now;
-    const bool has_news = is_worth_storing(entry, backlog);
+    const bool has_news = is_vital || is_worth_storing(entry, tick, backlog);
     // A start reads the 32-bit tick against the newest entry, so that must not grow old.
     const bool must_record = epoch_of(newest_.written) != epoch_of(now) || (now - newest_.written) >> 30 != 0;
     if (!has_news && !must_record) {
@@ -52,21 +67,20 @@ class PointStore {
       if (journal_.unsaved() != 0) is_full_ = !journal_.flush();
       return;
     }
-    // The last eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be
-    // believed. A new suspect may use it too, or after a restart the stored point would prove times that are in doubt.
-    const bool is_new_doubt = entry.suspect.stamp != 0 && newest_.suspect.stamp == 0;
-    const uint32_t reserve = is_new_doubt ? 0 : journal_.region().sector_size() / 8;
-    const bool with_news = has_news && journal_.has_room(reserve + entry_room());
+    if (is_vital) make_room();
+    const bool with_news = has_news && (is_vital || has_room_for_point());
     if (!with_news) {
       entry.point = newest_.point;
       entry.suspect = newest_.suspect;
       entry.standing = newest_.standing;
     }
     const bool wrote = (with_news || must_record) && append_clock_entry(journal_, entry);
+    has_failed_ = is_vital && !wrote;
     is_full_ = !wrote || with_news != has_news;
     if (!wrote) return;
     // An entry that only repeats the points stands in for the one before it.
     if (!with_news && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
+    if (is_vital && journal_.unsaved() != 0) journal_.flush();  // the next start has to see the room that was made
     newest_ = entry;
     found_until_ = 0;
     if (quick_stores_ < max_quick_stores) ++quick_stores_;
@@ -84,6 +98,9 @@ class PointStore {
     return stamp >= larger(newest_.point.stamp, newest_.suspect.stamp) || was_found(stamp);
   }
 
+  // After a look-up: points from around `stamp` have been overwritten, and a jump may have been among them.
+  bool has_forgotten(Stamp stamp) const { return stamp < remembered_from_; }
+
   // Searches the journal. The result serves every stamp from this one to the next point.
   [[gnu::noinline]] void look_up(Stamp stamp, const TickQuality& tick) {
     found_ = Bracket();
@@ -91,10 +108,26 @@ class PointStore {
     found_until_ = (stamp | (one_epoch - 1)) + 1;
     note_found(newest_);
     JournalReader reader(journal_, 1);
+    bool is_oldest = true;
     for (ClockEntry entry; read_clock_entry(reader, entry);) {
+      if (is_oldest && entry.seq != 1) remembered_from_ = entry.point.stamp;
+      is_oldest = false;
       trust_no_further_than(tick, entry);
       note_found(entry);
     }
+  }
+
+  // The earliest stamp of the corrections that were still owed at `since` or later, or 0. Those that have been repeated
+  // once do not count, or a database that keeps falling behind might never get past them. Searches the journal.
+  [[gnu::noinline]] Stamp corrected_from(Stamp since) const {
+    Stamp found = 0;
+    JournalReader reader(journal_, 1);
+    for (ClockEntry entry; read_clock_entry(reader, entry);) {
+      const bool is_owed = entry.corrections.owed_from != 0;
+      if (entry.written < since && !is_owed) found = 0;
+      if (is_owed) found = entry.corrections.is_repeat ? 0 : earlier(found, entry.corrections.owed_from);
+    }
+    return found;
   }
 
   // Reads no flash. Without a look-up, the points may be further from the stamp than they need be.
@@ -122,7 +155,9 @@ class PointStore {
   }
 
   // A mark and an entry, at their largest.
-  uint32_t entry_room() const { return journal_.region().whole_units(32) + journal_.region().whole_units(96); }
+  uint32_t entry_room() const {
+    return journal_.region().whole_units(32) + journal_.region().whole_units(max_clock_entry_size + 24);
+  }
 
   bool was_found(Stamp stamp) const { return stamp >= found_from_ && stamp < found_until_; }
 
@@ -133,22 +168,38 @@ class PointStore {
     if (entry.suspect.stamp >= found_from_) found_until_ = smaller(found_until_, entry.suspect.stamp + 1);
   }
 
+  // Without this entry, the next start would call times `synced` that are in doubt, take any first time on trust, or
+  // send the same corrections again.
+  bool cannot_wait(const ClockEntry& entry, bool is_last) const {
+    const bool has_new_doubt = entry.suspect.stamp != 0 && !newest_.suspect.shares_epoch(entry.suspect.stamp);
+    const bool has_first_point = is_wake_ && !newest_.point.shares_epoch(entry.point.stamp);
+    const bool has_progress = is_last && entry.corrections.owed_from != newest_.corrections.owed_from;
+    return has_new_doubt || has_first_point || has_progress || entry.corrections.goes_beyond(newest_.corrections);
+  }
+
   static bool tells_more(const SyncPoint& old, const SyncPoint& point, bool backlog) {
     const int64_t allowed_miss_ms = int64_t{point.is_unchecked() ? 0 : point.error_ms} + worthy_miss_ms;
     return !old.shares_epoch(point.stamp) || point.stamp - old.stamp >= (backlog ? backlog_refresh_ms : refresh_ms) ||
            point.error_ms + worthy_miss_ms < old.error_ms || old.miss_ms(point.stamp, point.unix_ms) > allowed_miss_ms;
   }
 
-  [[gnu::noinline]] bool is_worth_storing(const ClockEntry& entry, bool backlog) const {
+  bool stands_otherwise(const ClockEntry& entry) const {
+    const Standing& stored = newest_.standing;
+    if ((entry.suspect.stamp == 0) != (newest_.suspect.stamp == 0)) return true;
+    if (entry.has_plain_standing() && newest_.has_plain_standing()) return false;
+    return entry.standing.sources != stored.sources || entry.standing.is_lone_point != stored.is_lone_point ||
+           (entry.standing.contested_until_s == 0) != (stored.contested_until_s == 0);
+  }
+
+  [[gnu::noinline]] bool is_worth_storing(const ClockEntry& entry, const TickQuality& tick, bool backlog) const {
     if (!newest_.point.shares_epoch(entry.point.stamp)) return true;
     // Two time sources that disagree must not wear the flash. If they agree that time has passed, the tick has stopped.
     const bool has_time_passed = entry.written - newest_.written >= retry_ms ||
                                  (entry.standing.has_both() && entry.point.unix_ms - newest_.point.unix_ms >= retry_ms);
     if (quick_stores_ >= max_quick_stores && !has_time_passed) return false;
-    const bool has_other_standing = entry.point.stamp != 0 && (entry.standing.sources != newest_.standing.sources ||
-                                                               (entry.standing.contested_until_s == 0) !=
-                                                                   (newest_.standing.contested_until_s == 0));
-    if (entry.size() != newest_.size() || (has_other_standing && entry.size() != plain_clock_entry_size)) return true;
+    if (stands_otherwise(entry)) return true;
+    // A rate is confirmed over the span from the stored point on, so the first that is measured has to be stored.
+    if (entry.point.has_measured_rate(tick) && !newest_.point.has_measured_rate(tick)) return true;
     return tells_more(newest_.point, entry.point, backlog) ||
            (entry.suspect.stamp != 0 && tells_more(newest_.suspect, entry.suspect, backlog));
   }
@@ -157,9 +208,12 @@ class PointStore {
   Bracket found_ = Bracket();  // by the last look-up
   Stamp found_from_ = 0;
   Stamp found_until_ = 0;
+  Stamp remembered_from_ = 0;
   Stamp tried_ = 0;
   uint8_t quick_stores_ = 0;
+  bool is_wake_ = false;
   bool is_full_ = false;
+  bool has_failed_ = false;  // to write an entry that could not wait
   Journal journal_;
 };
 

@@ -108,12 +108,15 @@ class Delivery {
   }
 
   // Any receipt for the lane's stream. `has_time_now` says that a batch which went without the time could now have it.
-  void on_receipt(LaneProgress& lane, Receipt receipt, bool has_time_now) {
+  // True if it shows that a database lacks readings, which will now go again.
+  bool on_receipt(LaneProgress& lane, Receipt receipt, bool has_time_now) {
     const size_t slot = slot_answered_by(lane, receipt);
     // A slow database may answer a batch whose times have since changed. That must not pass for the receipt of the
-    // correction, so only its `through` counts.
-    if (slot == no_slot && receipt.id != 0 && last_id_before_revision_ - receipt.id < max_ids_late)
-      receipt.range = SeqRange{1, 0};
+    // correction, so only its `through` counts. It may even have been stored after the correction, and have undone it.
+    if (receipt.id != 0 && last_id_before_revision_ - receipt.id < max_ids_late) {
+      lane.on_old_times_stored(receipt.range);
+      if (slot == no_slot) receipt.range = SeqRange{1, 0};
+    }
     Flight flight = Flight();
     if (slot != no_slot) {
       flight = flights_.close(slot);
@@ -121,7 +124,9 @@ class Delivery {
     } else if (link_ != Link::down && is_unanswered(lane.state())) {
       link_ = Link::receipts_late;
     }
-    if (lane.on_receipt(receipt, slot != no_slot ? &flight : nullptr)) flights_.go_back(lane, receipt.through, false);
+    const bool lacks = lane.on_receipt(receipt, slot != no_slot ? &flight : nullptr);
+    if (lacks) flights_.go_back(lane, receipt.through, false);
+    return lacks;
   }
 
   // The flight timed out, could not be sent, or went down with its connection. False if it was already on its way when

@@ -34,6 +34,7 @@ class LaneProgress {
   bool has_unsent() const { return head_ > larger(top_sent_, ledger_.top()); }
   const SeqLedger& ledger() const { return ledger_; }
   const Obstacle& obstacle() const { return obstacle_; }
+  bool owes_corrections() const { return ledger_.done_through() < revised_.last; }
   bool wants_probe() const { return through_.wants_probe(); }
 
   // Seqs up to this one are for the backlog to send, even if they are the newest.
@@ -116,9 +117,16 @@ class LaneProgress {
 
   // The readings after `seq` were sent with times that have changed.
   void withdraw_after(uint32_t seq) {
+    revised_ = SeqRange{seq + 1, larger(seq, larger(top_sent_, head_))};
     ledger_.withdraw_after(seq);
     through_.go_back(seq);
     follow_ledger();
+  }
+
+  // A batch from before that has only now been receipted. on_receipt() follows.
+  void on_old_times_stored(SeqRange range) {
+    if (!range.is_empty() && range.last >= revised_.first)
+      ledger_.send_again_after(larger(range.first, revised_.first) - 1);
   }
 
   // Returns the seq up to which the journal may let go.
@@ -161,7 +169,8 @@ class LaneProgress {
   uint32_t head_ = 0;
   uint32_t top_sent_ = 0;
   uint32_t live_floor_ = 0;
-  uint32_t failed_live_ = 0;  // the last seq that failed alone, as each kind of traffic
+  SeqRange revised_ = {1, 0};  // by the last withdraw_after()
+  uint32_t failed_live_ = 0;   // the last seq that failed alone, as each kind of traffic
   uint32_t failed_in_backlog_ = 0;
   SeqLedger ledger_;
   ThroughWatch through_;

@@ -40,18 +40,19 @@ class BatchWriter {
   size_t spare_size() const { return sink_.room(); }
 
   // Adds the next seq as a record. `reading` is the record's, and its bytes are in spare(). False if it does not fit.
-  bool add_record(const Record& record, Reading& reading) {
+  bool add_record(Record record, Reading& reading) {
     // The stored bytes move to the far end of the buffer, and the encoder gets a sink that ends before them. So nothing
     // that it writes, or writes and takes back, can change the reading.
     const size_t start = sink_.size();
     const size_t end = start + sink_.room() - reading.size;
     reading.data = memmove(sink_.data() + end, reading.data, reading.size);
-    ByteSink guarded(sink_.data(), end);
-    guarded.rewind(start);
-    encoder_.ops.add(encoder_, guarded, record, records_ == 0);
-    sink_.rewind(guarded.size());
     ++summary_.range.last;
-    const bool fits = guarded.fits() && has_room_to_close(summary_.loss_count);
+    bool fits = encode(record, start, end);
+    // The device's own time is an extra, and must not make a reading too large for the broker.
+    if (records_ == 0 && record.own_lead_ms != 0 && sink_.size() + max_closing_size > limit_) {
+      record.own_lead_ms = 0;
+      fits = encode(record, start, end);
+    }
     was_cut_ = fits && summary_.range.count() > 1 && is_over_limit();
     if (fits && !was_cut_) {
       ++records_;
@@ -82,6 +83,14 @@ class BatchWriter {
   void close() { encoder_.ops.close(encoder_, sink_, summary_); }
 
  private:
+  bool encode(const Record& record, size_t start, size_t end) {
+    ByteSink guarded(sink_.data(), end);
+    guarded.rewind(start);
+    encoder_.ops.add(encoder_, guarded, record, records_ == 0);
+    sink_.rewind(guarded.size());
+    return guarded.fits() && has_room_to_close(summary_.loss_count);
+  }
+
   bool has_room_to_close(size_t losses) const {
     return sink_.room() >= max_closing_size + losses * max_closing_size_per_loss;
   }

@@ -49,6 +49,7 @@ struct LaneParts : LaneProgress {
 
   static constexpr uint32_t control_search_seqs = 64;
 
+  bool is_refill_new = false;  // a database has just been found to lack readings
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
   LaneStore store;

@@ -76,22 +76,6 @@ class LaneStore {
     return age_s >= options_.max_age_s ? 0 : options_.max_age_s - static_cast<uint32_t>(age_s);
   }
 
-  // The last seq that was stamped by the tick before `stamp`, or one before that. It reads few entries.
-  uint32_t last_seq_before(Stamp stamp) const {
-    if (journal_.top_stamp() < stamp) return journal_.head();
-    uint32_t low = journal_.usage().oldest_seq - 1;
-    uint32_t high = journal_.head();
-    while (low < high) {
-      const uint32_t middle = high - (high - low) / 2;
-      if (first_tick_between(middle, high) < stamp) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low;
-  }
-
   // The reason to declare for a gap, or null if it is too early to say. Reads that fail now may work later, so a gap
   // that they may have caused is declared only on its fourth showing.
   //
@@ -117,15 +101,6 @@ class LaneStore {
     JsonWriter counter(nullptr, 0);
     write_values(reading, decoder_, counter);
     return counter.size() <= smaller(send_room_ - reading.size, max_values_size_);
-  }
-
-  // The first stamp from the tick among these seqs. If there is none, the highest there can be.
-  Stamp first_tick_between(uint32_t first, uint32_t last) const {
-    JournalReader reader(journal_, first);
-    for (JournalItem item; reader.next(item, nullptr, 0) && item.first <= last;) {
-      if (item.gap == Gap::none && epoch_of(item.reading.stamp) != 0) return item.reading.stamp;
-    }
-    return ~Stamp{0};
   }
 
   [[gnu::noinline]] bool may_evict() const {

@@ -267,7 +267,8 @@ class NodeBase : public Inbox {
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
   void save(uint32_t at_stake) {
     parts_.sender.release();
-    parts_.timebase.clock().save(parts_.sender.outstanding() > 1);
+    if (at_stake == 0) parts_.sender.note_progress();
+    parts_.timebase.clock().save(parts_.sender.outstanding() > 1, at_stake == 0);
     for (detail::LaneParts& lane : lanes()) lane.store.save(at_stake);
   }
 

@@ -4,7 +4,7 @@
 #include "../delivery/delivery.hpp"
 #include "../forward/reply.hpp"
 #include "batch_builder.hpp"
-#include "lane_parts.hpp"
+#include "corrector.hpp"
 #include "schedule.hpp"
 #include "time_requests.hpp"
 
@@ -34,7 +34,10 @@ class Sender {
     nonce_ = timebase_.entropy();
     close();
     schedule_.start();
-    for (LaneParts& lane : lanes()) lane.start(lane.store.journal().delivered());
+    for (LaneParts& lane : lanes()) {
+      lane.start(lane.store.journal().delivered());
+      lane.on_appended(lane.store.sendable_head());
+    }
   }
 
   Memory remember() const {
@@ -100,7 +103,9 @@ class Sender {
     time_.allow_another();
   }
 
-  void stop_waiting_for_time() { time_.cancel(); }
+  void stop_waiting_for_time() {
+    if (time_.is_waiting()) time_.give_up();
+  }
 
   void on_time_answer(const Reply& reply) {
     if (!time_.is_answered_by(id_in(reply), now_ms())) return;
@@ -132,15 +137,12 @@ class Sender {
 
   // Lets the journals reuse what has its receipt, once any readings whose times have changed have been taken back.
   void release() {
-    const Stamp revised_after = timebase_.clock().revised_after();
-    timebase_.clock().forget_revision();
-    for (LaneParts& lane : lanes()) {
-      // Without receipts, a backend has no way to take a correction.
-      if (revised_after != 0 && !frees_on_puback())
-        delivery_.on_times_changed(lane, lane.store.last_seq_before(revised_after));
-      lane.store.journal().release(lane.release());
-    }
+    corrector().take_back();
+    for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
   }
+
+  // After release(), when power may be about to go.
+  void note_progress() { corrector().note_progress(); }
 
   // While connected. Publishes one message at most.
   void poll() {
@@ -212,6 +214,7 @@ class Sender {
 
  private:
   const Flights& flights() const { return delivery_.flights(); }
+  Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
@@ -292,9 +295,9 @@ class Sender {
       second_receipt_id_ = reply.tells_of_others() ? receipt.id : 0;
       second_receipt_.start(now_ms(), schedule_.timeout_ms());
     }
-    delivery_.on_receipt(lane, receipt, !needs_time());
+    if (delivery_.on_receipt(lane, receipt, !needs_time())) lane.is_refill_new = true;
     // Taking readings back has to search the flash, which this may not do inside the client's callback.
-    if (timebase_.clock().revised_after() == 0) release();
+    if (!corrector().has_work()) release();
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {

@@ -10,16 +10,14 @@ namespace detail {
 // Plain data, so it can be kept through deep sleep.
 class TimeRequests {
  public:
-  bool is_waiting() const { return id_ != 0; }
+  bool is_waiting() const { return id_ != 0 && !is_abandoned_; }
   bool has_given_up() const { return tries_ >= max_tries && !is_waiting(); }
   bool has_timed_out(uint32_t now_ms) const { return is_waiting() && timer_.is_due(now_ms); }
   uint32_t quiet_ms(uint32_t now_ms) const { return is_waiting() ? timer_.remaining_ms(now_ms) : never_ms; }
   uint32_t elapsed_ms(uint32_t now_ms) const { return timer_.elapsed_ms(now_ms); }
 
   // Brokers deliver old answers, so a token is good once, and only until its time-out.
-  bool is_answered_by(uint32_t id, uint32_t now_ms) const {
-    return is_waiting() && id == id_ && !timer_.is_due(now_ms);
-  }
+  bool is_answered_by(uint32_t id, uint32_t now_ms) const { return id_ != 0 && id == id_ && !timer_.is_due(now_ms); }
 
   // A new connection, or a long wait, is worth one more try.
   void allow_another() {
@@ -29,10 +27,17 @@ class TimeRequests {
   void on_sent(uint32_t id, uint32_t now_ms, uint32_t timeout_ms) {
     ++tries_;
     id_ = id;
+    is_abandoned_ = false;
     timer_.start(now_ms, timeout_ms);
   }
 
   void cancel() { id_ = 0; }
+
+  // Asks no more and waits no longer, but an answer that is on its way still counts.
+  void give_up() {
+    is_abandoned_ = true;
+    tries_ = max_tries;
+  }
 
   // A node that has a host's clock to go by does not keep its readings waiting for a second try.
   void on_timeout(const Clock& clock) {
@@ -56,6 +61,7 @@ class TimeRequests {
   Timer timer_;
   uint32_t id_ = 0;
   uint8_t tries_ = 0;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace detail

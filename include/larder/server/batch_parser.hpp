@@ -92,8 +92,8 @@ class BatchParser {
     if (ts && *ts >= earliest_ts && *ts <= now_ + max_ts_lead_ms) {
       reading.ts = *ts;
       reading.time_quality = absent(time) || string_in(time) == "synced" ? TimeQuality::synced : TimeQuality::estimated;
-      reading.revises = string_in(time) == "revised";
     }
+    reading.revises = string_in(time) == "revised";
     const std::optional<UnixMs> given = device_ts ? device_ts : ts;
     if (given != reading.ts) reading.device_ts = given;
   }

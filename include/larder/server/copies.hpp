@@ -53,6 +53,12 @@ inline bool has_better_time(const Reading& duplicate, const Reading& stored) {
 // Replaces the stored time by a revised one. `device_ts` has room for one earlier time, and a synced one comes first.
 // False if nothing changes.
 inline bool revise_time(Reading& stored, const Reading& revision) {
+  // A revision to an impossible time offers nothing better, but the stored time is no longer vouched for.
+  if (revision.time_quality == TimeQuality::received) {
+    const bool was_synced = stored.time_quality == TimeQuality::synced;
+    if (was_synced) stored.time_quality = TimeQuality::estimated;
+    return was_synced;
+  }
   if (stored.ts == revision.ts && stored.time_quality == revision.time_quality) return false;
   const bool keeps_replaced =
       stored.device_ts ? stored.time_quality == TimeQuality::synced : stored.time_quality != TimeQuality::received;

@@ -49,7 +49,6 @@ void Checker::observe(const LaneView& view) {
   view_ = view;
   while (checked_delivered_ < view.delivered) {
     if (!entry(++checked_delivered_).was_settled) breach(checked_delivered_, "was freed before the database had it");
-    entry(checked_delivered_).freed_ms = setting_.timeline.unix_ms();
   }
 }
 
@@ -111,8 +110,8 @@ void Checker::on_restore(const Rows* after, size_t database) {
     set_fate(seq, fate, database);
     if (fate != Fate::stored || synced_error_ms(after->readings.at(seq)) <= synced_within_ms) {
       wrong_times.erase(seq);
-    } else if (wrong_times.insert(seq).second) {
-      row.lost_correction = true;
+    } else {
+      wrong_times.insert(seq);
     }
   }
 }
@@ -144,7 +143,7 @@ void Checker::audit_second(server::Seq seq) {
 
 void Checker::audit_times(const Rows& rows, size_t database) {
   for (const server::Seq seq : databases_[database].wrong_times) {
-    if (is_excused(seq, database)) {
+    if (is_excused(seq)) {
       ++result_.counts.excused;
     } else {
       breach(seq, database,
@@ -157,7 +156,7 @@ int64_t Checker::open() const {
   int64_t open = 0;
   for (size_t database = 0; database < databases_.size(); ++database) {
     open += databases_[database].open;
-    for (const server::Seq seq : databases_[database].wrong_times) open += is_excused(seq, database) ? 0 : 1;
+    for (const server::Seq seq : databases_[database].wrong_times) open += is_excused(seq) ? 0 : 1;
   }
   return open;
 }
@@ -261,19 +260,13 @@ int64_t Checker::synced_error_ms(const server::Reading& reading) {
 
 // `copy` is as it was sent.
 void Checker::note_copy(const server::Reading& copy, size_t database) {
-  Row& row = entry(copy.seq).rows[database];
-  row.has_sound_copy = synced_error_ms(copy) <= synced_within_ms;
-  if (row.has_sound_copy) row.lost_correction = false;
+  const Row& row = entry(copy.seq).rows[database];
   const bool was_left_behind = row.fate == Fate::open && entry(copy.seq).rows[1 - database].fate != Fate::open;
   if (was_left_behind && copy.seq <= view_.delivered) ++result_.counts.caught_up;
 }
 
-// `through` shows a device the readings that a database has missed, but not the corrections.
-bool Checker::is_excused(server::Seq seq, size_t database) const {
-  const Entry& wrong = entries_[static_cast<size_t>(seq - 1)];
-  const Row& row = wrong.rows[database];
-  const bool missed_correction = !row.has_sound_copy && wrong.rows[1 - database].has_sound_copy;
-  return missed_correction || row.lost_correction || setting_.witness.excuses(wrong.stored_taken_ms, wrong.freed_ms);
+bool Checker::is_excused(server::Seq seq) const {
+  return setting_.witness.excuses(entries_[static_cast<size_t>(seq - 1)].stored_taken_ms);
 }
 
 // One batch is dated from one set of sync points. Estimates made from different ones may cross, and are only counted.
@@ -300,7 +293,7 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t 
   // The age is measured by a tick that may be an eighth fast, or between two synced times.
   const int64_t age_ms = setting_.timeline.unix_ms() - lost.accepted->unix_ms;
   if (reason != "expired" || plan_.max_age_s == 0) return false;
-  const auto may_be_wrong = [this](int64_t unix_ms) { return setting_.witness.excuses(unix_ms, INT64_MAX); };
+  const auto may_be_wrong = [this](int64_t unix_ms) { return setting_.witness.excuses(unix_ms); };
   return may_be_wrong(lost.accepted->unix_ms) || may_be_wrong(setting_.timeline.unix_ms()) ||
          age_ms + std::max<int64_t>(age_ms / 8, int64_t{2} * synced_within_ms) >= int64_t{plan_.max_age_s} * 1000;
 }

@@ -82,9 +82,7 @@ class Checker {
   // A seq as one database has it.
   struct Row {
     Fate fate = Fate::open;
-    bool was_missed = false;       // a restore took it away, or the other database settled it first
-    bool has_sound_copy = false;   // the last copy that came was not both synced and wrong
-    bool lost_correction = false;  // to a restore
+    bool was_missed = false;  // a restore took it away, or the other database settled it first
   };
 
   struct Database {
@@ -95,7 +93,6 @@ class Checker {
   struct Entry {
     std::optional<Truth> accepted;
     int64_t stored_taken_ms = 0;  // the true time of the stored reading, if its synced time was ever wrong
-    int64_t freed_ms = INT64_MAX;
     uint64_t erases = 0;
     std::array<Row, 2> rows;
     bool is_too_large = false;
@@ -117,7 +114,7 @@ class Checker {
   void count_time(const server::Reading& reading);
   const Truth* truth_of(const server::Reading& reading);
   int64_t synced_error_ms(const server::Reading& reading);
-  [[nodiscard]] bool is_excused(server::Seq seq, size_t database) const;
+  [[nodiscard]] bool is_excused(server::Seq seq) const;
   [[nodiscard]] bool is_justified(const Entry& lost, const std::string& reason, size_t database) const;
   [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;
 

@@ -116,7 +116,6 @@ void Device::power_off(int64_t ms) {
 void Device::stop_firmware() {
   firmware_.reset();
   hardware_.client.cut_power();
-  hardware_.witness.on_ram_lost();
 }
 
 void Device::cut_inside_flash(int64_t off_ms) {

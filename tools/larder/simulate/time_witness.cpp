@@ -6,7 +6,6 @@ namespace larder::sim {
 namespace {
 
 constexpr int64_t long_ago_ms = 0;
-constexpr uint64_t answers_to_correct = 16;
 constexpr int64_t believed_after_ms = 86'400'000;
 
 // What follows the last `key` in a message, or nothing.
@@ -41,14 +40,6 @@ void TimeWitness::on_flash_cut() {
   while (!times.empty() && times.back().at_ms == timeline_.unix_ms()) times.pop_back();
 }
 
-void TimeWitness::on_ram_lost() {
-  std::vector<RightTime>& times = boot().right_times;
-  for (auto time = times.rbegin();
-       time != times.rend() && !time->was_cut_short && answers_ - time->answers < answers_to_correct; ++time) {
-    time->was_cut_short = true;
-  }
-}
-
 void TimeWitness::on_tick_stop(int64_t ms) {
   boot().stops.push_back({timeline_.unix_ms(), ms});
   was_misled_ = true;
@@ -69,7 +60,6 @@ void TimeWitness::on_heard(std::string_view payload) {
   if (question == asked_ms_.end()) return;
   const int64_t asked_ms = question->second;
   asked_ms_.erase(question);
-  ++answers_;
   const std::string_view number = text_after(payload, R"("now":)");
   int64_t said_ms = 0;
   if (std::from_chars(number.data(), number.data() + number.size(), said_ms).ec != std::errc()) return;
@@ -83,9 +73,7 @@ void TimeWitness::on_wrong_time(int64_t offset_ms) {
   was_misled_ = true;
 }
 
-void TimeWitness::on_right_time(bool is_own) {
-  boot().right_times.push_back({timeline_.unix_ms(), is_own, answers_, false});
-}
+void TimeWitness::on_right_time(bool is_own) { boot().right_times.push_back({timeline_.unix_ms(), is_own}); }
 
 int64_t TimeWitness::Boot::last_right_before(int64_t ms) const {
   const auto last =
@@ -100,12 +88,12 @@ const TimeWitness::RightTime* TimeWitness::Boot::first_proof_after(int64_t ms) c
   return next == right_times.end() ? nullptr : &*next;
 }
 
-bool TimeWitness::excuses(int64_t taken_ms, int64_t freed_ms) const {
+bool TimeWitness::excuses(int64_t taken_ms) const {
   const Boot& its_boot = std::prev(boots_.upper_bound(taken_ms))->second;
   return std::any_of(its_boot.wrong_times.begin(), its_boot.wrong_times.end(),
                      [&](const Fault& wrong_time) { return excuses_wrong_time(its_boot, wrong_time, taken_ms); }) ||
          std::any_of(its_boot.stops.begin(), its_boot.stops.end(),
-                     [&](const Fault& stop) { return excuses_stop(its_boot, stop, taken_ms, freed_ms); });
+                     [&](const Fault& stop) { return excuses_stop(its_boot, stop, taken_ms); });
 }
 
 // The tick may be at one end of its declared range, and seem to be at the other.
@@ -121,15 +109,13 @@ bool TimeWitness::excuses_wrong_time(const Boot& boot, const Fault& wrong_time, 
 }
 
 // A stop shows only between two right times, and only if it is too long to be drift.
-// Which freed readings are owed a correction is kept in RAM alone.
-bool TimeWitness::excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms, int64_t freed_ms) const {
+bool TimeWitness::excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms) const {
   const int64_t before_ms = boot.last_right_before(stop.at_ms);
   const RightTime* proof = boot.first_proof_after(stop.at_ms);
   if (taken_ms < before_ms) return false;
   if (proof == nullptr) return true;
   if (taken_ms > proof->at_ms) return false;
-  return before_ms == long_ago_ms || could_be_drift(stop.size_ms, proof->at_ms - before_ms) ||
-         (proof->was_cut_short && freed_ms <= proof->at_ms);
+  return before_ms == long_ago_ms || could_be_drift(stop.size_ms, proof->at_ms - before_ms);
 }
 
 }  // namespace larder::sim

@@ -17,7 +17,6 @@ class TimeWitness {
   // Power has come on, so the tick starts again.
   void on_power();
   void on_flash_cut();
-  void on_ram_lost();
   void on_tick_stop(int64_t ms);
   void on_own_source(int64_t offset_ms);
 
@@ -29,9 +28,8 @@ class TimeWitness {
   // It has heard a wrong time, or its tick has stopped.
   [[nodiscard]] bool was_misled() const { return was_misled_; }
 
-  // Whether no device could have known that its time for a reading was wrong. `freed_ms` is when the device let go of
-  // it.
-  [[nodiscard]] bool excuses(int64_t taken_ms, int64_t freed_ms) const;
+  // Whether no device could have known that its time for a reading was wrong.
+  [[nodiscard]] bool excuses(int64_t taken_ms) const;
 
  private:
   // A wrong time that was heard, or a stop of the tick.
@@ -44,8 +42,6 @@ class TimeWitness {
   struct RightTime {
     int64_t at_ms;
     bool is_own;
-    uint64_t answers;    // that the device had heard by then
-    bool was_cut_short;  // the device slept or lost power before it had had many more
   };
 
   // From one power-on to the next.
@@ -63,14 +59,13 @@ class TimeWitness {
   void on_right_time(bool is_own);
   [[nodiscard]] bool could_be_drift(int64_t size_ms, int64_t span_ms) const;
   [[nodiscard]] bool excuses_wrong_time(const Boot& boot, const Fault& wrong_time, int64_t taken_ms) const;
-  [[nodiscard]] bool excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms, int64_t freed_ms) const;
+  [[nodiscard]] bool excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms) const;
 
   const testing::Timeline& timeline_;
   int64_t prompt_ms_;
   uint32_t tolerance_ppm_;
   bool has_faults_;
   bool was_misled_ = false;
-  uint64_t answers_ = 0;
   std::map<int64_t, Boot> boots_;                         // by their start
   std::map<std::string, int64_t, std::less<>> asked_ms_;  // by token
 };
