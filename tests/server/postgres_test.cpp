@@ -114,6 +114,39 @@ TEST_CASE("three receivers that start at once on an empty database share its dev
   CHECK(Postgres::ask(url, "SELECT count(*) FROM spans") == "5");
 }
 
+TEST_CASE("a commit's statements on PostgreSQL are no more for many devices than for one") {
+  Bench bench("postgres");
+  std::string count_statements = R"(CREATE SEQUENCE statements;
+      CREATE FUNCTION count_one() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM nextval(''statements''); RETURN NULL; END';)";
+  for (const char* table : {"devices", "lanes", "streams", "spans", "readings"}) {
+    count_statements +=
+        fmt::format("CREATE TRIGGER counted AFTER INSERT OR DELETE ON {} EXECUTE FUNCTION count_one();", table);
+  }
+  ask(bench.db(), count_statements);
+  // A query for one row would first send all that is held back, so the writes show the reads as well.
+  const auto statements_for = [&bench](int devices, Draft draft) {
+    std::vector<Message> messages;
+    for (int device = 0; device < devices; ++device) {
+      draft.key.device = fmt::format("{}-of-{}", device, devices);
+      messages.push_back(draft.message());
+    }
+    ask(bench.db(), "SELECT setval('statements', 1)");
+    REQUIRE(bench.handle(messages).batches_committed == messages.size());
+    return ask(bench.db(), "SELECT last_value FROM statements");
+  };
+  for (const Draft& draft :
+       {readings(7, 9), readings(1, 3).with_head(9), readings(4, 6).with_head(9), readings(10, 10)}) {
+    CHECK(statements_for(50, draft) == statements_for(1, draft));
+  }
+}
+
+TEST_CASE("a stream with more gaps than are fetched ahead is settled all the same") {
+  Bench bench("postgres");
+  for (Seq seq = 2; seq <= 80; seq += 2) bench.send(readings(seq, seq));
+  CHECK(bench.send(readings(1, 77)) == 78);
+  CHECK(bench.total().pending == 1);
+}
+
 TEST_CASE("what was receipted survives a crash of a server that by default does not wait for its disk") {
   Postgres server("shared_buffers = 16MB\nsynchronous_commit = off\nwal_writer_delay = 10s");
   const auto store = cli::open_store(server.url(), cli::Access::write);

@@ -154,6 +154,24 @@ TEST_CASE("an upgrade on SQLite keeps its owner's views, and stops at a trigger 
   CHECK(ask(file, "SELECT * FROM theirs") == "5");
 }
 
+TEST_CASE("a PostgreSQL user who could read or store before an upgrade still can") {
+  const Scratch folder;
+  const std::string url = schema_1_database("postgres", folder);
+  const std::string schema = ask(url, "SELECT current_schema");
+  ask(url, fmt::format(R"(CREATE ROLE "a reader"; CREATE ROLE writer; GRANT USAGE ON SCHEMA {0} TO "a reader", writer;
+                          GRANT SELECT ON ALL TABLES IN SCHEMA {0} TO "a reader";
+                          GRANT ALL ON ALL TABLES IN SCHEMA {0} TO writer)",
+                       schema));
+  cli::open_store(url, cli::Access::write);
+
+  const auto store = cli::open_store(url + "%20-crole%3Dwriter", cli::Access::write);
+  CHECK(Receiver(*store).handle({readings(9, 9).message()}, noon).batches_committed == 1);
+  const std::string as_reader = url + "%20-crole%3Da%5C%20reader";
+  CHECK(as_readers_see(as_reader) == as_readers_see(url));
+  CHECK(ask(as_reader, "SELECT count(*) FROM timed_readings, readings_by_cursor") == "36");
+  CHECK_THROWS_WITH(ask(as_reader, "DELETE FROM larder_feeds"), Catch::Contains("permission denied"));
+}
+
 TEST_CASE("absurd ranges do not prevent an upgrade") {
   const Scratch folder;
   const std::string db = schema_1_database(GENERATE("sqlite", "postgres"), folder);

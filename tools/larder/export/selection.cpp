@@ -47,11 +47,14 @@ void scan_readings(Snapshot& snapshot, const Selection& selection,
                    const std::function<void(const ReadingView&)>& visit) {
   // Every name differs from the empty one.
   const auto test = [](bool named) { return named ? "=" : "<>"; };
+  // To save a sort, SQLite would go by its index on seqs, and read every reading to find the last hour's.
+  const bool is_period = selection.from != Selection().from || selection.to != Selection().to;
+  const bool needs_sort = is_period && snapshot.is_sqlite() && snapshot.schema_version() >= 2;
   const std::string sql = fmt::format(
       "SELECT {} FROM readings WHERE device {} ?1 AND lane {} ?2 AND ts >= ?3 AND ts < ?4 ORDER BY device, lane, "
-      "stream, seq",
+      "stream, {}seq",
       rows::columns(rows::readings, snapshot.schema_version()), test(!selection.devices.empty()),
-      test(!selection.lane.empty()));
+      test(!selection.lane.empty()), needs_sort ? "+" : "");
   for (const std::string& device : selection.devices.empty() ? std::vector<std::string>{""} : selection.devices) {
     snapshot.query(sql, {device, selection.lane, selection.from, selection.to}, [&visit](const sql::Row& row) {
       visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5), row.integer(6),

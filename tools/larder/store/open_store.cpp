@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "common/failure.hpp"
+#include "store/postgres_session.hpp"
 #include "store/postgres_store.hpp"
 #include "store/postgres_url.hpp"
 #include "store/sqlite_file.hpp"

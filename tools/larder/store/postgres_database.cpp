@@ -52,6 +52,12 @@ void upgrade_postgres_schema(postgres::Connection& db, const std::string& shown)
   upgrade_schema(
       version, postgres_dialect, shown, [&db](const std::string& sql) { db.long_script(sql); },
       [&db](UpgradeLog& log) { index_postgres_readings(db, log); });
+  if (db.script(postgres_readings_are_equipped).empty()) {
+    UpgradeLog log(true);
+    log.begin(fmt::format("taking over the new table `readings` in {}", shown));
+    db.script("SET LOCAL statement_timeout = 0");
+    index_postgres_readings(db, log);
+  }
   db.script("COMMIT");
 }
 
@@ -59,7 +65,9 @@ void prepare_postgres_database(postgres::Connection& db, Access access, const st
   if (access == Access::write) {
     check_postgres_encoding(db, shown);
     db.script(postgres_writer_settings);
-    if (postgres_schema_version(db, shown) < schema_version) upgrade_postgres_schema(db, shown);
+    if (postgres_schema_version(db, shown) < schema_version || db.script(postgres_readings_are_equipped).empty()) {
+      upgrade_postgres_schema(db, shown);
+    }
     db.script(postgres_plan_by_keys);
     if (db.script("SHOW fsync") == "off") {
       log_line(shown + " runs with fsync = off, which no client can change: a power cut may lose what was receipted");

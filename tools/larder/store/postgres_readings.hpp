@@ -14,7 +14,12 @@ inline constexpr const char* postgres_start_cursors =
     "SELECT CASE WHEN pg_advisory_xact_lock('larder_cursor'::regclass::oid::bigint) IS NOT NULL "
     "THEN setval('larder_cursor', greatest(nextval('larder_cursor'), ?1)) END";
 
-// Gives schema 1's table its cursors, indexes and views. Call it in the upgrade's transaction.
+// Gives a row unless `readings` needs the function below: the trigger is the last thing that it adds.
+inline constexpr const char* postgres_readings_are_equipped =
+    "SELECT 1 FROM pg_trigger WHERE tgrelid = to_regclass('readings') AND tgname = 'larder_update'";
+
+// Gives `readings` whatever it lacks of cursors, indexes, views and a default partition. That is for schema 1's table,
+// or a partitioned one that was put in its place. Call it in a transaction that keeps other receivers out.
 void index_postgres_readings(postgres::Connection& db, UpgradeLog& log);
 
 }  // namespace larder::cli

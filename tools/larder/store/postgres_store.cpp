@@ -1,181 +1,19 @@
 #include "store/postgres_store.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include "common/failure.hpp"
-#include "common/log.hpp"
-#include "store/cursor.hpp"
-#include "store/damage_watch.hpp"
-#include "store/postgres_database.hpp"
 #include "store/postgres_readings.hpp"
-#include "store/postgres_url.hpp"
+#include "store/postgres_reads.hpp"
+#include "store/postgres_session.hpp"
+#include "store/postgres_writes.hpp"
 
 namespace larder::cli {
 namespace {
 
-class PostgresSession final : public sql::Session {
- public:
-  PostgresSession(std::string url, Access access)
-      : url_(std::move(url)), shown_(shown_postgres_url(url_)), access_(access) {
-    if (access == Access::write) damage_.emplace(url_);
-    try {
-      connect();
-    } catch (const postgres::Error& error) {
-      if (!error.sqlstate().empty() || !postgres::is_up(url_)) throw;
-      connect_or_fail();
-    }
-    if (access == Access::write) check_schema_row();
-  }
-
-  void query(const std::string& sql, sql::Values values, const sql::Visitor& visit) override {
-    use([&](postgres::Connection& db) { db.query(sql, values, visit); });
-  }
-
-  void run(const std::string& sql, sql::Values values) override {
-    use([&](postgres::Connection& db) { db.send(sql, values); });
-  }
-
-  void plan_by_keys() override { run(postgres_plan_by_keys, {}); }
-
-  // The view is fixed by the first read.
-  std::int64_t begin_reading() override {
-    std::int64_t version = 0;
-    begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", [&] { version = read_schema_version(*this); });
-    return version;
-  }
-
-  // Each statement must see what the receiver that held the device before us has committed.
-  void begin_writing() override {
-    require_sound();
-    begin("BEGIN ISOLATION LEVEL READ COMMITTED", [this] { check_schema_row(); });
-  }
-
-  void commit() override {
-    finish("COMMIT");
-    require_sound();
-  }
-
-  void rollback() noexcept override {
-    try {
-      if (db_) finish("ROLLBACK");
-    } catch (const std::exception&) {
-      db_.reset();  // which rolls back as well
-    }
-  }
-
- private:
-  void connect() try { db_.emplace(open_postgres_database(url_, access_)); } catch (const postgres::Error& error) {
-    look_for_damage(error);
-    throw;
-  }
-
-  // The server is up. Unless it came up just now, it is our login that is wrong, and waiting would not help.
-  void connect_or_fail() try { connect(); } catch (const postgres::Error& error) {
-    throw Failure(EX_NOPERM, fmt::format("cannot open {}: {}", shown_, error.what()));
-  }
-
-  // Only here is a connection made, so that no transaction goes on without its first half. `sql` shares a round trip
-  // with `first_query`.
-  void begin(const std::string& sql, const std::function<void()>& first_query) {
-    const auto start = [&] {
-      run(sql, {});
-      first_query();
-    };
-    try {
-      if (db_) return start();
-    } catch (const postgres::Error&) {
-      db_.reset();  // the server restarted while we were idle, and that should cost no device its receipt
-    }
-    connect();
-    start();
-  }
-
-  // In a transaction, this read also keeps an upgrade waiting until the end.
-  void check_schema_row() {
-    query("SELECT version, damage FROM larder_schema", {}, [this](const sql::Row& row) {
-      require_own_schema(row.integer(0), shown_);
-      if (!row.is_null(1)) throw damage_failure(row.text(1));
-    });
-  }
-
-  void finish(const std::string& sql) {
-    use([&sql](postgres::Connection& db) {
-      db.send(sql, {});
-      db.sync();
-    });
-  }
-
-  template <typename Work>
-  void use(const Work& work) {
-    if (!db_) throw postgres::Error("the connection to the database was lost");
-    try {
-      work(*db_);
-    } catch (const postgres::Error& error) {
-      db_.reset();
-      look_for_damage(error);
-      throw;
-    } catch (...) {
-      db_.reset();
-      throw;
-    }
-  }
-
-  void look_for_damage(const postgres::Error& error) {
-    if (error.is_corruption()) DamageWatch::report(url_, error.what());
-    require_sound();
-  }
-
-  // The record in the database stops the other receivers too, and this one if it is restarted.
-  void require_sound() {
-    const std::optional<std::string> sign = damage_ ? damage_->sign() : std::nullopt;
-    if (!sign) return;
-    try {
-      postgres::Connection db(url_, Access::write);
-      db.send("UPDATE larder_schema SET damage = ?1", {*sign});
-      db.sync();
-    } catch (const postgres::Error& error) {
-      log_line(fmt::format("cannot record the damage for other receivers: {}", error.what()));
-    }
-    throw damage_failure(*sign);
-  }
-
-  [[nodiscard]] Failure damage_failure(const std::string& sign) const {
-    return {EX_DATAERR, fmt::format("{} is damaged ({}), so no more receipts are sent. Restore a backup: devices then "
-                                    "send again what it lacks. If a repair such as REINDEX lost no row, run "
-                                    "UPDATE larder_schema SET damage = NULL",
-                                    shown_, sign)};
-  }
-
-  std::string url_;
-  std::string shown_;
-  Access access_;
-  std::optional<DamageWatch> damage_;  // a writer's
-  std::optional<postgres::Connection> db_;
-};
-
-// The text form of an array.
-class PostgresArray {
- public:
-  void add(std::optional<std::int64_t> number) { next().append(number ? std::to_string(*number) : "NULL"); }
-
-  void add(std::string_view text) {
-    next() += '"';
-    for (const char c : text) {
-      if (c == '"' || c == '\\') text_ += '\\';
-      text_ += c;
-    }
-    text_ += '"';
-  }
-
-  [[nodiscard]] std::string text() const { return '{' + text_ + '}'; }
-
- private:
-  std::string& next() { return text_.empty() ? text_ : text_ += ','; }
-
-  std::string text_;
-};
-
-// A device's row in `devices` is the lock on all of its rows.
+// A device's row in `devices` is the lock on all of its rows. That lock, and no unique index, keeps a reading from
+// being stored twice, so `readings` may be partitioned by time.
+//
+// A commit's usual batches cost a few round trips in all: their rows are fetched together, and written together.
 class PostgresStore final : public SqlStore {
  public:
   PostgresStore(const std::string& url, Access access) : SqlStore(make_postgres_session(url, access)) {}
@@ -195,18 +33,96 @@ class PostgresStore final : public SqlStore {
     throw;
   }
 
-  void prepare(const server::Agenda& agenda) override {
-    for (const std::string& id : agenda.devices) hold_device(id);
-    if (!agenda.batches.empty()) session().run(postgres_start_cursors, {cursor_floor()});
+  sql::Session& session() override {
+    writes_.send(SqlStore::session());
+    return SqlStore::session();
   }
 
+  void begin() override {
+    reads_ = {};
+    SqlStore::begin();
+  }
+
+  void rollback() noexcept override {
+    writes_ = {};
+    SqlStore::rollback();
+  }
+
+  void prepare(const server::Agenda& agenda) override { reads_ = fetch_agenda(session(), agenda); }
+
   server::Device hold_device(const std::string& id) override {
-    static const std::string lock = rows::select(rows::devices, "WHERE device = ?1 FOR UPDATE");
-    static const std::string create = rows::insert(rows::devices, "ON CONFLICT DO NOTHING");
-    for (;;) {
-      if (std::optional<server::Device> device = find(lock, {id}, rows::device_in)) return std::move(*device);
-      write_device(create, {id});  // waits for a receiver that is doing the same
+    if (reads_.devices.count(id) == 0) reads_.devices.merge(fetch_agenda(session(), {{id}, {}}).devices);
+    const auto found = reads_.devices.find(id);
+    if (found == reads_.devices.end()) throw server::StoreError("a device was deleted while it was being held");
+    return found->second;
+  }
+
+  void put_device(const server::Device& device) override {
+    update_if_fetched(reads_.devices, device.id, device);
+    writes_.put(device);
+  }
+
+  std::optional<server::Lane> find_lane(const Key& key) override {
+    const auto found = reads_.lanes.find(PostgresReads::lane_of(key));
+    return found != reads_.lanes.end() ? found->second : SqlStore::find_lane(key);
+  }
+
+  void put_lane(const server::Lane& lane) override {
+    update_if_fetched(reads_.lanes, {lane.device, lane.name, ""}, lane);
+    writes_.put(lane);
+  }
+
+  std::optional<server::Stream> find_stream(const Key& key) override {
+    const auto found = reads_.streams.find(key);
+    return found != reads_.streams.end() ? found->second : SqlStore::find_stream(key);
+  }
+
+  std::optional<server::Stream> find_current_stream(const Key& key) override {
+    if (reads_.lanes_without_streams.count(PostgresReads::lane_of(key)) != 0) return std::nullopt;
+    return SqlStore::find_current_stream(key);
+  }
+
+  void put_stream(const server::Stream& stream) override {
+    reads_.lanes_without_streams.erase(PostgresReads::lane_of(stream.key));
+    update_if_fetched(reads_.streams, stream.key, stream);
+    writes_.put(stream);
+  }
+
+  std::optional<server::Span> next_span(const Key& key, server::Seq seq) override {
+    const auto spans = reads_.spans.find(key);
+    if (spans == reads_.spans.end() || seq < spans->second.from) return SqlStore::next_span(key, seq);
+    const auto next = spans->second.by_last.lower_bound(seq);
+    return next != spans->second.by_last.end() ? std::optional(next->second) : std::nullopt;
+  }
+
+  void put_span(const Key& key, const server::Span& span) override {
+    if (reads_.spans.count(key) != 0) reads_.spans[key].by_last[span.range.last] = span;
+    writes_.put(key, span.range.last, span);
+  }
+
+  void erase_span(const Key& key, server::Seq last) override {
+    if (reads_.spans.count(key) != 0) reads_.spans[key].by_last.erase(last);
+    writes_.put(key, last, std::nullopt);
+  }
+
+  std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
+    if (readings.empty()) return {};
+    const bool are_free = reads_.take_if_free(key, {readings.front().seq, readings.back().seq});
+    const std::set<server::Seq> stored = are_free ? std::set<server::Seq>() : stored_among(key, readings);
+    std::vector<size_t> taken;
+    for (size_t i = 0; i < readings.size(); ++i) {
+      if (stored.count(readings[i].seq) != 0) {
+        taken.push_back(i);
+      } else {
+        writes_.add(key, readings[i]);
+      }
     }
+    return taken;
+  }
+
+  void update_reading(const Key& key, const server::Reading& reading) override {
+    session().run(postgres_start_cursors, {cursor_floor()});
+    SqlStore::update_reading(key, reading);
   }
 
   void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) override {
@@ -218,42 +134,30 @@ class PostgresStore final : public SqlStore {
         .value_or(server::Listening());
   }
 
-  std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
-    static const std::string sql = fmt::format(
-        "INSERT INTO readings ({}) SELECT ?1, ?2, ?3, * "
-        "FROM unnest(?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[]) "
-        "ON CONFLICT DO NOTHING RETURNING seq",
-        rows::columns(rows::readings));
-    if (readings.empty()) return {};
-    PostgresArray seqs, times, qualities, arrivals, payloads, device_times;
-    for (const server::Reading& reading : readings) {
-      seqs.add(reading.seq);
-      times.add(reading.ts);
-      qualities.add(name_of(reading.time_quality));
-      arrivals.add(reading.received_at);
-      payloads.add(reading.payload);
-      device_times.add(reading.device_ts);
-    }
-    std::vector<server::Seq> inserted;
-    session().query(sql,
-                    {key.device, key.lane, key.stream, seqs.text(), times.text(), qualities.text(), arrivals.text(),
-                     payloads.text(), device_times.text()},
-                    [&inserted](const sql::Row& row) { inserted.push_back(row.integer(0)); });
-
-    std::sort(inserted.begin(), inserted.end());
-    std::vector<size_t> taken;
-    for (size_t i = 0; i < readings.size(); ++i) {
-      if (!std::binary_search(inserted.begin(), inserted.end(), readings[i].seq)) taken.push_back(i);
-    }
-    return taken;
+ private:
+  template <typename Rows, typename Record>
+  static void update_if_fetched(Rows& fetched, const typename Rows::key_type& key, const Record& record) {
+    const auto found = fetched.find(key);
+    if (found != fetched.end()) found->second = record;
   }
+
+  std::set<server::Seq> stored_among(const Key& key, const std::vector<server::Reading>& readings) {
+    PostgresArray seqs;
+    for (const server::Reading& reading : readings) seqs.add(reading.seq);
+    std::set<server::Seq> stored;
+    session().query(
+        "SELECT seq FROM unnest(?4::bigint[]) wanted, LATERAL "
+        "(SELECT seq FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3 AND seq = wanted LIMIT 1) found",
+        {key.device, key.lane, key.stream, seqs.text()},
+        [&stored](const sql::Row& row) { stored.insert(row.integer(0)); });
+    return stored;
+  }
+
+  PostgresReads reads_;
+  PostgresWrites writes_;
 };
 
 }  // namespace
-
-std::unique_ptr<sql::Session> make_postgres_session(const std::string& url, Access access) {
-  return std::make_unique<PostgresSession>(url, access);
-}
 
 std::unique_ptr<SqlStore> make_postgres_store(const std::string& url, Access access) {
   return std::make_unique<PostgresStore>(url, access);

@@ -5,8 +5,7 @@
 
 namespace larder::cli {
 
-// Both throw as open_store() does. After a failure, the next transaction connects again.
-std::unique_ptr<sql::Session> make_postgres_session(const std::string& url, Access access);
+// Throws as open_store() does.
 std::unique_ptr<SqlStore> make_postgres_store(const std::string& url, Access access);
 
 }  // namespace larder::cli

@@ -46,12 +46,14 @@ std::string insert(const Table& table, std::string_view clauses) {
   return fmt::format("INSERT INTO {} ({}) VALUES ({}) {}", table.name, list, fmt::join(marks, ", "), clauses);
 }
 
-std::string upsert(const Table& table) {
+std::string upsert(const Table& table) { return insert(table, or_replace(table)); }
+
+std::string or_replace(const Table& table) {
   std::vector<std::string> changes;
   for (const std::string_view list : {table.rest, table.since_2}) {
     for (const std::string_view column : columns_in(list)) changes.push_back(fmt::format("{0} = excluded.{0}", column));
   }
-  return insert(table, fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", table.key, fmt::join(changes, ", ")));
+  return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", table.key, fmt::join(changes, ", "));
 }
 
 server::StreamKey key_in(const sql::Row& row) { return {row.text(0), row.text(1), row.text(2)}; }
@@ -87,7 +89,31 @@ server::Lane lane_in(const sql::Row& row) {
 
 server::Listening listening_in(const sql::Row& row) { return {row.integer(1), row.integer(2), row.integer(3)}; }
 
-std::string gaps_text(const server::Lane& lane) { return fmt::to_string(fmt::join(lane.gaps_ms, " ")); }
+void values_of(const server::Device& device, const Use& use) {
+  const server::Heartbeat& beat = device.heartbeat;
+  use({device.id, device.heard_at, device.link, device.link_at, device.wake_at, device.heartbeat_at, device.refused_at,
+       beat.every_s, beat.pending, beat.free_bytes, beat.refused, beat.lost, beat.wear, device.clock_offset_ms,
+       device.clock_offset_at, beat.stuck_lane, std::int64_t{beat.clocks_disagree ? 1 : 0}});
+}
+
+void values_of(const server::Lane& lane, const Use& use) {
+  const server::Newest& newest = lane.newest;
+  const server::LaneSummary& summary = lane.summary;
+  const std::string gaps = fmt::to_string(fmt::join(lane.gaps_ms, " "));
+  use({lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality), newest.received_at,
+       lane.reported_at, lane.reported_by, gaps, lane.interleavings, lane.interleaved_at, lane.conflict_at,
+       lane.lost_at, summary.current_stream, summary.issued, summary.lost, summary.conflicts, summary.pruned});
+}
+
+void values_of(const server::Stream& stream, const Use& use) {
+  use({stream.key.device, stream.key.lane, stream.key.stream, stream.head, stream.through,
+       std::int64_t{stream.current ? 1 : 0}, stream.last_heard, stream.returned_at, stream.duplicates, stream.conflicts,
+       stream.pruned.count, stream.pruned.last_seq, stream.pruned.before});
+}
+
+void values_of(const server::StreamKey& key, const server::Span& span, const Use& use) {
+  use({key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason});
+}
 
 void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version) {
   const std::string sql = fmt::format("SELECT {}, first_seq, last_seq, reason FROM streams JOIN spans USING ({})",

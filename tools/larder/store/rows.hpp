@@ -41,6 +41,8 @@ std::string select(const Table& table, std::string_view clauses, std::int64_t ve
 std::string insert(const Table& table, std::string_view clauses = "");
 // Inserts, or replaces the row with that key. Not for `readings`, which may be a view or have partitions.
 std::string upsert(const Table& table);
+// The clause of upsert() that does the replacing.
+std::string or_replace(const Table& table);
 
 // Each takes a row of select().
 server::StreamKey key_in(const sql::Row& row);
@@ -51,8 +53,12 @@ server::Device device_in(const sql::Row& row);
 server::Lane lane_in(const sql::Row& row);
 server::Listening listening_in(const sql::Row& row);
 
-// The column `gaps_ms`: numbers with spaces between.
-std::string gaps_text(const server::Lane& lane);
+// Each gives `use` the record's values, in the order of columns().
+using Use = std::function<void(sql::Values)>;
+void values_of(const server::Device& device, const Use& use);
+void values_of(const server::Lane& lane, const Use& use);
+void values_of(const server::Stream& stream, const Use& use);
+void values_of(const server::StreamKey& key, const server::Span& span, const Use& use);
 
 void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version = schema_version);
 

@@ -17,6 +17,8 @@ void Snapshot::query(const std::string& sql, sql::Values values, const sql::Visi
   session_->query(sql, values, visit);
 }
 
+bool Snapshot::is_sqlite() const { return !is_postgres_url(db_); }
+
 void Snapshot::require_upgraded(std::string_view needed_by) const {
   if (version_ == cli::schema_version) return;
   throw Failure(
@@ -42,7 +44,7 @@ std::vector<server::Lane> Snapshot::lanes() {
 }
 
 std::optional<std::string> Snapshot::damage() {
-  if (!is_postgres_url(db_)) return marked_damage(database_name(db_));
+  if (is_sqlite()) return marked_damage(database_name(db_));
   std::optional<std::string> sign;
   if (version_ < 2) return sign;
   query("SELECT damage FROM larder_schema WHERE damage IS NOT NULL", {},

@@ -20,6 +20,8 @@ class Snapshot {
   // As sql::Session::plan_by_keys().
   void plan_by_keys() { session_->plan_by_keys(); }
 
+  [[nodiscard]] bool is_sqlite() const;
+
   // It may be older than ours: only a receiver upgrades a database.
   [[nodiscard]] std::int64_t schema_version() const { return version_; }
   // Throws Failure if it is older. `needed_by` is a command or an option.

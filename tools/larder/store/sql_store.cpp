@@ -18,19 +18,11 @@ void SqlStore::begin() try { session_->begin_writing(); } catch (...) {
 
 void SqlStore::put_device(const server::Device& device) {
   static const std::string sql = rows::upsert(rows::devices);
-  write_device(sql, device);
-}
-
-void SqlStore::write_device(const std::string& sql, const server::Device& device) {
-  const server::Heartbeat& beat = device.heartbeat;
-  session_->run(sql, {device.id, device.heard_at, device.link, device.link_at, device.wake_at, device.heartbeat_at,
-                      device.refused_at, beat.every_s, beat.pending, beat.free_bytes, beat.refused, beat.lost,
-                      beat.wear, device.clock_offset_ms, device.clock_offset_at, beat.stuck_lane,
-                      std::int64_t{beat.clocks_disagree ? 1 : 0}});
+  rows::values_of(device, running(sql));
 }
 
 void SqlStore::put_listening(const server::Listening& listening) {
-  session_->run(rows::upsert(rows::listening),
+  session().run(rows::upsert(rows::listening),
                 {std::int64_t{1}, listening.since, listening.until, listening.previous_until});
 }
 
@@ -41,12 +33,7 @@ std::optional<server::Lane> SqlStore::find_lane(const Key& key) {
 
 void SqlStore::put_lane(const server::Lane& lane) {
   static const std::string sql = rows::upsert(rows::lanes);
-  const server::Newest& newest = lane.newest;
-  const server::LaneSummary& summary = lane.summary;
-  session_->run(sql, {lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality),
-                      newest.received_at, lane.reported_at, lane.reported_by, rows::gaps_text(lane), lane.interleavings,
-                      lane.interleaved_at, lane.conflict_at, lane.lost_at, summary.current_stream, summary.issued,
-                      summary.lost, summary.conflicts, summary.pruned});
+  rows::values_of(lane, running(sql));
 }
 
 std::optional<server::Stream> SqlStore::find_stream(const Key& key) {
@@ -61,9 +48,7 @@ std::optional<server::Stream> SqlStore::find_current_stream(const Key& key) {
 
 void SqlStore::put_stream(const server::Stream& stream) {
   static const std::string sql = rows::upsert(rows::streams);
-  session_->run(sql, {stream.key.device, stream.key.lane, stream.key.stream, stream.head, stream.through,
-                      std::int64_t{stream.current ? 1 : 0}, stream.last_heard, stream.returned_at, stream.duplicates,
-                      stream.conflicts, stream.pruned.count, stream.pruned.last_seq, stream.pruned.before});
+  rows::values_of(stream, running(sql));
 }
 
 std::optional<server::Reading> SqlStore::find_reading(const Key& key, server::Seq seq) {
@@ -84,7 +69,7 @@ std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::
   static const std::string sql =
       rows::select(rows::conflicts, of_stream("AND seq BETWEEN ?4 AND ?4 ORDER BY seq DESC, id DESC LIMIT ?5"));
   std::vector<server::Reading> found;
-  session_->query(sql, {key.device, key.lane, key.stream, seq, static_cast<std::int64_t>(limit)},
+  session().query(sql, {key.device, key.lane, key.stream, seq, static_cast<std::int64_t>(limit)},
                   [&found](const sql::Row& row) { found.push_back(rows::reading_in(row)); });
   return found;
 }
@@ -96,7 +81,7 @@ void SqlStore::add_conflict(const Key& key, const server::Reading& reading) {
 
 void SqlStore::add_rejection(const Key& key, const server::Rejection& rejection) {
   static const std::string sql = rows::insert(rows::rejections, "ON CONFLICT DO NOTHING");
-  session_->run(sql, {key.device, key.lane, key.stream, rejection.seq, rejection.received_at, rejection.problem,
+  session().run(sql, {key.device, key.lane, key.stream, rejection.seq, rejection.received_at, rejection.problem,
                       rejection.record});
 }
 
@@ -107,24 +92,28 @@ std::optional<server::Span> SqlStore::next_span(const Key& key, server::Seq seq)
 
 void SqlStore::put_span(const Key& key, const server::Span& span) {
   static const std::string sql = rows::upsert(rows::spans);
-  session_->run(sql, {key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason});
+  rows::values_of(key, span, running(sql));
 }
 
 void SqlStore::erase_span(const Key& key, server::Seq last) {
   static const std::string sql = "DELETE FROM spans " + of_stream("AND last_seq = ?4");
-  session_->run(sql, {key.device, key.lane, key.stream, last});
+  session().run(sql, {key.device, key.lane, key.stream, last});
 }
 
 // The additions keep the planners off the indexes on time and cursor, which would cover more than these seqs.
 void SqlStore::delete_within(std::string_view of_stream, const Key& key, server::Range seqs, PruneLimits limits,
                              const sql::Visitor& visit) {
-  session_->query(std::string(of_stream) +
+  session().query(std::string(of_stream) +
                       " AND seq BETWEEN ?4 AND ?5 AND ts + 0 < ?6 AND cursor + 0 <= ?7 RETURNING seq, ts, cursor",
                   {key.device, key.lane, key.stream, seqs.first, seqs.last, limits.before, limits.last_cursor}, visit);
 }
 
+rows::Use SqlStore::running(const std::string& sql) {
+  return [this, &sql](sql::Values values) { session().run(sql, values); };
+}
+
 void SqlStore::write_reading(const std::string& sql, const Key& key, const server::Reading& reading) {
-  session_->run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
+  session().run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
                       reading.received_at, reading.payload, sql::or_null(reading.device_ts)});
 }
 

@@ -27,13 +27,14 @@ class SqlStore : public server::Store {
   // first.
   virtual void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) = 0;
 
-  // For rows that the receiver's logic does not know of, between begin() and commit().
-  sql::Session& session() { return *session_; }
+  // For rows that the receiver's logic does not know of, between begin() and commit(). It sees all that was put before
+  // this call.
+  virtual sql::Session& session() { return *session_; }
 
   void scan(const SpanVisitor& visit) override;
 
   void begin() override;
-  void commit() override { session_->commit(); }
+  void commit() override { session().commit(); }
   void rollback() noexcept override { session_->rollback(); }
 
   void put_device(const server::Device& device) override;
@@ -58,7 +59,7 @@ class SqlStore : public server::Store {
  protected:
   explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
 
-  void write_device(const std::string& sql, const server::Device& device);
+  rows::Use running(const std::string& sql);
 
   // `of_stream` begins the statement of delete_readings(), and picks the stream ?1, ?2, ?3.
   void delete_within(std::string_view of_stream, const Key& key, server::Range seqs, PruneLimits limits,
@@ -68,7 +69,7 @@ class SqlStore : public server::Store {
   template <typename Record>
   std::optional<Record> find(const std::string& sql, sql::Values values, Record (*read)(const sql::Row&)) {
     std::optional<Record> found;
-    session_->query(sql, values, [&found, read](const sql::Row& row) { found = read(row); });
+    session().query(sql, values, [&found, read](const sql::Row& row) { found = read(row); });
     return found;
   }
 
