@@ -39,6 +39,11 @@ void Metrics::count(size_t messages, const server::Outcome& outcome) {
   }
 }
 
+void Metrics::count_dropped() {
+  const std::lock_guard lock(mutex_);
+  ++dropped_;
+}
+
 void Metrics::set(const ReceiverGauges& gauges) {
   const std::lock_guard lock(mutex_);
   const std::int64_t known_ms = gauges_.caught_up_to_ms;
@@ -58,6 +63,7 @@ std::string Metrics::text() const {
                     gauges_.caught_up_to_ms / 1000) +
          counter_text("larder_messages_total", "Messages from devices.", messages_) +
          counter_text("larder_malformed_messages_total", "Messages that could not be read.", malformed_) +
+         counter_text("larder_dropped_messages_total", "Messages of a flooding device that were not read.", dropped_) +
          counter_text("larder_batches_total", "Batches committed and receipted.", batches_) +
          counter_text("larder_commits_total", "Transactions committed.", commits_) +
          counter_text("larder_failed_commits_total", "Transactions that the database refused.", failed_commits_) +

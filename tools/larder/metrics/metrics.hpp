@@ -24,6 +24,7 @@ class Metrics {
   explicit Metrics(std::string client_id) : client_id_(std::move(client_id)) {}
 
   void count(size_t messages, const server::Outcome& outcome);
+  void count_dropped();
   void set(const ReceiverGauges& gauges);
 
   [[nodiscard]] std::string text() const;
@@ -40,6 +41,7 @@ class Metrics {
   bool writable_ = true;
   size_t messages_ = 0;
   size_t malformed_ = 0;
+  size_t dropped_ = 0;
   size_t batches_ = 0;
   size_t commits_ = 0;
   size_t failed_commits_ = 0;

@@ -16,6 +16,7 @@
 #include "feeds/feeds.hpp"
 #include "metrics/receiver_metrics.hpp"
 #include "receive/identity.hpp"
+#include "receive/intake.hpp"
 #include "receive/roll_call.hpp"
 #include "receive/subscription_check.hpp"
 #include "store/open_store.hpp"
@@ -25,6 +26,9 @@ namespace {
 
 constexpr std::chrono::milliseconds receive_poll_wait{200};
 constexpr std::chrono::milliseconds receive_retry_pause{500};
+constexpr std::chrono::milliseconds flood_reading_time{50};
+constexpr std::chrono::milliseconds flood_poll_wait{5};
+constexpr std::int64_t flood_log_pause_ms = 60'000;
 constexpr int markers_before_warning = 15;
 
 std::string subscription_under(const std::string& prefix) try {
@@ -90,7 +94,8 @@ class ReceiveLoop {
     watch_.restart();
     while (connection_.state() != MqttConnection::State::closed && !stop_requested()) {
       // What arrives during one commit shares the next, so commits grow with the load and add no delay without it.
-      serve(connection_.poll(receive_poll_wait));
+      read_messages();
+      serve();
       if (is_ready()) send_marker();
       if (!check_.is_on_trial()) feeds_.poll();
       const bool is_listening = is_ready() && check_.verdict() == Verdict::working;
@@ -138,10 +143,19 @@ class ReceiveLoop {
     }
   }
 
-  void serve(std::vector<MqttMessage> arrived) {
+  // During a flood, most of the time goes to emptying the broker's queue, since other devices' messages are behind it.
+  void read_messages() {
+    admit(connection_.poll(intake_.is_empty() ? receive_poll_wait : std::chrono::milliseconds(0)));
+    const auto end = std::chrono::steady_clock::now() + flood_reading_time;
+    while (intake_.should_read_on() && std::chrono::steady_clock::now() < end) {
+      std::vector<MqttMessage> more = connection_.poll(flood_poll_wait);
+      if (more.empty()) return;
+      admit(std::move(more));
+    }
+  }
+
+  void admit(std::vector<MqttMessage> arrived) {
     const server::UnixMs now = wall_clock_ms();
-    std::vector<server::Message> time_requests;
-    std::vector<server::Message> others;
     for (MqttMessage& raw : arrived) {
       server::Message message{std::move(raw.topic), std::move(raw.payload), raw.retained};
       if (!watch_.admit(message, now)) {
@@ -150,8 +164,26 @@ class ReceiveLoop {
         continue;
       }
       if (!roll_call_.admit(message) || !check_.admit(message)) continue;
-      const server::Topic::Kind kind = receiver_.topics().parse(message.topic).kind;
-      (kind == server::Topic::Kind::time ? time_requests : others).push_back(std::move(message));
+      const std::string device(receiver_.topics().parse(message.topic).device);
+      if (!intake_.add(device, std::move(message), now)) note_dropped(device, now);
+    }
+  }
+
+  void note_dropped(const std::string& device, server::UnixMs now) {
+    metrics_.count_dropped();
+    if (std::abs(now - flood_logged_at_) < flood_log_pause_ms) return;
+    flood_logged_at_ = now;
+    log_line(fmt::format(
+        "the device \"{:.64}\" sends faster than it can be stored, so some of its messages get no receipt", device));
+  }
+
+  void serve() {
+    const server::UnixMs now = wall_clock_ms();
+    std::vector<server::Message> time_requests;
+    std::vector<server::Message> others;
+    for (server::Message& message : intake_.take(now)) {
+      const bool asks_time = receiver_.topics().parse(message.topic).kind == server::Topic::Kind::time;
+      (asks_time ? time_requests : others).push_back(std::move(message));
     }
     receiver_.set_other_databases(roll_call_.other_databases());
     // First, as the commit would count in the round trip, and so in the error of the device's clock.
@@ -197,9 +229,11 @@ class ReceiveLoop {
   server::QueueWatch watch_;
   SubscriptionCheck check_;
   RollCall roll_call_;
+  Intake intake_;
   Feeds feeds_;
   Metrics& metrics_;
   server::UnixMs listening_noted_ = 0;
+  server::UnixMs flood_logged_at_ = 0;
   std::int64_t markers_unanswered_ = 0;
   Trouble broker_trouble_;
   Trouble store_trouble_;
