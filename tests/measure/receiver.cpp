@@ -1,10 +1,13 @@
 // Prints how fast `larder receive` stores a fleet's backlog, beside two yardsticks, and its live readings in a new
 // database and an old one. docs/operators/scale.md gives the method.
-// Usage: receiver-measure PATH_OF_LARDER [live]
+// Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood]
+#include <future>
 #include <larder/server/receiver.hpp>
 #include <list>
 
+#include "measure/figures.hpp"
 #include "rig/broker.hpp"
+#include "store/postgres_array.hpp"
 #include "store/postgres_url.hpp"
 #include "store/snapshot.hpp"
 #include "store/sqlite_file.hpp"
@@ -15,21 +18,12 @@
 namespace larder::test {
 namespace {
 
-using Figures = nlohmann::ordered_json;
-
 constexpr CrowdShape headline{500, 40};
 constexpr int64_t readings_a_day = 288;
-constexpr const char* insert_reading = "INSERT INTO readings VALUES (?, 'main', ?, ?, ?, 'synced', ?, ?, NULL)";
-
-template <typename Work>
-double seconds_for(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
+// Straight into the table behind the view, whose triggers would slow a yardstick.
+constexpr const char* insert_reading = "INSERT INTO larder_readings VALUES (NULL, ?, ?, ?, 1, ?, ?, NULL)";
 
 int64_t rate(int64_t readings, double seconds) { return std::llround(static_cast<double>(readings) / seconds); }
-double tenths(double value) { return std::round(value * 10) / 10; }
 
 void require_stored(const std::string& db, int64_t readings) {
   cli::Snapshot(db).query("SELECT count(*) FROM readings", {}, [readings](const cli::sql::Row& row) {
@@ -47,10 +41,9 @@ int64_t bare_insert_rate() {
     for (int64_t i = 0; i < headline.batch_size; ++i) values.push_back(crowd_values(first + i));
     db.execute("BEGIN");
     for (int64_t index = 0; index < headline.devices; ++index) {
-      const std::string device = crowd_device(index);
       int64_t seq = first;
       for (const std::string& payload : values) {
-        insert.query({device, crowd_stream, seq, crowd_ts(seq), crowd_ts(seq), payload}).next();
+        insert.query({index, seq, crowd_ts(seq), crowd_ts(seq), payload}).next();
         ++seq;
       }
     }
@@ -61,37 +54,100 @@ int64_t bare_insert_rate() {
               }));
 }
 
+// The same on PostgreSQL, with one statement for each transaction.
+int64_t bare_postgres_rate(const std::string& url, const CrowdShape& shape) {
+  const auto session = cli::open_session(url, cli::Access::write);
+  const auto insert_turn = [&](int64_t first) {
+    cli::PostgresArray devices, seqs, times, payloads;
+    for (int64_t row = 0; row < shape.devices * shape.batch_size; ++row) {
+      const int64_t seq = first + row % shape.batch_size;
+      devices.add(crowd_device(row / shape.batch_size));
+      seqs.add(seq);
+      times.add(crowd_ts(seq));
+      payloads.add(crowd_values(seq));
+    }
+    session->begin_writing();
+    session->run(
+        "INSERT INTO readings SELECT device, 'main', ?1, seq, ts, 'synced', ts, payload, NULL, "
+        "nextval('larder_cursor') "
+        "FROM unnest(?2::text[], ?3::bigint[], ?4::bigint[], ?5::text[]) given (device, seq, ts, payload)",
+        {crowd_stream, devices.text(), seqs.text(), times.text(), payloads.text()});
+    session->commit();
+  };
+  return rate(shape.readings(), seconds_for([&] {
+                for (int64_t turn = 0; turn < shape.batches; ++turn) insert_turn(shape.first_seq(turn));
+              }));
+}
+
 // The usual first receiver. It is spared the broker, which could only slow it.
 int64_t one_by_one_rate() {
   constexpr int64_t readings = 3000;
   const Scratch folder;
   cli::sqlite::Connection db = cli::open_sqlite_file(folder.path() / "single.db", cli::Access::write);
   cli::sqlite::Statement insert(db, insert_reading);
-  cli::sqlite::Statement look_up(
-      db, "SELECT 1 FROM readings WHERE device = ? AND lane = 'main' AND stream = ? AND seq = ?");
-  const auto receive = [&](const std::string& device, const std::string& message) {
+  cli::sqlite::Statement look_up(db, "SELECT 1 FROM larder_readings WHERE stream_id = ? AND seq = ?");
+  const auto receive = [&](int64_t device, const std::string& message) {
     const auto record = nlohmann::json::parse(message);
     const int64_t seq = record.at("seq");
     const int64_t ts = record.at("ts");
     db.execute("BEGIN IMMEDIATE");
-    const bool known = look_up.query({device, crowd_stream, seq}).next();
-    if (!known) insert.query({device, crowd_stream, seq, ts, ts, record.at("values").dump()}).next();
+    const bool known = look_up.query({device, seq}).next();
+    if (!known) insert.query({device, seq, ts, ts, record.at("values").dump()}).next();
     db.execute("COMMIT");
   };
   return rate(readings, seconds_for([&] {
                 for (int64_t i = 0; i < readings; ++i) {
                   const int64_t seq = 1 + i / headline.devices;
-                  receive(crowd_device(i % headline.devices),
+                  receive(i % headline.devices,
                           fmt::format(R"({{"seq":{},"ts":{},"values":{}}})", seq, crowd_ts(seq), crowd_values(seq)));
                 }
               }));
+}
+
+constexpr const char* broker_settings = "max_inflight_messages 128\nmax_queued_messages 5000";
+
+// A quiet device's receipts, while another sends new batches for 10 s as fast as the broker takes them.
+Figures beside_a_flood(const std::string& program, const std::string& db) {
+  const Scratch folder;
+  rig::Broker broker(folder.path(), broker_settings);
+  broker.start();
+  rig::Child receiver(folder.path(), "receiver", {program, "receive", "--broker", broker.url(), "--db", db});
+  receiver.await_log("subscribed to");
+  std::future<int64_t> flood = std::async(std::launch::async, [port = broker.port()] {
+    cli::MqttConnection device({{"127.0.0.1", port}, "flood", false, {}});
+    device.connect();
+    std::deque<int> unacknowledged;
+    int64_t last = 0;
+    for (const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+         std::chrono::steady_clock::now() < end;) {
+      device.poll(std::chrono::milliseconds(1));
+      while (!unacknowledged.empty() && !device.awaits_ack(unacknowledged.front())) unacknowledged.pop_front();
+      while (device.state() == cli::MqttConnection::State::ready && unacknowledged.size() < 20) {
+        last += headline.batch_size;
+        unacknowledged.push_back(
+            device.publish_for_ack({crowd_topic(0), crowd_batch(last - headline.batch_size + 1, last, last)}));
+      }
+    }
+    return last / headline.batch_size;
+  });
+  Figures figures = receipt_delays(
+      broker.port(), [&flood] { return flood.wait_for(std::chrono::seconds(0)) != std::future_status::ready; });
+  figures["flood_batches"] = flood.get();
+  return figures;
+}
+
+Figures measure_floods(const std::string& program) {
+  Postgres server("");
+  return {{"flood",
+           {{"sqlite", beside_a_flood(program, "flooded.db")},
+            {"postgresql", beside_a_flood(program, server.new_schema())}}}};
 }
 
 // From the crowd's first connection to its last receipt. An empty `url` stands for a new SQLite file.
 Figures drain(const std::string& program, const CrowdShape& shape, const std::string& url = "", int members = 1) {
   const Scratch folder;
   const std::string db = url.empty() ? (folder.path() / "larder.db").string() : url;
-  rig::Broker broker(folder.path(), "max_inflight_messages 128\nmax_queued_messages 5000");
+  rig::Broker broker(folder.path(), broker_settings);
   broker.start();
   std::vector<std::string> command{program, "receive", "--broker", broker.url(), "--db", db};
   if (members > 1) command.insert(command.end(), {"--group", "measure"});
@@ -159,6 +215,7 @@ Figures measure_backlogs(const std::string& program) {
                   {"one_by_one_per_s", one_by_one_rate()}};
   Postgres server("");
   Figures postgres{{"500", drain(program, {500, 20}, server.new_schema())},
+                   {"bare_insert_per_s", bare_postgres_rate(server.new_schema(), {500, 20})},
                    {"500_group_of_3", drain(program, {500, 20}, server.new_schema(), 3)}};
   for (const CrowdShape& shape : {CrowdShape{5000, 2}, CrowdShape{50'000, 1}}) {
     sqlite[std::to_string(shape.devices)] = drain(program, shape);
@@ -173,11 +230,15 @@ Figures measure_backlogs(const std::string& program) {
 }  // namespace larder::test
 
 int main(int argc, char** argv) try {
-  const bool only_live = argc == 3 && std::string_view(argv[2]) == "live";
-  if (argc != 2 && !only_live) throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [live]");
+  const std::string part = argc == 3 ? argv[2] : "";
+  if (argc != 2 && part != "backlogs" && part != "live" && part != "flood") {
+    throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood]");
+  }
   const std::string program = std::filesystem::absolute(argv[1]);
-  auto figures = only_live ? larder::test::Figures::object() : larder::test::measure_backlogs(program);
-  figures.update(larder::test::measure_live(program));
+  auto figures = larder::test::Figures::object();
+  if (part.empty() || part == "backlogs") figures.update(larder::test::measure_backlogs(program));
+  if (part.empty() || part == "live") figures.update(larder::test::measure_live(program));
+  if (part.empty() || part == "flood") figures.update(larder::test::measure_floods(program));
   std::cout << figures.dump() << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

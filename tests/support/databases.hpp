@@ -30,14 +30,14 @@ inline std::string ask(const std::string& db, const std::string& sql) {
 }
 
 // The value of --db for a copy of what `larder receive` 0.1.0 made of fixtures/schema-1.messages. `kind` is "sqlite" or
-// "postgres".
-inline std::string schema_1_database(const std::string& kind, const Scratch& folder) {
+// "postgres", which goes on the shared server unless `server` is given.
+inline std::string schema_1_database(const std::string& kind, const Scratch& folder, Postgres* server = nullptr) {
   const std::filesystem::path fixtures = LARDER_SOURCE_DIR "/tests/server/fixtures";
   if (kind == "sqlite") {
     rig::write_file(folder.path() / "old.db", rig::read_file(fixtures / "schema-1.db"));
     return folder.path() / "old.db";
   }
-  std::string url = Postgres::shared().new_schema();
+  std::string url = (server != nullptr ? *server : Postgres::shared()).new_schema();
   std::istringstream dump(rig::read_file(fixtures / "schema-1.sql"));
   std::string sql;
   for (std::string line; std::getline(dump, line);) {
