@@ -164,6 +164,18 @@ TEST_CASE("import keeps a pending reading that differs as a conflict, and leaves
   CHECK(ask(bench.db(), "SELECT DISTINCT payload FROM readings") == "{}");
 }
 
+TEST_CASE("import does not bring back what was pruned") {
+  Bench bench("sqlite");
+  DeadDevice device;
+  device.take(4);
+  device.receipt(4);
+  device.take(6);
+  bench.send(device.batch(1, 8));
+  REQUIRE(TestRig().run({LARDER_PROGRAM, "prune", "--db", bench.db(), "--before", "2026-01-01T12:06:30Z"}).status == 0);
+  CHECK_THAT(import_dump(bench.db(), device.dump()).output, Contains("2 stored, 8 already there"));
+  CHECK(ask(bench.db(), "SELECT min(seq), count(*) FROM readings") == "7|4");
+}
+
 TEST_CASE("import dates a node's readings by its clock, keeps their bytes, and finds its lanes' names") {
   Bench bench(GENERATE("sqlite", "postgres"));
   const std::string dump = chip_with_a_node({4096, 8, 1, 0xFF});
