@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <larder/clock/clock_entry.hpp>
 #include <larder/json/scanner.hpp>
 #include <larder/reading/values.hpp>
 
@@ -31,29 +30,13 @@ std::string stored_values(const Reading& reading) {
 
 }  // namespace
 
-ReadingLines::ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick)
-    : tick_(tick) {
-  const FoundJournal* clock = clock_of_lane(contents, lane);
-  if (clock == nullptr) return;
-  JournalReader reader(clock->journal, 1);
-  for (detail::ClockEntry entry{}; detail::read_clock_entry(reader, entry);) entries_.push_back(entry);
-}
-
-Time ReadingLines::time_of(Stamp stamp) const {
-  if (detail::epoch_of(stamp) == 0)
-    return {detail::ms_of(stamp), stamp == 0 ? TimeQuality::unknown : TimeQuality::synced};
-  detail::Bracket bracket{};
-  for (const detail::ClockEntry& entry : entries_) {
-    bracket.consider(entry.point, stamp);
-    bracket.consider_suspect(entry.suspect, stamp);
-  }
-  const Time time = detail::date(bracket, stamp, tick_);
-  const bool is_contested = !entries_.empty() && entries_.back().standing.contested_until_s != 0;
-  return is_contested ? detail::graded(time.unix_ms, false) : time;
+ReadingLines::ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick) {
+  if (const FoundJournal* clock = clock_of_lane(contents, lane)) clock_.journal() = clock->journal;
+  clock_.start(tick, 0, false, 0);
 }
 
 std::string ReadingLines::members(const Reading& reading) const {
-  const Time time = detail::as_vouched_for(time_of(reading.stamp), reading);
+  const Time time = detail::as_vouched_for(clock_.time_of(reading.stamp), reading);
   const bool is_dated = time.quality != TimeQuality::unknown && time.unix_ms >= 0;
   const char* flag = is_dated && time.quality == TimeQuality::estimated ? R"("time":"estimated",)" : "";
   return fmt::format(R"("ts":{},{}"values":{})", is_dated ? std::to_string(time.unix_ms) : "null", flag,

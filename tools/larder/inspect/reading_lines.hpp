@@ -1,7 +1,7 @@
 // A stored reading as a line that `larder send` takes, dated from the sync points in its node's clock journal.
 #pragma once
 
-#include <larder/clock/clock_entry.hpp>
+#include <larder/clock/clock.hpp>
 
 #include "inspect/dump.hpp"
 
@@ -18,10 +18,7 @@ class ReadingLines {
   [[nodiscard]] std::string line(const Reading& reading) const;
 
  private:
-  [[nodiscard]] Time time_of(Stamp stamp) const;
-
-  std::vector<detail::ClockEntry> entries_;
-  TickQuality tick_;
+  mutable Clock clock_;  // the node's own, as after a power cut. It remembers its last look-up
 };
 
 }  // namespace larder::cli
