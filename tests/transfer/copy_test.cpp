@@ -128,6 +128,23 @@ TEST_CASE("a receiver goes on in a copy where it left off") {
   CHECK(std::tie(total.stored, total.pending, total.lost, total.conflicts) == std::tuple(1203, 95, 2, 2));
 }
 
+TEST_CASE("copy fills a table that is partitioned by time, and reads one") {
+  Bench source("sqlite");
+  store_a_history(source);
+  Bench parted("postgres");
+  parted.close();
+  ask(parted.db(), fmt::format(R"(ALTER TABLE readings RENAME TO early; ALTER TABLE early DROP CONSTRAINT readings_pkey;
+                                  CREATE TABLE readings (LIKE early INCLUDING DEFAULTS) PARTITION BY RANGE (ts);
+                                  ALTER TABLE readings ATTACH PARTITION early FOR VALUES FROM (MINVALUE) TO ({}))",
+                               server::test::noon));
+  REQUIRE(copy_database(source.db(), parted.db()).status == 0);
+  CHECK(ask(parted.db(), "SELECT count(*) FROM early") == "1201");
+  const Scratch folder;
+  const std::string back = unused_database("sqlite", folder);
+  REQUIRE(copy_database(parted.db(), back).status == 0);
+  CHECK((history_in(back) == history_in(source.db())));
+}
+
 TEST_CASE("a gateway sends nothing again, and loses nothing, when its database has moved") {
   TestRig rig;
   rig.start_backend();
