@@ -29,40 +29,36 @@ CREATE TEMP TABLE week AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 
                      devices, crowd_stream, readings_each, end, step_ms);
 }
 
-std::string insert_readings(std::string_view tables) {
-  return fmt::format(
-      "INSERT INTO readings (device, lane, stream, seq, ts, time_quality, received_at, payload) "
-      "SELECT device, lane, stream, seq, ts, 'synced', ts + 100, payload FROM {};",
-      tables);
-}
-
 // As the first release would have left it. PostgreSQL keeps rows in the order of arrival, and SQLite in that of the
 // key.
 void fill_schema_1(const std::string& db, int64_t devices, int64_t end) {
   const bool is_postgres = cli::is_postgres_url(db);
   ask(db, fleet_tables(devices, end) +
-              insert_readings(is_postgres ? "week CROSS JOIN fleet ORDER BY seq" : "fleet CROSS JOIN week") +
+
               fmt::format(R"sql(
+INSERT INTO readings SELECT device, lane, stream, seq, ts, 'synced', ts + 100, payload FROM {4};
 INSERT INTO streams SELECT *, {0}, {0}, 1, {1}, 0, 0, 0 FROM fleet;
 INSERT INTO spans SELECT *, {2}, {0} + 1, '' FROM fleet;
 INSERT INTO devices SELECT device, {1}, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM fleet;
 INSERT INTO lanes SELECT *, {0}, {1}, 'synced', {1}, {1}, stream, '{3}', 0, 0, 0, 0 FROM fleet;
 )sql",
-                          readings_each, end, server::max_seq + 1, step_ms));
+                          readings_each, end, server::max_seq + 1, step_ms,
+                          is_postgres ? "week CROSS JOIN fleet ORDER BY seq" : "fleet CROSS JOIN week"));
 }
 
-// A new database that takes the readings as they are made, one from each device in turn.
-double sqlite_bytes_a_reading() {
-  constexpr int64_t devices = 500;
-  const Scratch folder;
-  const std::string db = folder.path() / "new.db";
-  {
-    const auto session = cli::open_session(db, cli::Access::write);
-    session->begin_writing();  // which raises the cursors to their real size
-    session->commit();
-  }
-  ask(db, fleet_tables(devices, cli::wall_clock_ms()) + insert_readings("week CROSS JOIN fleet"));
-  return tenths(static_cast<double>(std::filesystem::file_size(db)) / (devices * readings_each));
+// An upgrade leaves SQLite's rows in the order of their devices, which would flatter a scan of one. A receiver stores
+// them as they come: one from each device in turn. Returns the bytes that each then takes.
+double store_again_in_turns(const std::string& db, int64_t devices, int64_t end) {
+  ask(db, fleet_tables(devices, end) + fmt::format(R"sql(
+PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000;
+DELETE FROM larder_readings; VACUUM;
+INSERT INTO larder_readings SELECT {} + seq * {} + stream_id, stream_id, seq, ts, 1, ts + 100, payload, NULL
+  FROM week CROSS JOIN larder_stream_ids NOT INDEXED WHERE device LIKE 'soil-%';
+UPDATE larder_counters SET cursor = (SELECT max(cursor) FROM larder_readings);
+PRAGMA journal_mode = WAL;
+)sql",
+                                                   cli::cursor_floor(), devices));
+  return tenths(static_cast<double>(std::filesystem::file_size(db)) / static_cast<double>(devices * readings_each));
 }
 
 // The middle one of five runs.
@@ -84,6 +80,8 @@ class AgedDatabase {
     Figures figures{{"upgrade_s", tenths(seconds_for([this] { cli::open_store(db_, cli::Access::write); }))}};
     if (cli::is_postgres_url(db_)) {
       for (const char* sql : {"VACUUM ANALYZE", "CHECKPOINT"}) ask(db_, sql);
+    } else {
+      figures["bytes_a_reading"] = store_again_in_turns(db_, devices_, end_);
     }
     ::sync();
     figures["last_hour_of_device_ms"] = last_hour("AND device = 'soil-10077'", {"--device", "soil-10077"}, 12);
@@ -173,7 +171,7 @@ class AgedDatabase {
 int main(int argc, char** argv) try {
   namespace test = larder::test;
   if (argc != 2) throw std::invalid_argument("Usage: age-measure PATH_OF_LARDER");
-  test::Figures figures{{"sqlite_bytes_a_reading", test::sqlite_bytes_a_reading()}};
+  test::Figures figures;
   for (const int64_t devices : {500, 5000}) {
     for (const char* kind : {"sqlite", "postgresql"}) {
       test::Postgres server("");
