@@ -99,6 +99,25 @@ TEST_CASE("6,240 of 6,240 readings reach consumers that were stopped meanwhile")
   CHECK(rig::eventually([&] { return distinct_readings(consumed_by(subscriber), {}) == 6242; }));
 }
 
+TEST_CASE("export --follow waits for a database that has crashed, and goes on where it was") {
+  Postgres server;
+  TestRig rig;
+  rig.broker().start();
+  rig::Child receiver(rig.path(), "receiver",
+                      {LARDER_PROGRAM, "receive", "--broker", rig.broker().url(), "--db", server.url()});
+  receiver.await_log("subscribed to");
+  rig::Child follower(rig.path(), "follower",
+                      {LARDER_PROGRAM, "export", "--db", server.url(), "--format", "jsonl", "--follow"});
+  Peer peer(rig, {"larder/+/down/receipt"});
+  peer.deliver("gate", one_reading_batch(1));
+  await_consumed(follower, 1);
+  server.crash();
+  follower.await_log("waiting for the database");
+  server.start();
+  peer.deliver("gate", one_reading_batch(2));
+  CHECK(await_consumed(follower, 2).at(1).at("seq") == 2);
+}
+
 TEST_CASE("what a killed receiver had stored and not republished shows as lag, and goes at its next start") {
   TestRig rig;
   rig.broker().start();
