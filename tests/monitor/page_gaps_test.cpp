@@ -45,6 +45,7 @@ TEST_CASE("a small loss ends at the message that declared it, and looks as small
   field.lose("cut", 201, 201, "torn");
   field.send("cut", {202, Field::at(field.now()), R"({"v":0})"});
   field.send("resumed", {204, Field::at(field.now()), R"({"v":0})"});
+  field.lose("resumed", 205, 205, "torn");  // a later loss does not move the earlier one
 
   Page page(field);
   for (const char* device : {"ended", "resumed"}) {

@@ -25,7 +25,7 @@ void add_history(const std::string& db) {
   ask(db, "DELETE FROM conflicts");
   for (const char* insert : {
            "readings SELECT device, lane, stream, 2 * n, 1, 'synced', 1, '{}', NULL",
-           "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn'",
+           "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn', 1",
            "rejections SELECT device, lane, stream, 2 * n + 1, 1, 'problem', 'record'",
            conflicts,
            "streams SELECT device, lane, '0' || n, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0",

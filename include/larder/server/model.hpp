@@ -98,7 +98,8 @@ inline constexpr std::string_view reason_abandoned = "abandoned";
 // Seqs that have no reading. Every seq of a stream, issued or not, is a reading or in exactly one span.
 struct Span {
   Range range;
-  std::string reason;  // why they are lost; empty while they are awaited
+  std::string reason;      // why they are lost; empty while they are awaited
+  UnixMs declared_at = 0;  // when the last of them was declared lost; 0 if that is not known
 
   [[nodiscard]] bool awaited() const { return reason.empty(); }
 };

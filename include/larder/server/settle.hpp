@@ -41,8 +41,8 @@ void for_each_run(const std::vector<Record>& records, const Visit& visit) {
 }
 
 // True if a seq is lost that was not before.
-inline bool settle_spans(Store& store, const Batch& batch, Stream& stream, LaneSummary& lane) {
-  Spans spans(store, batch.key, lane);
+inline bool settle_spans(Store& store, const Batch& batch, Stream& stream, LaneSummary& lane, UnixMs now) {
+  Spans spans(store, batch.key, lane, now);
   bool lost = false;
   for_each_run(batch.readings, [&](Range run) { spans.fill(run); });
   for (const Rejection& rejection : batch.rejections) store.add_rejection(batch.key, rejection);
@@ -100,7 +100,7 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   std::vector<Reading> improved;
   for (const std::size_t copy : copies) detail::absorb_copy(store, stream, batch.readings[copy], improved);
   for (const Reading& repeat : batch.repeats) detail::absorb_copy(store, stream, repeat, improved);
-  const bool lost = detail::settle_spans(store, batch, stream, lane.summary) || abandoned;
+  const bool lost = detail::settle_spans(store, batch, stream, lane.summary, now) || abandoned;
   store.put_stream(stream);
 
   Settled settled{batch.key, stream.through, detail::without(std::move(batch.readings), copies)};

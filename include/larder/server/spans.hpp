@@ -14,8 +14,9 @@ namespace larder::server::detail {
 
 class Spans {
  public:
-  // Keeps `lane.lost` in step with the spans.
-  Spans(Store& store, const StreamKey& key, LaneSummary& lane) : store_(store), key_(key), lane_(lane) {}
+  // Keeps `lane.lost` in step with the spans. `now` dates the losses that are declared.
+  Spans(Store& store, const StreamKey& key, LaneSummary& lane, UnixMs now = 0)
+      : store_(store), key_(key), lane_(lane), now_(now) {}
 
   // For a new stream. The span reaches past max_seq, so something is always awaited.
   void await_all() { store_.put_span(key_, {{1, max_seq + 1}, ""}); }
@@ -65,7 +66,7 @@ class Spans {
     for_each_overlap(range, [&](const Span& span, Range overlap) {
       if (!applies(span)) return;
       cut(span, overlap);
-      insert({overlap, std::string(reason)});
+      insert({overlap, std::string(reason), reason.empty() ? 0 : now_});
       if (!reason.empty()) add_to_count(lane_.lost, overlap.size());
       changed = true;
     });
@@ -75,11 +76,12 @@ class Spans {
   void cut(const Span& span, Range part) {
     if (!span.awaited()) add_to_count(lane_.lost, -part.size());
     if (part.last < span.range.last) {
-      store_.put_span(key_, {{part.last + 1, span.range.last}, span.reason});
+      store_.put_span(key_, {{part.last + 1, span.range.last}, span.reason, span.declared_at});
     } else {
       store_.erase_span(key_, span.range.last);
     }
-    if (span.range.first < part.first) store_.put_span(key_, {{span.range.first, part.first - 1}, span.reason});
+    if (span.range.first < part.first)
+      store_.put_span(key_, {{span.range.first, part.first - 1}, span.reason, span.declared_at});
   }
 
   void insert(Span span) {
@@ -98,6 +100,7 @@ class Spans {
   Store& store_;
   const StreamKey& key_;
   LaneSummary& lane_;
+  UnixMs now_;
 };
 
 }  // namespace larder::server::detail

@@ -26,19 +26,19 @@ inline std::optional<Stream> current_stream(Store& store, const StreamKey& key, 
   return store.find_stream({key.device, key.lane, lane.current_stream});
 }
 
-inline void take_lane(Store& store, Heard& heard, LaneSummary& lane) {
+inline void take_lane(Store& store, Heard& heard, LaneSummary& lane, UnixMs now) {
   if (std::optional<Stream> old = current_stream(store, heard.stream.key, lane)) {
     old->current = false;
     store.put_stream(*old);
-    heard.abandoned = Spans(store, old->key, lane).abandon({old->through + 1, old->head});
+    heard.abandoned = Spans(store, old->key, lane, now).abandon({old->through + 1, old->head});
   }
   heard.stream.current = true;
   heard.stream.returned_at = 0;
 }
 
-inline Heard start_stream(Store& store, const StreamKey& key, LaneSummary& lane) {
+inline Heard start_stream(Store& store, const StreamKey& key, LaneSummary& lane, UnixMs now) {
   Heard heard{{key}};
-  take_lane(store, heard, lane);
+  take_lane(store, heard, lane, now);
   store.put_stream(heard.stream);
   Spans(store, key, lane).await_all();
   return heard;
@@ -50,7 +50,7 @@ inline void weigh_comeback(Store& store, Heard& heard, LaneSummary& lane, UnixMs
   if (stream.returned_at == 0 || (successor && successor->last_heard > stream.returned_at)) {
     stream.returned_at = now;
   } else if (now - stream.returned_at >= comeback_ms) {
-    take_lane(store, heard, lane);
+    take_lane(store, heard, lane, now);
     Spans(store, stream.key, lane).await_again({stream.through + 1, stream.head});
   }
 }
@@ -58,14 +58,14 @@ inline void weigh_comeback(Store& store, Heard& heard, LaneSummary& lane, UnixMs
 // Notes that a stream has spoken and has issued seqs up to `head`. The caller puts the result, and the lane.
 inline Heard hear_stream(Store& store, const StreamKey& key, Seq head, LaneSummary& lane, UnixMs now) {
   std::optional<Stream> known = store.find_stream(key);
-  Heard heard = known ? Heard{std::move(*known)} : start_stream(store, key, lane);
+  Heard heard = known ? Heard{std::move(*known)} : start_stream(store, key, lane, now);
   Stream& stream = heard.stream;
   if (!stream.current) weigh_comeback(store, heard, lane, now);
   const Range new_seqs{stream.head + 1, head};
   if (stream.current) {
     lane.current_stream = key.stream;
   } else {
-    heard.abandoned = Spans(store, key, lane).abandon(new_seqs);
+    heard.abandoned = Spans(store, key, lane, now).abandon(new_seqs);
   }
   add_to_count(lane.issued, new_seqs.size());
   heard.has_new_seqs = new_seqs.size() != 0;

@@ -27,14 +27,15 @@ struct LaneChart {
 using LaneCharts = std::map<std::string, LaneChart, decltype(&is_before_by_name)>;
 
 // The latest time at which a gap's readings can have been taken: before the next stored one, and before the message
-// that told of them. The database has no time for that message, but it was no later than the stream's last batch, nor
-// for a loss than the lane's last declared one.
+// that told of them. Where the database has no time for that message, it was no later than the stream's last batch,
+// nor for a loss than the lane's last declared one.
 server::UnixMs latest_time_of(const Gap& gap, const std::vector<server::Lane>& lanes) {
   server::UnixMs told_at = gap.stream_heard_at;
   for (const server::Lane& lane : lanes) {
     const bool has_declared_it = lane.name == gap.key.lane && !gap.span.awaited() && lane.lost_at != 0;
     if (has_declared_it) told_at = std::min(told_at, lane.lost_at);
   }
+  if (gap.span.declared_at != 0) told_at = std::min(told_at, gap.span.declared_at);
   if (gap.after.seq == 0) return std::max(told_at, gap.before.ts);
   // A message cannot be older than the reading before it, unless the two clocks disagree.
   return told_at < gap.before.ts ? gap.after.ts : std::min(told_at, gap.after.ts);

@@ -69,7 +69,7 @@ server::Reading reading_in(const sql::Row& row) {
           row.integer(6), row.text(7),    row.optional_integer(8)};
 }
 
-server::Span span_in(const sql::Row& row) { return {{row.integer(4), row.integer(3)}, row.text(5)}; }
+server::Span span_in(const sql::Row& row) { return {{row.integer(4), row.integer(3)}, row.text(5), row.integer(6)}; }
 
 server::Device device_in(const sql::Row& row) {
   const server::Heartbeat heartbeat{row.integer(7),  row.integer(8),  row.integer(9),
@@ -112,7 +112,7 @@ void values_of(const server::Stream& stream, const Use& use) {
 }
 
 void values_of(const server::StreamKey& key, const server::Span& span, const Use& use) {
-  use({key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason});
+  use({key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason, span.declared_at});
 }
 
 void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version) {

@@ -23,7 +23,7 @@ inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, ti
                                 "device_ts"};
 inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2};
 inline constexpr Table rejections{"rejections", readings.key, "received_at, problem, record"};
-inline constexpr Table spans{"spans", "device, lane, stream, last_seq", "first_seq, reason"};
+inline constexpr Table spans{"spans", "device, lane, stream, last_seq", "first_seq, reason", "declared_at"};
 inline constexpr Table devices{"devices", "device",
                                "heard_at, link, link_at, wake_at, heartbeat_at, refused_at, "
                                "every_s, pending, free_bytes, refused, lost, wear",

@@ -92,6 +92,8 @@ CREATE TABLE larder_feeds (
   PRIMARY KEY (topic)
 ) {keyed};
 
+ALTER TABLE spans ADD COLUMN declared_at {integer} DEFAULT 0;
+
 ALTER TABLE streams ADD COLUMN pruned {integer} DEFAULT 0;
 ALTER TABLE streams ADD COLUMN pruned_last_seq {integer} DEFAULT 0;
 ALTER TABLE streams ADD COLUMN pruned_before {integer} DEFAULT 0;
