@@ -127,6 +127,55 @@ TEST_CASE("corrections of readings that were freed outlast a power cut, and go o
   CHECK(bench.node->outstanding() == 0);
 }
 
+TEST_CASE("corrections on two lanes get further at each wake, however short") {
+  Bench<> bench;
+  larder::Lane<Soil> other(larder::droppable_lane("other"));
+  bench.before_begin = [&](auto& node) { node.add(other, 8); };
+  bench.config.tick = larder::crystal_tick();
+  bench.boot();
+  bench.take(1, minute);
+  bench.on_down = four_keys_only;
+  bench.board.stop_tick(hour);
+  bench.board.advance(hour);
+  for (int i = 0; i < 300; ++i) {
+    REQUIRE(other.append(Soil()));
+    bench.take(1, second);
+  }
+  bench.on_down = nullptr;
+  bench.take();
+  const bool sleeps = GENERATE(true, false);
+  for (int wake = 0; wake < 30; ++wake) {
+    bench.run(sleeps ? second : 2 * second);
+    if (sleeps) bench.node->sleep(0);
+    bench.boot(sleeps);
+  }
+  bench.run(10);
+  CHECK(bench.node->outstanding() <= 2);  // a cut may cost each lane its last receipt
+  CHECK(bench.stored("other").back().time_quality == larder::server::TimeQuality::estimated);
+}
+
+TEST_CASE("a correction that is done is not repeated after a power cut") {
+  Halting bench(larder::crystal_tick());
+  bench.halt(hour);
+  bench.take(20, minute);
+  bench.boot();
+  bench.run(10);
+  CHECK(bench.node->outstanding() <= 1);
+}
+
+TEST_CASE("readings between two bad first fixes are not synced once the receiver sides with the later ones") {
+  Bench<> bench;
+  bench.wire.reachable = false;
+  bench.boot();
+  for (int i = 0; i < 8; ++i) {
+    bench.node->set_time(bench.board.unix_ms() + (i < 2 ? 2 * hour : 0));
+    bench.take(1, 5 * minute);
+  }
+  bench.wire.reachable = true;
+  REQUIRE(bench.drain());
+  CHECK(bench.stored().at(0).time_quality == larder::server::TimeQuality::estimated);
+}
+
 TEST_CASE("a database that is restored to just before a correction gets it again") {
   Halting bench(larder::crystal_tick());
   bench.halt(hour);

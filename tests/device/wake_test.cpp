@@ -42,6 +42,33 @@ struct BatteryNode : Bench<> {
 
 }  // namespace
 
+TEST_CASE("a carry that outlives the tick is ignored, even when a full clock journal has forgotten the epoch") {
+  BatteryNode bench(16);
+  bench.wire.reachable = false;
+  bench.plan.budget_ms = 100;
+  for (int i = 0; i < 400; ++i) {
+    bench.boot();
+    larder::Wake wake(*bench.node, bench.carry, bench.plan);
+    bench.node->set_time(bench.board.unix_ms());
+    REQUIRE(bench.node->time().quality == larder::TimeQuality::synced);
+    bench.take();
+    bench.board.advance(wake.finish());
+  }
+}
+
+TEST_CASE("a wake on a broker that wants ten seconds between messages spends them on readings") {
+  BatteryNode bench;
+  bench.config.pace = larder::field_pace();
+  bench.on_up = [&bench, passed_ms = int64_t{0}](Packet& packet) mutable {
+    const bool passes = packet.at_ms - passed_ms >= 10 * second;
+    passes ? static_cast<void>(passed_ms = packet.at_ms) : bench.wire.disconnect();
+    return passes;
+  };
+  bench.plan.budget_ms = 40000;
+  for (int i = 0; i < 100; ++i) bench.wake();
+  CHECK(bench.stored().size() >= 95);
+}
+
 TEST_CASE("in steady state a wake needs one round trip, sends no duplicate, and keeps its period") {
   BatteryNode bench;
   bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());

@@ -39,7 +39,7 @@ class Clock {
     recent_ = Recent{stored.point, detail::Arbiter(stored.point, stored.suspect, stored.standing)};
     stamper_.resume(detail::larger(top_stamp, journal().top_stamp()), stored.tick_offset);
     corrections_ = detail::Corrections(stored.corrections);
-    may_have_stamped_utc_ = !store_.has_room_for_point();
+    may_have_stamped_utc_ = was_full_at_start_ = !store_.has_room_for_point();
     is_carried_ = false;
     // A full journal may have turned away a later epoch, whose tick is the one that ran on.
     const bool is_same_count = is_newest && stored.tick_id == tick_id && store_.has_room_for_epoch() &&
@@ -64,7 +64,7 @@ class Clock {
 
   // The stamp for a reading taken now. When sync points cannot be stored, a proven time is safer than a tick.
   Stamp stamp() const {
-    if (!store_.is_full()) return now();
+    if (!store_.is_full() && !was_full_at_start_) return now();
     const Time known = time();
     return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : now();
   }
@@ -97,7 +97,8 @@ class Clock {
   int64_t own_lead_ms(Stamp stamp) const {
     if (!latest().shares_epoch(stamp)) return 0;
     const int64_t lead_ms = suggestion_.lead_ms(latest());
-    return lead_ms != 0 ? lead_ms : recent_.arbiter.own_lead_ms();
+    // Readings from before the receiver took the line are dated by the own source already.
+    return lead_ms != 0 || corrections_.doubts(stamp) ? lead_ms : recent_.arbiter.own_lead_ms();
   }
 
   bool do_sources_disagree() const {
@@ -121,7 +122,10 @@ class Clock {
     const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
     detail::ClockEntry entry = {
         now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_, 0};
-    store_.save(entry, tick_, backlog || (is_last && !is_carried_), is_last);
+    // The next run may have only the stored point to check a new one against.
+    const bool is_stored_vague =
+        is_last && !is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms};
+    store_.save(entry, tick_, backlog || is_stored_vague, is_last);
     may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
   }
 
@@ -129,6 +133,7 @@ class Clock {
   void release_old_points() {
     recent_.before_backlog = recent_.arbiter.trusted();
     store_.release_old();
+    was_full_at_start_ = false;
   }
 
   // Whether a new sync point would improve the time of `stamp`.
@@ -171,8 +176,11 @@ class Clock {
     }
     const detail::Bracket bracket = bracket_at_hand(stamp);
     const bool is_disputed = recent_.arbiter.is_contested() || corrections_.doubts(stamp);
-    Dated dated = {detail::date(bracket, stamp, tick_), is_disputed || bracket.has_jump(stamp)};
-    const bool is_in_doubt = dated.is_revised || suggestion_.disputes(latest(), stamp) || store_.has_forgotten(stamp);
+    // A dispute takes back no time of an earlier epoch, which a database may have as synced for good reason.
+    const bool is_taken_back = is_disputed && (latest().shares_epoch(stamp) || corrections_.is_owed(stamp));
+    Dated dated = {detail::date(bracket, stamp, tick_), is_taken_back || bracket.has_jump(stamp)};
+    const bool is_in_doubt =
+        dated.is_revised || is_disputed || suggestion_.disputes(latest(), stamp) || store_.has_forgotten(stamp);
     if (is_in_doubt) dated.time.quality = TimeQuality::estimated;
     return dated;
   }
@@ -192,8 +200,13 @@ class Clock {
 
   const Recent& recent() const { return recent_; }
 
-  // recent() will be kept through deep sleep, so the flash need not hold a recent point.
-  void expect_carry() { is_carried_ = true; }
+  // recent() will be kept through deep sleep, so the flash need not hold a recent point. Returns whether something that
+  // was kept before can be of this epoch. The epoch's number does not prove that, since a full journal forgets it.
+  bool expect_carry() {
+    const bool may_be_of_epoch = is_carried_ || stamper_.epoch_start() == 0;
+    is_carried_ = true;
+    return may_be_of_epoch;
+  }
 
   // After start(). Points from before the tick last stopped are ignored.
   void restore(const Recent& kept) {
@@ -238,17 +251,20 @@ class Clock {
     const detail::SyncPoint line = recent_.arbiter.trusted();
     const bool had_line = recent_.arbiter.has_line_at(point.stamp);
     const bool is_jump = had_line && !recent_.arbiter.has_suspect() && !line.agrees_with(point);
-    const bool was_contested = recent_.arbiter.is_contested();
+    const bool was_checked = recent_.arbiter.standing().has(TimeSource::receiver) && !recent_.arbiter.is_contested();
     const detail::Arbiter::Verdict verdict = recent_.arbiter.hear(point, source);
     if (verdict.extends_line) detail::measure_rate(store_.newest().point, recent_.arbiter.trusted(), tick_);
     if (verdict.revised_from != 0) corrections_.owe(verdict.revised_from);
-    if (had_line && verdict.starts_line && (was_contested || recent_.arbiter.is_contested()))
+    // A line that has given way, and that the receiver had not borne out, may have been wrong all along.
+    if (had_line && verdict.starts_line && !was_checked) {
       corrections_.doubt_until(point.stamp);
+      if (recent_.arbiter.standing().has_both()) corrections_.owe(point.stamp & ~(detail::one_epoch - 1));
+    }
     if (is_jump && may_have_stamped_utc_) {
       corrections_.doubt_utc(line.project(verdict.revised_from != 0 ? verdict.revised_from : line.stamp),
                              line.project(now()));
     }
-    if (verdict.extends_line) may_have_stamped_utc_ = store_.is_full();
+    if (verdict.extends_line) may_have_stamped_utc_ = store_.is_full() || was_full_at_start_;
   }
 
   detail::Stamper stamper_;
@@ -259,6 +275,7 @@ class Clock {
   uint32_t tick_id_ = 0;
   bool inherits_rate_ = false;  // from the last run
   bool is_carried_ = false;
+  bool was_full_at_start_ = false;
   bool may_have_stamped_utc_ = false;  // since the trusted point
   detail::PointStore store_;
 };

@@ -3,10 +3,10 @@
 //
 //    0  tick offset    4  the trusted point's stamp (64 bits)    12  its Unix ms (64 bits)    20  its error
 //   24  rate          28  the rate's error
-//   32  sources       33  the suspect's source   34  flags                                    36  contested until
+//   32  sources       33  the suspect's source   34  flags    35  the lane being corrected    36  contested until
 //   40  corrections owed from (64 bits)          48  disputed until (64 bits)                 56  doubted from
-//   60  doubted until
-//   64  suspect since 68  the suspect's stamp (64 bits)          76  its Unix ms (64 bits)    84  its error
+//   60  doubted until 64  that lane's last seq corrected
+//   68  suspect since 72  the suspect's stamp (64 bits)          80  its Unix ms (64 bits)    88  its error
 //
 // The tick offset is the stamp's low 32 bits less the board's tick. Each entry repeats the last points stored, so the
 // newest entry is all that a start needs.
@@ -21,8 +21,8 @@ namespace detail {
 
 constexpr size_t plain_clock_entry_size = 32;
 constexpr size_t standing_clock_entry_size = 40;
-constexpr size_t correcting_clock_entry_size = 64;
-constexpr size_t max_clock_entry_size = 88;
+constexpr size_t correcting_clock_entry_size = 68;
+constexpr size_t max_clock_entry_size = 92;
 
 struct ClockEntry {
   Stamp written;
@@ -65,14 +65,15 @@ inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
   bytes[33] = static_cast<uint8_t>(entry.standing.suspect_source);
   bytes[34] = static_cast<uint8_t>((entry.standing.is_lone_point ? 1 : 0) | (entry.standing.may_have_stopped ? 2 : 0) |
                                    (entry.corrections.is_utc_owed ? 4 : 0) | (entry.corrections.is_repeat ? 8 : 0));
-  bytes[35] = 0;
+  bytes[35] = entry.corrections.progress.lane;
   store32(bytes + 36, entry.standing.contested_until_s);
   store64(bytes + 40, entry.corrections.owed_from);
   store64(bytes + 48, entry.corrections.disputed_until);
   store32(bytes + 56, entry.corrections.doubted_from_s);
   store32(bytes + 60, entry.corrections.doubted_until_s);
-  store32(bytes + 64, entry.standing.suspect_since_s);
-  store_point(bytes + 68, entry.suspect);
+  store32(bytes + 64, entry.corrections.progress.seq);
+  store32(bytes + 68, entry.standing.suspect_since_s);
+  store_point(bytes + 72, entry.suspect);
   const Reading reading = {entry.written, entry.tick_id, bytes, entry.size()};
   return journal.append(&reading);
 }
@@ -90,12 +91,13 @@ inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
   entry.tick_id = item.reading.kind;
   entry.tick_offset = load32(bytes);
   entry.point = load_point(bytes + 4, bytes + 24);
-  entry.suspect = load_point(bytes + 68, bytes + 24);
+  entry.suspect = load_point(bytes + 72, bytes + 24);
   const auto has_flag = [&bytes](uint8_t bit) { return (bytes[34] & bit) != 0; };
   const TimeSource suspect_source = bytes[33] == 1 ? TimeSource::own : TimeSource::receiver;
-  entry.standing = {bytes[32], suspect_source, has_flag(1), has_flag(2), load32(bytes + 64), load32(bytes + 36)};
-  entry.corrections = {load64(bytes + 40), load64(bytes + 48), load32(bytes + 56),
-                       load32(bytes + 60), has_flag(4),        has_flag(8)};
+  entry.standing = {bytes[32], suspect_source, has_flag(1), has_flag(2), load32(bytes + 68), load32(bytes + 36)};
+  const Progress progress = {load32(bytes + 64), bytes[35]};
+  entry.corrections = {load64(bytes + 40), load64(bytes + 48), load32(bytes + 56), load32(bytes + 60),
+                       progress,           has_flag(4),        has_flag(8)};
   if (entry.standing.sources == 0) entry.standing.add(TimeSource::receiver);
   return true;
 }

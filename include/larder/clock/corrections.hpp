@@ -17,6 +17,12 @@ struct Revision {
   bool covers(Stamp stamp) const { return stamp >= (epoch_of(stamp) != 0 ? from : from_utc); }
 };
 
+// How far the corrections have got. The lanes are corrected in their order, so those before this one are done.
+struct Progress {
+  uint32_t seq;  // the last that is done
+  uint8_t lane;
+};
+
 // Of two stamps, where 0 is none.
 constexpr Stamp earlier(Stamp a, Stamp b) { return smaller(a - 1, b - 1) + 1; }
 
@@ -29,6 +35,7 @@ class Corrections {
     // The UTC stamps that may have been taken from a tick that had stopped. In Unix seconds; 0 for none.
     uint32_t doubted_from_s;
     uint32_t doubted_until_s;
+    Progress progress;
     bool is_utc_owed;  // the readings with those stamps are among the owed
     bool is_repeat;    // what is owed has been sent before, to a database that then lost it
 
@@ -37,7 +44,12 @@ class Corrections {
     // It asks for more than `stored` does.
     bool goes_beyond(const Kept& stored) const {
       return earlier(owed_from, stored.owed_from) != stored.owed_from || disputed_until != stored.disputed_until ||
-             doubted_until_s != stored.doubted_until_s;
+             doubted_until_s != stored.doubted_until_s || (owed_from != 0 && seqs_ahead_of(stored) < 0);
+    }
+
+    // A whole lane counts as many.
+    int64_t seqs_ahead_of(const Kept& stored) const {
+      return (int64_t{progress.lane} - stored.progress.lane) * (int64_t{1} << 32) + progress.seq - stored.progress.seq;
     }
   };
 
@@ -68,11 +80,13 @@ class Corrections {
   void owe(Stamp from, bool is_repeat = false) {
     kept_.owed_from = earlier(kept_.owed_from, from);
     kept_.is_repeat = is_repeat;
+    kept_.progress = Progress();
     new_from_ = earlier(new_from_, from);
   }
 
   // Each revision is handed out once in a run, and is owed until it is reported done.
   bool are_owed() const { return kept_.owed_from != 0; }
+  bool is_owed(Stamp stamp) const { return are_owed() && stamp >= kept_.owed_from; }
   bool has_new() const { return new_from_ != 0; }
 
   Revision take_new() {
@@ -81,15 +95,12 @@ class Corrections {
     return revision;
   }
 
-  void on_done_before(Stamp stamp) {
-    if (stamp <= kept_.owed_from) return;
-    kept_.owed_from = stamp;
-    kept_.is_utc_owed = false;
-  }
+  void on_progress(Progress progress) { kept_.progress = progress; }
 
   void on_all_done() {
     if (are_owed()) kept_.is_utc_owed = false;
     kept_.owed_from = 0;
+    kept_.progress = Progress();
   }
 
  private:

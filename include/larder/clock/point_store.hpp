@@ -145,6 +145,7 @@ class PointStore {
   static constexpr uint32_t refresh_ms = 21600000;
   static constexpr uint32_t backlog_refresh_ms = 900000;
   static constexpr uint32_t worthy_miss_ms = 1000;
+  static constexpr int64_t seqs_between_notes = 128;  // of how far corrections have got
   static constexpr uint8_t max_quick_stores = 8;
 
   // The entry may be from firmware that declared a steadier tick.
@@ -173,7 +174,9 @@ class PointStore {
   bool cannot_wait(const ClockEntry& entry, bool is_last) const {
     const bool has_new_doubt = entry.suspect.stamp != 0 && !newest_.suspect.shares_epoch(entry.suspect.stamp);
     const bool has_first_point = is_wake_ && !newest_.point.shares_epoch(entry.point.stamp);
-    const bool has_progress = is_last && entry.corrections.owed_from != newest_.corrections.owed_from;
+    const bool has_progress = entry.corrections.owed_from != 0 ? entry.corrections.seqs_ahead_of(newest_.corrections) >
+                                                                     (is_last ? 0 : seqs_between_notes)
+                                                               : is_last && newest_.corrections.owed_from != 0;
     return has_new_doubt || has_first_point || has_progress || entry.corrections.goes_beyond(newest_.corrections);
   }
 
@@ -186,9 +189,11 @@ class PointStore {
   bool stands_otherwise(const ClockEntry& entry) const {
     const Standing& stored = newest_.standing;
     if ((entry.suspect.stamp == 0) != (newest_.suspect.stamp == 0)) return true;
-    if (entry.has_plain_standing() && newest_.has_plain_standing()) return false;
-    return entry.standing.sources != stored.sources || entry.standing.is_lone_point != stored.is_lone_point ||
-           (entry.standing.contested_until_s == 0) != (stored.contested_until_s == 0);
+    if (entry.corrections.owed_from != newest_.corrections.owed_from) return true;
+    if ((entry.standing.contested_until_s == 0) != (stored.contested_until_s == 0)) return true;
+    // Who has agreed with a line matters only to a run that goes on with that line.
+    if (!is_wake_ || (entry.has_plain_standing() && newest_.has_plain_standing())) return false;
+    return entry.standing.sources != stored.sources || entry.standing.is_lone_point != stored.is_lone_point;
   }
 
   [[gnu::noinline]] bool is_worth_storing(const ClockEntry& entry, const TickQuality& tick, bool backlog) const {

@@ -20,34 +20,41 @@ class Corrector {
     return clock_.corrections().has_new();
   }
 
-  // Tells delivery of the readings that have to go again, and the clock when all have gone.
+  // Tells delivery of the readings that have to go again, and the clock how far that has got.
   void take_back() {
     for (LaneParts& lane : lanes()) {
       if (lane.is_refill_new) widen_refill(lane);
     }
-    const Revision revision = clock_.corrections().take_new();
-    bool is_done = true;
-    for (LaneParts& lane : lanes()) {
-      // Without receipts, a backend has no way to take a correction.
-      if (revision.from != 0 && delivery_.backend() != Delivery::Backend::pubacks)
-        delivery_.on_times_changed(lane, last_seq_before(lane.store.journal(), revision));
-      is_done = is_done && !lane.owes_corrections();
+    Corrections& corrections = clock_.corrections();
+    // Without receipts, a backend has no way to take a correction.
+    if (corrections.has_new()) {
+      const Revision revision = corrections.take_new();
+      if (delivery_.backend() != Delivery::Backend::pubacks) withdraw(revision, corrections.kept().progress);
     }
-    if (is_done) clock_.corrections().on_all_done();
-  }
-
-  // Before a sleep, so that the next wake need not start the corrections again.
-  void note_progress() {
-    if (!clock_.corrections().are_owed()) return;
-    Stamp next = ~Stamp{0};
-    for (const LaneParts& lane : lanes()) {
-      if (lane.owes_corrections()) next = smaller(next, first_stamp(lane, lane.ledger().done_through() + 1));
-    }
-    clock_.corrections().on_done_before(next);
+    if (corrections.are_owed()) note_progress(corrections);
   }
 
  private:
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
+
+  // `done` is from an earlier run.
+  void withdraw(const Revision& revision, Progress done) {
+    uint8_t index = 0;
+    for (LaneParts& lane : lanes()) {
+      const Journal& journal = lane.store.journal();
+      const uint32_t done_seq = index == done.lane ? smaller(done.seq, journal.head()) : 0;
+      if (index++ >= done.lane) delivery_.on_times_changed(lane, larger(last_seq_before(journal, revision), done_seq));
+    }
+  }
+
+  void note_progress(Corrections& corrections) const {
+    uint8_t index = 0;
+    for (const LaneParts& lane : lanes()) {
+      if (lane.owes_corrections()) return corrections.on_progress(Progress{lane.ledger().done_through(), index});
+      ++index;
+    }
+    corrections.on_all_done();
+  }
 
   // A database that has missed readings has also missed any correction that was sent after the last that it has.
   void widen_refill(LaneParts& lane) {

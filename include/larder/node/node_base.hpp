@@ -62,7 +62,7 @@ class NodeBase : public Inbox {
     const uint32_t quiet = is_serving() ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
     const uint32_t heartbeat_ms =
-        parts_.sender.may_publish() ? parts_.heartbeat.wait_ms(settings(), lanes(), now_ms) : quiet;
+        parts_.sender.may_announce() ? parts_.heartbeat.wait_ms(settings(), lanes(), now_ms) : quiet;
     return smaller(smaller(quiet, parts_.sender.quiet_ms()), heartbeat_ms);
   }
 
@@ -252,7 +252,8 @@ class NodeBase : public Inbox {
   [[gnu::noinline]] void announce() {
     detail::Sender& sender = parts_.sender;
     const uint32_t now_ms = parts_.timebase.now_ms();
-    if (owes_greeting_ && sender.may_publish()) {
+    if (!sender.may_announce()) return;
+    if (owes_greeting_) {
       owes_greeting_ = false;
       detail::announce_online(parts_.uplink);
       sender.on_published();
@@ -267,7 +268,6 @@ class NodeBase : public Inbox {
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
   void save(uint32_t at_stake) {
     parts_.sender.release();
-    if (at_stake == 0) parts_.sender.note_progress();
     parts_.timebase.clock().save(parts_.sender.outstanding() > 1, at_stake == 0);
     for (detail::LaneParts& lane : lanes()) lane.store.save(at_stake);
   }

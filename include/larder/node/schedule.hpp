@@ -25,6 +25,9 @@ class Schedule {
   Memory remember() const {
     Memory memory = learnt_;
     if (!has_had_answer_ && spacing_ms() != 0) memory.limits.on_no_time_to_send();
+    // A short wake may end before a later answer can show that a batch was dropped. An earlier one has to do.
+    if (has_had_answer_ && failure_.send.lane != nullptr && failure_.send.purpose == Purpose::readings)
+      memory.limits.on_dropped(failure_.message, failure_.with_connection, false);
     return memory;
   }
 
@@ -43,6 +46,9 @@ class Schedule {
 
   // How long until any message may go, for a broker that counts them.
   uint32_t spacing_ms() const { return spacing_.remaining_ms(now_ms()); }
+
+  // The broker wants seconds between messages, and no batch has been answered on this connection.
+  bool is_first_answer_slow() const { return !has_had_answer_ && learnt_.limits.spacing_ms() > 2000; }
 
   Allowance allowance() const {
     const Pacer& pacer = learnt_.pacer;

@@ -133,6 +133,9 @@ class Sender {
 
   // Messages that are no batch share the broker's limit on the rate.
   bool may_publish() const { return schedule_.spacing_ms() == 0; }
+
+  // Where messages are scarce, a short wake must not be spent on saying that it is awake.
+  bool may_announce() const { return may_publish() && (outstanding() == 0 || !schedule_.is_first_answer_slow()); }
   void on_published() { schedule_.on_message(); }
 
   // Lets the journals reuse what has its receipt, once any readings whose times have changed have been taken back.
@@ -140,9 +143,6 @@ class Sender {
     corrector().take_back();
     for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
   }
-
-  // After release(), when power may be about to go.
-  void note_progress() { corrector().note_progress(); }
 
   // While connected. Publishes one message at most.
   void poll() {

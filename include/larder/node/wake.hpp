@@ -27,8 +27,7 @@ class Wake {
     const uint32_t now_ms = parts_.timebase.advance();
     budget_.start(now_ms, plan_.budget_ms);
     schedule_.wake_ms = now_ms;
-    parts_.timebase.clock().expect_carry();
-    if (is_running()) restore();
+    if (is_running() && parts_.timebase.clock().expect_carry()) restore();
   }
 
   // Whether this wake should turn the radio on. One with urgent news may go on to poll() anyway.

@@ -90,6 +90,22 @@ void Device::heal() {
     boot(true);
   }
   if (firmware_) poll_.set_after(0);
+  if (goes_on_sleeping()) keep_waking();
+}
+
+// Work that never fits one wake shows only if the device goes on sleeping. A broker's limits may need longer wakes.
+bool Device::goes_on_sleeping() const {
+  const DevicePlan& plan = scenario_.device;
+  return plan.awake_ms >= 30'000 && plan.carry && scenario_.broker.max_packet == 0 &&
+         scenario_.broker.messages_per_s == 0;
+}
+
+void Device::keep_waking() {
+  world_.timeline.after(scenario_.device.awake_ms + 60'000, [this] {
+    catch_up();
+    if (!firmware_) boot(true);
+    keep_waking();
+  });
 }
 
 void Device::catch_up() { hardware_.board.advance(world_.timeline.unix_ms() - hardware_.board.unix_ms()); }
@@ -193,7 +209,8 @@ void Device::poll() {
   if (is_halted()) return poll_.set_after(halted_until_ms_ - world_.timeline.now_ms());
   catch_up();
   const int64_t now_ms = world_.timeline.now_ms();
-  if (is_healed_) firmware_->stay_awake();
+  const bool stays_awake = is_healed_ && !goes_on_sleeping();
+  if (stays_awake) firmware_->stay_awake();
   const int64_t quiet_ticks = firmware_->poll();
   if (!connected_ms_ && hardware_.client.state() == LinkState::up) {
     connected_ms_ = now_ms;
@@ -201,7 +218,7 @@ void Device::poll() {
   }
   int64_t wait_ms = std::max(quiet_ticks * 1'000'000 / (1'000'000 + drift_ppm_) + 1, main_loop_ms);
   bool sleeps = false;
-  if (scenario_.device.awake_ms != 0 && !is_healed_) {
+  if (scenario_.device.awake_ms != 0 && !stays_awake) {
     const int64_t left_ms = woke_ms_ + scenario_.device.awake_ms - now_ms;
     wait_ms = std::min(wait_ms, left_ms);
     sleeps = left_ms <= 0 || firmware_->may_sleep();

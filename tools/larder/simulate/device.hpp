@@ -47,6 +47,8 @@ class Device {
 
  private:
   void start_faults();
+  [[nodiscard]] bool goes_on_sleeping() const;
+  void keep_waking();
   void catch_up();
   void power_on();
   void power_off(int64_t ms);
