@@ -69,6 +69,17 @@ TEST_CASE("a wake on a broker that wants ten seconds between messages spends the
   CHECK(bench.stored().size() >= 95);
 }
 
+TEST_CASE("a full lane drains, though no wake is long enough to empty one of its sectors") {
+  BatteryNode bench(8);
+  bench.config.pace = larder::field_pace();
+  bench.wire.reachable = false;
+  bench.wake(2000);
+  bench.wire.reachable = true;
+  bench.plan.max_retry_s = bench.plan.period_s;
+  for (int i = 0; i < 60; ++i) bench.wake(0);
+  bench.require_all_stored();
+}
+
 TEST_CASE("in steady state a wake needs one round trip, sends no duplicate, and keeps its period") {
   BatteryNode bench;
   bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());

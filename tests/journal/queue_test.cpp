@@ -78,7 +78,7 @@ TEST_CASE("eviction gives up one sector, whose readings stay pending and are rep
   const uint32_t blocking = trial.journal().blocking_seq();
   REQUIRE(trial.journal().can_evict());
   trial.evict();
-  REQUIRE(trial.append(16) == Status::ok);
+  for (int i = 0; i < 5; ++i) REQUIRE(trial.append(16) == Status::ok);  // the first few fit in what was kept for marks
   trial.boot();
   const std::vector<JournalItem> gaps = gaps_in(trial.journal());
   REQUIRE(gaps.size() == 1);

@@ -122,11 +122,13 @@ class Clock {
     const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
     detail::ClockEntry entry = {
         now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_, 0};
-    // The next run may have only the stored point to check a new one against.
-    const bool is_stored_vague =
-        is_last && !is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms};
-    store_.save(entry, tick_, backlog || is_stored_vague, is_last);
+    store_.save(entry, tick_, backlog, is_last);
     may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
+  }
+
+  // The run after a sleep would have only the stored point to check a new one against, and that says little by now.
+  bool is_stored_point_vague() const {
+    return !is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms};
   }
 
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.

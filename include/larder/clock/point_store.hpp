@@ -19,7 +19,7 @@ class PointStore {
   bool is_full() const { return is_full_; }
   bool has_room_for_epoch() const { return journal_.has_room(entry_room()); }
 
-  // The last eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be believed.
+  // An eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be believed.
   bool has_room_for_point() const {
     return journal_.has_room(larger(journal_.region().sector_size() / 8, entry_room()) + entry_room());
   }

@@ -78,6 +78,10 @@ class Journal : detail::Appender {
     }
     if (count == 0) return Status::ok;
     if (state_.head >= detail::max_seq) return Status::full;
+    if (!has_room(size)) {
+      blocking_ = last_seq_under_next();
+      return Status::full;
+    }
     const Status status = write(readings, count);
     if (!status) return status;
     state_.head += static_cast<uint32_t>(count);
@@ -122,8 +126,9 @@ class Journal : detail::Appender {
   // Whether `seq` is in the sector that will be erased next, or is older.
   bool is_next_to_go(uint32_t seq) const { return seq <= last_seq_under_next(); }
 
-  // Whether `size` more bytes can be written without evicting.
-  bool has_room(uint32_t size) const { return opened_ && (room() >= size || is_next_reusable()); }
+  // Whether `size` more bytes of readings can be written without evicting. The end of the last sector is kept for
+  // recording deliveries, or a full journal that sleeps before it has emptied a sector would start again each time.
+  bool has_room(uint32_t size) const { return opened_ && (room() >= size + room_for_marks() || is_next_reusable()); }
 
   bool is_open() const { return static_cast<bool>(opened_); }
   bool is_sealed() const { return sealed_; }  // something has been written since the mount
@@ -153,6 +158,7 @@ class Journal : detail::Appender {
       detail::SectorHeader header;
       if (ring_.read_header(state_.newest.ordinal - back, header)) usage.oldest_seq = header.first_seq;
     }
+    usage.free_bytes -= detail::smaller(usage.free_bytes, room_for_marks());
     return usage;
   }
 
@@ -161,6 +167,8 @@ class Journal : detail::Appender {
   const detail::JournalState& state() const { return state_; }
 
  private:
+  uint32_t room_for_marks() const { return ring_.sector_size() / 8; }
+
   void forget() {
     saved_delivered_ = blocking_ = evicted_ = erased_ = spared_ = expected_size_ = 0;
     sealed_ = appended_ = false;

@@ -134,6 +134,7 @@ class NodeBase : public Inbox {
   void sleep(uint32_t wake_in_s) {
     if (!is_running()) return;
     save(0);
+    if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);
     if (is_connected()) {
       if (settings().heartbeat_s != 0 && parts_.heartbeat.has_news(lanes())) send_heartbeat();
       detail::announce_sleep(parts_.uplink, wake_in_s);

@@ -22,9 +22,10 @@ class Schedule {
 
   Schedule(const Uplink& uplink, const Timebase& timebase) : uplink_(uplink), timebase_(timebase) {}
 
-  Memory remember() const {
+  // `has_more` says that readings are still waiting.
+  Memory remember(bool has_more) const {
     Memory memory = learnt_;
-    if (!has_had_answer_ && spacing_ms() != 0) memory.limits.on_no_time_to_send();
+    if (has_more && (!has_had_answer_ || messages_ < 2) && spacing_ms() != 0) memory.limits.on_no_time_to_send();
     // A short wake may end before a later answer can show that a batch was dropped. An earlier one has to do.
     if (has_had_answer_ && failure_.send.lane != nullptr && failure_.send.purpose == Purpose::readings)
       memory.limits.on_dropped(failure_.message, failure_.with_connection, false);
@@ -47,8 +48,10 @@ class Schedule {
   // How long until any message may go, for a broker that counts them.
   uint32_t spacing_ms() const { return spacing_.remaining_ms(now_ms()); }
 
-  // The broker wants seconds between messages, and no batch has been answered on this connection.
-  bool is_first_answer_slow() const { return !has_had_answer_ && learnt_.limits.spacing_ms() > 2000; }
+  // The broker wants seconds between messages, and this connection may be a short wake.
+  bool are_messages_precious() const {
+    return learnt_.limits.spacing_ms() > 2000 && now_ms() - connected_ms_ < longest_wake_ms;
+  }
 
   Allowance allowance() const {
     const Pacer& pacer = learnt_.pacer;
@@ -88,15 +91,18 @@ class Schedule {
 
   void on_connected() {
     has_had_answer_ = false;
+    messages_ = 0;
+    connected_ms_ = now_ms();
     learnt_.pacer.on_connect(pace(), now_ms(), timebase_.entropy());
   }
 
   void on_connection_lost() {
-    if (spacing_.elapsed_ms(now_ms()) < hang_up_within_ms) learnt_.limits.on_hang_up(last_gap_ms_);
+    if (spacing_.elapsed_ms(now_ms()) < BrokerLimits::hang_up_within_ms) learnt_.limits.on_hang_up(last_gap_ms_);
   }
 
   // Any message has gone.
   void on_message() {
+    if (messages_ < 2) ++messages_;
     last_gap_ms_ = static_cast<uint16_t>(smaller<uint32_t>(spacing_.elapsed_ms(now_ms()), 0xFFFF));
     spacing_.start(now_ms(), learnt_.limits.spacing_ms());
   }
@@ -148,9 +154,9 @@ class Schedule {
 
  private:
   static constexpr uint8_t most_new_in_a_row = 2;
+  static constexpr uint32_t longest_wake_ms = 60000;
   static constexpr uint32_t refused_wait_ms = 50;
-  static constexpr uint32_t rare_urgent_ms = 60000;     // one urgent batch in this time may skip the spacing
-  static constexpr uint32_t hang_up_within_ms = 10000;  // of the message that a broker objects to
+  static constexpr uint32_t rare_urgent_ms = 60000;  // one urgent batch in this time may skip the spacing
 
   struct Sent {
     uint32_t at_ms;
@@ -198,8 +204,10 @@ class Schedule {
   Memory learnt_;
   Timer spacing_;  // since the last message
   TrialTimer trial_;
-  uint16_t last_gap_ms_ = 0;     // between the last two messages
-  Timer urgent_;                 // since the last urgent batch
+  uint16_t last_gap_ms_ = 0;  // between the last two messages
+  Timer urgent_;              // since the last urgent batch
+  uint32_t connected_ms_ = 0;
+  uint8_t messages_ = 0;         // sent on this connection, up to 2
   bool has_had_answer_ = false;  // on this connection
   uint8_t new_in_a_row_ = 0;     // batches that were not of a backlog
   Failure failure_ = Failure();

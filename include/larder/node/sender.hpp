@@ -41,7 +41,7 @@ class Sender {
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(), time_, Obstacle(), 0};
+    Memory memory = {schedule_.remember(outstanding() != 0), time_, Obstacle(), 0};
     for (const LaneParts& lane : lanes()) {
       memory.obstacle = lane.obstacle();
       if (memory.obstacle.is_present()) break;
@@ -135,7 +135,7 @@ class Sender {
   bool may_publish() const { return schedule_.spacing_ms() == 0; }
 
   // Where messages are scarce, a short wake must not be spent on saying that it is awake.
-  bool may_announce() const { return may_publish() && (outstanding() == 0 || !schedule_.is_first_answer_slow()); }
+  bool may_announce() const { return may_publish() && (outstanding() == 0 || !schedule_.are_messages_precious()); }
   void on_published() { schedule_.on_message(); }
 
   // Lets the journals reuse what has its receipt, once any readings whose times have changed have been taken back.
@@ -213,6 +213,9 @@ class Sender {
   bool has_made_headway() const { return backlog_batches_ >= 3; }
 
  private:
+  // The time-out is measured by the quickest database, and says little of the other.
+  static constexpr uint32_t least_second_wait_ms = 15000;
+
   const Flights& flights() const { return delivery_.flights(); }
   Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
@@ -293,7 +296,7 @@ class Sender {
         ++backlog_batches_;
       // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
       second_receipt_id_ = reply.tells_of_others() ? receipt.id : 0;
-      second_receipt_.start(now_ms(), schedule_.timeout_ms());
+      second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
     }
     if (delivery_.on_receipt(lane, receipt, !needs_time())) lane.is_refill_new = true;
     // Taking readings back has to search the flash, which this may not do inside the client's callback.

@@ -20,6 +20,8 @@ struct Departure {
 // Plain data, so it can be kept through deep sleep.
 class BrokerLimits {
  public:
+  static constexpr uint32_t hang_up_within_ms = 10000;  // of the message that a broker objects to
+
   const SizeLimit& size() const { return size_; }
   uint32_t spacing_ms() const { return spacing_.ms(); }
 
@@ -29,7 +31,8 @@ class BrokerLimits {
   void on_answer(const Departure& message, bool is_probe) {
     if (!is_probe) size_.on_receipt(message.size, message.was_cut);
     spacing_.on_answer(message.gap_ms);
-    hang_ups_ = 0;
+    // The first message of a connection passes any limit on the rate.
+    if (message.gap_ms < hang_up_within_ms) hang_ups_ = 0;
   }
 
   // A connection ended just after a message. A broker that does this to the second message of every connection gives
@@ -64,7 +67,7 @@ class BrokerLimits {
 
   SizeLimit size_;
   Spacing spacing_;
-  uint8_t hang_ups_ = 0;        // since the last answer
+  uint8_t hang_ups_ = 0;        // since a message was answered that had closely followed another
   uint8_t drops_in_a_row_ = 0;  // with no answer between them but those that showed them up
 };
 

@@ -101,7 +101,7 @@ class NodeFirmware final : public Firmware {
     } else {
       node_.poll();
     }
-    return node_.quiet_ms();
+    return wake_ ? std::min(node_.quiet_ms(), 1000U) : node_.quiet_ms();  // a wake has deadlines of its own
   }
 
   bool may_sleep() override { return wake_ ? is_wake_over_ : node_.may_sleep(); }
