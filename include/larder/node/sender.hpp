@@ -17,7 +17,9 @@ class Sender {
   struct Memory {
     Schedule::Memory schedule;
     TimeRequests time;
-    Obstacle obstacle;  // of the first lane that has one
+    Obstacle obstacle;     // of the first lane that has one
+    uint32_t unsaved_seq;  // delivered, in the first lane that had no room to record that
+    uint32_t unsaved_stream;
     uint8_t obstacle_lane;
   };
 
@@ -34,18 +36,21 @@ class Sender {
     nonce_ = timebase_.entropy();
     close();
     schedule_.start();
-    for (LaneParts& lane : lanes()) {
-      lane.start(lane.store.journal().delivered());
-      lane.on_appended(lane.store.sendable_head());
-    }
+    for (LaneParts& lane : lanes()) start_lane(lane);
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(outstanding() != 0), time_, Obstacle(), 0};
+    Memory memory = {schedule_.remember(outstanding() != 0), time_, Obstacle(), 0, 0, 0};
     for (const LaneParts& lane : lanes()) {
       memory.obstacle = lane.obstacle();
       if (memory.obstacle.is_present()) break;
       ++memory.obstacle_lane;
+    }
+    for (const LaneParts& lane : lanes()) {
+      const Journal& journal = lane.store.journal();
+      if (journal.unsaved() == 0 || memory.unsaved_seq != 0) continue;
+      memory.unsaved_seq = journal.delivered();
+      memory.unsaved_stream = static_cast<uint32_t>(journal.stream());
     }
     return memory;
   }
@@ -55,6 +60,11 @@ class Sender {
     time_ = memory.time;
     uint8_t index = 0;
     for (LaneParts& lane : lanes()) {
+      Journal& journal = lane.store.journal();
+      if (memory.unsaved_seq != 0 && memory.unsaved_stream == static_cast<uint32_t>(journal.stream())) {
+        journal.release(memory.unsaved_seq);
+        start_lane(lane);
+      }
       if (index++ == memory.obstacle_lane) lane.recall(memory.obstacle);
     }
   }
@@ -215,6 +225,11 @@ class Sender {
  private:
   // The time-out is measured by the quickest database, and says little of the other.
   static constexpr uint32_t least_second_wait_ms = 15000;
+
+  static void start_lane(LaneParts& lane) {
+    lane.start(lane.store.journal().delivered());
+    lane.on_appended(lane.store.sendable_head());
+  }
 
   const Flights& flights() const { return delivery_.flights(); }
   Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
