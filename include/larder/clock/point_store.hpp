@@ -80,7 +80,11 @@ class PointStore {
     if (!wrote) return;
     // An entry that only repeats the points stands in for the one before it.
     if (!with_news && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
-    if (is_vital && journal_.unsaved() != 0) journal_.flush();  // the next start has to see the room that was made
+    if (is_vital) {
+      // The next start has to see that there is still room.
+      make_room();
+      if (journal_.unsaved() != 0) journal_.flush();
+    }
     newest_ = entry;
     found_until_ = 0;
     if (quick_stores_ < max_quick_stores) ++quick_stores_;

@@ -93,11 +93,15 @@ void Device::heal() {
   if (goes_on_sleeping()) keep_waking();
 }
 
-// Work that never fits one wake shows only if the device goes on sleeping. A broker's limits may need longer wakes.
+// Work that never fits one wake shows only if the device goes on sleeping. A slow path, or a broker's limits, may
+// need longer wakes.
 bool Device::goes_on_sleeping() const {
   const DevicePlan& plan = scenario_.device;
-  return plan.awake_ms >= 30'000 && plan.carry && scenario_.broker.max_packet == 0 &&
-         scenario_.broker.messages_per_s == 0;
+  int64_t answer_ms = 0;
+  for (const ReceiverPlan& receiver : scenario_.receivers)
+    answer_ms = std::max<int64_t>(answer_ms, int64_t{scenario_.link.round_trip_ms} + receiver.options.commit_ms);
+  const bool has_limits = scenario_.broker.max_packet != 0 || scenario_.broker.messages_per_s != 0;
+  return plan.carry && !has_limits && plan.awake_ms >= std::max<int64_t>(30'000, 8 * answer_ms);
 }
 
 void Device::keep_waking() {
