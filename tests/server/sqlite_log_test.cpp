@@ -1,6 +1,8 @@
 // A start after a crash: it reads little, and still refuses a log that is another copy's.
 #include "bench.hpp"
 #include "sqlite_steps.hpp"
+#include "store/big_endian.hpp"
+#include "store/sqlite.hpp"
 
 namespace larder::server::test {
 namespace {
@@ -12,7 +14,66 @@ std::string copy_as_crashed(const std::string& file, const Scratch& folder) {
   return copy;
 }
 
+// While it lives, every commit stays in the log.
+cli::sqlite::Connection hold_back_checkpoints(const std::string& file) {
+  cli::sqlite::Connection db(file, SQLITE_OPEN_READWRITE);
+  db.execute("PRAGMA journal_mode = WAL; PRAGMA wal_checkpoint(TRUNCATE); BEGIN; SELECT * FROM larder_schema");
+  return db;
+}
+
+// Starts on the files as a kill would leave them after each page of a checkpoint.
+void check_each_cut_of_checkpoint(const std::string& db) {
+  constexpr size_t page_size = 4096;
+  const std::string readings = ask(db, "SELECT count(*), sum(seq) FROM readings");
+  const std::string log = rig::read_file(db + "-wal");
+  std::map<size_t, std::string> pages;
+  for (size_t at = 32; at < log.size(); at += 24 + page_size)
+    pages[cli::big_endian_at(log, at)] = log.substr(at + 24, page_size);
+  REQUIRE(pages.size() > 20);
+  std::string contents = rig::read_file(db);
+  for (const auto& [number, bytes] : pages) {
+    CAPTURE(number);
+    const Scratch folder;
+    const std::string file = copy_as_crashed(db, folder);
+    rig::write_file(file, contents);
+    REQUIRE_NOTHROW(cli::open_store(file, cli::Access::write));
+    CHECK(ask(file, "SELECT count(*), sum(seq) FROM readings") == readings);
+    contents.resize(std::max(contents.size(), number * page_size));
+    contents.replace((number - 1) * page_size, page_size, bytes);
+  }
+}
+
 }  // namespace
+
+TEST_CASE("a kill while an upgrade's log is moved into the file is not taken for damage") {
+  const Scratch folder;
+  const std::string db = larder::test::schema_1_database("sqlite", folder);
+  ask(db,
+      "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) "
+      "INSERT INTO readings SELECT 'many', 'main', 'aa', i, i, 'synced', i, '{}' FROM n");
+  const auto reader = hold_back_checkpoints(db);
+  const auto store = cli::open_store(db, cli::Access::write);
+  check_each_cut_of_checkpoint(db);
+}
+
+TEST_CASE("a log with a VACUUM in it is taken over its own file, and not over another program's") {
+  Bench bench("sqlite");
+  bench.send(readings(1, 200));
+  const auto reader = hold_back_checkpoints(bench.db());
+  for (Seq seq = 201; seq <= 205; ++seq) bench.send(readings(seq, seq));
+  ask(bench.db(), "VACUUM");
+  bench.send(readings(206, 206));
+  CHECK_NOTHROW(cli::open_store(bench.db(), cli::Access::write));  // as prune does, beside the receiver
+  check_each_cut_of_checkpoint(bench.db());
+
+  const Scratch folder;
+  const std::string other = folder.path() / "other.db";
+  cli::sqlite::Connection(other, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE).execute("CREATE TABLE mine (a)");
+  const std::string file = copy_as_crashed(bench.db(), folder);
+  rig::write_file(file, rig::read_file(other));
+  CHECK_THROWS_WITH(cli::open_store(file, cli::Access::write), Catch::Contains("not a Larder database"));
+  CHECK((rig::read_file(file) == rig::read_file(other)));
+}
 
 TEST_CASE("a start after a crash does the same work for any size of database") {
   const auto work_of_start = [](Seq batches) {

@@ -29,8 +29,9 @@ bool has_larder_schema(sqlite::Connection& db) {
 bool is_larder_file(const std::filesystem::path& file) {
   try {
     sqlite::Connection db = sqlite::open_without_log(file);
-    return has_larder_schema(db);
+    return has_larder_schema(db) || is_half_rebuilt(file);
   } catch (const sqlite::Error& error) {
+    if (error.is_corruption() && is_half_rebuilt(file)) return true;
     if (error.code() != SQLITE_NOTADB) throw;
     return false;
   }

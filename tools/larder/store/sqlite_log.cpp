@@ -5,6 +5,7 @@
 
 #include <array>
 #include <fstream>
+#include <set>
 #include <utility>
 
 #include "common/failure.hpp"
@@ -18,22 +19,57 @@ std::filesystem::path wal_of(const std::filesystem::path& file) {
   return std::filesystem::weakly_canonical(file) += "-wal";
 }
 
-// The format is at https://www.sqlite.org/fileformat.html#the_write_ahead_log
-std::int64_t commits_that_change_page(const std::filesystem::path& wal, std::int64_t page) {
-  std::ifstream log(wal, std::ios::binary);
-  std::array<char, 32> header{};
-  std::array<char, 24> frame{};
-  log.read(header.data(), header.size());
+// Goes through a log's frames. The format is at https://www.sqlite.org/fileformat.html#the_write_ahead_log
+class WalFrames {
+ public:
+  explicit WalFrames(const std::filesystem::path& file) : log_(wal_of(file), std::ios::binary) {
+    log_.read(header_.data(), header_.size());
+  }
+
   // Frames with other salts are left over from before the log was last started afresh.
-  const auto has_our_salts = [&] { return std::equal(&frame[8], &frame[16], &header[16]); };
+  bool next() {
+    log_.seekg(next_at_);
+    next_at_ += static_cast<std::streamoff>(frame_.size() + page_size());
+    return log_.read(frame_.data(), frame_.size()) && std::equal(&frame_[8], &frame_[16], &header_[16]);
+  }
+
+  [[nodiscard]] std::int64_t page() const { return big_endian_at(frame_, 0); }
+  [[nodiscard]] bool ends_a_commit() const { return big_endian_at(frame_, 4) != 0; }
+
+  // At most once for a frame.
+  std::string read_page() {
+    std::string bytes(page_size(), '\0');
+    log_.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    return bytes;
+  }
+
+ private:
+  [[nodiscard]] size_t page_size() const { return std::min<size_t>(big_endian_at(header_, 8), 65536); }
+
+  std::ifstream log_;
+  std::array<char, 32> header_{};
+  std::array<char, 24> frame_{};
+  std::streamoff next_at_ = sizeof header_;
+};
+
+std::int64_t commits_that_change(const std::filesystem::path& file, const std::set<std::int64_t>& pages) {
+  WalFrames frames(file);
   std::int64_t commits = 0;
-  for (bool is_changed = false; log.read(frame.data(), frame.size()) && has_our_salts();) {
-    is_changed = is_changed || big_endian_at(frame, 0) == page;
-    const bool ends_a_commit = big_endian_at(frame, 4) != 0;
-    if (ends_a_commit && std::exchange(is_changed, false)) ++commits;
-    log.seekg(big_endian_at(header, 8), std::ios::cur);
+  for (bool is_changed = false; frames.next();) {
+    is_changed = is_changed || pages.count(frames.page()) != 0;
+    if (frames.ends_a_commit() && std::exchange(is_changed, false)) ++commits;
   }
   return commits;
+}
+
+// It reads through SQLite, since closing a descriptor of our own would drop this process's locks on the file.
+bool file_begins_with(const std::filesystem::path& file, const std::string& bytes) {
+  const sqlite::Connection db = sqlite::open_immutable(file);
+  sqlite3_file* opened = nullptr;
+  std::string start(bytes.size(), '\0');
+  return sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &opened) == SQLITE_OK &&
+         opened->pMethods->xRead(opened, start.data(), static_cast<int>(start.size()), 0) == SQLITE_OK &&
+         start == bytes;
 }
 
 enum class WalFit { fits, file_is_older, unknown };
@@ -46,8 +82,11 @@ WalFit compare_commit_counts(sqlite::Connection& db, const std::filesystem::path
   const std::int64_t with_log = db.integer(count);
   sqlite::Connection bare = sqlite::open_without_log(file);
   const std::int64_t in_file = bare.integer(count);
-  const std::int64_t page = db.integer("SELECT rootpage FROM sqlite_master WHERE name = 'larder_counters'");
-  if (in_file < with_log - commits_that_change_page(wal_of(file), page)) return WalFit::file_is_older;
+  // Commits before a VACUUM in the log changed the page that the file has the count on, and later ones another.
+  constexpr const char* page = "SELECT rootpage FROM sqlite_master WHERE name = 'larder_counters'";
+  if (in_file < with_log - commits_that_change(file, {db.integer(page), bare.integer(page)})) {
+    return is_half_rebuilt(file) ? WalFit::unknown : WalFit::file_is_older;
+  }
   return in_file <= with_log && bare.integer(layout) == db.integer(layout) ? WalFit::fits : WalFit::unknown;
 } catch (const sqlite::Error& error) {
   if (error.code() != SQLITE_ERROR && !error.is_corruption()) throw;
@@ -68,6 +107,18 @@ bool is_sound_database(sqlite::Connection& db, const std::filesystem::path& file
 bool has_wal_frames(const std::filesystem::path& file) {
   std::error_code absent;
   return std::filesystem::file_size(wal_of(file), absent) != 0 && !absent;
+}
+
+// SQLite moves a log's pages into the file in order, so the first page shows that it had begun.
+bool is_half_rebuilt(const std::filesystem::path& file) {
+  bool has_begun = false;
+  bool has_our_schema = false;
+  for (WalFrames frames(file); !(has_begun && has_our_schema) && frames.next();) {
+    const std::string page = frames.read_page();
+    has_begun = has_begun || (frames.page() == 1 && file_begins_with(file, page));
+    has_our_schema = has_our_schema || page.find("CREATE TABLE larder_schema ") != std::string::npos;
+  }
+  return has_begun && has_our_schema;
 }
 
 void check_wal_fits(sqlite::Connection& db, const std::filesystem::path& file) {

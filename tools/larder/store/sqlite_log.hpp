@@ -13,6 +13,10 @@ namespace larder::cli {
 
 bool has_wal_frames(const std::filesystem::path& file);
 
+// True if the log rewrites Larder's schema, as an upgrade or VACUUM does, and was being moved into this very file.
+// Until that ends, the file makes no sense without the log. It changes nothing.
+bool is_half_rebuilt(const std::filesystem::path& file);
+
 // Throws Failure if it does not fit. Where the counts cannot tell, this reads the whole database, and says so.
 void check_wal_fits(sqlite::Connection& db, const std::filesystem::path& file);
 
