@@ -47,6 +47,18 @@ TEST_CASE("rows that another program inserts or changes get cursors, and none is
              Catch::Matches("2026-01-01.00:00:00.007Z?"));
 }
 
+TEST_CASE("a change that SQLite is told to skip leaves the reading as it was") {
+  Bench bench("sqlite");
+  bench.send(readings(1, 3));
+  const std::string before = ask(bench.db(), "SELECT * FROM readings_by_cursor");
+  for (const std::string change : {"seq = 2", "ts = NULL", "device = NULL"}) {
+    ask(bench.db(), "UPDATE OR IGNORE readings SET " + change + " WHERE seq = 1");
+    CHECK(ask(bench.db(), "SELECT * FROM readings_by_cursor") == before);
+  }
+  ask(bench.db(), "UPDATE OR IGNORE readings SET device = 'other', seq = 2 WHERE seq = 1");
+  CHECK(ask(bench.db(), "SELECT seq FROM readings WHERE device = 'other'") == "2");
+}
+
 TEST_CASE("cursors do not go back when an older copy is restored") {
   Bench bench(GENERATE("sqlite", "postgres"));
   bench.send(readings(1, 50));

@@ -64,9 +64,12 @@ CREATE TRIGGER larder_delete INSTEAD OF DELETE ON readings BEGIN
   DELETE FROM larder_readings WHERE stream_id = {old_id} AND seq = old.seq;
 END;
 CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
-  DELETE FROM larder_readings WHERE stream_id = {old_id} AND seq = old.seq;
-  INSERT INTO readings VALUES (new.device, new.lane, new.stream, new.seq, new.ts, new.time_quality, new.received_at,
-                               new.payload, new.device_ts);
+  INSERT INTO larder_stream_ids (device, lane, stream) SELECT new.device, new.lane, new.stream WHERE {new_id} IS NULL;
+  UPDATE larder_counters SET cursor = cursor + 1;
+  UPDATE larder_readings SET cursor = (SELECT cursor FROM larder_counters), stream_id = {new_id}, seq = new.seq,
+    ts = new.ts, quality = {quality_code}, received_at = new.received_at, payload = new.payload,
+    device_ts = new.device_ts
+  WHERE stream_id = {old_id} AND seq = old.seq;
 END;
 )sql";
 
