@@ -11,8 +11,11 @@ TEST_CASE("a table that is partitioned under a running receiver holds each readi
   bench.now = in_2031;
   bench.send({1, 2, {record(1, "{}", estimated_at(noon)), record(2)}});
   const std::string page = rig::read_file(LARDER_SOURCE_DIR "/docs/operators/age.md");
-  const size_t start = page.find("BEGIN;");
-  ask(bench.db(), page.substr(start, page.find("```", start) - start));
+  const auto run_from_page = [&](const char* first_words) {
+    const size_t start = page.find(first_words);
+    ask(bench.db(), page.substr(start, page.find("```", start) - start));
+  };
+  run_from_page("BEGIN;");
 
   bench.send({1, 3, {record(1, "{}", synced_at(in_2028)), record(2), record(3, "{}", synced_at(in_2031))}});
   // Each copy of an undated reading has another time, so no unique index that includes the time could catch it.
@@ -24,8 +27,10 @@ TEST_CASE("a table that is partitioned under a running receiver holds each readi
   CHECK(ask(bench.db(), "SELECT count(*) FROM pg_index WHERE indrelid = 'readings_2028'::regclass") == "4");
   CHECK(bench.total().duplicates == 3);
 
+  CHECK_THROWS_WITH(run_from_page("DO $$"), Catch::Contains("not empty"));
   REQUIRE(cli::run_prune({bench.db(), "2028-01-01"}) == 0);
-  ask(bench.db(), "DROP TABLE readings_until_2028");
+  run_from_page("DO $$");
+  CHECK(ask(bench.db(), "SELECT count(to_regclass('readings_until_2028'))") == "0");
   bench.send(readings(2, 2));
   CHECK(ask(bench.db(), "SELECT seq FROM readings ORDER BY seq") == "1\n3\n4");
 }
