@@ -71,7 +71,7 @@ TEST_CASE("a pruned reading that is sent again is not stored, and a late or a di
 TEST_CASE("prune keeps what a feed has yet to republish") {
   ON_EACH_DATABASE();
   send_minutes(field, "a", 3, 4);
-  ask(field.db(), "INSERT INTO larder_feeds SELECT 'feed', max(cursor), '', 0 FROM readings_by_cursor");
+  ask(field.db(), "INSERT INTO larder_feeds SELECT 'feed', max(cursor), '', 0, NULL FROM readings_by_cursor");
   send_minutes(field, "a", 1, 2);
   prune_before_minute(field, 9);
   CHECK(stored_seqs(field) == "1\n2");

@@ -141,6 +141,65 @@ TEST_CASE("what a killed receiver had stored and not republished shows as lag, a
   CHECK(seqs == "132");
 }
 
+TEST_CASE("export warns of readings that are pruned while it waits for a slow consumer, and of no others") {
+  TestRig rig;
+  rig.broker().start();
+  rig.start_receiver().await_log("subscribed to");
+  const std::string db = rig.layout().database;
+  Crowd(rig.broker().port(), {26, 4}).run();
+  const Words follow{LARDER_PROGRAM, "export", "--db", db, "--format", "jsonl", "--follow"};
+  rig::Child quick(rig.path(), "quick", follow);
+  await_consumed(quick, 3120);
+  // This consumer takes one line, and the rest only after the pruning. A pipe holds less than a page of lines.
+  const std::string pipeline =
+      R"("$0" export --db "$1" --format jsonl --after 0 | { read -r _; "$0" prune --db "$1" --before 2100-01-01; wc -l; })";
+  rig::Child slow(rig.path(), "slow", {rig::find_program("sh"), "-c", pipeline, LARDER_PROGRAM, db});
+  slow.await_log("have been pruned");
+  CHECK_THAT(slow.output(), Contains("Pruned 3120 readings"));
+  Peer(rig, {"larder/+/down/receipt"}).deliver("gate", one_reading_batch(1));
+  await_consumed(quick, 3121);
+  CHECK(quick.log().empty());
+}
+
+TEST_CASE("a replay is not begun again by a restart with the same options") {
+  TestRig rig;
+  rig.broker().start();
+  const std::string db = database_of_kind(rig, GENERATE("sqlite", "postgres"));
+  Peer peer(rig, {"larder/#"});
+  int seq = 0;
+  const auto seqs_after_a_run_with = [&](const Words& options, size_t count) {
+    rig::Child receiver(rig.path(), "receiver", republisher(rig.broker().url(), db, options));
+    receiver.await_log("subscribed to");
+    peer.deliver("gate", one_reading_batch(++seq));
+    std::string seqs;
+    for (const std::string& message : peer.await_count("larder/gate/stored/main", count))
+      seqs += nlohmann::json::parse(message).at("seq").dump();
+    REQUIRE(receiver.terminate() == 0);
+    return seqs;
+  };
+  const Words replay{"--republish-after", "0"};
+  CHECK(seqs_after_a_run_with({}, 1) == "1");
+  CHECK(seqs_after_a_run_with(replay, 3) == "112");
+  CHECK(seqs_after_a_run_with(replay, 4) == "1123");
+  CHECK(seqs_after_a_run_with({}, 5) == "11234");
+  CHECK(seqs_after_a_run_with(replay, 10) == "1123412345");
+}
+
+TEST_CASE("a feed whose row is lost under a running receiver goes on where it was") {
+  TestRig rig;
+  rig.broker().start();
+  const std::string db = database_of_kind(rig, GENERATE("sqlite", "postgres"));
+  Peer peer(rig, {"larder/#"});
+  rig::Child receiver(rig.path(), "receiver", republisher(rig.broker().url(), db));
+  receiver.await_log("subscribed to");
+  ask(db, "DELETE FROM larder_feeds");
+  peer.deliver("gate", one_reading_batch(1));
+  REQUIRE(rig::eventually([&] { return ask(db, "SELECT count(*) FROM larder_feeds") == "1"; }));
+  peer.deliver("gate", one_reading_batch(2));
+  CHECK_THAT(peer.await_count("larder/gate/stored/main", 2).at(1), Contains(R"("seq":2,)"));
+  CHECK_THAT(receiver.log(), !Contains("another receiver now"));
+}
+
 TEST_CASE("a member of a group goes on with the feed of one that has stopped or died") {
   TestRig rig;
   rig.broker().start();

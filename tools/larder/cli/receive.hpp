@@ -19,7 +19,7 @@ inline void add_republish_options(CLI::App& command, RepublishOptions& options) 
       ->check(CLI::IsMember({"flat", "values"}))
       ->capture_default_str()
       ->needs(on);
-  command.add_option("--republish-after", options.after, "Go back to this cursor first; 0 is the start")
+  command.add_option("--republish-after", options.after, "Go back to this cursor, once; 0 is the start")
       ->type_name("CURSOR")
       ->needs(on);
 }

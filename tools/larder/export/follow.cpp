@@ -1,5 +1,7 @@
 #include "export/follow.hpp"
 
+#include <utility>
+
 #include "common/stop_signal.hpp"
 #include "common/trouble.hpp"
 #include "export/json_line.hpp"
@@ -13,8 +15,12 @@ namespace {
 
 class Follower {
  public:
-  Follower(const ExportOptions& options, Selection selection, Cursor cursor)
-      : selection_(std::move(selection)), cursor_(cursor), changes_(options.db), output_(options.out, options.db) {}
+  Follower(const ExportOptions& options, Selection selection, Cursor cursor, Cursor pruned)
+      : selection_(std::move(selection)),
+        cursor_(cursor),
+        pruned_(pruned),
+        changes_(options.db),
+        output_(options.out, options.db) {}
 
   // The end is fixed beforehand, or a busy receiver could keep a slow consumer from ever reaching it.
   void write_through(Cursor last) {
@@ -45,6 +51,9 @@ class Follower {
   // False if there was nothing new.
   bool write_page() {
     const std::vector<Change> page = changes_.after(cursor_);
+    // Asked after the page, so that nothing can be pruned from it unnoticed.
+    const Cursor pruned = changes_.highest_pruned();
+    if (pruned > std::max(std::exchange(pruned_, pruned), cursor_)) warn_of_pruning_after(cursor_);
     std::string lines;
     for (const auto& [cursor, key, reading] : page) {
       const ReadingView view{key.device,          key.lane,        key.stream,
@@ -60,6 +69,7 @@ class Follower {
 
   Selection selection_;
   Cursor cursor_;
+  Cursor pruned_;  // the highest pruned cursor at the last look
   Changes changes_;
   Output output_;
 };
@@ -70,7 +80,8 @@ void export_after_cursor(const ExportOptions& options) {
   std::optional<Snapshot> snapshot(options.db);
   const Cursor first = starting_cursor(*snapshot, "--after", options.after.value_or("0"));
   const Cursor last = newest_cursor(*snapshot);
-  Follower follower(options, resolve_selection(*snapshot, options.selection, wall_clock_ms()), first);
+  Follower follower(options, resolve_selection(*snapshot, options.selection, wall_clock_ms()), first,
+                    pruned_cursor(*snapshot));
   snapshot.reset();  // while it is open, SQLite's log grows and PostgreSQL cannot vacuum
   if (options.follow) {
     follower.follow();

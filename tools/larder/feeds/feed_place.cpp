@@ -10,13 +10,21 @@ constexpr std::int64_t feed_hold_ms = 10'000;
 }  // namespace
 
 void FeedPlace::create_at(Cursor cursor) {
-  change("INSERT INTO larder_feeds VALUES (?1, ?2, '', 0) ON CONFLICT DO NOTHING", {topic_, cursor});
+  change("INSERT INTO larder_feeds VALUES (?1, ?2, '', 0, NULL) ON CONFLICT DO NOTHING", {topic_, cursor});
 }
 
-void FeedPlace::move_to(Cursor cursor) {
-  change("UPDATE larder_feeds SET cursor = ?2, holder = ?3, held_until = ?4 WHERE topic = ?1",
-         {topic_, cursor, receiver_, wall_clock_ms() + feed_hold_ms});
+bool FeedPlace::replay_after(Cursor cursor) {
+  bool is_new = false;
+  server::Transaction transaction(store_);
+  store_.session().query(
+      "UPDATE larder_feeds SET cursor = ?2, replayed_after = ?2, holder = ?3, held_until = ?4 "
+      "WHERE topic = ?1 AND coalesce(replayed_after, -1) <> ?2 RETURNING 1",
+      {topic_, cursor, receiver_, wall_clock_ms() + feed_hold_ms}, [&is_new](const sql::Row&) { is_new = true; });
+  transaction.commit();
+  return is_new;
 }
+
+void FeedPlace::forget_replay() { change("UPDATE larder_feeds SET replayed_after = NULL WHERE topic = ?1", {topic_}); }
 
 std::optional<Cursor> FeedPlace::hold(std::optional<Cursor> reached) {
   // A hold that ends far ahead was made by a wrong clock.

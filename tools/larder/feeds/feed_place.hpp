@@ -15,8 +15,9 @@ class FeedPlace {
 
   // Does nothing if the feed exists.
   void create_at(Cursor cursor);
-  // Takes the feed from whoever has it.
-  void move_to(Cursor cursor);
+  // Moves the feed there, and takes it from whoever has it. False, with no change, if that was also the last replay.
+  bool replay_after(Cursor cursor);
+  void forget_replay();
 
   // Keeps the feed for a few seconds more, or takes it if its receiver has fallen silent. `reached` is recorded if the
   // feed was still ours. Returns the feed's cursor, or nothing if another receiver has it.

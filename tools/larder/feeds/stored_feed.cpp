@@ -23,7 +23,14 @@ void StoredFeed::start() {
   const Cursor first =
       options_.after ? starting_cursor(snapshot, "--republish-after", *options_.after) : newest_cursor(snapshot);
   place_.create_at(first);
-  if (options_.after) place_.move_to(first);
+  if (!options_.after) {
+    place_.forget_replay();
+  } else if (!place_.replay_after(first)) {
+    log_line(
+        fmt::format("--republish-after {} was applied at an earlier start, so the feed goes on where it was. To "
+                    "replay again, first start once without it",
+                    first));
+  }
 }
 
 void StoredFeed::poll(size_t max_bytes) {
@@ -54,6 +61,11 @@ void StoredFeed::keep_place() {
   const std::chrono::seconds pause(acknowledged_ && acknowledged_ == recorded_ ? 3 : 1);
   if (recorded_at_ && now - *recorded_at_ < pause) return;
   recorded_ = place_.hold(acknowledged_);
+  if (!recorded_ && acknowledged_) {
+    // Unless another receiver has the feed, its row is gone: deleted, or missing from a replica that took over.
+    place_.create_at(*acknowledged_);
+    recorded_ = place_.hold(acknowledged_);
+  }
   recorded_at_ = now;
   if (recorded_ == acknowledged_) return;
   log_line(recorded_ ? fmt::format("republishing on {} after cursor {}", topic_.text(), *recorded_)

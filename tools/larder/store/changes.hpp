@@ -22,6 +22,9 @@ class Changes {
   // The next page, in the order of the cursors. Empty if there is nothing yet. Throws as LastingReader does.
   std::vector<Change> after(Cursor cursor);
 
+  // As pruned_cursor(), but now.
+  Cursor highest_pruned();
+
   void close() { reader_.close(); }
 
  private:

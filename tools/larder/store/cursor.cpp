@@ -23,9 +23,13 @@ Cursor one_cursor(Snapshot& snapshot, const std::string& sql) {
   return cursor;
 }
 
+}  // namespace
+
 Cursor pruned_cursor(Snapshot& snapshot) { return one_cursor(snapshot, "SELECT pruned_cursor FROM larder_schema"); }
 
-}  // namespace
+void warn_of_pruning_after(Cursor cursor) {
+  log_line(fmt::format("some readings after cursor {} have been pruned", cursor));
+}
 
 Cursor cursor_floor() { return (wall_clock_ms() - cursor_epoch) * cursors_per_ms; }
 
@@ -52,7 +56,7 @@ Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::s
     log_line(fmt::format(
         "the database ends before cursor {}, as after a restore. What it stores from now on will follow", cursor));
   } else if (cursor != 0 && cursor < pruned_cursor(snapshot)) {
-    log_line(fmt::format("some readings after cursor {} have been pruned", cursor));
+    warn_of_pruning_after(cursor);
   }
   return cursor;
 }

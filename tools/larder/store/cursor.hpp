@@ -18,6 +18,10 @@ Cursor cursor_floor();
 // About when that cursor was given. For one that an upgrade gave, a time long ago.
 server::UnixMs time_of_cursor(Cursor cursor);
 
+// The highest of any reading that was pruned, or 0.
+Cursor pruned_cursor(Snapshot& snapshot);
+void warn_of_pruning_after(Cursor cursor);
+
 // The highest of any reading that is stored or was pruned, or 0.
 Cursor newest_cursor(Snapshot& snapshot);
 

@@ -88,7 +88,7 @@ ALTER TABLE larder_schema ADD COLUMN damage TEXT;
 ALTER TABLE larder_schema ADD COLUMN pruned_cursor {integer} DEFAULT 0;
 
 CREATE TABLE larder_feeds (
-  topic {name}, cursor {integer}, holder {name}, held_until {integer},
+  topic {name}, cursor {integer}, holder {name}, held_until {integer}, replayed_after BIGINT,
   PRIMARY KEY (topic)
 ) {keyed};
 
