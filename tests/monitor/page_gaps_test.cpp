@@ -34,6 +34,25 @@ TEST_CASE("readings lost at the start are before the first that is left, and sho
   CHECK(page.texts(".period .earlier").empty());
 }
 
+TEST_CASE("a loss among pruned readings is listed, and not drawn beside the oldest that is left") {
+  Field field;
+  field.wait(600 * hour_ms);
+  send_hourly(field, "probe", 1, 10);
+  field.lose("probe", 11, 60, "evicted");
+  send_hourly(field, "probe", 61, 500);
+  field.lose("probe", 501, 510, "damaged");
+  send_hourly(field, "probe", 511, 600);
+  larder::test::ask(field.db(), "DELETE FROM readings WHERE seq <= 400");
+
+  Page page(field);
+  page.open("probe");
+  CHECK_THAT(page.text(".gaps li"), Catch::StartsWith("Seqs 11 to 60 50 lost: dropped to make room Before "));
+  CHECK(page.texts(".gaps button") == Page::Texts{"Seqs 501 to 510"});
+  CHECK(page.number("$$('.plot rect.lost').length") == 1);
+  CHECK(page.number("$$('.period rect.lost').length") == 1);
+  CHECK(page.texts(".period .earlier").size() == 1);
+}
+
 TEST_CASE("a small loss ends at the message that declared it, and looks as small as it is") {
   ON_EACH_DATABASE();
   field.wait(200 * hour_ms);

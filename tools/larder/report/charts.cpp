@@ -41,11 +41,12 @@ server::UnixMs latest_time_of(const Gap& gap, const std::vector<server::Lane>& l
   return told_at < gap.before.ts ? gap.after.ts : std::min(told_at, gap.after.ts);
 }
 
-// `from` is 0 if no stored reading is before the gap.
+// `from` is 0 if no stored reading is before the gap, and "next_seq" if none is after it.
 std::string gap_as_json(const Gap& gap, server::UnixMs from, server::UnixMs to) {
-  return fmt::format(R"({{"stream":{},"first_seq":{},"last_seq":{},"reason":{},"cause":{},"from":{},"to":{}}})",
-                     as_json_string(gap.key.stream), gap.span.range.first, gap.span.range.last,
-                     as_json_string(gap.span.reason), as_json_string(explain_loss(gap.span.reason).cause), from, to);
+  return fmt::format(
+      R"({{"stream":{},"first_seq":{},"last_seq":{},"next_seq":{},"reason":{},"cause":{},"from":{},"to":{}}})",
+      as_json_string(gap.key.stream), gap.span.range.first, gap.span.range.last, gap.after.seq,
+      as_json_string(gap.span.reason), as_json_string(explain_loss(gap.span.reason).cause), from, to);
 }
 
 void add_reading(LaneChart& lane, const ReadingView& reading) {

@@ -19,7 +19,7 @@ class LaneChart {
     this.view = { first: 0, last: 0 };
     this.area = { first: 0, last: 0 }; // the pixels across the plot that show `view`
     /** What the cursor can rest on, in order of time. */
-    this.stops = [...lane.points, ...lane.gaps].sort((a, b) => middle_of(a) - middle_of(b));
+    this.stops = [...lane.points, ...lane.gaps.filter((gap) => gap.is_drawn)].sort((a, b) => middle_of(a) - middle_of(b));
     this.chosen = -1;
 
     this.panels = lane.keys.map((_, key) => new Panel(lane, key));

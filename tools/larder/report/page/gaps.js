@@ -42,11 +42,14 @@ const place_gaps = (gaps, points) => {
   const pace = median_of(points.slice(1).map((point, i) => (point.first - points[i].first) / points[i].count));
   return adjoining(gaps).flatMap((group) => {
     const seqs = { first: group[0].first_seq - 1, last: group[group.length - 1].last_seq };
-    const time_after = scale(seqs, band_of(group, points, pace));
+    // With the readings on both sides pruned, it may be any time before the oldest that is left.
+    const is_drawn = group[0].from !== 0 || group[0].next_seq <= seqs.last + 1;
+    const time_after = is_drawn ? scale(seqs, band_of(group, points, pace)) : () => Infinity;
     return group.map((gap) => /** @type {Gap} */ ({
       ...gap,
       kind: gap.reason ? "lost" : "pending",
       count: seqs_in(gap),
+      is_drawn,
       first: Math.min(time_after(gap.first_seq - 1), gap.to),
       last: Math.min(time_after(gap.last_seq), gap.to),
     }));
@@ -74,7 +77,7 @@ function gap_list(gaps, show) {
   const list = html("ul", { class: "gaps", "aria-label": "Missing readings" });
   /** @param {Gap} gap */
   const item = (gap) => html("li", {},
-    html("span", {}, show ? button(seqs_text(gap), () => show(gap)) : seqs_text(gap)),
+    html("span", {}, show && gap.is_drawn ? button(seqs_text(gap), () => show(gap)) : seqs_text(gap)),
     html("span", { title: gap.reason }, fate_text(gap)),
     html("span", { class: "quiet" }, when_text(gap)));
   const more = button("", () => {

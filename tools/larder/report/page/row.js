@@ -47,8 +47,10 @@ class DeviceRow {
     this.has_strip = true;
     const lanes = (await read_lanes(this.rank)) ?? [];
     draw_strip(this.strip, lanes, view, 280);
-    if (lanes.some(({ gaps }) => gaps.some((gap) => gap.kind === "lost" && gap.first < view.first))) {
-      this.strip.before(html("span", { class: "earlier critical", title: `Readings were lost before ${date_text(view.first)}` }, "\u25C2"));
+    const unseen = lanes.flatMap(({ gaps }) => gaps.filter((gap) => gap.kind === "lost" && (gap.first < view.first || !gap.is_drawn)));
+    if (unseen.length) {
+      const end = unseen.reduce((latest, gap) => Math.max(latest, gap.first), view.first);
+      this.strip.before(html("span", { class: "earlier critical", title: `Readings were lost before ${date_text(end)}` }, "\u25C2"));
     }
   }
 

@@ -20,7 +20,7 @@ function stretches(items, x, least_width) {
 
 /** @type {(gaps: Gap[], kind: string, view: Period, x: Scale) => Period[]} */
 const gap_stretches = (gaps, kind, view, x) =>
-  stretches(gaps.filter((gap) => gap.kind === kind && overlaps(gap, view)), x, 4);
+  stretches(gaps.filter((gap) => gap.is_drawn && gap.kind === kind && overlaps(gap, view)), x, 4);
 
 /**
  * A stretch is marked for any reading in it, however few. Heights tell the marks apart without colour.

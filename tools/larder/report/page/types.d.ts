@@ -33,7 +33,9 @@ interface Fleet extends Period {
 // From charts.cpp and columns.cpp. A value is null for a break in the line, and "" where the key was not mentioned.
 type Value = number | null | "";
 interface KeyColumns { scale: number; values: Value[]; later_values?: Value[] }
-interface SeqGap { stream: string; first_seq: number; last_seq: number; reason: string; cause: string; from: number; to: number }
+interface SeqGap {
+  stream: string; first_seq: number; last_seq: number; next_seq: number; reason: string; cause: string; from: number; to: number;
+}
 interface Columns extends Record<"first" | "span" | "live" | "backfilled" | "estimated", number[]> {
   gaps: SeqGap[];
   by_key: KeyColumns[];
@@ -42,7 +44,7 @@ interface LaneFacts { name: string; newest: string; keys: string[]; more_keys: b
 
 // As the page holds them.
 interface Point extends Period { index: number; arrivals: number[]; count: number; after_break: boolean }
-interface Gap extends SeqGap, Period { kind: "lost" | "pending"; count: number }
+interface Gap extends SeqGap, Period { kind: "lost" | "pending"; count: number; is_drawn: boolean }
 interface Lane extends LaneFacts { points: Point[]; gaps: Gap[]; by_key: KeyColumns[] }
 type GraphRow = [Date, ...(number | null)[]];
 
