@@ -75,6 +75,20 @@ TEST_CASE("a log with a VACUUM in it is taken over its own file, and not over an
   CHECK((rig::read_file(file) == rig::read_file(other)));
 }
 
+TEST_CASE("a VACUUM that a reader lets only partly into the file is not taken for damage") {
+  Bench bench("sqlite");
+  for (Seq batch = 0; batch < 12; ++batch) bench.send(readings(batch * 500 + 1, batch * 500 + 500));
+  ask(bench.db(), "DELETE FROM readings WHERE seq <= 3000");
+  std::optional earlier_reader(hold_back_checkpoints(bench.db()));
+  ask(bench.db(), "VACUUM");
+  cli::sqlite::Connection reader(bench.db(), SQLITE_OPEN_READWRITE);
+  reader.execute("BEGIN; SELECT * FROM larder_schema");
+  earlier_reader.reset();
+  // This changes the first page again, so the checkpoint leaves that one out.
+  ask(bench.db(), "PRAGMA user_version = 1; PRAGMA wal_checkpoint(PASSIVE)");
+  CHECK(read_ledger(*cli::open_store(bench.db(), cli::Access::write)).total.stored == 6000);
+}
+
 TEST_CASE("a start after a crash does the same work for any size of database") {
   const auto work_of_start = [](Seq batches) {
     Bench bench("sqlite");

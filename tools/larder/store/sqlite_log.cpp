@@ -23,18 +23,19 @@ std::filesystem::path wal_of(const std::filesystem::path& file) {
 class WalFrames {
  public:
   explicit WalFrames(const std::filesystem::path& file) : log_(wal_of(file), std::ios::binary) {
-    log_.read(header_.data(), header_.size());
+    log_.read(header_.data(), sizeof header_);
   }
 
   // Frames with other salts are left over from before the log was last started afresh.
   bool next() {
     log_.seekg(next_at_);
     next_at_ += static_cast<std::streamoff>(frame_.size() + page_size());
-    return log_.read(frame_.data(), frame_.size()) && std::equal(&frame_[8], &frame_[16], &header_[16]);
+    return log_.read(frame_.data(), sizeof frame_) && std::equal(&frame_[8], &frame_[16], &header_[16]);
   }
 
   [[nodiscard]] std::int64_t page() const { return big_endian_at(frame_, 0); }
-  [[nodiscard]] bool ends_a_commit() const { return big_endian_at(frame_, 4) != 0; }
+  [[nodiscard]] std::int64_t pages_after_commit() const { return big_endian_at(frame_, 4); }
+  [[nodiscard]] bool ends_a_commit() const { return pages_after_commit() != 0; }
 
   // At most once for a frame.
   std::string read_page() {
@@ -63,13 +64,13 @@ std::int64_t commits_that_change(const std::filesystem::path& file, const std::s
 }
 
 // It reads through SQLite, since closing a descriptor of our own would drop this process's locks on the file.
-bool file_begins_with(const std::filesystem::path& file, const std::string& bytes) {
+bool file_has_page(const std::filesystem::path& file, std::int64_t page, const std::string& bytes) {
   const sqlite::Connection db = sqlite::open_immutable(file);
   sqlite3_file* opened = nullptr;
-  std::string start(bytes.size(), '\0');
+  std::string found(bytes.size(), '\0');
+  const int size = static_cast<int>(bytes.size());
   return sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &opened) == SQLITE_OK &&
-         opened->pMethods->xRead(opened, start.data(), static_cast<int>(start.size()), 0) == SQLITE_OK &&
-         start == bytes;
+         opened->pMethods->xRead(opened, found.data(), size, (page - 1) * size) == SQLITE_OK && found == bytes;
 }
 
 enum class WalFit { fits, file_is_older, unknown };
@@ -109,16 +110,28 @@ bool has_wal_frames(const std::filesystem::path& file) {
   return std::filesystem::file_size(wal_of(file), absent) != 0 && !absent;
 }
 
-// SQLite moves a log's pages into the file in order, so the first page shows that it had begun.
+// SQLite moves a log's pages into the file in order, so the first page shows that it has begun. For a reader's sake it
+// may leave that page out, but then the schema's page shows it, in a log that has rewritten every page.
 bool is_half_rebuilt(const std::filesystem::path& file) {
-  bool has_begun = false;
-  bool has_our_schema = false;
-  for (WalFrames frames(file); !(has_begun && has_our_schema) && frames.next();) {
+  bool logs_our_schema = false;
+  bool logs_every_page = false;
+  bool shares_first_page = false;
+  bool shares_schema_page = false;
+  std::int64_t frames_in_commit = 0;
+  for (WalFrames frames(file); frames.next();) {
     const std::string page = frames.read_page();
-    has_begun = has_begun || (frames.page() == 1 && file_begins_with(file, page));
-    has_our_schema = has_our_schema || page.find("CREATE TABLE larder_schema ") != std::string::npos;
+    if (frames.page() == 1 && file_has_page(file, 1, page)) shares_first_page = true;
+    if (page.find("CREATE TABLE larder_schema ") != std::string::npos) {
+      logs_our_schema = true;
+      if (file_has_page(file, frames.page(), page)) shares_schema_page = true;
+    }
+    ++frames_in_commit;
+    // A file of over 1 GiB has one page that is never written.
+    if (frames.ends_a_commit() && std::exchange(frames_in_commit, 0) + 1 >= frames.pages_after_commit())
+      logs_every_page = true;
+    if ((logs_our_schema && shares_first_page) || (logs_every_page && shares_schema_page)) return true;
   }
-  return has_begun && has_our_schema;
+  return false;
 }
 
 void check_wal_fits(sqlite::Connection& db, const std::filesystem::path& file) {
