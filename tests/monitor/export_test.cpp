@@ -1,5 +1,6 @@
 // `larder export`, and the files that it and `larder report` write.
 #include "export/csv_cells.hpp"
+#include "export/csv_table.hpp"
 #include "export/times.hpp"
 #include "monitor/field.hpp"
 
@@ -52,6 +53,33 @@ TEST_CASE("CSV has a column for each key, whenever it first appears") {
         "device,lane,stream,seq,ts,time_utc,time_quality,received_at,temp_c,values.ts.2,values.ts,'=x,values.temp_c\n"
         "'-A1,main,aa,1,1767225601500,2026-01-01 00:00:01.500,synced,1767225601500,-3.5,1,2,,\n"
         "probe,main,aa,1,1767225601500,2026-01-01 00:00:01.500,synced,1767225601500,4,,,,5\n");
+}
+
+TEST_CASE("a value is in its key's column, however the keys change from one reading to the next") {
+  CsvTable table;
+  for (const char* values :
+       {R"({"a":1,"b":2})", R"({"a":3})", R"({"a":4,"b":5})", R"({"b":6,"b":7})", R"({"a":8,"b":9})"})
+    table.learn({"d", "main", "s", 1, 0, "synced", 0, values});
+  std::string cells;
+  REQUIRE(table.write_kept_rows([&cells](std::string_view row) { cells += row.substr(row.find("synced,0,") + 9); }));
+  CHECK(cells == "1,2,\n3,,\n4,5,\n,6,7\n8,9,\n");
+}
+
+TEST_CASE("CSV rows are the same whether they were kept from the first reading or need a second") {
+  const std::vector<ReadingView> readings{{"a", "main", "s", 1, 1000, "synced", 5, R"({"x":1.5})"},
+                                          {"a", "main", "s", 2, 2000, "received", 6, R"({"y":"p,q"})", 7},
+                                          {"a", "main", "s", 3, 3000, "synced", 8, R"({"z":true,"x":2})"}};
+  const size_t room = GENERATE(0U, 150U, 1000U);
+  CsvTable table(room);
+  for (const ReadingView& reading : readings) table.learn(reading);
+  std::string rows;
+  const bool were_kept = table.write_kept_rows([&rows](std::string_view row) { rows += row; });
+  CHECK(were_kept == (room == 1000));
+  for (size_t i = 0; !were_kept && i < readings.size(); ++i) table.append_row(rows, readings[i]);
+  CHECK(rows ==
+        "a,main,s,1,1000,1970-01-01 00:00:01.000,synced,5,1.5,,,\n"
+        "a,main,s,2,2000,1970-01-01 00:00:02.000,received,6,,\"p,q\",,7\n"
+        "a,main,s,3,3000,1970-01-01 00:00:03.000,synced,8,2,,true,\n");
 }
 
 TEST_CASE("JSON Lines keep the values byte for byte, on one line") {

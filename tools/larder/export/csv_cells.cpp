@@ -10,6 +10,8 @@ constexpr size_t spreadsheet_digits = 15;
 // A fraction may lose its last digits, as any float does. An integer may not: it may be an id or a counter.
 bool survives_as_number(std::string_view json, const server::detail::NumberText& number) {
   if (number.fraction.empty() && number.exponent.empty()) return number.whole.size() <= spreadsheet_digits;
+  // Without an exponent, it takes over 300 digits to leave a double's range.
+  if (number.exponent.empty() && json.size() < 300) return true;
   return server::detail::parse_as<double>(json).has_value();
 }
 

@@ -1,6 +1,6 @@
 #include "export/csv_table.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <larder/server/json_scalars.hpp>
 #include <set>
@@ -18,16 +18,28 @@ constexpr size_t csv_max_value_columns = 16'000;
 
 }  // namespace
 
+CsvTable::CsvTable(size_t room) : room_(room) { kept_cells_.reserve(room); }
+
 void CsvTable::learn(const ReadingView& reading) {
   spread(reading.payload);
   if (reading.device_ts) has_device_ts_ = true;
+  if (!has_kept_all_) return;
+  const size_t start = kept_cells_.size();
+  append_cells(kept_cells_, reading);
+  kept_rows_.push_back({kept_cells_.size() - start, keys_.size(), reading.device_ts});
+  has_kept_all_ = kept_cells_.size() + kept_rows_.size() * sizeof(KeptRow) <= room_;
 }
 
 void CsvTable::spread(std::string_view payload) {
   cells_.assign(keys_.size(), {});
+  size_t place = 0;
   server::detail::for_each_member(payload, [&](std::string_view key, std::string_view value) {
-    const size_t column = free_column_for(key);
-    cells_[column] = value;
+    // While the keys are those of the last reading, so are their columns.
+    if (place == last_keys_.size() || last_keys_[place].quoted != key) {
+      last_keys_.resize(place);
+      last_keys_.push_back({std::string(key), free_column_for(key)});
+    }
+    cells_[last_keys_[place++].column] = value;
   });
 }
 
@@ -66,22 +78,50 @@ std::string CsvTable::header() const {
   return line + (has_device_ts_ ? ",device_ts\n" : "\n");
 }
 
+bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& write) const {
+  if (!has_kept_all_) return false;
+  std::string line;
+  size_t start = 0;
+  for (const KeptRow& row : kept_rows_) {
+    line.assign(kept_cells_, start, row.size);
+    start += row.size;
+    end_row(line, row.value_columns, row.device_ts);
+    write(line);
+  }
+  return true;
+}
+
 void CsvTable::append_row(std::string& line, const ReadingView& reading) {
+  spread(reading.payload);
+  append_cells(line, reading);
+  end_row(line, keys_.size(), reading.device_ts);
+}
+
+// The reading must have been spread.
+void CsvTable::append_cells(std::string& line, const ReadingView& reading) const {
   for (const std::string_view name : {reading.device, reading.lane, reading.stream}) {
     append_text_cell(line, name);
     line += ',';
   }
   append_value_cell(line, fmt::format_int(reading.seq).c_str());
-  fmt::format_to(std::back_inserter(line), FMT_COMPILE(",{},"), reading.ts);
+  const auto append_number = [&line](const fmt::format_int& number) { line.append(number.data(), number.size()); };
+  line += ',';
+  append_number(fmt::format_int(reading.ts));
+  line += ',';
   append_utc(line, reading.ts);
-  fmt::format_to(std::back_inserter(line), FMT_COMPILE(",{},{}"), reading.time_quality, reading.received_at);
-  spread(reading.payload);
+  line += ',';
+  line += reading.time_quality;
+  line += ',';
+  append_number(fmt::format_int(reading.received_at));
   for (const std::string_view cell : cells_) {
     line += ',';
     append_value_cell(line, cell);
   }
-  if (has_device_ts_) line += ',';
-  if (reading.device_ts) append_value_cell(line, fmt::format_int(*reading.device_ts).c_str());
+}
+
+void CsvTable::end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts) const {
+  line.append(keys_.size() - value_columns + (has_device_ts_ ? 1 : 0), ',');
+  if (device_ts) append_value_cell(line, fmt::format_int(*device_ts).c_str());
   line += '\n';
 }
 

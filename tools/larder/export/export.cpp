@@ -11,11 +11,12 @@
 namespace larder::cli {
 namespace {
 
-// Two passes, because the header must name every key.
+// The header must name every key, so a large selection is read twice.
 void export_csv(Snapshot& snapshot, const Selection& selection, bool bom, Output& output) {
   CsvTable table;
   scan_readings(snapshot, selection, [&table](const ReadingView& reading) { table.learn(reading); });
   output.write((bom ? "\uFEFF" : "") + table.header());
+  if (table.write_kept_rows([&output](std::string_view row) { output.write(row); })) return;
   std::string line;
   scan_readings(snapshot, selection, [&](const ReadingView& reading) {
     line.clear();
