@@ -109,7 +109,7 @@ class Schedule {
 
   void on_batch(size_t slot, Traffic traffic, size_t size, bool was_cut) {
     if (traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
-    new_in_a_row_ = traffic == Traffic::backlog || new_in_a_row_ == most_new_in_a_row ? 0 : new_in_a_row_ + 1;
+    if (traffic == Traffic::backlog || ++new_in_a_row_ > most_new_in_a_row) new_in_a_row_ = 0;
     on_message();
     sent_[slot] = Sent{now_ms(), Departure{static_cast<uint32_t>(size), last_gap_ms_, was_cut}};
   }
