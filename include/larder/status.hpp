@@ -22,6 +22,7 @@ class Status {
     newer_format,
     other_layout,
     flash_error,
+    bad_description,
   };
 
   constexpr Status(Code code = ok) : code_(code) {}  // NOLINT(google-explicit-constructor)
@@ -61,9 +62,11 @@ class Status {
       case newer_format:
         return "the journal was written by a newer Larder";
       case other_layout:
-        return "the journal was made for other lanes or a region of another size";
+        return "the journal was made for another size of sector or program unit, or has another label";
       case flash_error:
         return "the flash failed";
+      case bad_description:
+        return "describe() repeats a name, or its fields vary with their values";
     }
     return "unknown status";
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -16,12 +17,21 @@ struct Packet {
 };
 using Packets = std::vector<Packet>;
 
+// A chip of 32 sectors of 4 KiB, which outlives the firmware.
+struct Flash {
+  std::function<bool(uint32_t, void*, size_t)> read;
+  std::function<bool(uint32_t, const void*, size_t)> program;
+  std::function<bool(uint32_t)> erase;
+  uint16_t unit = 1;
+};
+
 // All that firmware can see of the world.
 struct Surroundings {
   uint32_t tick_ms = 0;
   bool is_online = true;
   Packets arrived;
   Packets sent;
+  int commands_run = 0;
 };
 
 class Firmware {
@@ -30,6 +40,16 @@ class Firmware {
   virtual bool append(const std::string& json) = 0;
   virtual void poll() = 0;
   [[nodiscard]] virtual uint32_t pending() const = 0;
+};
+
+// Firmware with a struct, a second lane and commands.
+class Controller {
+ public:
+  virtual ~Controller() = default;
+  virtual std::string begin() = 0;  // the status, in words
+  virtual bool append(uint32_t number) = 0;
+  virtual bool append_to_log(const std::string& json) = 0;
+  virtual void poll() = 0;
 };
 
 struct Row {
@@ -59,6 +79,7 @@ class Backend {
 struct Release {
   std::unique_ptr<Firmware> (*make_firmware)(Surroundings&);
   std::unique_ptr<Backend> (*make_receiver)();
+  std::unique_ptr<Controller> (*make_controller)(Surroundings&, const Flash&);
 };
 
 Release this_release();

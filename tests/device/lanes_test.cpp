@@ -37,7 +37,7 @@ TEST_CASE("a full lane refuses, counts it, keeps what it has, and takes more onc
   const larder::LaneStats full = bench.node->stats();
   CHECK(full.refused == 2);
   CHECK(full.pending == held);
-  CHECK(full.free_bytes < 30);
+  CHECK(full.free_bytes < 32);
   CHECK(free_at_first / held < 25);
 
   REQUIRE(bench.drain());
@@ -55,9 +55,11 @@ TEST_CASE("a full lane tells nobody of a torn entry until it has had room to rec
   Bench<> bench(6);
   bench.boot();
   const uint32_t held = fill_up(bench);
-  const std::vector<uint8_t> last = {
-      static_cast<uint8_t>(held - 1), static_cast<uint8_t>((held - 1) >> 8), 0, 0, 117, 0};
-  *std::search(bench.memory.begin(), bench.memory.end(), last.begin(), last.end()) ^= 1;
+  // The last entry is torn, in a sector that has no tick left to recover with.
+  const larder::detail::Chain& chain = bench.node->journal().chain();
+  const size_t start = chain.sectors.start_of(chain.newest.place);
+  bench.memory.at(start + chain.tail.offset - 1) ^= 1;
+  bench.memory.at(start + chain.sectors.entries_end() + chain.sectors.tally_size() - 2) = 0;
   bench.boot();
   REQUIRE(bench.run_until([&] { return !bench.batches().empty(); }, minute));
   CHECK(bench.batches()[0].body()["last"] < held);
@@ -217,19 +219,12 @@ TEST_CASE("diagnostics that make the broker hang up do not hold up the soil's ba
   CHECK(bench.stored("diag").size() == 100);
 }
 
-TEST_CASE("a region that is foreign in any part, or laid out for other lanes, is refused untouched until formatted") {
+TEST_CASE("a region that is foreign in any part is refused untouched until formatted") {
   Bench<> bench(8);
-  larder::Status expected = larder::Status::foreign;
-  SECTION("foreign") { bench.memory.at(GENERATE(0U, 5000U, 20000U, 32767U)) = 'x'; }
-  SECTION("other lanes") {
-    bench.main.name = "soil";
-    bench.boot();
-    bench.take();
-    expected = larder::Status::other_layout;
-  }
+  bench.memory.at(GENERATE(0U, 5000U, 20000U, 32767U)) = 'x';
   const auto before = bench.memory;
   larder::Node<Soil> node(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
-  CHECK(node.begin("probe-1") == expected);
+  CHECK(node.begin("probe-1") == larder::Status::foreign);
   CHECK(node.append(Soil{}) == larder::Status::not_begun);
   node.poll();
   node.may_sleep();
@@ -291,7 +286,8 @@ TEST_CASE("a region holds the days that days_offline says, and not many more") {
   bench.node->sleep(1);
   bench.boot();
   uint32_t held = 0;
-  for (; bench.node->append(Soil{}); ++held) {
+  // Bytes are never packed, and a time of the caller's has the longest stamp.
+  for (; bench.node->append_bytes("6 long", 6, larder::at_unix_ms(bench.board.unix_ms())); ++held) {
     if (sleeps) bench.boot(true);
   }
   CHECK(held / 24 >= days);

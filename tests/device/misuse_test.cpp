@@ -72,7 +72,7 @@ TEST_CASE("a copy of a reader goes on by itself, and outlives the original") {
   bench.take(1000);
   auto original = std::make_unique<larder::JournalReader>(bench.node->journal(), 1);
   larder::JournalItem item{};
-  uint32_t values[2] = {};
+  char values[64] = {};
   for (int i = 0; i < 10; ++i) REQUIRE(original->next(item, values, sizeof values));
   larder::JournalReader copy(*original);
   while (original->next(item, values, sizeof values)) {
@@ -80,7 +80,8 @@ TEST_CASE("a copy of a reader goes on by itself, and outlives the original") {
   original.reset();
   for (uint32_t seq = 11; seq <= 1000; ++seq) {
     REQUIRE(copy.next(item, values, sizeof values));
-    REQUIRE((item.gap == larder::Gap::none && item.first == seq && values[0] == seq - 1));
+    REQUIRE((item.gap == larder::Gap::none && item.first == seq));
+    REQUIRE(json::parse(values, values + item.reading.size)["number"] == seq - 1);
   }
   CHECK(copy.next(item, values, sizeof values) == Status::end);
 }
@@ -145,8 +146,8 @@ TEST_CASE("a node whose begin was refused gives plain answers, and touches neith
   Status status;
   SECTION("for a bad name") { status = bench.node->begin("no spaces"); }
   SECTION("for no name") { status = bench.node->begin(nullptr); }
-  SECTION("for a main lane that is foreign, after the clock's journal has opened") {
-    std::fill(bench.memory.begin() + std::ptrdiff_t{4} * 4096, bench.memory.end(), 0x5A);
+  SECTION("for a region that is foreign") {
+    std::fill(bench.memory.begin(), bench.memory.end(), 0x5A);
     status = begin_with(bench, [](auto&) {});
   }
   REQUIRE_FALSE(status);

@@ -85,12 +85,14 @@ TEST_CASE("every type of field arrives as JSON, with no value, NaN and infinity 
         "\"absent\":null,\"volts\":13.61,\"\\u0022\xC3\xA9\\u0022\":null,\"open\":true}");
 }
 
-TEST_CASE("after a firmware update an old reading is written correctly or as its bytes, never misread") {
-  const auto remembered = payloads_after_update<larder::Node<FinerSoil, Soil>>();
-  CHECK(remembered[0] == R"({"number":0,"temp_c":11.7})");
-  CHECK(remembered[1] == R"({"number":0,"temp_c":11.70})");
-  // The kind is part of the flash format: this figure may never change.
-  CHECK(payloads_after_update<larder::Node<FinerSoil>>()[0] == R"({"kind":3815403830,"base64":"AAAAAHUA"})");
+TEST_CASE("after a firmware update an old reading arrives as it was meant, whether or not its struct is listed") {
+  const std::vector<std::string> expected = {R"({"number":0,"temp_c":11.7})", R"({"number":0,"temp_c":11.70})"};
+  CHECK(payloads_after_update<larder::Node<FinerSoil, Soil>>() == expected);
+  CHECK(payloads_after_update<larder::Node<FinerSoil>>() == expected);
+}
+
+TEST_CASE("a struct's kind is as format 1 has stored it") {
+  CHECK(larder::detail::Packed<Soil>().pack(Soil(), 0).kind == 3815403830);
 }
 
 TEST_CASE("opaque bytes arrive as base64") {

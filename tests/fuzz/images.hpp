@@ -8,20 +8,46 @@ namespace larder::test {
 
 constexpr uint32_t fuzzed_label = 0xBF28CD64;  // as in the fixtures, which are the seeds
 
-// The entries that follow one another from the start of a sector.
-inline void mend_entries(const FlashRegion& region, const detail::SectorHeader& header, uint8_t* sector) {
-  uint32_t offset = 2 * region.whole_units(detail::header_size);
-  while (offset + detail::head_size < region.sector_size()) {
+// The entries that follow one another from the start of a sector of format 1.
+inline void mend_format_1(const FlashRegion& region, uint8_t* sector) {
+  namespace old = detail::format1;
+  old::StoredHeader stored{};
+  std::memcpy(&stored, sector, sizeof stored);
+  stored.decode();
+  uint32_t offset = 2 * region.whole_units(old::header_size);
+  while (offset + old::head_size < region.sector_size()) {
     uint8_t* entry = sector + offset;
-    const detail::EntryHead head(detail::load32(entry));
+    const old::EntryHead head(detail::load32(entry));
     if (head.value() == 0 || offset + head.size() > region.sector_size()) return;
-    const uint32_t covered = head.size() - detail::crc_size;
+    const uint32_t covered = head.size() - old::crc_size;
     // One check byte in sixteen asks to be left wrong.
     if (entry[4] % 16 != 7) entry[4] = head.check();
-    detail::store32(entry + covered,
-                    detail::crc32(detail::entry_seed(header, region.sector_size(), offset), entry, covered));
+    const uint32_t seed = old::entry_seed(old::converted(stored), region.sector_size(), offset);
+    detail::store32(entry + covered, detail::crc32(seed, entry, covered));
     offset += head.size();
-    if (!head.has(detail::flag_packed)) offset = region.whole_units(offset);
+    if (!head.has(old::flag_packed)) offset = region.whole_units(offset);
+  }
+}
+
+inline void mend_format_2(const FlashRegion& region, uint8_t* sector) {
+  detail::store32(sector + detail::header_size - 4, detail::crc32(0, sector, detail::header_size - 4));
+  detail::SectorHeader header{};
+  std::memcpy(&header, sector, sizeof header);
+  const detail::Sectors sectors(region);
+  uint32_t index = 0;
+  for (uint32_t offset = sectors.entries_begin(); offset + detail::min_reading_size < sectors.entries_end();) {
+    uint8_t* entry = sector + offset;
+    const detail::EntryHead head = {entry[0] % 127U, static_cast<detail::Form>(entry[1] & 7), (entry[1] & 8) != 0,
+                                    false};
+    if (offset + head.entry_size() > sectors.entries_end() || entry[0] == 0xFF) return;
+    const uint32_t seed = detail::entry_seed(header, offset);
+    std::array<uint8_t, detail::long_head_size> bytes{};
+    head.encode(bytes.data(), index, seed);
+    std::memcpy(entry, bytes.data(), head.own_size());
+    const uint32_t covered = head.entry_size() - detail::crc_size;
+    detail::store32(entry + covered, detail::crc32(seed, entry, covered) ^ detail::scramble_index(index));
+    index += head.is_reading() ? 1U : 0U;
+    offset = region.whole_units(offset + head.entry_size());
   }
 }
 
@@ -35,16 +61,14 @@ inline Chip chip_from(std::string_view input) {
   input.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
   for (uint8_t* sector = bytes.data(); sector != bytes.data() + bytes.size(); sector += shape.sector_size) {
     if (sector[0] != 'L') continue;
+    const bool is_format_1 = sector[4] == 1;
     if (sector[1] == 'R') {
-      detail::store32(sector + 4, detail::format_version | uint32_t{shape.program_size} << 16);
-      detail::store32(sector + 12, shape.sector_count);
+      detail::store32(sector + 4, (is_format_1 ? 1 : detail::format_version) | uint32_t{shape.program_size} << 16);
+      detail::store32(sector + (is_format_1 ? 12 : 60), is_format_1 ? shape.sector_count : shape.sector_size);
     }
     sector[1] = 'R';
     detail::store32(sector + 56, detail::crc32(0, sector, 56));
-    detail::StoredHeader stored{};
-    std::memcpy(&stored, sector, sizeof stored);
-    stored.decode();
-    mend_entries(chip.region(), stored.header, sector);
+    is_format_1 ? mend_format_1(chip.region(), sector) : mend_format_2(chip.region(), sector);
   }
   return chip;
 }

@@ -8,7 +8,7 @@ void larder::test::fuzz(std::string_view input) {
   if (input.size() < 2) return;
   const auto byte = [&](size_t at) { return uint32_t{static_cast<uint8_t>(input[at])}; };
   Trial trial(small_parts[byte(0) % small_parts.size()], byte(0) << 8 | byte(1));
-  trial.flash().faults() = ways_to_tear()[byte(1) % 3];
+  trial.flash().faults() = ways_to_tear()[byte(1) % 4];
   trial.boot();
   for (size_t at = 2; at < std::min<size_t>(input.size(), 200); ++at) {
     const uint32_t cut = byte(at) / Trial::step_kinds;

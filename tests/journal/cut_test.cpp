@@ -19,7 +19,7 @@ TEST_CASE("cuts throughout a wrap of 128 KiB sectors lose nothing") {
 
 TEST_CASE("a life of random cuts loses nothing") {
   const Part part = any_small_part();
-  for (uint64_t seed = 0; seed < 6; ++seed) {
+  for (uint64_t seed = 0; seed < 120; seed += 10) {
     CAPTURE(part.name, seed);
     CHECK_NOTHROW(cut_at_random(part, seed, 50));
   }
@@ -67,19 +67,19 @@ TEST_CASE("a group that was cut too early to show cannot come back through the m
   CHECK(trial.lost().empty());
 }
 
-TEST_CASE("nothing is written after a group that a cut ended between two of its entries") {
+TEST_CASE("no entry is written just after a group that a cut ended between two of its entries") {
   Chip chip(byte_part);
   Journal journal;
   REQUIRE(journal.begin(chip.region(), 1) == Status::ok);
   const std::array<Reading, 2> group = {{{0, 0, "first", 5}, {0, 0, "second", 6}}};
   REQUIRE(journal.append(group.data(), 2) == Status::ok);
-  const auto second = chip.flash().bytes().begin() + 120 + 9 + 18;
-  std::fill_n(second, 19, 0xFF);
+  const auto second = chip.flash().bytes().begin() + 192 + 8 + 13;
+  std::fill_n(second, 14, 0xFF);
 
   REQUIRE(journal.open(chip.region()) == Status::ok);
   REQUIRE(journal.head() == 1);
   REQUIRE(journal.append(group.data()) == Status::ok);
-  CHECK(std::count(second, second + 19, 0xFF) == 19);
+  CHECK(std::count(second, second + 32, 0) == 32);
 }
 
 }  // namespace larder::test

@@ -17,13 +17,11 @@ inline std::array<testing::FlashFaults, 4> ways_to_tear() {
 // Cuts each operation of the recovery from the cut that `trial` has just had, and then lets one recovery finish.
 inline uint64_t cut_every_recovery(Trial& trial) {
   const Trial crashed = trial;
-  // Two vanishing writes in a row are not covered, as docs/internals/journal.md says.
-  const bool cuts_again = !trial.flash().faults().vanishing_writes;
   for (uint64_t operations = 0;; ++operations) {
     trial = crashed;
     trial.flash().reseed(trial.dice().next() + operations);
     trial.flash().restore_power();
-    if (cuts_again) trial.flash().cut_power_after(operations);
+    trial.flash().cut_power_after(operations);
     trial.boot();
     trial.send();
     trial.append(16);
@@ -66,7 +64,8 @@ inline uint64_t cut_everywhere(const Part& part, uint64_t seed, const testing::F
 // One chip's life, with cuts close together as often as far apart.
 inline uint64_t cut_at_random(const Part& part, uint64_t seed, uint64_t cuts) {
   Trial trial(part, seed);
-  trial.flash().faults() = ways_to_tear()[seed % 3];
+  trial.flash().faults() = ways_to_tear()[seed / small_parts.size() % 4];
+  if (seed / small_parts.size() / 4 % 3 == 2) trial.pack();
   for (uint64_t cut = 0; cut < cuts; ++cut) {
     trial.flash().cut_power_after(trial.dice().below(trial.dice().chance(0.5) ? 4 : 48));
     trial.boot();

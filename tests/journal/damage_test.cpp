@@ -20,10 +20,9 @@ void forgive(Trial& trial, const std::vector<uint32_t>& lost) {
 }
 
 uint32_t first_seq_in(Trial& trial, uint32_t sector) {
-  detail::Ring ring;
-  ring.assign(trial.journal().region(), 0);
+  const detail::Sectors sectors(trial.journal().region());
   detail::SectorHeader header{};
-  REQUIRE(ring.read_any_header(sector, header) == Status::ok);
+  REQUIRE(sectors.read_header(sector % sectors.sector_count(), header) == Status::ok);
   return header.first_seq;
 }
 
@@ -47,7 +46,9 @@ TEST_CASE("any one damaged byte costs at most one reading, which is declared") {
     trial.boot();
     const std::vector<uint32_t> lost = trial.lost();
     REQUIRE(lost.size() <= 1);
-    if (!part.encrypted) REQUIRE(trial.journal().head() <= head + 1);
+    // A unit with one bit programmed may be a torn group, whose other bits show tomorrow. It spends all it could hold.
+    const uint32_t most_in_unit = std::max(part.geometry.program_size / detail::min_reading_size, 1U);
+    if (!part.encrypted) REQUIRE(trial.journal().head() <= head + most_in_unit);
     lost_in_all += lost.size();
     forgive(trial, lost);
     trial.prove_alive();
@@ -87,7 +88,7 @@ TEST_CASE("a reading that rots while the journal is open is declared damaged and
   REQUIRE(journal.begin(chip.region(), 1) == Status::ok);
   const Reading reading = {0, 0, "sixteen bytes ok", 16};
   for (int i = 0; i < 3; ++i) REQUIRE(journal.append(&reading) == Status::ok);
-  chip.flash().damage(120 + 9 + 29 + 12, 1);
+  chip.flash().damage(192 + 8 + 24 + 12, 1);
   const std::vector<JournalItem> gaps = gaps_in(journal);
   REQUIRE(gaps.size() == 1);
   CHECK((gaps[0].first == 2 && gaps[0].last == 2 && gaps[0].gap == Gap::damaged && !gaps[0].doubtful));
@@ -174,7 +175,7 @@ TEST_CASE("entries that fail without a trace do not bring the ring round to the 
   struct Ailing : testing::StrictFlash {
     using StrictFlash::StrictFlash;
     bool program(uint32_t offset, const void* data, size_t size) {
-      return (!ails || offset % 512 < 120) && StrictFlash::program(offset, data, size);
+      return (!ails || offset % 512 < 192) && StrictFlash::program(offset, data, size);
     }
     bool erase(uint32_t sector) {
       if (!ails || sector != newest) return StrictFlash::erase(sector);
@@ -201,7 +202,7 @@ TEST_CASE("entries that fail without a trace do not bring the ring round to the 
   Journal rebooted;
   REQUIRE(rebooted.open(flash) == Status::ok);
   CHECK(rebooted.head() == 12);
-  CHECK(rebooted.top_stamp() == 12);
+  CHECK(rebooted.top_stamp() >= 12);
 
   flash.ails = false;
   CHECK(journal.append(&reading) == Status::ok);

@@ -43,9 +43,10 @@ void write_fixture(Chip& chip) {
   }
 }
 
-std::vector<uint8_t> load_fixture(const Part& part) {
-  const std::string path = std::string(LARDER_SOURCE_DIR "/tests/journal/fixtures/v1-") + part.name + ".img";
-  if (!std::filesystem::exists(path)) {
+std::vector<uint8_t> load_fixture(const Part& part, int format) {
+  const std::string path =
+      std::string(LARDER_SOURCE_DIR "/tests/journal/fixtures/v") + std::to_string(format) + '-' + part.name + ".img";
+  if (!std::filesystem::exists(path) && format == detail::format_version) {
     Chip chip(part);
     write_fixture(chip);
     std::ofstream(path, std::ios::binary) << std::string(chip.flash().bytes().begin(), chip.flash().bytes().end());
@@ -62,11 +63,12 @@ Part any_fixture_part() {
 
 }  // namespace
 
-TEST_CASE("images of format 1 open whole, and take more readings") {
+TEST_CASE("images of each format open whole, and take more readings") {
   const Part part = any_fixture_part();
-  CAPTURE(part.name);
+  const int format = GENERATE(1, 2);
+  CAPTURE(part.name, format);
   Chip chip(part);
-  chip.flash().bytes() = load_fixture(part);
+  chip.flash().bytes() = load_fixture(part, format);
   Journal journal;
   REQUIRE(journal.open(chip.region(), fixture_label) == Status::ok);
   CHECK(journal.stream() == fixture_stream);
@@ -83,12 +85,12 @@ TEST_CASE("images of format 1 open whole, and take more readings") {
   CHECK(journal.append(&more.reading) == Status::ok);
 }
 
-TEST_CASE("the journal still writes format 1, byte for byte") {
+TEST_CASE("the journal still writes format 2, byte for byte") {
   const Part part = any_fixture_part();
   CAPTURE(part.name);
   Chip chip(part);
   write_fixture(chip);
-  CHECK((chip.flash().bytes() == load_fixture(part)));
+  CHECK((chip.flash().bytes() == load_fixture(part, 2)));
 }
 
 TEST_CASE("the checksum is the CRC-32 of zlib") { CHECK(detail::crc32(0, "123456789", 9) == 0xCBF43926); }

@@ -141,7 +141,7 @@ TEST_CASE("with erase_ahead no append erases, no sector is erased twice, and wea
   const auto [least, most] = std::minmax_element(erases.begin(), erases.end());
   CHECK(*most - *least <= 1);
   CHECK(*most - journal.usage().erases <= 1);
-  CHECK(std::accumulate(erases.begin(), erases.end(), 0U) <= 1000 / 13 + 3);
+  CHECK(std::accumulate(erases.begin(), erases.end(), 0U) <= 1000 / 12 + 3);
 }
 
 TEST_CASE("a journal that has not begun refuses everything") {

@@ -43,21 +43,36 @@ TEST_CASE("foreign bytes anywhere in a blank region are refused") {
   }
 }
 
-TEST_CASE("a journal of another size, place or label is refused") {
+TEST_CASE("a journal with another label, or for another size of sector or unit, is refused") {
+  Chip chip({"eight sectors", {512, 8, 1, 0xFF}, false});
+  REQUIRE(Journal().begin(chip.region(), 1, 77) == Status::ok);
+  check_refused(chip, chip.region(), Status::other_layout, 78);
+  Chip other({"", GENERATE(FlashGeometry{1024, 4, 1, 0xFF}, FlashGeometry{512, 8, 4, 0xFF}), false});
+  other.flash().bytes() = chip.flash().bytes();
+  check_refused(other, other.region(), Status::other_layout, 77);
+}
+
+TEST_CASE("a region that has grown at either end keeps its journal, and uses the new sectors") {
   Chip chip({"eight sectors", {512, 8, 1, 0xFF}, false});
   Journal journal;
-  REQUIRE(journal.begin(chip.region().slice(0, 4), 1, 77) == Status::ok);
-  check_refused(chip, chip.region(), Status::other_layout, 77);
-  check_refused(chip, chip.region().slice(0, 3), Status::other_layout, 77);
-  check_refused(chip, chip.region().slice(1, 4), Status::other_layout, 77);
-  check_refused(chip, chip.region().slice(0, 4), Status::other_layout, 78);
+  REQUIRE(journal.begin(chip.region().slice(GENERATE(0U, 2U, 4U), 4), 1) == Status::ok);
+  const Reading reading = {0, 0, "sixteen bytes ok", 16};
+  while (journal.append(&reading)) {
+  }
+  const uint32_t head = journal.head();
+  REQUIRE(journal.begin(chip.region(), 2) == Status::ok);
+  REQUIRE(journal.head() == head);
+  while (journal.append(&reading)) {
+  }
+  CHECK(journal.head() > 2 * head);
+  CHECK(gaps_in(journal).empty());
 }
 
 TEST_CASE("one sector of a newer format is enough to refuse a region") {
   Chip chip(byte_part);
   REQUIRE(Journal().begin(chip.region(), 1) == Status::ok);
   uint8_t* header = chip.flash().bytes().data();
-  header[4] = 2;
+  header[4] = 3;
   detail::store32(header + 56, detail::crc32(0, header, 56));
   check_refused(chip, chip.region(), Status::newer_format);
 }

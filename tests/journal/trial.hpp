@@ -1,8 +1,11 @@
 // A journal on a strict flash, used as firmware would use it and held to its promises.
 #pragma once
 
+#include <larder/node/lane_packing.hpp>
+
 #include "chip.hpp"
 #include "promises.hpp"
+#include "texts.hpp"
 
 namespace larder::test {
 
@@ -19,6 +22,9 @@ class Trial {
   testing::Dice& dice() { return dice_; }
   Journal& journal() { return journal_; }
   Promises& promises() { return promises_; }
+
+  // From now on the readings are JSON, and are packed.
+  void pack() { packs_ = true; }
 
   // Power must be on. A cut may be waiting.
   void boot() {
@@ -38,7 +44,8 @@ class Trial {
     std::vector<Reading> readings;
     readings.reserve(count);
     for (std::vector<uint8_t>& payload : payloads) readings.push_back(make_reading(payload, size));
-    const Status status = journal_.append(readings.data(), count);
+    const detail::LanePacking packing(&detail::Decoders<>::decode);
+    const Status status = journal_.append(readings.data(), count, packs_ ? &packing : nullptr);
     uint32_t seq = journal_.head() - (status ? static_cast<uint32_t>(count) : 0);
     for (const Reading& reading : readings) {
       status ? accept(++seq, reading) : promises_.offered(++seq, reading);
@@ -131,6 +138,11 @@ class Trial {
   Reading make_reading(std::vector<uint8_t>& payload, size_t size) {
     payload.assign(size, flash().geometry().erased_value);
     if (dice_.chance(0.8)) std::generate(payload.begin(), payload.end(), [this] { return dice_.byte(); });
+    if (packs_) {
+      const std::string text = TextMaker({reinterpret_cast<const char*>(payload.data()), size}).object();
+      payload.assign(text.begin(), text.end());
+      return Reading{now_ += 300000, json_kind, payload.data(), payload.size()};
+    }
     now_ += dice_.chance(0.05) ? uint64_t{1} << 42 : 300000;
     return Reading{dice_.chance(0.05) ? now_ - 900000 : now_, dice_.chance(0.1) ? dice_.below(~0U) : 7, payload.data(),
                    size};
@@ -144,6 +156,7 @@ class Trial {
   uint64_t now_ = 1767225600000;
   uint64_t top_stamp_ = 0;
   bool has_accepted_ = false;
+  bool packs_ = false;
 };
 
 }  // namespace larder::test

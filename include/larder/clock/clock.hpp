@@ -121,7 +121,8 @@ class Clock {
     const detail::Arbiter& arbiter = recent_.arbiter;
     const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
     detail::ClockEntry entry = {
-        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_, 0};
+        now(),    point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(),
+        tick_id_, false};
     store_.save(entry, tick_, backlog, is_last);
     may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
   }

@@ -32,7 +32,7 @@ struct ClockEntry {
   Corrections::Kept corrections;
   uint32_t tick_offset;
   uint32_t tick_id;
-  uint32_t seq;  // in the journal, once it has been read
+  bool follows_reuse;  // as read: the entries just before it have been overwritten
 
   size_t size() const {
     if (suspect.stamp != 0) return max_clock_entry_size;
@@ -82,11 +82,12 @@ inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
 inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
   uint8_t bytes[max_clock_entry_size];
   JournalItem item;
+  entry.follows_reuse = false;
   do {
     if (!reader.next(item, bytes, sizeof bytes)) return false;
+    entry.follows_reuse = entry.follows_reuse || item.gap == Gap::gone;
   } while (item.gap != Gap::none || item.reading.size < plain_clock_entry_size || item.reading.size > sizeof bytes);
   memset(bytes + item.reading.size, 0, sizeof bytes - item.reading.size);
-  entry.seq = item.first;
   entry.written = item.reading.stamp;
   entry.tick_id = item.reading.kind;
   entry.tick_offset = load32(bytes);

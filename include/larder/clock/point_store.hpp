@@ -112,10 +112,8 @@ class PointStore {
     found_until_ = (stamp | (one_epoch - 1)) + 1;
     note_found(newest_);
     JournalReader reader(journal_, 1);
-    bool is_oldest = true;
     for (ClockEntry entry; read_clock_entry(reader, entry);) {
-      if (is_oldest && entry.seq != 1) remembered_from_ = entry.point.stamp;
-      is_oldest = false;
+      if (entry.follows_reuse) remembered_from_ = entry.point.stamp;
       trust_no_further_than(tick, entry);
       note_found(entry);
     }

@@ -1,4 +1,4 @@
-// Integers as little-endian bytes, whatever the CPU's order and alignment, and three comparisons.
+// Integers as little-endian bytes, whatever the CPU's order and alignment, and small sums on them.
 #pragma once
 
 #include <stddef.h>
@@ -20,6 +20,10 @@ constexpr T larger(T a, T b) {
 
 // For counters that wrap, and are less than half their range apart.
 constexpr bool is_before(uint32_t a, uint32_t b) { return (a - b) >> 31 != 0; }
+
+// A signed difference as a number that is small if it is: doubled, and inverted if it is negative.
+constexpr uint64_t zigzag(uint64_t difference) { return difference << 1 ^ (0 - (difference >> 63)); }
+constexpr uint64_t unzigzag(uint64_t number) { return number >> 1 ^ (0 - (number & 1)); }
 
 inline uint32_t load32(const uint8_t* from) {
   return uint32_t{from[0]} | uint32_t{from[1]} << 8 | uint32_t{from[2]} << 16 | uint32_t{from[3]} << 24;

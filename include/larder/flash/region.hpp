@@ -37,6 +37,9 @@ class FlashRegion {
     return part;
   }
 
+  // `feed` is then called before each erase, and for each sector that a search or a check reads. It may be null.
+  void call_during_long_work(void (*feed)()) { feed_ = feed; }
+
   uint32_t sector_size() const { return geometry_.sector_size; }
   uint32_t sector_count() const { return geometry_.sector_count; }  // 0 if the geometry is not supported
   uint32_t unit() const { return geometry_.program_size; }
@@ -48,6 +51,7 @@ class FlashRegion {
   uint32_t read_failures() const { return read_failures_; }
 
   bool read(uint32_t offset, void* out, size_t size) const {
+    if (feed_ != nullptr && offset % erase_size_ < 16) feed_();
     for (uint32_t attempt = 0; attempt < read_attempts; ++attempt) {
       if (size == 0 || flash_.ops->read(flash_.driver, base_ + offset, out, size)) return true;
     }
@@ -64,6 +68,7 @@ class FlashRegion {
   // Erases the sector at `offset`, and checks that it is blank.
   bool erase(uint32_t offset) const {
     for (uint32_t done = 0; done < sector_size(); done += erase_size_) {
+      if (feed_ != nullptr) feed_();
       if (!flash_.ops->erase(flash_.driver, (base_ + offset + done) / erase_size_)) return false;
     }
     return sync() && is_blank(offset, sector_size());
@@ -83,6 +88,22 @@ class FlashRegion {
   // bootloader encrypts a blank partition in place, so that it reads as erased while its cells are not.
   bool is_unused(uint32_t offset, uint32_t size) const {
     return is_blank(offset, size) || is_filled(offset, size, 0xFF) || is_filled(offset, size, 0x00);
+  }
+
+  // The offset between `begin` and `end`, which start units, after which all is blank.
+  uint32_t used_end(uint32_t begin, uint32_t end) const {
+    uint32_t step = whole_units(32);
+    while (end > begin) {
+      const uint32_t size = detail::smaller(step, end - begin);
+      if (is_blank(end - size, size)) {
+        end -= size;
+      } else if (step == unit()) {
+        break;
+      } else {
+        step = unit();
+      }
+    }
+    return end;
   }
 
   bool is_filled(uint32_t offset, uint32_t size, uint8_t value) const {
@@ -115,6 +136,7 @@ class FlashRegion {
 
   FlashPort flash_ = FlashPort();
   FlashGeometry geometry_ = FlashGeometry();
+  void (*feed_)() = nullptr;
   uint32_t base_ = 0;
   uint32_t erase_size_ = 0;
   mutable uint32_t read_failures_ = 0;

@@ -1,129 +1,221 @@
-// The writing half of a journal: puts entries in the newest sector, and opens the next when that one is done.
+// Puts one group in a journal: in its newest sector, or else in a new one from the pool.
 #pragma once
 
-#include "entry_writer.hpp"
-#include "mount.hpp"
+#include "claim.hpp"
+#include "group_writer.hpp"
+#include "pool.hpp"
 
 namespace larder {
 namespace detail {
 
-// The bytes of one program, on flash whose unit is no larger.
-constexpr uint32_t small_stage = 32;
+// What a write needs beside the chain, and what it leaves for the next.
+struct Writing {
+  const char* name = nullptr;  // goes in each sector, so that firmware without this lane can still send it
+  uint16_t last_shape = 0;
+  bool retires = false;     // the next sector is the journal's last
+  bool has_linked = false;  // this run has seen to the footer before the newest sector
+  uint32_t blocking_seq = 0;
+  uint32_t blocking_place = no_place;
+};
+
+// The journal's oldest sector that has pending readings.
+struct Needed {
+  uint32_t sectors_held;  // from that one to the newest
+  uint32_t last_seq;      // in it; 0 if it is the newest
+  uint32_t place;
+};
+
+[[gnu::noinline]] inline Needed oldest_needed(const Chain& chain) {
+  const uint32_t first_needed = chain.given_up(chain.delivered) + 1;
+  if (!chain.has_sector()) return Needed{0, 0, no_place};
+  Stretch oldest;
+  chain.locate_from(first_needed, oldest);
+  if (oldest.header.place == chain.newest.place) return Needed{1, 0, no_place};
+  return Needed{chain.newest.ordinal - oldest.header.ordinal + 1, oldest.end_seq - 1, oldest.header.place};
+}
+
+// Readings leave this much of the last sector that a journal can have, for recording deliveries. Without that, a full
+// journal that sleeps before it has emptied a sector would start again each time.
+inline uint32_t room_for_marks(const Sectors& sectors) { return sectors.sector_size() / 8; }
+
+// The place of the journal's next sector, or no_place if it cannot have one.
+inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {
+  uint32_t tried = 0;
+  return oldest_needed(chain).sectors_held < chain.quota ? Pool::choose(chains, chain, pool.last_place, tried)
+                                                         : no_place;
+}
 
 class Appender {
- protected:
-  uint32_t room() const { return state_.write_offset == 0 ? 0 : ring_.entries_end() - state_.write_offset; }
+ public:
+  // `chains` are all that share the pool, `chain` among them. `staged` is as for a UnitWriter.
+  Appender(Chain& chain, Writing& writing, const Chain* chains, Pool& pool, uint8_t* staged)
+      : chain_(chain), writing_(writing), chains_(chains), pool_(pool), units_(chain.sectors, staged) {}
 
-  // Sectors that could not be read are passed over once: they may read again.
-  uint32_t next_ordinal() const { return state_.newest.ordinal + 1 + state_.unreadable; }
-
-  uint32_t reusable_seq() const { return larger(state_.delivered, evicted_); }
-  uint32_t last_seq_under_next() const { return last_seq_under(next_ordinal()); }
-  bool is_next_reusable() const { return last_seq_under_next() <= reusable_seq(); }
-
-  // Writes the readings, or a mark if there are none, where they fit and verify. Returns ok, full or flash_error.
-  Status::Code write(const Reading* readings, size_t count) {
-    return ring_.unit() <= small_stage ? stage<small_stage>(readings, count) : stage<max_program_size>(readings, count);
+  // Returns ok, full or flash_error.
+  Status::Code append(Group& group) {
+    // No entry can be read without its sector's header, which the mount may have read long ago.
+    if (writing_.has_linked && !is_header_sound()) chain_.tail.resume = Resume::never;
+    // A journal starts with two sectors, so that the loss of one never goes unnoticed.
+    if (!chain_.has_sector()) {
+      Group mark = {nullptr, 0, nullptr, 0, 0};
+      const Status::Code status = append_in_new_sector(mark);
+      if (status != Status::ok) return status;
+      chain_.tail.resume = Resume::never;
+    }
+    const bool eats_reserve =
+        group.count != 0 &&
+        EntryWriter::room(chain_.sectors, chain_.tail) < group.size + room_for_marks(chain_.sectors) &&
+        next_place(chain_, chains_, pool_) == no_place;
+    if (eats_reserve || !write(group, chain_.newest, chain_.tail, false)) return append_in_new_sector(group);
+    // A cut may have come between the first entry of this sector and that footer.
+    if (!writing_.has_linked) link();
+    return Status::ok;
   }
-
-  Ring ring_;
-  JournalState state_ = JournalState();
-  uint32_t saved_delivered_ = 0;
-  uint32_t blocking_ = 0;
-  uint32_t evicted_ = 0;
-  uint32_t erased_ = 0;  // the ordinal whose sector was erased ahead
-  uint32_t spared_ = 0;  // the ordinal of the sector that a mount would take for the newest
-  bool sealed_ = false;
 
  private:
-  // The last seq of what the sector for `ordinal` holds now: the next header on from it knows.
-  uint32_t last_seq_under(uint32_t ordinal) const {
-    if (ring_.has_no_header(ordinal)) return 0;
+  // Of an attempt that follows the erase of an unused sector, which may not have erased it for good.
+  static constexpr uint32_t attempt_after_closing = 0x10000;
+
+  bool write(Group& group, const SectorHeader& header, Tail& tail, bool is_new) {
+    if (tail.resume == Resume::never) return false;
+    EntryWriter entries(chain_.sectors, header, tail, units_, chain_.delivered);
+    const char* const name = is_new ? writing_.name : nullptr;
+    if (name != nullptr && !entries.write_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name))))
+      return false;
+    if (!(group.count == 0 ? entries.write_mark() : GroupWriter(entries, chain_.bases, group).write(is_new)))
+      return false;
+    pool_.random = 0;
+    return true;
+  }
+
+  [[gnu::noinline]] bool is_header_sound() const {
     SectorHeader header;
-    for (uint32_t later = ordinal - ring_.sector_count() + 1; later < state_.newest.ordinal; ++later) {
-      if (ring_.read_header(later, header)) return header.first_seq - 1;
+    return chain_.sectors.read_header(chain_.newest.place, header) == Status::ok;
+  }
+
+  [[gnu::noinline]] void link() {
+    const uint32_t place = chain_.newest.previous;
+    SectorHeader before;
+    if (place < chain_.sectors.sector_count() && chain_.sectors.read_footer(place).next_place == no_place &&
+        chain_.read_own(place, before) && !format1::wrote(before)) {
+      chain_.sectors.write_footer(units_, place, Footer{chain_.newest.place, chain_.newest.first_seq});
     }
-    return larger<uint32_t>(state_.newest.first_seq, 1) - 1;
+    writing_.has_linked = true;
   }
 
-  // Not inlined, so that only flash with large units pays for them in stack.
-  template <uint32_t Size>
-  [[gnu::noinline]] Status::Code stage(const Reading* readings, size_t count) {
-    alignas(8) uint8_t staged[Size];
-    return write_staged(readings, count, staged);
-  }
+  // Tries each sector that is free, once.
+  [[gnu::noinline]] Status::Code append_in_new_sector(Group& group) {
+    const uint32_t evicted_place = chain_.evicted >= writing_.blocking_seq ? writing_.blocking_place : no_place;
+    const Needed oldest = oldest_needed(chain_);
+    writing_.blocking_seq = oldest.last_seq;
+    writing_.blocking_place = oldest.place;
+    if (oldest.sectors_held >= chain_.quota) return Status::full;
+    const Sectors& sectors = chain_.sectors;
+    const bool is_first = pool_.is_new;
+    uint32_t after = is_first ? sectors.sector_count() - 2 : pool_.last_place;
+    uint32_t tried = 0;
+    uint32_t place = Pool::choose(chains_, chain_, after, tried);
+    if (place == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;
+    if (is_first) Claim(sectors).write(units_);
 
-  Status::Code write_staged(const Reading* readings, size_t count, uint8_t* staged) {
-    UnitWriter writer(ring_, staged, larger(small_stage, ring_.unit()));
-    uint32_t prefix = state_.delivered;
-    const bool says_prefix = prefix != saved_delivered_ && prefix != state_.head;
-    convert_words(&prefix, sizeof prefix);
-    const Reading mark = {0, state_.newest.kind, &prefix, says_prefix ? sizeof prefix : 0};
-    EntryGroup group = {&mark, 1, flag_mark, 0};
-
-    // No entry can be read without its sector's header.
-    SectorHeader header;
-    if (ring_.read_any_header(state_.newest.ordinal, header) != Status::ok) state_.write_offset = 0;
-    if (count != 0) {
-      // A mark is the first thing written after a mount, because the units that follow the last entry may hold a write
-      // that was cut so early that they read blank. If those cells show later, they spoil the mark and no reading.
-      if (!sealed_ && !write_in_newest(writer, group)) state_.write_offset = 0;
-      group = EntryGroup{readings, count, 0, 0};
+    // A lane that drops its oldest readings takes that very sector, so that they are gone in order.
+    const bool replaces =
+        evicted_place != no_place && evicted_place != place && Pool::is_free(evicted_place, chains_, chain_);
+    const bool is_out_of_turn = replaces || (!is_first && may_be_erased_in_a_loop(place));
+    if (is_out_of_turn) {
+      after = replaces ? evicted_place + sectors.sector_count() - 1 : pool_.random % sectors.sector_count();
+      place = Pool::choose(chains_, chain_, after, tried = 0);
     }
-    return write_in_newest(writer, group) ? Status::ok : write_in_new_sector(writer, group, header);
-  }
-
-  // Tries each sector that is free, once. `header` is scratch space.
-  Status::Code write_in_new_sector(UnitWriter& writer, EntryGroup& group, SectorHeader& header) {
-    header = SectorHeader{state_.newest.stream, word_pair(larger(state_.top_stamp, group.readings->stamp)),
-                          group.readings->kind, next_ordinal(),
-                          state_.head + 1,      state_.delivered,
-                          state_.torn};
-    if (state_.newest.first_seq == 0) ring_.claim(writer);
-    const uint32_t previous = state_.newest.ordinal;
-    for (; header.ordinal - previous <= ring_.sector_count(); ++header.ordinal) {
-      blocking_ = last_seq_under(header.ordinal);
-      if (blocking_ > reusable_seq()) return Status::full;
-      state_.write_offset = 0;
-      // A mount looks for the head in the last sector that has entries, so that one is spared until another has some.
-      if (ring_.has_entries(state_.newest.ordinal)) spared_ = state_.newest.ordinal;
-      const uint32_t start = ring_.start_of(header.ordinal);
-      if (start == ring_.start_of(spared_)) continue;
-      const bool is_erased = erased_ == header.ordinal || ring_.erase(start);
-      erased_ = 0;
-      if (!is_erased || !ring_.write_header(writer, header)) continue;
-      // Even entries that fail can make this the newest sector at the next mount, so there is no going back.
-      state_.newest = header;
-      state_.write_offset = ring_.entries_begin();
-      state_.torn = header.torn = 0;
-      state_.unreadable = state_.firm = 0;
-      if (write_in_newest(writer, group)) {
-        ring_.write_footer(writer, spared_);
-        saved_delivered_ = header.delivered;
-        return Status::ok;
-      }
+    for (; place != no_place; place = is_first ? no_place : Pool::choose(chains_, chain_, after, tried)) {
+      if (try_sector(group, place, is_out_of_turn ? 0 : pool_.laps_at(place))) return Status::ok;
     }
     return Status::flash_error;
   }
 
-  // False if the entries do not fit the newest sector, or failed there, which closes it.
-  bool write_in_newest(UnitWriter& writer, EntryGroup& group) {
-    const SectorHeader& header = state_.newest;
-    if (state_.delivered == state_.head) group.flags |= flag_drained;
-    group.index = state_.head + 1 - header.first_seq;
-    const uint32_t size = ring_.whole_units(group.size(header));
-    if (size > room() || group.index + group.count > max_index) return false;
-    const uint32_t offset = state_.write_offset;
-    state_.write_offset = 0;
-    writer.start(ring_.start_of(header.ordinal) + offset, size);
-    if (!group.write(writer, header, entry_seed(header, ring_.sector_size(), offset))) return false;
-    state_.write_offset = offset + size;
-    if (group.flags != 0) saved_delivered_ = state_.delivered;
-    // A cut may have come between the first entry of this sector and that footer.
-    if (!sealed_) ring_.write_footer(writer, header.ordinal - 1);
-    sealed_ = true;
+  // A supply that fails in each run's first operation would erase the sector whose turn it is for ever. A small write
+  // that works shows that this run is not such a one.
+  [[gnu::noinline]] bool may_be_erased_in_a_loop(uint32_t place) {
+    if (pool_.random == 0) return false;
+    EntryWriter entries(chain_.sectors, chain_.newest, chain_.tail, units_, chain_.delivered);
+    if (chain_.tail.resume == Resume::after_mount && entries.room() != 0 && entries.resume()) return false;
+    SectorHeader header;
+    return chain_.sectors.read_header(place, header) != Status::ok;
+  }
+
+  [[gnu::noinline]] bool try_sector(Group& group, uint32_t place, uint32_t laps) {
+    const Sectors& sectors = chain_.sectors;
+    if (place == chain_.top_place && chain_.has_unused_top()) close_for_good();
+    chain_.tail.resume = Resume::never;
+    const bool is_erased = pool_.erased == place || sectors.erase(sectors.start_of(place));
+    if (pool_.erased == place) pool_.erased = no_place;
+    if (!is_erased) return false;
+    SectorHeader header = next_header(group, place, laps);
+    if (writing_.retires) header.attempt |= SectorHeader::retired_bit;
+    // Even an attempt that fails can show as the newest sector at the next mount.
+    chain_.top_rank = header.rank();
+    chain_.top_place = place;
+    Tail tail = Tail::at_start_of(header);
+    tail.offset = sectors.entries_begin();
+    tail.resume = Resume::at_once;
+    chain_.bases.forget_sector();
+    if (!sectors.write_header(units_, header) || !write(group, header, tail, true)) return false;
+    if (writing_.retires) tail.resume = Resume::never;
+    chain_.newest = header;
+    chain_.tail = tail;
+    pool_.note(header);
+    pool_.is_new = false;
+    link();
     return true;
   }
+
+  // The unused sector that is about to be erased is what tells a mount not to go on in the newest. If the erase is cut,
+  // it may vanish, and later come back with an entry.
+  void close_for_good() {
+    const uint32_t last_slot = chain_.sectors.tally_size() - 1;
+    if (!chain_.has_sector() || format1::wrote(chain_.newest) || chain_.tail.ticks > last_slot) return;
+    chain_.sectors.tick(units_, chain_.newest.place, last_slot);
+    chain_.tail.ticks = static_cast<uint8_t>(last_slot + 1);
+  }
+
+  SectorHeader next_header(const Group& group, uint32_t place, uint32_t laps) const {
+    const Sectors& sectors = chain_.sectors;
+    const SectorHeader& before = chain_.newest;
+    const Tail& tail = chain_.tail;
+    SectorHeader header = before;  // for the kind and the period, unless there is news of them
+    header.stream = chain_.identity.stream;
+    header.base = chain_.identity.base;
+    header.discarded = chain_.identity.discarded;
+    header.device = chain_.identity.device;
+    header.magic = header_magic;
+    header.version_and_unit = format_version | sectors.unit() << 16;
+    header.label = chain_.label;
+    const uint32_t least_attempt = tail.ticks == sectors.tally_size() ? uint32_t{attempt_after_closing} : 0;
+    const uint64_t rank = larger(uint64_t{before.ordinal + 1} << 32 | least_attempt, chain_.top_rank + 1);
+    header.ordinal = static_cast<uint32_t>(rank >> 32);
+    header.attempt = static_cast<uint32_t>(rank);
+    header.laps = laps;
+    header.stamp = word_pair(group.count == 0 ? tail.top_stamp : larger(tail.top_stamp, group.readings->stamp));
+    header.first_seq = tail.head + 1;
+    header.delivered = chain_.delivered;
+    header.torn = tail.torn;
+    if (group.count != 0) header.kind = group.readings->kind;
+    header.sector_size = sectors.sector_size();
+    header.sector_count = sectors.sector_count();
+    header.place = place;
+    header.previous = chain_.has_sector() ? before.place : no_place;
+    // The pace of the last sector, unless a power cut has made a leap of its stamps.
+    const uint32_t seqs = header.first_seq - before.first_seq;
+    const uint64_t period_ms =
+        seqs == 0 ? ~uint64_t{0} : (header.stamp.value() - before.stamp.value() + seqs / 2) / seqs;
+    if (period_ms >> 28 == 0) header.period_ms = static_cast<uint32_t>(period_ms);
+    return header;
+  }
+
+  Chain& chain_;
+  Writing& writing_;
+  const Chain* chains_;
+  Pool& pool_;
+  UnitWriter units_;
 };
 
 }  // namespace detail

@@ -1,14 +1,18 @@
-// An entry: one reading, or a mark that records deliveries. All integers are little-endian.
+// An entry: a reading, or a note that the journal keeps for itself.
 //
-//   | word (4) | check (1) | stamp (4, 8 or none) | kind (4 or none) | payload | CRC-32 (4) |
-//   '------- head --------'
+//   | size, more | form, drained, index | check | long size (2, or none) | numbers | payload | CRC-32 (4) |
+//   '------------------------- head -------------------------------------'
 //
-//   word    bits 0-4 flags, 5-17 payload size, 18-31 index: the number of seqs spent in this sector before the entry
-//   check   the XOR of the word's bytes and 0xA5: no head is blank, and one bad byte in it can be mended
-//   stamp   signed distance from the sector header's stamp, or the whole stamp; a mark has none
-//   CRC     of all before it, continued from a seed that ties the entry to its stream, sector and place
+//   size      of the numbers and the payload, in 7 bits; 127 says that the long size follows
+//   more      the next entry follows at once, as part of the same write, and not at the next program unit
+//   drained   every seq before this entry is delivered
+//   index     the low 4 bits of the number of seqs spent in this sector before the entry
+//   check     7 bits of a CRC of the head, under the inverse of `more`. So a head is never blank or fully programmed
+//   numbers   varints; which ones, the form says
+//   CRC       of all before it, continued from a seed that ties the entry to its sector and place, XOR the scrambled
+//   index
 //
-// An entry depends on its sector's header and on no other entry, so damage does not spread.
+// An entry depends on its sector's header and perhaps on a base. Both are stored twice, so damage does not spread.
 #pragma once
 
 #include "../reading/reading.hpp"
@@ -17,74 +21,102 @@
 namespace larder {
 namespace detail {
 
-constexpr uint32_t head_size = 5;
+constexpr uint32_t short_head_size = 3;
+constexpr uint32_t long_head_size = 5;
 constexpr uint32_t crc_size = 4;
-constexpr uint32_t max_front_size = head_size + 8 + 4;
-constexpr uint32_t min_reading_size = head_size + 4 + crc_size;
+constexpr uint32_t min_reading_size = short_head_size + 1 + crc_size;
+constexpr uint32_t max_numbers_size = 15;
+constexpr uint32_t max_front_size = long_head_size + max_numbers_size;
 constexpr uint32_t max_payload_size = 0x1FFF;
-constexpr uint32_t max_index = 0x3FFF;
 
-constexpr uint32_t flag_mark = 1;         // no reading; a 4-byte payload, if any, is the delivered prefix
-constexpr uint32_t flag_whole_stamp = 2;  // the stamp has 8 bytes
-constexpr uint32_t flag_kind = 4;         // the kind is not the header's, and is stored
-constexpr uint32_t flag_drained = 8;      // every seq before this entry is delivered
-constexpr uint32_t flag_packed = 16;      // the next entry follows at once, not at the next program unit
-
-class EntryHead {
- public:
-  EntryHead() = default;
-  explicit EntryHead(uint32_t value) : word_(value) {}
-
-  // The head that `reading` gets in the sector of `header`.
-  EntryHead(const SectorHeader& header, const Reading& reading, uint32_t index, uint32_t flags)
-      : word_(flags | static_cast<uint32_t>(reading.size) << 5 | index << 18) {
-    if (has(flag_mark)) return;
-    if ((reading.stamp - header.stamp.value() + 0x80000000U) >> 32 != 0) word_ |= flag_whole_stamp;
-    if (reading.kind != header.kind) word_ |= flag_kind;
-  }
-
-  uint32_t value() const { return word_; }
-  bool has(uint32_t flag) const { return (word_ & flag) != 0; }
-  uint32_t payload_size() const { return (word_ >> 5) & max_payload_size; }
-  uint32_t index() const { return word_ >> 18; }
-  uint32_t next_index() const { return index() + (has(flag_mark) ? 0 : 1); }
-
-  uint8_t check() const { return static_cast<uint8_t>(word_ ^ word_ >> 8 ^ word_ >> 16 ^ word_ >> 24 ^ 0xA5); }
-  uint32_t fields_size() const {
-    return (has(flag_mark) ? 0 : has(flag_whole_stamp) ? 8U : 4U) + (has(flag_kind) ? 4 : 0);
-  }
-  uint32_t size() const { return head_size + fields_size() + payload_size() + crc_size; }
-
- private:
-  uint32_t word_ = 0;
+// A reading's first number is how far its stamp is from the expected one.
+enum class Form : uint8_t {
+  plain,         // stamp; the payload as it was given, of the header's kind
+  with_kind,     // stamp, kind
+  with_shape,    // stamp, kind and shape in one: text that was not packed, since its shape had not been seen before
+  packed_first,  // stamp; the payload is packed against the base at the very start of the sector
+  packed,        // stamp, how far the base is from that start
+  mark,          // how many seqs are pending, and the ticks of the tally if it follows a tear
+  base,          // how far its first copy is from the start, kind and shape in one; the payload is a reading's text
+  name,          // the payload is the journal's name
 };
 
-// The place of an entry in its stream. Stale entries from an earlier lap, and entries quoted inside a payload, fail
-// under this seed.
-inline uint32_t entry_seed(const SectorHeader& header, uint32_t sector_size, uint32_t offset) {
-  return header.stream.low + header.ordinal * sector_size + offset;
+struct EntryHead {
+  uint32_t body_size;  // the numbers and the payload
+  Form form;
+  bool is_drained;
+  bool has_more;
+
+  bool is_reading() const { return form < Form::mark; }
+  uint32_t own_size() const { return body_size < long_size_follows ? short_head_size : long_head_size; }
+  uint32_t entry_size() const { return own_size() + body_size + crc_size; }
+
+  // `bytes` has room for a long head.
+  void encode(uint8_t* bytes, uint32_t index, uint32_t seed) const {
+    bytes[0] = static_cast<uint8_t>(smaller(body_size, uint32_t{long_size_follows}) | (has_more ? 0x80U : 0U));
+    bytes[1] = static_cast<uint8_t>(static_cast<uint32_t>(form) | (is_drained ? 8U : 0U) | index << 4);
+    bytes[2] = 0;
+    bytes[3] = static_cast<uint8_t>(body_size);
+    bytes[4] = static_cast<uint8_t>(body_size >> 8);
+    bytes[2] =
+        static_cast<uint8_t>((crc32(seed, bytes, static_cast<size_t>(own_size())) & 0x7F) | (has_more ? 0U : 0x80U));
+  }
+
+  // From the first three bytes.
+  static bool is_long(const uint8_t* bytes) {
+    return (bytes[0] & 0x7FU) == long_size_follows && (bytes[0] ^ bytes[2]) >= 0x80;
+  }
+
+  // False if the check fails.
+  bool decode(const uint8_t* bytes, uint32_t seed) {
+    has_more = bytes[0] >= 0x80;
+    if (has_more == (bytes[2] >= 0x80)) return false;
+    body_size = is_long(bytes) ? bytes[3] | uint32_t{bytes[4]} << 8 : bytes[0] & 0x7FU;
+    form = static_cast<Form>(bytes[1] & 7);
+    is_drained = (bytes[1] & 8) != 0;
+    uint8_t expected[long_head_size];
+    encode(expected, uint32_t{bytes[1]} >> 4, seed);
+    return memcmp(expected, bytes, static_cast<size_t>(own_size())) == 0;
+  }
+
+ private:
+  static constexpr uint32_t long_size_follows = 127;
+};
+
+// The place of an entry in its stream. Stale entries from an earlier use of the sector, and entries quoted inside a
+// payload, fail under this seed.
+inline uint32_t entry_seed(const SectorHeader& header, uint32_t offset) {
+  return header.stream.low + header.ordinal * header.sector_size + offset;
 }
 
-// The words between the head and the payload. An entry has the first fields_size() bytes of them.
-struct EntryFields {
-  uint32_t words[3];
+// The CRC carries the whole index, which costs no room. Scrambled, so that a few wrong bits give no other likely index.
+constexpr uint32_t scramble_index(uint32_t index) { return index * uint32_t{0x9E3779B1}; }
+constexpr uint32_t unscramble_index(uint32_t word) { return word * uint32_t{0x0E8B2F51}; }
 
-  void encode(const SectorHeader& header, EntryHead head, const Reading& reading) {
-    const bool is_whole = head.has(flag_whole_stamp);
-    const WordPair stamp = word_pair(reading.stamp);
-    words[0] = stamp.low - (is_whole ? 0 : header.stamp.low);
-    words[1] = is_whole ? stamp.high : reading.kind;
-    words[2] = reading.kind;
+inline uint64_t expected_stamp(const SectorHeader& header, uint32_t index) {
+  return header.stamp.value() + uint64_t{header.period_ms} * index;
+}
+
+// A kind below 256 and a shape, as one number.
+constexpr uint32_t kind_and_shape(uint32_t kind, uint16_t shape) { return kind << 14 | shape; }
+constexpr uint32_t kind_in(uint64_t number) { return static_cast<uint32_t>(number >> 14); }
+constexpr uint16_t shape_in(uint64_t number) { return static_cast<uint16_t>(number & 0x3FFF); }
+
+// An entry's numbers: seven bits to a byte, the lowest first, with the top bit set on all bytes but the last.
+class Numbers {
+ public:
+  const uint8_t* bytes() const { return bytes_; }
+  uint32_t size() const { return size_; }
+
+  Numbers& add(uint64_t number) {
+    for (; number >= 0x80; number >>= 7) bytes_[size_++] = static_cast<uint8_t>(number | 0x80);
+    bytes_[size_++] = static_cast<uint8_t>(number);
+    return *this;
   }
 
-  void decode(const SectorHeader& header, EntryHead head, Reading& reading) const {
-    const bool is_whole = head.has(flag_whole_stamp);
-    const int64_t distance = static_cast<int32_t>(words[0]);
-    reading.stamp =
-        is_whole ? WordPair{words[0], words[1]}.value() : header.stamp.value() + static_cast<uint64_t>(distance);
-    reading.kind = head.has(flag_kind) ? words[is_whole ? 2 : 1] : header.kind;
-    reading.size = static_cast<size_t>(head.payload_size());
-  }
+ private:
+  uint8_t bytes_[max_numbers_size] = {};
+  uint8_t size_ = 0;
 };
 
 }  // namespace detail

@@ -1,118 +1,134 @@
-// Works out a journal's state from what is on flash. Mounting only reads.
+// Works out the state of every journal in a region from what is on flash. Mounting only reads.
 #pragma once
 
-#include "sector_scanner.hpp"
+#include "replay.hpp"
+#include "survey.hpp"
 
 namespace larder {
 namespace detail {
 
 // Room is kept above this for the seqs that a mount may have to spend.
 constexpr uint32_t max_seq = 0xFFF00000;
-constexpr uint32_t max_mount_passes = 4;
 
-struct JournalState {
-  SectorHeader newest;    // of the sector being written
-  uint32_t head;          // the last seq spent
-  uint32_t delivered;     // the unbroken delivered prefix
-  uint32_t write_offset;  // in the newest sector; 0 once it is closed
-  uint32_t torn;          // seqs spent by this mount, which the next header will record
-  uint16_t unreadable;    // sectors after the newest that were opened, and cannot be read now
-  uint16_t firm;          // seqs in the newest sector before the last write that the mount found
-  uint64_t top_stamp;     // the highest stamp ever appended
+class Mount {
+ public:
+  Mount(Chain* chains, Pool& pool) : chains_(chains), sectors_(chains->sectors), survey_(chains, pool) {}
+
+  // With `had_no_cut`, the last run is taken to have ended well, and less is read if all looks as it should.
+  // Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
+  Status::Code run(bool had_no_cut) {
+    if (sectors_.sector_count() < 2) return Status::bad_geometry;
+    // A failed read is evidence of damage only if it fails again: believe a pass with no failures, or the same as
+    // before.
+    uint32_t earlier = 0;
+    for (uint32_t pass = 0; pass < max_passes; ++pass) {
+      const uint32_t before = read_failures();
+      const Status::Code status = run_once(had_no_cut);
+      const uint32_t failures = read_failures() - before;
+      if (failures == 0) return status;
+      if (failures == earlier)
+        return status == Status::foreign || !sectors_.is_answering() ? Status::flash_error : status;
+      earlier = failures;
+    }
+    return Status::flash_error;
+  }
+
+ private:
+  static constexpr uint32_t max_passes = 4;
+
+  uint32_t read_failures() const {
+    uint32_t failures = 0;
+    for (const Chain* chain = chains_; chain != nullptr; chain = chain->next)
+      failures += chain->sectors.read_failures();
+    return failures;
+  }
+
+  Status::Code run_once(bool had_no_cut) {
+    Status::Code status = survey_.run(false);
+    if (!survey_.has_entries() || may_have_missed_newest()) status = survey_.run(true);
+    for (Chain* chain = chains_; chain != nullptr; chain = chain->next) {
+      chain->tail = Tail();
+      chain->bases.forget_sector();
+      if (status == Status::ok && !replay(*chain, had_no_cut)) status = Status::foreign;
+      const SectorHeader& newest = chain->newest;
+      chain->identity = Identity{newest.stream, newest.base, newest.discarded, newest.device};
+      chain->delivered = chain->tail.delivered;
+    }
+    return status;
+  }
+
+  bool may_have_missed_newest() const {
+    for (const Chain* chain = chains_; chain != nullptr; chain = chain->next) {
+      if (chain->has_sector() && has_footer(*chain)) return true;
+    }
+    return false;
+  }
+
+  bool has_footer(const Chain& chain) const {
+    return !format1::wrote(chain.newest) && sectors_.read_footer(chain.newest.place).next_place != no_place;
+  }
+
+  // False if the numbers are beyond what any journal reaches, where the arithmetic would wrap.
+  [[gnu::noinline]] bool replay(Chain& chain, bool had_no_cut) const {
+    const uint64_t head = chain.has_sector() ? replay_newest(chain, had_no_cut) : 0;
+    if (head > max_seq + 0xF0000 || chain.top_rank >> 32 > max_seq) return false;
+    chain.tail.torn += static_cast<uint32_t>(head) - chain.tail.head;
+    chain.tail.head = static_cast<uint32_t>(head);
+    if (chain.top_place != no_place && chain.has_unused_top()) heed_unused_top(chain);
+    return true;
+  }
+
+  // Returns the head, with the seqs of later sectors that have been lost. Those may have been sent.
+  uint64_t replay_newest(Chain& chain, bool had_no_cut) const {
+    const SectorHeader& newest = chain.newest;
+    uint32_t lost_sectors = 0;
+    if (format1::wrote(newest)) {
+      chain.tail = format1::replay(chain.sectors, newest, lost_sectors);
+    } else {
+      Replay replay(chain.sectors, newest, chain.bases);
+      if (!had_no_cut || !replay.run_quickly(chain.tail)) chain.tail = replay.run();
+      if (may_be_half_erased(chain)) chain.tail.resume = Resume::never;
+      const uint32_t cut_off = newest.sector_count - smaller(newest.sector_count, sectors_.sector_count());
+      if (has_footer(chain))
+        lost_sectors = larger<uint32_t>(survey_.spoilt() + smaller<uint32_t>(cut_off, 0x1000000), 1);
+    }
+    if (lost_sectors == 0) return uint64_t{newest.first_seq} - 1 + (chain.tail.head + 1 - newest.first_seq);
+    // They may read again, so the next sector has to outrank them.
+    chain.tail.resume = Resume::never;
+    const uint64_t lost_rank = (uint64_t{newest.ordinal} + 1) << 32 | 0x7FFFFFFF;
+    chain.top_rank = larger(chain.top_rank, lost_rank + ((uint64_t{lost_sectors} - 1) << 32));
+    return chain.tail.head + uint64_t{lost_sectors} * (sectors_.entries_size() / min_reading_size);
+  }
+
+  // A sector that looked unused is erased only after the one before it has been closed for good. If that erase was cut,
+  // and the sector now shows an entry, it must not be written to.
+  bool may_be_half_erased(const Chain& chain) const {
+    const uint32_t previous = chain.newest.previous;
+    return chain.tail.firm < chain.newest.first_seq && previous < sectors_.sector_count() &&
+           sectors_.read_tally(previous) == sectors_.tally_size();
+  }
+
+  // An entry may yet show behind this header, which would then say where the newest sector ends. So it has to end
+  // there.
+  [[gnu::noinline]] void heed_unused_top(Chain& chain) const {
+    SectorHeader top;
+    if (sectors_.read_header(chain.top_place, top) != Status::ok || top.first_seq > max_seq) return;
+    if (!chain.has_sector()) {
+      chain.newest = top;
+      chain.tail = Tail::at_start_of(top);
+      chain.tail.ticks = static_cast<uint8_t>(sectors_.tally_size());
+    }
+    Tail& tail = chain.tail;
+    tail.resume = Resume::never;
+    tail.top_stamp = larger(tail.top_stamp, top.stamp.value());
+    tail.torn += larger(tail.head, top.first_seq - 1) - tail.head;
+    tail.head = larger(tail.head, top.first_seq - 1);
+  }
+
+  Chain* chains_;
+  const Sectors& sectors_;
+  Survey survey_;
 };
-
-// Returns ok, blank, foreign, newer_format or other_layout. Sets newest.ordinal as well as it can even so.
-inline Status::Code find_newest_sector(const Ring& ring, SectorHeader& newest) {
-  uint32_t best = 0;
-  for (uint32_t sector = 0; sector < ring.sector_count(); ++sector) {
-    SectorHeader header;
-    const Status::Code status = ring.read_any_header(sector, header);
-    if (status == Status::foreign) continue;
-    if (status != Status::ok) return status;
-    // A sector without entries counts only if there is no other.
-    const uint32_t rank = ring.has_entries(sector) ? header.ordinal + 1 : 1;
-    if (rank > best) {
-      best = rank;
-      newest = header;
-    }
-  }
-  if (best <= 1 && ring.is_free_to_claim()) {
-    newest.ordinal = newest.first_seq = 0;
-    return Status::blank;
-  }
-  return best == 0 ? Status::foreign : Status::ok;
-}
-
-inline void replay_newest_sector(const Ring& ring, JournalState& state) {
-  const uint32_t before = state.newest.first_seq - 1;
-  state.delivered = state.newest.delivered;
-  state.top_stamp = state.newest.stamp.value();
-  SectorScanner scanner(ring, state.newest);
-  scanner.start(ring.entries_begin(), 0, ring.used_end(state.newest.ordinal));
-  Entry entry;
-  uint32_t prefix = 0;
-  bool is_whole = false;
-  while (scanner.next(entry, &prefix, sizeof prefix)) {
-    if (is_whole) state.firm = static_cast<uint16_t>(entry.head.index());
-    is_whole = !entry.head.has(flag_packed);
-    if (entry.head.has(flag_drained)) state.delivered = before + entry.head.index();
-    if (!entry.head.has(flag_mark)) {
-      state.top_stamp = larger(state.top_stamp, entry.reading.stamp);
-    } else if (entry.reading.size == sizeof prefix) {
-      convert_words(&prefix, sizeof prefix);
-      state.delivered = smaller(prefix, before + entry.head.index());
-    }
-  }
-  state.torn = scanner.count_remains();
-  state.head = before + scanner.index();
-  // Torn cells may read differently tomorrow, and a torn write may reach further than it shows: write no more here.
-  if (is_whole && scanner.is_at_end()) state.write_offset = scanner.offset();
-}
-
-// Looks for signs that a later sector was opened.
-inline void look_past_newest_sector(const Ring& ring, JournalState& state) {
-  const uint32_t ordinal = state.newest.ordinal;
-  uint32_t spoilt = 0;
-  for (SectorHeader header; spoilt + 1 < ring.sector_count(); ++spoilt) {
-    const uint32_t next = ordinal + spoilt + 1;
-    if (ring.read_header(next - ring.sector_count(), header) || ring.has_no_header(next)) break;
-  }
-  if (ring.may_have_footer(ordinal)) {
-    // Their seqs may have been sent, so spend as many as they could have held.
-    spoilt = larger<uint32_t>(spoilt, 1);
-    state.torn += spoilt * (ring.entries_size() / min_reading_size);
-    state.unreadable = static_cast<uint16_t>(smaller(spoilt, ring.sector_count() - 2));
-  }
-  // A half-made header that reads well tomorrow will say where this sector ends, so it has to end here.
-  if (spoilt > 0) state.write_offset = 0;
-}
-
-inline Status::Code mount_once(const Ring& ring, JournalState& state) {
-  state = JournalState();
-  if (ring.sector_count() < 2) return Status::bad_geometry;
-  const Status::Code status = find_newest_sector(ring, state.newest);
-  if (status != Status::ok) return status;
-  replay_newest_sector(ring, state);
-  look_past_newest_sector(ring, state);
-  state.head += state.torn;
-  // No journal gets near either limit in a chip's life; beyond them the arithmetic would wrap.
-  return state.head + 1 < state.newest.first_seq || state.newest.ordinal > max_seq ? Status::foreign : Status::ok;
-}
-
-// Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
-inline Status::Code mount(const Ring& ring, JournalState& state) {
-  // A failed read is evidence of damage only if it fails again: believe a pass with no failures, or the same as before.
-  uint32_t earlier = 0;
-  for (uint32_t pass = 0; pass < max_mount_passes; ++pass) {
-    const uint32_t before = ring.read_failures();
-    const Status::Code status = mount_once(ring, state);
-    const uint32_t failures = ring.read_failures() - before;
-    if (failures == 0) return status;
-    if (failures == earlier) return status == Status::foreign ? Status::flash_error : status;
-    earlier = failures;
-  }
-  return Status::flash_error;
-}
 
 }  // namespace detail
 }  // namespace larder

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "journal.hpp"
+#include "stored_reading.hpp"
 
 namespace larder {
 
@@ -9,7 +10,7 @@ enum class Gap : uint8_t {
   none,     // a reading
   torn,     // spent on what a power cut left; possibly never accepted
   damaged,  // was on flash, and fails its checksum or cannot be read
-  gone,     // older than the oldest sector
+  gone,     // its sector has been reused, or formatted
 };
 
 struct JournalItem {
@@ -20,36 +21,26 @@ struct JournalItem {
   bool doubtful;  // a gap that failed reads may have caused: it can pay to try again later
 };
 
-// A reader is short-lived: append nothing while it is in use.
+// A reader is short-lived: append nothing while it is in use. A copy goes on from the same seq, by itself.
 class JournalReader {
  public:
   JournalReader(const Journal& journal, uint32_t seq)
       : journal_(journal),
-        scanner_(journal.ring(), header_),
+        chain_(journal.chain()),
         seq_(detail::larger<uint32_t>(seq, 1)),
-        read_failures_(journal.ring().read_failures()) {}
+        read_failures_(journal.region().read_failures()) {}
 
-  // A copy goes on from the same seq, by itself.
-  JournalReader(const JournalReader& other) : JournalReader(other.journal_, other.seq_) {
-    read_failures_ = other.read_failures_;
-  }
-  JournalReader& operator=(const JournalReader&) = delete;
-
-  // Returns ok, end or flash_error. Any part of `buffer` may be overwritten.
+  // Returns ok, end or flash_error. Any part of `buffer` may be overwritten. A node's readings come as JSON text,
+  // however they were appended. Without a buffer they are not unpacked, and `size` is what they take on flash.
   Status next(JournalItem& item, void* buffer, size_t capacity) {
     if (!journal_.is_open() || seq_ - 1 >= journal_.head()) return Status::end;
-    if (seq_ >= end_seq_) enter_sector();
+    const uint32_t base = chain_.identity.base;
+    const uint32_t last = find(base + seq_, item, buffer, capacity);
     item.first = seq_;
-    if (in_sector_) {
-      scan(item, buffer, capacity);
-    } else {
-      item.gap = Gap::gone;
-      item.last = end_seq_ - 1;
-    }
-    const detail::Ring& ring = journal_.ring();
-    item.doubtful = item.gap != Gap::none && ring.read_failures() != read_failures_;
-    if (item.doubtful && !ring.is_answering()) {
-      end_seq_ = 0;
+    item.last = last - base;
+    item.doubtful = item.gap != Gap::none && chain_.sectors.read_failures() != read_failures_;
+    if (item.doubtful && !chain_.sectors.is_answering()) {
+      stretch_.end_seq = 0;
       return Status::flash_error;
     }
     seq_ = item.last + 1;
@@ -57,56 +48,51 @@ class JournalReader {
   }
 
  private:
-  // Walks back from the newest sector to the one that holds seq_.
-  void enter_sector() {
-    const detail::Ring& ring = journal_.ring();
-    const detail::JournalState& state = journal_.state();
-    end_seq_ = state.head + 1;
-    torn_ = state.torn;
-    header_ = state.newest;
-    for (uint32_t back = 0; back < ring.sector_count(); ++back) {
-      if (back > 0 && !ring.read_header(state.newest.ordinal - back, header_)) continue;
-      if (header_.stream.value() != journal_.stream()) continue;
-      in_sector_ = header_.first_seq <= seq_;
-      if (in_sector_) {
-        const bool is_open = back == 0 && state.write_offset != 0;
-        scanner_.start(ring.entries_begin(), 0, is_open ? state.write_offset : ring.used_end(header_.ordinal));
-        return;
-      }
-      end_seq_ = detail::smaller(end_seq_, header_.first_seq);
-      torn_ = header_.torn;
+  // Fills in the reading or the gap, and returns its last seq. Both seqs count as the chain's do.
+  uint32_t find(uint32_t seq, JournalItem& item, void* buffer, size_t capacity) {
+    item.gap = Gap::gone;
+    if (seq <= chain_.identity.discarded) return chain_.identity.discarded;
+    if (seq >= stretch_.end_seq) enter_sector(seq);
+    const uint32_t torn_from = stretch_.end_seq - detail::smaller(stretch_.end_seq, stretch_.torn);
+    if (!stretch_.has_sector) {
+      // Delivered sectors are not always reused in order, but one with pending readings has been destroyed.
+      if (!stretch_.is_hole) return stretch_.end_seq - 1;
+      if (seq <= chain_.delivered) return detail::smaller(stretch_.end_seq - 1, chain_.delivered);
+      item.gap = seq >= torn_from ? Gap::torn : Gap::damaged;
+      return (seq >= torn_from ? stretch_.end_seq : torn_from) - 1;
     }
+    const detail::SectorHeader& header = stretch_.header;
+    const detail::Found found =
+        detail::find_reading(chain_.sectors, header, seq - header.first_seq, at_, item.reading, buffer, capacity);
+    const uint32_t next_seq = header.first_seq + detail::smaller(found.index, stretch_.end_seq - header.first_seq);
+    if (next_seq == seq) {
+      item.gap = found.is_sound ? Gap::none : Gap::damaged;
+      if (header.place != chain_.newest.place || at_.index < chain_.tail.last_reading.index)
+        chain_.bookmark = detail::Bookmark{header.place, header.rank(), at_};
+      return seq;
+    }
+    item.gap = found.is_after_tear || seq >= torn_from ? Gap::torn : Gap::damaged;
+    return (item.gap == Gap::torn ? next_seq : detail::smaller(next_seq, torn_from)) - 1;
   }
 
-  void scan(JournalItem& item, void* buffer, size_t capacity) {
-    uint32_t found = end_seq_;
-    detail::Entry entry;
-    while (scanner_.next(entry, buffer, capacity)) {
-      const uint32_t seq = header_.first_seq + entry.head.index();
-      if (seq < seq_ || entry.head.has(detail::flag_mark)) continue;
-      if (seq == seq_) {
-        item.reading = entry.reading;
-        item.gap = Gap::none;
-        item.last = seq;
-        return;
-      }
-      scanner_.put_back(entry);
-      found = detail::smaller(found, seq);
-      break;
-    }
-    const bool is_torn = end_seq_ - seq_ <= torn_;
-    item.gap = is_torn ? Gap::torn : Gap::damaged;
-    item.last = (is_torn ? found : detail::smaller(found, end_seq_ - torn_)) - 1;
+  // Starts from the nearest entry whose place is known.
+  void enter_sector(uint32_t seq) {
+    chain_.locate(seq, stretch_);
+    at_ = detail::Position();
+    if (!stretch_.has_sector) return;
+    const detail::SectorHeader& header = stretch_.header;
+    const detail::Bookmark& mark = chain_.bookmark;
+    const uint32_t index = seq - header.first_seq;
+    if (mark.place == header.place && mark.rank == header.rank() && mark.at.index <= index) at_ = mark.at;
+    if (header.place == chain_.newest.place && chain_.tail.last_reading.index <= index) at_ = chain_.tail.last_reading;
   }
 
   const Journal& journal_;
-  detail::SectorHeader header_ = detail::SectorHeader();
-  detail::SectorScanner scanner_;
+  const detail::Chain& chain_;
+  detail::Stretch stretch_ = detail::Stretch();
+  detail::Position at_ = detail::Position();
   uint32_t seq_;
   uint32_t read_failures_;
-  uint32_t end_seq_ = 0;  // the first seq of the sector after this one
-  uint32_t torn_ = 0;
-  bool in_sector_ = false;
 };
 
 }  // namespace larder

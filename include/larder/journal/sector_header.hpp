@@ -1,11 +1,6 @@
-// The header that opens every sector, stored twice. All integers are little-endian.
+// The header that opens every sector, stored twice. It is these words, in this order, little-endian.
 //
-//    0  "LRDR"          4  version (16 bits)    6  program unit (16 bits)
-//    8  sector size    12  sector count        16  label
-//   20  stream (64 bits)                       28  stamp (64 bits)        36  kind
-//   40  ordinal        44  first seq           48  delivered              52  torn       56  CRC-32 of bytes 0 to 55
-//
-// Every later version keeps the magic, the version and the CRC where they are, so that this one knows to keep off.
+// Every version keeps the magic, the version and the first CRC where they are, so that an older one knows to keep off.
 #pragma once
 
 #include "../detail/crc32.hpp"
@@ -15,48 +10,61 @@
 namespace larder {
 namespace detail {
 
-constexpr uint32_t header_size = 60;
-constexpr uint32_t header_magic = 0x5244524C;
-constexpr uint32_t format_version = 1;
+constexpr uint32_t header_magic = 0x5244524C;  // "LRDR"
+constexpr uint32_t format_version = 2;
+constexpr uint32_t header_size = 96;
+constexpr uint32_t common_header_size = 60;  // up to the end of the first CRC
+constexpr uint32_t no_place = 0xFFFFFFFF;
 
 // The CRC-32 of any bytes that are followed by their own CRC-32.
 constexpr uint32_t crc_residue = 0x2144DF1C;
 
-// What is the same in every sector of a journal, and must match the region it is opened on.
-struct Layout {
+// Seqs in a header count from the journal's birth. Its stream's seqs are `base` less.
+struct SectorHeader {
   uint32_t magic;
   uint32_t version_and_unit;
-  uint32_t sector_size;
-  uint32_t sector_count;
-  uint32_t label;  // says whose journal this is, so that two lanes cannot change places unnoticed
-};
-
-struct SectorHeader {
+  uint32_t label;    // says whose sector this is
+  uint32_t ordinal;  // counts that journal's sectors
+  uint32_t laps;     // how often the pool had gone round the region; 0 for a sector that was taken out of turn
+  uint32_t attempt;  // of two sectors with one ordinal, the higher attempt counts. The top bit is retired_bit
   WordPair stream;
-  WordPair stamp;      // the highest stamp so far; entries store their distance from it
-  uint32_t kind;       // the kind of every entry that names none
-  uint32_t ordinal;    // counts sectors opened; the sector's place in the ring is ordinal % sector count
+  WordPair stamp;      // the highest so far. An entry is expected at this, and `period_ms` later for each seq
   uint32_t first_seq;  // also where the sector before ends, whatever that one holds
   uint32_t delivered;
   uint32_t torn;  // this many seqs before first_seq were spent on what a power cut left
-};
-
-struct StoredHeader {
-  Layout layout;
-  SectorHeader header;
+  uint32_t kind;  // of every entry that names none
+  uint32_t common_crc;
+  uint32_t sector_size;
+  uint32_t sector_count;  // of the region
+  uint32_t place;         // of this sector in the region
+  uint32_t previous;      // the place of the journal's sector before this one
+  uint32_t period_ms;
+  uint32_t discarded;  // a format has destroyed every reading up to this seq
+  uint32_t device;     // a checksum of the id that the stream belongs to, or 0
+  uint32_t base;
   uint32_t crc;
 
-  // Call once, on the bytes as they were read. Returns ok, foreign or newer_format.
+  // The journal has no lane any more and nothing pending, and this sector takes no reading.
+  static constexpr uint32_t retired_bit = 0x80000000;
+
+  uint32_t version() const { return version_and_unit & 0xFFFF; }
+  uint32_t unit() const { return version_and_unit >> 16; }
+  bool is_retired() const { return (attempt & retired_bit) != 0; }
+  uint64_t rank() const { return uint64_t{ordinal} << 32 | (attempt & ~retired_bit); }
+
+  // Call once, on the bytes as they were read. Returns ok, foreign, newer_format, or other_layout for format 1.
   Status::Code decode() {
-    const bool is_sound = crc32(0, this, header_size) == crc_residue;
+    const bool is_larders = crc32(0, this, common_header_size) == crc_residue;
+    const bool is_whole = crc32(0, this, header_size) == crc_residue;
     convert_words(this, header_size);
-    if (!is_sound || layout.magic != header_magic) return Status::foreign;
-    if ((layout.version_and_unit & 0xFFFF) != format_version) return Status::newer_format;
-    return header.delivered < header.first_seq ? Status::ok : Status::foreign;
+    if (!is_larders || magic != header_magic) return Status::foreign;
+    if (version() != format_version) return version() == 1 ? Status::other_layout : Status::newer_format;
+    const bool is_sane = delivered < first_seq && discarded < first_seq && base <= delivered;
+    return is_whole && is_sane ? Status::ok : Status::foreign;
   }
 };
 
-static_assert(sizeof(StoredHeader) == header_size, "the header's words are not packed");
+static_assert(sizeof(SectorHeader) == header_size, "the header's words are not packed");
 
 }  // namespace detail
 }  // namespace larder

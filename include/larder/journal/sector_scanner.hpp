@@ -1,149 +1,95 @@
-// Finds the sound entries of one sector, in order, stepping over whatever lies between them.
+// Finds the entries of one sector, in order, stepping over whatever lies between them.
 #pragma once
 
-#include "ring.hpp"
+#include "entry_bytes.hpp"
+#include "tail.hpp"
 
 namespace larder {
 namespace detail {
 
 struct Entry {
-  Reading reading;  // `data` is null if the payload did not fit the caller's buffer
   EntryHead head;
-  uint32_t offset;  // in the sector
+  Position at;
+  uint64_t first;   // of its numbers
+  uint32_t second;  // 0 if its form has none
+
+  uint32_t next_index() const { return at.index + (head.is_reading() ? 1 : 0); }
 };
+
+// Reads the numbers of an entry that has just been opened.
+inline void read_numbers(EntryBytes& bytes, Entry& entry) {
+  const Form form = (entry.head = bytes.head()).form;
+  entry.first = form == Form::name ? 0 : bytes.number();
+  const bool has_second = form != Form::plain && form != Form::packed_first && form != Form::name;
+  entry.second = has_second ? static_cast<uint32_t>(bytes.number()) : 0;
+}
+
+// The number of a reading's stamp is signed: even for later than expected, and odd for earlier.
+inline uint64_t stamp_of(const SectorHeader& header, const Entry& entry) {
+  return expected_stamp(header, entry.at.index) + unzigzag(entry.first);
+}
 
 class SectorScanner {
  public:
-  // Both references must outlive the scanner.
-  SectorScanner(const Ring& ring, const SectorHeader& header) : ring_(ring), header_(header) {}
+  // Both references must outlive the scanner. A position of all zeros is the sector's start.
+  SectorScanner(const Sectors& sectors, const SectorHeader& header, Position from = Position())
+      : sectors_(sectors), header_(header), next_{larger(from.offset, sectors.entries_begin()), from.index} {}
 
-  // No entry starts at or after `end`.
-  void start(uint32_t offset, uint32_t index, uint32_t end) {
-    offset_ = offset;
-    index_ = index;
-    end_ = end;
-  }
+  // Where an entry after the last one found would start.
+  Position position() const { return next_; }
 
-  uint32_t offset() const { return offset_; }  // where the entry after the last sound one would start
-  uint32_t index() const { return index_; }
-  bool is_at_end() const { return offset_ >= end_; }
-
-  // The payload is checked as it is copied, so what the caller gets is what passed.
-  bool next(Entry& entry, void* buffer, size_t capacity) {
-    for (entry.offset = offset_; entry.offset < end_; ++entry.offset) {
-      if (find_at(entry, buffer, capacity)) {
-        offset_ = after(entry);
-        index_ = entry.head.next_index();
-        return true;
-      }
+  // The next entry whose CRC holds.
+  [[gnu::noinline]] bool next(Entry& entry) {
+    EntryBytes bytes(sectors_, header_);
+    for (uint32_t offset = next_.offset; is_within_used(offset); ++offset) {
+      if (!bytes.open(offset)) continue;
+      read_numbers(bytes, entry);
+      // A mount spends a seq on remains as small as a byte, and the gap that it leaves is no smaller.
+      const uint32_t most = next_.index + (offset - next_.offset) / 2;
+      if (bytes.finish(next_.index, most, entry.at.index)) return step_past(entry, offset);
     }
     return false;
   }
 
-  // Makes next() give `entry` again.
-  void put_back(const Entry& entry) { start(entry.offset, entry.head.index(), end_); }
+  // The next entry by its head alone, which is quicker and proves nothing. It stops at anything unexpected.
+  [[gnu::noinline]] bool skim(Entry& entry, bool with_stamp = false) {
+    EntryBytes bytes(sectors_, header_);
+    uint32_t offset = next_.offset;
+    if (!bytes.open(offset) && !(is_guard(offset) && bytes.open(offset += guard_size()))) return false;
+    if (bytes.low_index() != (next_.index & 15)) return false;
+    entry = Entry{bytes.head(), next_, 0, 0};
+    if (with_stamp || entry.head.form == Form::with_shape || !entry.head.is_reading()) read_numbers(bytes, entry);
+    return step_past(entry, offset);
+  }
 
-  // After next() has returned false: the most seqs that the remains can have held.
-  uint32_t count_remains() const {
-    uint32_t index = index_;
-    Entry entry;
-    for (entry.offset = offset_; entry.offset < end_;) {
-      if (read_head(entry) == 0 && entry.head.index() == index && fits(entry)) {
-        index = entry.head.next_index();
-        entry.offset = after(entry);
-      } else {
-        // No two readings start within one stretch this short.
-        const uint32_t size = smaller(min_reading_size, end_ - entry.offset);
-        if (holds_something(sector() + entry.offset, size)) ++index;
-        entry.offset += size;
-      }
-    }
-    return index - index_;
+  // What a mount programs before the first entry that it writes.
+  uint32_t guard_size() const { return sectors_.whole_units(short_head_size); }
+
+  bool is_guard(uint32_t offset) const {
+    return offset + guard_size() <= sectors_.entries_end() &&
+           sectors_.is_filled(sectors_.start_of(header_.place) + offset, short_head_size,
+                              static_cast<uint8_t>(~sectors_.erased_value()));
   }
 
  private:
-  static constexpr uint32_t unreadable = 0x100;
-
-  // Returns the bits in which the check byte disagrees with the word, or `unreadable`.
-  uint32_t read_head(Entry& entry) const {
-    uint8_t bytes[head_size];
-    if (entry.offset + head_size > ring_.entries_end() || !read(entry.offset, bytes, head_size)) return unreadable;
-    entry.head = EntryHead(load32(bytes));
-    return static_cast<uint32_t>(entry.head.check() ^ bytes[4]);
+  // Most entries are where they are expected, so the end is looked for only when one is not.
+  bool is_within_used(uint32_t offset) {
+    if (offset <= next_.offset + guard_size()) return offset < sectors_.entries_end();
+    if (used_end_ == 0) used_end_ = sectors_.used_end(header_.place);
+    return offset < used_end_;
   }
 
-  // Whether the entry at entry.offset is sound, given entry.head.
-  bool check(Entry& entry, void* buffer, size_t capacity) {
-    const EntryHead head = entry.head;
-    uint8_t bytes[32];
-    store32(bytes, head.value());
-    bytes[4] = head.check();
-    crc_ = crc32(entry_seed(header_, ring_.sector_size(), entry.offset), bytes, head_size);
-    cursor_ = entry.offset + head_size;
-    EntryFields fields = EntryFields();
-    if (!fits(entry) || !take(&fields, head.fields_size())) return false;
-    convert_words(&fields, sizeof fields);
-    fields.decode(header_, head, entry.reading);
-
-    const bool wanted = entry.reading.size <= capacity;
-    entry.reading.data = wanted ? buffer : nullptr;
-    if (wanted && !take(buffer, head.payload_size())) return false;
-    for (uint32_t left = crc_size + (wanted ? 0 : head.payload_size()); left > 0;) {
-      const uint32_t size = smaller<uint32_t>(left, sizeof bytes);
-      if (!take(bytes, size)) return false;
-      left -= size;
-    }
-    return crc_ == crc_residue;
-  }
-
-  // Reads on from the cursor, and adds what it reads to the checksum.
-  bool take(void* out, uint32_t size) {
-    if (!read(cursor_, out, size)) return false;
-    cursor_ += size;
-    crc_ = crc32(crc_, out, static_cast<size_t>(size));
+  bool step_past(Entry& entry, uint32_t offset) {
+    entry.at.offset = offset;
+    const uint32_t end = offset + entry.head.entry_size();
+    next_ = Position{entry.head.has_more ? end : sectors_.whole_units(end), entry.next_index()};
     return true;
   }
 
-  bool find_at(Entry& entry, void* buffer, size_t capacity) {
-    uint32_t mend = read_head(entry);
-    if (mend == 0) return entry.head.index() >= index_ && check(entry, buffer, capacity);
-    if (mend == unreadable || entry.offset != offset_) return false;
-    // An entry should start here. Try each byte of the head as the bad one, and let the CRC decide. Otherwise a bad
-    // size in the newest entry would look like several lost readings.
-    const uint32_t found = entry.head.value();
-    for (uint32_t place = 0; place < head_size; ++place, mend <<= 8) {
-      entry.head = EntryHead(found ^ mend);
-      if (entry.head.index() == index_ && check(entry, buffer, capacity)) return true;
-    }
-    return false;
-  }
-
-  // Only the driver knows whether encrypted flash is blank, and it answers for whole units.
-  bool holds_something(uint32_t at, uint32_t size) const {
-    const uint32_t from = at & ~(ring_.unit() - 1);
-    return !ring_.is_filled(at, size, ring_.erased_value()) &&
-           !ring_.is_blank(from, ring_.whole_units(at + size) - from);
-  }
-
-  uint32_t sector() const { return ring_.start_of(header_.ordinal); }
-  bool fits(const Entry& entry) const { return entry.offset + entry.head.size() <= ring_.entries_end(); }
-
-  uint32_t after(const Entry& entry) const {
-    const uint32_t end = entry.offset + entry.head.size();
-    return entry.head.has(flag_packed) ? end : ring_.whole_units(end);
-  }
-
-  bool read(uint32_t offset, void* out, uint32_t size) const {
-    return ring_.read(sector() + offset, out, static_cast<size_t>(size));
-  }
-
-  const Ring& ring_;
+  const Sectors& sectors_;
   const SectorHeader& header_;
-  uint32_t offset_ = 0;
-  uint32_t index_ = 0;
-  uint32_t end_ = 0;
-  uint32_t cursor_ = 0;
-  uint32_t crc_ = 0;
+  Position next_;
+  uint32_t used_end_ = 0;
 };
 
 }  // namespace detail

@@ -1,31 +1,36 @@
 // Turns a run of bytes into verified programs of whole units, and keeps their checksum.
 #pragma once
 
+#include "../detail/crc32.hpp"
 #include "../flash/region.hpp"
-#include "entry.hpp"
+#include "words.hpp"
 
 namespace larder {
 namespace detail {
 
-enum class Padding : uint8_t { blank = 0, charged = 0xFF };
+// The most bytes of one program, on flash whose unit is no larger.
+constexpr uint32_t small_stage = 32;
 
-// The units that hold the first head_size bytes are programmed by themselves. So a write that a power cut left looking
-// blank has touched those units and no others, and the mark that follows every mount covers them.
 class UnitWriter {
  public:
-  // `staged` is aligned to 8, and its `capacity` is whole units.
-  UnitWriter(const FlashRegion& region, uint8_t* staged, uint32_t capacity)
-      : region_(region), staged_(staged), capacity_(capacity) {}
+  // `staged` is aligned to 8, and holds a program's bytes.
+  UnitWriter(const FlashRegion& region, uint8_t* staged)
+      : region_(region), staged_(staged), capacity_(larger(small_stage, region.unit())) {}
 
   // Nothing is programmed unless all `size` bytes, which are whole units, are blank.
   void start(uint32_t offset, uint32_t size) {
     start_ = offset_ = offset;
-    limit_ = region_.whole_units(head_size);
-    crc_ = programmed_crc_ = 0;
+    end_ = offset + size;
+    limit_ = capacity_;
+    count_ = crc_ = programmed_crc_ = 0;
     ok_ = region_.is_blank(offset, size);
   }
 
+  // The program that holds the next `size` bytes ends with their last unit.
+  void end_program_after(uint32_t size) { limit_ = smaller(capacity_, region_.whole_units(count_ + size)); }
+
   void start_checksum(uint32_t seed) { crc_ = seed; }
+  uint32_t checksum() const { return crc_; }
 
   void put(const void* data, uint32_t size) {
     crc_ = crc32(crc_, data, static_cast<size_t>(size));
@@ -35,31 +40,34 @@ class UnitWriter {
     }
   }
 
-  // Puts the `size` bytes of a struct of words.
-  void put_words(const void* words, uint32_t size) {
-    if (is_little_endian()) return put(words, size);
-    for (const uint8_t* from = static_cast<const uint8_t*>(words); size > 0; size -= 4, from += 4) {
-      uint32_t value = 0;
-      memcpy(&value, from, sizeof value);
-      convert_words(&value, sizeof value);
-      put(&value, sizeof value);
-    }
+  void put_word(uint32_t value) {
+    uint8_t bytes[4];
+    store32(bytes, value);
+    put(bytes, sizeof bytes);
   }
 
-  void put_word(uint32_t value) { put_words(&value, sizeof value); }
-  void put_checksum() { put_word(crc_); }
+  void put(char byte) { put(&byte, 1); }
+
+  // Nothing more is programmed.
+  void fail() { ok_ = false; }
 
   // True if all that was put is on the flash.
-  bool finish(Padding padding) {
-    const uint8_t filler = static_cast<uint8_t>(region_.erased_value() ^ static_cast<uint8_t>(padding));
-    while ((count_ & (region_.unit() - 1)) != 0) staged_[count_++] = filler;
+  bool finish() {
+    while ((count_ & (region_.unit() - 1)) != 0) staged_[count_++] = region_.erased_value();
     if (count_ != 0) program();
-    return ok_ && region_.sync() && reads_back();
+    return ok_ && offset_ == end_ && region_.sync() && reads_back();
+  }
+
+  // Programs every bit of some blank units. Whatever a torn write has left in them unseen can then never show.
+  bool charge(uint32_t offset, uint32_t size) {
+    const uint8_t charged = static_cast<uint8_t>(~region_.erased_value());
+    for (start(offset, size); size > 0; --size) put(&charged, 1);
+    return finish();
   }
 
  private:
   void program() {
-    ok_ = ok_ && region_.program(offset_, staged_, count_);
+    ok_ = ok_ && count_ <= end_ - offset_ && region_.program(offset_, staged_, count_);
     programmed_crc_ = crc32(programmed_crc_, staged_, static_cast<size_t>(count_));
     offset_ += count_;
     count_ = 0;
@@ -81,6 +89,7 @@ class UnitWriter {
   uint8_t* staged_;
   uint32_t capacity_;
   uint32_t start_ = 0;
+  uint32_t end_ = 0;
   uint32_t offset_ = 0;
   uint32_t limit_ = 0;
   uint32_t count_ = 0;

@@ -6,7 +6,7 @@
 namespace larder {
 namespace detail {
 
-// value * 10^exponent. Anything nearer to it than `slack` reads back as the same float.
+// value * 10^exponent. Anything nearer to it than `slack` reads back as the same number.
 struct Decimal {
   uint64_t value;
   uint64_t slack;
@@ -28,6 +28,23 @@ inline Decimal to_decimal(uint32_t mantissa, int exponent) {
   return decimal;
 }
 
+// With the fewest digits that stay within the slack.
+inline void write_shortest(JsonWriter& writer, bool is_negative, const Decimal& exact) {
+  uint64_t digits = exact.value;
+  int exponent = exact.exponent;
+  for (uint64_t place = 10; digits > 9; place *= 10, ++exponent) {
+    const uint64_t rest = exact.value % place;
+    const bool up = rest > place / 2;
+    if ((up ? place - rest : rest) >= exact.slack) break;
+    digits = exact.value / place + (up ? 1 : 0);
+  }
+  if (is_negative) writer.put('-');
+  for (; exponent > 0 && exponent < 10 && digits >> 60 == 0; --exponent) digits *= 10;
+  const bool plain = exponent <= 0 && exponent > -15;
+  writer.number(digits, plain ? static_cast<size_t>(-exponent) : 0);
+  if (!plain) writer.member(exponent < 0 ? "e-" : "e", static_cast<uint32_t>(exponent < 0 ? -exponent : exponent));
+}
+
 // `bits` is an IEEE 754 single. JSON has no NaN or infinity, so those are null.
 inline void write_float(JsonWriter& writer, uint32_t bits) {
   const int biased = static_cast<int>((bits >> 23) & 0xFF);
@@ -36,20 +53,7 @@ inline void write_float(JsonWriter& writer, uint32_t bits) {
     writer.raw(biased == 0 ? "0" : "null");
     return;
   }
-  const Decimal exact = to_decimal(mantissa, (biased == 0 ? 1 : biased) - 150);
-  uint64_t digits = exact.value;
-  int exponent = exact.exponent;
-  for (uint64_t place = 10; place / 10 <= exact.value && digits > 9; place *= 10, ++exponent) {
-    const uint64_t rest = exact.value % place;
-    const bool up = rest > place / 2;
-    if ((up ? place - rest : rest) >= exact.slack) break;
-    digits = exact.value / place + (up ? 1 : 0);
-  }
-  if (bits >> 31 != 0) writer.put('-');
-  for (; exponent > 0 && exponent < 10; --exponent) digits *= 10;
-  const bool plain = exponent <= 0 && exponent > -15;
-  writer.number(digits, plain ? static_cast<size_t>(-exponent) : 0);
-  if (!plain) writer.member(exponent < 0 ? "e-" : "e", static_cast<uint32_t>(exponent < 0 ? -exponent : exponent));
+  write_shortest(writer, bits >> 31 != 0, to_decimal(mantissa, (biased == 0 ? 1 : biased) - 150));
 }
 
 }  // namespace detail

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "utf8.hpp"
+
 namespace larder {
 
 // Objects and arrays nest this deep at most, counting the outer object.
@@ -123,17 +125,12 @@ class JsonScanner {
     return true;
   }
 
-  // One character of UTF-8 that is no control character, overlong form or surrogate, and not past U+10FFFF.
+  // One that is no control character.
   bool take_character() {
-    const uint8_t lead = peek();
-    if (!take_between(0xC2, 0xF4)) return take_between(0x20, 0x7F);
-    return take_between(lead == 0xE0   ? 0xA0
-                        : lead == 0xF0 ? 0x90
-                                       : 0x80,
-                        lead == 0xED   ? 0x9F
-                        : lead == 0xF4 ? 0x8F
-                                       : 0xBF) &&
-           (lead < 0xE0 || take_between(0x80, 0xBF)) && (lead < 0xF0 || take_between(0x80, 0xBF));
+    if (peek() < 0x80) return take_between(0x20, 0x7F);
+    const size_t length = detail::utf8_length(reinterpret_cast<const uint8_t*>(at_), static_cast<size_t>(end_ - at_));
+    at_ += length;
+    return length != 0;
   }
 
   bool take_string() {

@@ -33,15 +33,14 @@ class JsonWriter : public ByteSink {
 
   // UTF-8 text, quoted and escaped.
   JsonWriter& string(const char* text) {
-    for (put('"'); *text != 0; ++text) {
-      const uint8_t byte = static_cast<uint8_t>(*text);
-      if (byte < 0x20 || byte == '"' || byte == '\\') {
-        raw("\\u").hex(byte, 4);
-      } else {
-        put(*text);
-      }
-    }
+    for (put('"'); *text != 0; ++text) escaped(*text);
     return put('"');
+  }
+
+  // One byte of a string.
+  JsonWriter& escaped(char character) {
+    const uint8_t byte = static_cast<uint8_t>(character);
+    return byte < 0x20 || byte == '"' || byte == '\\' ? raw("\\u").hex(byte, 4) : put(character);
   }
 
   // `value` divided by ten to the power of `decimals`.

@@ -17,14 +17,16 @@ struct Config {
   Pace pace = field_pace();
   TickQuality tick = board_tick();
   Encoder encoder = larder_encoder();
-  uint32_t heartbeat_s = 900;  // 0 for none; 24 days at most
-  uint32_t max_message = 0;    // the broker's limit on a whole MQTT packet, in bytes; 0 if that is not known
+  void (*feed_watchdog)() = nullptr;  // called for each sector during long work on flash
+  uint32_t heartbeat_s = 900;         // 0 for none; 24 days at most
+  uint32_t max_message = 0;           // the broker's limit on a whole MQTT packet, in bytes; 0 if that is not known
   uint32_t connect_timeout_ms = 15000;
   uint32_t session_expiry_s = 1800;
   uint16_t keep_alive_s = 30;
   bool run_connection = false;  // Larder connects, backs off and leaves a will; otherwise the application connects
   bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep
   bool retain = true;           // false for a broker that refuses retained messages
+  bool format_foreign = false;  // begin() erases a region that holds something other than a journal
 };
 
 constexpr size_t max_name_size = 64;

@@ -74,7 +74,7 @@ class Corrector {
   // A binary search, so it reads few entries.
   static uint32_t last_seq_before(const Journal& journal, const Revision& revision) {
     if (revision.from_utc == 0 && journal.top_stamp() < revision.from) return journal.head();
-    uint32_t low = journal.usage().oldest_seq - 1;
+    uint32_t low = larger<uint32_t>(journal.usage().oldest_seq, 1) - 1;
     uint32_t high = journal.head();
     while (low < high) {
       const uint32_t middle = high - (high - low) / 2;

@@ -40,7 +40,7 @@ class Heartbeat {
 
   void recall(const Memory& memory) { earlier_ = memory; }
 
-  // Over all lanes, since power came on. Reads every sector's header.
+  // Over all lanes, since power came on.
   LaneStats totals(Lanes lanes) const {
     LaneStats sum = {0, 0, earlier_.refused, earlier_.lost, 0};
     for (const LaneParts& lane : lanes) {

@@ -7,9 +7,10 @@
 
 namespace larder {
 
-// `Types` are the structs that this lane can send as JSON: today's, and any earlier one that may still be on flash.
-// Each append returns ok, full, too_large, not_begun or flash_error, and append_json also bad_json. On ok the reading
-// is on flash, with the seq journal().head(). Anything else is counted as refused.
+// `Types` are the structs that this lane can send as JSON: today's, and any earlier one that firmware with
+// journal format 1 may have left on flash.
+// Each append returns ok, full, too_large, not_begun or flash_error, or else bad_description or bad_json. On ok the
+// reading is on flash, with the seq journal().head(). Anything else is counted as refused.
 template <class... Types>
 class Lane : public LaneBase {
  public:

@@ -25,7 +25,7 @@ class LaneBase {
   // The seq that is being declared `oversize` because the broker will not carry it, or 0. It shows for a poll at least.
   uint32_t oversize_seq() const { return parts_.obstacle().seq_to_declare(); }
 
-  // This lane's counters. Reads every sector's header.
+  // This lane's counters.
   LaneStats stats() const { return parts_.stats(); }
 
   const Journal& journal() const { return parts_.store.journal(); }

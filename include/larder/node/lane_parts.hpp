@@ -25,10 +25,9 @@ struct LaneParts : LaneProgress {
     return store.is_started() ? store.journal().head() - seq - ledger().count_done_after(seq) : 0;
   }
 
-  // Reads every sector's header.
   LaneStats stats() const {
-    const JournalUsage usage = store.is_started() ? store.journal().usage() : JournalUsage();
     const uint32_t first_pending = ledger().released() + 1;
+    const JournalUsage usage = store.is_started() ? store.journal().usage(first_pending) : JournalUsage();
     const uint32_t gone = smaller(pending(), larger(usage.oldest_seq, first_pending) - first_pending);
     return LaneStats{pending() - gone, usage.free_bytes, refused, lost + gone, usage.erases};
   }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "../journal/reader.hpp"
-#include "../reading/values.hpp"
 #include "lane_options.hpp"
+#include "lane_packing.hpp"
 #include "timebase.hpp"
 
 namespace larder {
@@ -40,34 +40,42 @@ class LaneStore {
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
 
-  // Stores all or none. Returns ok, full, too_large, not_begun or flash_error.
+  // Stores all or none. Returns ok, full, too_large, bad_description, not_begun or flash_error.
   Status append(const Reading* readings, size_t count) {
     if (!is_started()) return Status::not_begun;
+    const LanePacking packing(decoder_);
+    const Packing* chosen = &packing;
     for (size_t i = 0; i < count; ++i) {
-      if (!can_be_sent(readings[i])) return Status::too_large;
+      const Reading& reading = readings[i];
+      if (reading.kind == unsound_kind) return Status::bad_description;
+      const size_t json_size = reading.size <= send_room_ ? json_size_of(reading) : ~size_t{0};
+      // What is read from flash and its JSON are in the send buffer at the same time. A packed struct is read as JSON.
+      if (json_size > smaller(send_room_ - smaller(send_room_, reading.size), max_values_size_))
+        return Status::too_large;
+      if (json_size > send_room_ / 2) chosen = nullptr;
     }
-    Status status = journal_.append(readings, count);
+    Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
     while (status == Status::full && may_evict()) {
       journal_.evict();
-      status = journal_.append(readings, count);
+      status = journal_.append(readings, count, chosen);
     }
     return status;
   }
 
-  // Records on flash which readings were released, once a power cut would have more than `at_stake` sent again. Also
-  // records what the mount made of the last entry. A flush that fails may have cost an erase, so it is not tried again
-  // until more has been released.
+  // Records on flash which readings were released, once a power cut would have more than `at_stake` sent again.
   void save(uint32_t at_stake) {
-    const bool is_due = journal_.unsaved() > at_stake || (!journal_.is_sealed() && journal_.pending() != 0);
-    if (!is_due || (!last_flush_ && delivered_at_flush_ == journal_.delivered())) return;
-    last_flush_ = journal_.flush();
-    delivered_at_flush_ = journal_.delivered();
+    if (journal_.unsaved() > at_stake) flush();
   }
 
-  // The newest seq that may be sent. A torn entry may read differently after the next reboot, so nobody is told of it
-  // until something is written after it. On a full journal that waits for the receipts of older readings.
-  uint32_t sendable_head() const { return last_flush_ == Status::full ? journal_.firm_head() : journal_.head(); }
+  // The last write before a mount may be torn, and read differently after the next. So nobody is told of it until
+  // something is written after it. That waits until there is someone to tell, or a loop of reboots would fill the lane.
+  void prepare_to_send() {
+    if (!journal_.is_sealed()) flush();
+  }
+
+  // The newest seq that may be sent. Where the journal is too full to seal, that waits for the receipts of older ones.
+  uint32_t sendable_head() const { return last_flush_ == Status::flash_error ? journal_.head() : journal_.firm_head(); }
 
   // 0 if the reading has expired; otherwise, on a lane with a maximum age, how long until it will.
   uint32_t life_s(Stamp stamp) const {
@@ -89,18 +97,24 @@ class LaneStore {
         item.gap == Gap::damaged && options_.drop_oldest && journal_.is_next_to_go(item.last);
     if (item.gap == Gap::damaged && !was_being_evicted) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
+    if (item.first <= journal_.discarded()) return "discarded";
     return options_.drop_oldest ? "evicted" : options_.max_age_s != 0 ? "expired" : "damaged";
   }
 
  private:
   static constexpr uint8_t max_failed_reads = 3;
 
-  // The stored bytes and their JSON are in the send buffer at the same time.
-  [[gnu::noinline]] bool can_be_sent(const Reading& reading) const {
-    if (reading.size > send_room_) return false;
+  [[gnu::noinline]] size_t json_size_of(const Reading& reading) const {
     JsonWriter counter(nullptr, 0);
     write_values(reading, decoder_, counter);
-    return counter.size() <= smaller(send_room_ - reading.size, max_values_size_);
+    return counter.size();
+  }
+
+  // A flush that fails may have cost an erase, so it is not tried again until more has been released.
+  void flush() {
+    if (!last_flush_ && delivered_at_flush_ == journal_.delivered()) return;
+    last_flush_ = journal_.flush();
+    delivered_at_flush_ = journal_.delivered();
   }
 
   [[gnu::noinline]] bool may_evict() const {

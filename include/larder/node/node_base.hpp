@@ -1,6 +1,7 @@
 // Every call of a node but the ways to append, which are in lane.hpp. This class runs the node's parts.
 #pragma once
 
+#include "formatter.hpp"
 #include "health.hpp"
 #include "lane_base.hpp"
 #include "node_parts.hpp"
@@ -9,7 +10,7 @@ namespace larder {
 
 class NodeBase : public Inbox {
  public:
-  // Before begin(): gives another lane `sectors` of the region, two at least. The main lane has what is left.
+  // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
   // If a lane is added twice, begin() returns bad_config. If it is later added to another node, this one stops.
   void add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
@@ -18,23 +19,29 @@ class NodeBase : public Inbox {
     parts_.sender.add(added);
   }
 
-  // Mounts the region, and formats it if it is blank. If any part of it is refused, nothing is written.
+  // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
+  // the region's own size need not be those of the last firmware.
   // Returns ok, bad_name, bad_config, bad_geometry, foreign, newer_format, other_layout or flash_error.
   Status begin(const Config& config) {
-    Status status = open(config, false);
-    if (status) status = parts_.partitions.make<&Journal::create>(parts_.timebase);
+    Status status = open(config);
+    if (status == Status::foreign && config.format_foreign) status = erase_and_open();
+    if (status && formatter().has_begun()) status = finish_format();
     if (!status) return status;
     start();
     parts_.timebase.clock().save();
-    return status;
+    started_ = !parts_.partitions.leader().pool().is_new;
+    return started_ ? Status::ok : Status::flash_error;
   }
 
-  // Destroys whatever the region holds, pending readings included, and begins.
+  // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
+  // meanwhile, either nothing is destroyed or the next begin() finishes the work.
   // Returns ok, bad_name, bad_config, bad_geometry or flash_error.
   Status format(const Config& config) {
-    Status status = open(config, true);
-    if (status) status = parts_.partitions.make<&Journal::format>(parts_.timebase);
-    return status ? begin(settings()) : status;  // with the copy of the id, which may have been in the buffer
+    Status status = open(config);
+    if (status == Status::bad_name || status == Status::bad_config || status == Status::bad_geometry) return status;
+    if (!status || !formatter().begin()) status = erase_and_open();
+    return status ? begin(settings())
+                  : Status(Status::flash_error);  // with the copy of the id, which may have been in the buffer
   }
 
   // The same, with the settings that begin() was last given.
@@ -59,7 +66,7 @@ class NodeBase : public Inbox {
     using detail::smaller;
     if (!is_running()) return longest_quiet_ms;
     const uint32_t now_ms = parts_.timebase.now_ms();
-    const uint32_t quiet = is_serving() ? 10 : longest_quiet_ms;
+    const uint32_t quiet = is_serving() || parts_.dropped.is_erasing() ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
     const uint32_t heartbeat_ms =
         parts_.sender.may_announce() ? parts_.heartbeat.wait_ms(settings(), lanes(), now_ms) : quiet;
@@ -124,7 +131,9 @@ class NodeBase : public Inbox {
   bool may_sleep() {
     if (!is_running()) return true;
     parts_.sender.release();
-    const bool idle = !is_serving() && (is_connected() ? parts_.sender.is_idle() : outstanding() == 0);
+    retire_dropped_lane();
+    const bool idle =
+        !is_serving() && !parts_.dropped.is_open() && (is_connected() ? parts_.sender.is_idle() : outstanding() == 0);
     if (idle) save(0);
     return idle;
   }
@@ -156,7 +165,7 @@ class NodeBase : public Inbox {
   // Over all lanes: the seqs that have no receipt, and those that have to be sent again.
   uint32_t outstanding() const { return is_running() ? parts_.sender.outstanding() : 0; }
 
-  // The counters over all lanes; `wear` is the worst. Reads every sector's header.
+  // The counters over all lanes; `wear` is the worst.
   LaneStats totals() const { return parts_.heartbeat.totals(lanes()); }
 
   // For Wake and Commands.
@@ -210,19 +219,60 @@ class NodeBase : public Inbox {
     return settings().run_connection && !parts_.uplink.can_connect() ? Status::bad_config : Status::ok;
   }
 
-  Status open(const Config& config, bool any_content) {
+  Status open(const Config& config) {
     started_ = false;
     parts_.uplink.configure(config);
     if (!parts_.partitions.is_intact()) return Status::bad_config;
     for (detail::LaneParts& lane : lanes()) lane.store.stop();
     const Status status = check_settings();
-    return status ? parts_.partitions.open(any_content) : status;
+    return status ? mount(settings().tick_ran_on) : status;
+  }
+
+  Status mount(bool had_no_cut) {
+    const Status status = parts_.partitions.open(parts_.timebase, had_no_cut, settings().feed_watchdog);
+    parts_.dropped.start(parts_.partitions.leader());
+    return status;
+  }
+
+  Status erase_and_open() {
+    parts_.partitions.leader().chain().sectors.wipe_all();
+    return mount(false);
+  }
+
+  detail::Formatter formatter() { return detail::Formatter(parts_.partitions, parts_.dropped, parts_.timebase); }
+
+  Status finish_format() {
+    const Status status = formatter().finish();
+    return status ? mount(false) : status;
+  }
+
+  void start_lane(detail::LaneParts& lane) {
+    lane.store.journal().belong_to(detail::label_of(settings().device) | 1);
+    const size_t room = detail::larger(payload_room(lane), size_t{detail::BatchWriter::overhead});
+    lane.store.start(parts_.timebase, room - detail::BatchWriter::overhead, max_values_size(lane));
+  }
+
+  // Takes up the next lane that only earlier firmware had, if there is one.
+  void open_dropped_lane() {
+    detail::LaneParts& lane = parts_.dropped.lane();
+    if (!parts_.dropped.open_next(parts_.partitions.leader())) return;
+    parts_.sender.add(lane);
+    start_lane(lane);
+    lane.start(lane.store.journal().delivered());
+  }
+
+  // A step of that, once it has nothing left to send.
+  void retire_dropped_lane() {
+    const detail::LaneParts& lane = parts_.dropped.lane();
+    if (!parts_.dropped.is_open() || lane.outstanding() != 0 || parts_.sender.has_in_flight(lane)) return;
+    if (parts_.dropped.retire_step()) open_dropped_lane();
   }
 
   [[gnu::noinline]] void start() {
     Stamp top_stamp = 0;
+    open_dropped_lane();
     for (detail::LaneParts& lane : lanes()) {
-      lane.store.start(parts_.timebase, payload_room(lane) - detail::BatchWriter::overhead, max_values_size(lane));
+      if (lane.store.journal().is_open()) start_lane(lane);
       // A time that the caller gave is no measure of how far the tick has got.
       const Stamp stamp = lane.store.journal().top_stamp();
       if (detail::epoch_of(stamp) != 0) top_stamp = detail::larger(top_stamp, stamp);
@@ -276,7 +326,8 @@ class NodeBase : public Inbox {
   // The work on flash that no caller waits for.
   void maintain() {
     parts_.sender.release();
-    if (!parts_.sender.has_backlog()) parts_.timebase.clock().release_old_points();
+    retire_dropped_lane();
+    if (!parts_.sender.has_backlog() && !parts_.dropped.is_open()) parts_.timebase.clock().release_old_points();
     save(1);  // the next append records a single receipt for nothing
     for (detail::LaneParts& lane : lanes()) lane.store.journal().erase_ahead();
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connection.hpp"
+#include "dropped_lanes.hpp"
 #include "heartbeat.hpp"
 #include "sender.hpp"
 
@@ -13,7 +14,8 @@ struct NodeParts {
       : sender(uplink, timebase),
         uplink(adapter, buffer, capacity),
         timebase(board),
-        partitions(flash, timebase.clock().journal(), main.partition) {
+        partitions(flash, timebase.clock().journal(), main.partition),
+        dropped(main.store.decoder()) {
     sender.add(main);
   }
   NodeParts(const NodeParts&) = delete;
@@ -25,6 +27,7 @@ struct NodeParts {
   Uplink uplink;
   Timebase timebase;
   Partitions partitions;
+  DroppedLanes dropped;
 };
 
 }  // namespace detail

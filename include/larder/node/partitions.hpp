@@ -1,7 +1,9 @@
-// Divides a node's flash region: the clock's share, then what was added in that order, and the rest for the main lane.
+// The journals that share a node's flash region: the clock's, what was added, and the main lane's. Each has a quota of
+// sectors, and no place: the clock gets a share, what was added gets what it asked for, and the main lane the rest.
 #pragma once
 
 #include "../journal/journal.hpp"
+#include "../journal/name.hpp"
 #include "extension.hpp"
 #include "timebase.hpp"
 
@@ -13,16 +15,18 @@ constexpr uint32_t clock_sectors(uint32_t region_sectors) {
   return smaller<uint32_t>(larger<uint32_t>(region_sectors / 16, 2), 8);
 }
 
-// One journal's place in the region: the clock's, a lane's or an extension's.
+// One journal's share of the region: the clock's, a lane's or an extension's.
 struct Partition {
   Partition(Journal& its_journal, const char* its_name, Extension* its_extension = nullptr)
       : journal(&its_journal), name(its_name), extension(its_extension) {}
+
+  bool is_lane() const { return name[0] != '$'; }
 
   Journal* journal;
   const char* name;  // its checksum is the journal's label; names of Larder's own start with `$`
   Extension* extension;
   uint32_t sectors = 0;
-  Partition* next = nullptr;    // in the order of their places in the region
+  Partition* next = nullptr;    // the main lane's is the last
   const void* owner = nullptr;  // the list that it was last added to
 };
 
@@ -59,42 +63,44 @@ class Partitions {
   bool are_distinct() const {
     for (const Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
       for (const Partition* other = partition->next; other != nullptr; other = other->next) {
-        if (strcmp(partition->name, other->name) == 0) return false;
+        if (label_of(partition->name) == label_of(other->name)) return false;
       }
     }
     return !is_misused_;
   }
 
-  // Reads only. With `any_content`, the one thing refused is a region that is too small.
-  [[gnu::noinline]] Status open(bool any_content) {
-    const FlashRegion region(flash_);
+  // The clock's journal, which leads the list of those that share the region.
+  Journal& leader() const { return *clock_.journal; }
+  const Partition* first() const { return &clock_; }
+
+  // Reads only. A blank region is ok, and is claimed by the first write.
+  // Returns ok, bad_geometry, foreign, newer_format, other_layout or flash_error.
+  [[gnu::noinline]] Status open(const Timebase& timebase, bool had_no_cut, void (*feed_watchdog)()) {
+    FlashRegion region(flash_);
+    region.call_during_long_work(feed_watchdog);
     clock_.sectors = clock_sectors(region.sector_count());
-    uint32_t first = 0;
-    bool follows_blank = false;
+    uint32_t left = region.sector_count();
+    bool fits = true;
     for (Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
-      const uint32_t sectors = partition->next != nullptr ? partition->sectors : region.sector_count() - first;
-      const uint32_t label = crc32(0, partition->name, strlen(partition->name));
-      const FlashRegion part = region.slice(first, sectors);
-      Status status = partition->journal->open(part, label);
-      // A blank journal may hold what a cut left of making it. They are made in order, so only the first one can.
-      if (status == Status::blank && follows_blank &&
-          !part.is_unused((sectors - 1) * part.sector_size(), part.sector_size()))
-        status = Status::foreign;
-      follows_blank = status == Status::blank;
-      if (status == Status::bad_geometry || !(status || status == Status::blank || any_content)) return status;
-      first += sectors;
+      const uint32_t quota = partition->next != nullptr ? partition->sectors : left;
+      fits = fits && quota >= 2 && quota <= left;
+      left -= smaller(quota, left);
+      // Firmware knows these names by their labels, so they need no room on flash.
+      const bool is_well_known = !partition->is_lane() || strcmp(partition->name, "main") == 0;
+      partition->journal->assign(region, label_of(partition->name), is_well_known ? nullptr : partition->name,
+                                 &leader());
+      partition->journal->chain().quota = quota;
+      if (partition->next != nullptr) partition->journal->chain().next = &partition->next->journal->chain();
+    }
+    if (!fits) return Status::bad_geometry;
+    const Status status = Mount(&leader().chain(), leader().pool()).run(had_no_cut);
+    if (!status && status != Status::blank) return status;
+    if (!had_no_cut) leader().pool().random = timebase.entropy() | 1;
+    for (Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
+      if (!partition->journal->chain().has_sector()) partition->journal->start_stream(timebase.entropy64());
+      partition->journal->set_mounted();
     }
     return Status::ok;
-  }
-
-  // After open(): gives each journal a new stream id for `make`, which is Journal::create or Journal::format.
-  template <Status (Journal::*Make)(uint64_t)>
-  Status make(const Timebase& timebase) {
-    Status status;
-    for (Partition* partition = &clock_; partition != nullptr && status; partition = partition->next) {
-      status = (partition->journal->*Make)(timebase.entropy64());
-    }
-    return status;
   }
 
   template <class Call>

@@ -27,7 +27,15 @@ class Sender {
       : uplink_(uplink), timebase_(timebase), schedule_(uplink, timebase) {}
 
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
-  void add(LaneParts& lane) { delivery_.add(lane); }
+
+  // Does nothing to a lane that is here already.
+  void add(LaneParts& lane) {
+    for (const LaneParts& other : lanes()) {
+      if (&other == &lane) return;
+    }
+    delivery_.add(lane);
+  }
+
   void free_on_puback() { delivery_.free_on_puback(); }
   bool frees_on_puback() const { return delivery_.backend() == Delivery::Backend::pubacks; }
 
@@ -159,7 +167,10 @@ class Sender {
     has_more_ = false;
     fail_what_timed_out();
     if (!is_subscribed_) is_subscribed_ = uplink_.subscribe();
-    for (LaneParts& lane : lanes()) lane.on_appended(lane.store.sendable_head());
+    for (LaneParts& lane : lanes()) {
+      lane.store.prepare_to_send();
+      lane.on_appended(lane.store.sendable_head());
+    }
     const bool waits_for_time = needs_time() && !time_.has_given_up();
     Allowance allowed = schedule_.allowance();
     if (waits_for_time) {
@@ -211,6 +222,8 @@ class Sender {
     }
     return outstanding() == 0 && !wants_time_ && second_receipt_id_ == 0 && flights().is_empty();
   }
+
+  bool has_in_flight(const LaneParts& lane) const { return flights().count_of(lane) != 0; }
 
   bool is_unanswered() const {
     for (const LaneParts& lane : lanes()) {

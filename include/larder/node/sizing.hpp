@@ -17,12 +17,16 @@ inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
   const uint32_t unit = detail::larger<uint32_t>(lane.program_size, 1);
   detail::group_small_sectors(lane);
   const auto units = [unit](uint32_t size) { return (size + unit - 1) / unit; };
-  const uint32_t bookkeeping = 2 * units(detail::header_size) + units(4);
+  const uint32_t bookkeeping =
+      2 * units(detail::header_size) + detail::tally_slots(lane.sector_size, unit) + units(detail::footer_size);
   if (lane.sector_count < 2 || lane.sector_size / unit <= bookkeeping) return 0;
-  // A whole stamp, as after a reboot, and the mark that follows a mount.
-  const uint32_t each = units(detail::min_reading_size + 4 + workload.reading_size) +
-                        (workload.deep_sleep ? units(detail::head_size + detail::crc_size) : 0);
-  return (lane.sector_size / unit - bookkeeping) / each * (lane.sector_count - 1);
+  // A stamp of seven bytes, as after a reboot, and the guard that follows a mount.
+  const uint32_t entry_size =
+      detail::min_reading_size + 6 + workload.reading_size + (workload.reading_size < 120 ? 0 : 2);
+  const uint32_t each = units(entry_size) + (workload.deep_sleep ? units(detail::short_head_size) : 0);
+  const uint32_t in_sector = (lane.sector_size / unit - bookkeeping) / each;
+  const uint32_t kept_for_marks = units(lane.sector_size / 8 + detail::max_numbers_size) / each + 1;
+  return in_sector * (lane.sector_count - 1) - detail::smaller(in_sector, kept_for_marks);
 }
 
 // The whole days offline that the main lane of a node on `region` holds. `added_sectors` are those given to add().

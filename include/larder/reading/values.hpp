@@ -12,16 +12,34 @@ template <class T>
 using DescribeCall = decltype(void(T()), some<const T>().describe(some<Fields>()), void());
 
 template <class T>
+bool describes(uint32_t kind, size_t size) {
+  Fields fields(nullptr, 0);
+  T().describe(fields);
+  return fields.kind() == kind && fields.size() == size;
+}
+
+template <class T>
 struct Packed {
   static_assert(Compiles<DescribeCall, T>::value,
                 "A reading needs a default constructor and void describe(larder::Fields&) const: "
                 "see larder/reading/fields.hpp");
 
-  // A description that outgrows `bytes` gives a size that append refuses.
+  // A description that outgrows `bytes` gives a size that append refuses, and one that is unsound gives such a kind.
   Reading pack(const T& value, uint64_t stamp) {
     Fields fields(bytes, sizeof bytes);
     value.describe(fields);
-    return Reading{stamp, fields.kind(), bytes, fields.size() <= sizeof bytes ? fields.size() : ~size_t{0}};
+    const uint32_t kind = is_sound(fields) ? fields.kind() : unsound_kind;
+    return Reading{stamp, kind, bytes, fields.size() <= sizeof bytes ? fields.size() : ~size_t{0}};
+  }
+
+  // The stored values are read back by the description of a T that has none.
+  static bool is_sound(const Fields& fields) {
+    for (size_t i = 0; i + 1 < fields.count(); ++i) {
+      Fields check(nullptr, 0, i);
+      T().describe(check);
+      if (check.has_repeated_name()) return false;
+    }
+    return describes<T>(fields.kind(), fields.size());
   }
 
   uint8_t bytes[sizeof(T) + 16];  // bit-fields and computed fields take more than they do in the struct
@@ -32,13 +50,11 @@ using Decoder = bool (*)(const Reading& reading, JsonWriter& json);
 
 template <class T>
 bool decode_as(const Reading& reading, JsonWriter& json) {
-  const size_t start = json.size();
+  if (!describes<T>(reading.kind, reading.size)) return false;
   Fields fields(static_cast<const uint8_t*>(reading.data), reading.size, json.put('{'));
   T().describe(fields);
   json.put('}');
-  const bool matches = fields.kind() == reading.kind && fields.size() == reading.size;
-  if (!matches) json.rewind(start);
-  return matches;
+  return true;
 }
 
 template <class... Types>

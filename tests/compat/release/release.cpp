@@ -1,4 +1,5 @@
 // A node and a receiver of whichever release is on the include path. RELEASE names the function that gives them.
+#include <larder/commands/commands.hpp>
 #include <larder/larder.hpp>
 #include <larder/server/memory_store.hpp>
 #include <larder/server/receiver.hpp>
@@ -56,6 +57,46 @@ class ReleasedFirmware final : public Firmware {
   larder::Node<> node_{flash_, ports_, ports_, buffer_};
 };
 
+struct Level {
+  uint32_t number = 0;
+  void describe(larder::Fields& fields) const { fields.integer("number", number); }
+};
+
+class ReleasedController final : public Controller {
+ public:
+  ReleasedController(Surroundings& world, const Flash& flash) : world_(world), ports_(world), driver_{flash} {
+    node_.add(log_, 4);
+  }
+
+  std::string begin() override {
+    larder::Config config("probe");
+    config.pace = larder::eager_pace();
+    return node_.begin(config).c_str();
+  }
+
+  bool append(uint32_t number) override { return static_cast<bool>(node_.append(Level{number})); }
+  bool append_to_log(const std::string& json) override { return static_cast<bool>(log_.append_json(json.c_str())); }
+  void poll() override { node_.poll(); }
+
+  larder::CommandResult operator()(const larder::Command& /*command*/) {
+    ++world_.commands_run;
+    return larder::CommandResult::done;
+  }
+
+ private:
+  struct Driver : Flash {
+    [[nodiscard]] larder::FlashGeometry geometry() const { return {4096, 32, unit, 0xFF}; }
+  };
+
+  Surroundings& world_;
+  Ports ports_;
+  Driver driver_;
+  char buffer_[2048] = {};
+  larder::Node<Level> node_{driver_, ports_, ports_, buffer_};
+  larder::Lane<> log_{larder::droppable_lane("log")};
+  larder::Commands<> commands_{node_, *this};
+};
+
 class ReleasedReceiver final : public Backend {
  public:
   Packets handle(const Packet& packet, int64_t unix_ms) override {
@@ -87,7 +128,10 @@ class ReleasedReceiver final : public Backend {
 
 Release RELEASE() {
   return {[](Surroundings& world) -> std::unique_ptr<Firmware> { return std::make_unique<ReleasedFirmware>(world); },
-          []() -> std::unique_ptr<Backend> { return std::make_unique<ReleasedReceiver>(); }};
+          []() -> std::unique_ptr<Backend> { return std::make_unique<ReleasedReceiver>(); },
+          [](Surroundings& world, const Flash& flash) -> std::unique_ptr<Controller> {
+            return std::make_unique<ReleasedController>(world, flash);
+          }};
 }
 
 }  // namespace compat

@@ -55,11 +55,13 @@ class BatchCutter {
   size_t bytes_ = 0;
 };
 
-void add_gap(BatchCutter& batches, const JournalItem& gap, uint32_t delivered) {
+void add_gap(BatchCutter& batches, const JournalItem& gap, const Journal& journal) {
+  const uint32_t delivered = journal.delivered();
   if (gap.gap != Gap::gone) return batches.add_loss(gap.first, gap.last, gap.gap == Gap::torn ? "torn" : "damaged");
   batches.add_loss(gap.first, std::min(gap.last, delivered), "overwritten");
   // Whether these were evicted, expired or damaged depends on the lane's options, which only the firmware has.
-  batches.add_loss(std::max(gap.first, delivered + 1), gap.last, "unspecified");
+  batches.add_loss(std::max(gap.first, delivered + 1), gap.last,
+                   gap.last <= journal.discarded() ? "discarded" : "unspecified");
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ void for_each_batch(const FoundJournal& lane, const ReadingLines& lines,
     if (item.gap == Gap::none) return batches.add_record(item.first, lines.members(item.reading));
     // What a short dump lacks may well be on the chip, so it is not declared lost. The next batch starts after it.
     if (lane.flash->is_cut_short()) return batches.flush();
-    add_gap(batches, item, lane.journal.delivered());
+    add_gap(batches, item, lane.journal);
   });
   batches.flush();
 }

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <larder/journal/name.hpp>
+#include <larder/node/config.hpp>
 #include <map>
+#include <set>
 #include <tuple>
 
 namespace larder::cli {
@@ -14,58 +17,98 @@ namespace {
 constexpr int64_t most_missing_factor = 64;
 constexpr size_t most_journals = 256;
 
-// A place where a journal may start, and the headers that speak for it.
+// A place where a region may start, and the headers that speak for it. In format 1 each journal is a region of its own.
 struct Placing {
   int64_t base = 0;
-  detail::Layout layout{};
-  uint32_t newest = 0;
+  detail::SectorHeader newest{};
+  uint32_t sector_count = 0;
   size_t votes = 0;
 
-  [[nodiscard]] uint32_t unit() const { return layout.version_and_unit >> 16; }
+  [[nodiscard]] bool is_format_1() const { return newest.version() == 1; }
 };
 
-using Placings = std::map<std::tuple<int64_t, uint32_t, uint32_t, uint32_t, uint32_t>, Placing>;
+using Placings = std::map<std::tuple<int64_t, uint32_t, uint32_t, uint32_t>, Placing>;
+
+// Returns ok, foreign or newer_format.
+Status read_header_at(std::string_view dump, size_t at, detail::SectorHeader& header) {
+  header = {};
+  dump.copy(reinterpret_cast<char*>(&header), sizeof header, at);
+  const Status status = header.decode();
+  if (status != Status::other_layout) return status;
+  detail::format1::StoredHeader stored{};
+  dump.copy(reinterpret_cast<char*>(&stored), sizeof stored, at);
+  if (stored.decode() != Status::ok || stored.layout.sector_count == 0) return Status::foreign;
+  header = detail::format1::converted(stored);
+  header.place = header.ordinal % header.sector_count;
+  return Status::ok;
+}
 
 // A header does not say which of its two copies it is, so it votes for both places. The true one gets every vote.
-void vote_for_places(const detail::StoredHeader& stored, int64_t at, Placings& placings) {
-  const detail::Layout& layout = stored.layout;
-  const uint32_t unit = layout.version_and_unit >> 16;
-  if (unit == 0 || layout.sector_count == 0) return;
-  const int64_t first_copy = at - int64_t{stored.header.ordinal % layout.sector_count} * layout.sector_size;
-  for (const int64_t base : {first_copy, first_copy - int64_t{(detail::header_size + unit - 1) / unit} * unit}) {
-    Placing& placing = placings[{base, layout.label, layout.sector_size, layout.sector_count, unit}];
-    placing = {base, layout, std::max(placing.newest, stored.header.ordinal), placing.votes + 1};
+void vote_for_places(const detail::SectorHeader& header, int64_t at, Placings& placings) {
+  const bool is_format_1 = header.version() == 1;
+  const uint32_t unit = std::max<uint32_t>(header.unit(), 1);
+  const uint32_t size = is_format_1 ? detail::format1::header_size : detail::header_size;
+  const auto age = [is_format_1](const detail::SectorHeader& one) {
+    return std::pair(is_format_1 ? one.ordinal : one.laps, one.place);
+  };
+  const int64_t first_copy = at - int64_t{header.place} * header.sector_size;
+  for (const int64_t base : {first_copy, first_copy - int64_t{(size + unit - 1) / unit} * unit}) {
+    Placing& placing = placings[{base, is_format_1 ? header.label : 0, header.sector_size, header.version_and_unit}];
+    if (placing.votes++ == 0 || age(header) > age(placing.newest)) placing.newest = header;
+    placing.base = base;
+    placing.sector_count = std::max(placing.sector_count, header.sector_count);
   }
 }
 
 std::vector<Placing> placings_by_votes(std::string_view dump, bool& has_newer_format) {
   Placings placings;
   for (size_t at = dump.find("LRDR"); at != std::string_view::npos; at = dump.find("LRDR", at + 1)) {
-    detail::StoredHeader stored{};
-    dump.copy(reinterpret_cast<char*>(&stored), sizeof stored, at);
-    const Status status = stored.decode();
+    detail::SectorHeader header{};
+    const Status status = read_header_at(dump, at, header);
     has_newer_format = has_newer_format || status == Status::newer_format;
-    const uint64_t size = uint64_t{stored.layout.sector_size} * stored.layout.sector_count;
-    if (status && size / most_missing_factor <= dump.size())
-      vote_for_places(stored, static_cast<int64_t>(at), placings);
+    const uint64_t size = uint64_t{header.sector_size} * header.sector_count;
+    if (status && header.place < header.sector_count && size / most_missing_factor <= dump.size())
+      vote_for_places(header, static_cast<int64_t>(at), placings);
   }
   std::vector<Placing> sorted;
   for (const auto& entry : placings) sorted.push_back(entry.second);
-  // Between equals, the place that is on a sector boundary.
-  const auto rank = [](const Placing& placing) { return std::pair(placing.votes, placing.base % 512 == 0); };
+  // A region of format 2 takes in the sectors of format 1 that lie in it. Between equals, a sector boundary wins.
+  const auto rank = [](const Placing& placing) {
+    return std::tuple(!placing.is_format_1(), placing.votes, placing.base % 512 == 0);
+  };
   std::stable_sort(sorted.begin(), sorted.end(), [&](const Placing& a, const Placing& b) { return rank(a) > rank(b); });
   return sorted;
 }
 
 DumpFlash flash_at(std::string_view dump, const Placing& placing) {
-  const detail::Layout& layout = placing.layout;
+  const detail::SectorHeader& newest = placing.newest;
   DumpFlash flash{
-      dump, placing.base, {layout.sector_size, layout.sector_count, static_cast<uint16_t>(placing.unit()), 0xFF}};
+      dump, placing.base, {newest.sector_size, placing.sector_count, static_cast<uint16_t>(newest.unit()), 0xFF}};
   // No header says what erased flash reads as, but the newest sector's footer is still erased.
   std::array<uint8_t, 4> footer{};
-  flash.read((placing.newest % layout.sector_count + 1) * layout.sector_size - 4, footer.data(), footer.size());
+  flash.read((newest.place + 1) * newest.sector_size - 4, footer.data(), footer.size());
   if (std::count(footer.begin(), footer.end(), 0) > 2) flash.shape.erased_value = 0;
   return flash;
+}
+
+std::set<uint32_t> labels_in(DumpFlash flash, const Placing& placing) {
+  std::set<uint32_t> labels = {placing.newest.label};
+  const detail::Sectors sectors(flash);
+  detail::SectorHeader header{};
+  for (uint32_t place = 0; place < sectors.sector_count() && !placing.is_format_1(); ++place) {
+    if (sectors.read_header(place, header) == Status::ok) labels.insert(header.label);
+  }
+  return labels;
+}
+
+FoundJournal open_journal(const DumpFlash& flash, uint32_t label) {
+  FoundJournal found;
+  found.flash = std::make_unique<DumpFlash>(flash);
+  found.label = label;
+  found.status = found.journal.open(*found.flash, label);
+  char name[max_name_size + 1];
+  if (found.status && detail::read_name(found.journal.chain(), name) && is_valid_name(name)) found.name = name;
+  return found;
 }
 
 }  // namespace
@@ -79,8 +122,8 @@ bool DumpFlash::read(uint32_t offset, void* out, size_t size) const {
   return true;
 }
 
-bool FoundJournal::is_named(const std::string& name) const {
-  return label == detail::crc32(0, name.data(), name.size()) || name == fmt::format("{:#010x}", label);
+bool FoundJournal::is_named(const std::string& wanted) const {
+  return label == detail::label_of(wanted.c_str()) || wanted == fmt::format("{:#010x}", label);
 }
 
 DumpContents find_journals(std::string_view dump) {
@@ -91,14 +134,15 @@ DumpContents find_journals(std::string_view dump) {
     const auto overlaps = [&](const FoundJournal& other) {
       return flash.base < other.flash->end() && other.flash->base < flash.end();
     };
-    if (journals.size() == most_journals || std::any_of(journals.begin(), journals.end(), overlaps)) continue;
-    FoundJournal& found = journals.emplace_back();
-    found.flash = std::make_unique<DumpFlash>(flash);
-    found.label = placing.layout.label;
-    found.status = found.journal.open(*found.flash, found.label);
+    if (std::any_of(journals.begin(), journals.end(), overlaps)) continue;
+    for (const uint32_t label : labels_in(flash, placing)) {
+      if (journals.size() < most_journals) journals.push_back(open_journal(flash, label));
+    }
+    if (journals.size() == most_journals) break;
   }
-  std::sort(journals.begin(), journals.end(),
-            [](const FoundJournal& a, const FoundJournal& b) { return a.flash->base < b.flash->base; });
+  const auto order = [](const FoundJournal& found) { return std::pair(found.flash->base, !found.is_named("$clock")); };
+  std::stable_sort(journals.begin(), journals.end(),
+                   [&](const FoundJournal& a, const FoundJournal& b) { return order(a) < order(b); });
   return contents;
 }
 

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "inspect/journal_items.hpp"
-
 namespace larder::cli {
 
 // A read-only flash driver over part of a dump. Whatever lies outside the dump reads as blank.
@@ -27,22 +25,30 @@ struct DumpFlash {
 };
 
 struct FoundJournal {
+  static constexpr size_t max_text_size = 65536;  // no node sends a larger reading
+
   std::unique_ptr<DumpFlash> flash;  // the journal points at it
   uint32_t label = 0;
+  std::string name;  // empty if the dump does not hold it
   Journal journal;
   Status status;
 
-  // `name` is a lane's, or a label written as 0x and eight hex digits.
-  [[nodiscard]] bool is_named(const std::string& name) const;
+  // `wanted` is a lane's, or a label written as 0x and eight hex digits.
+  [[nodiscard]] bool is_named(const std::string& wanted) const;
 
   template <class Visit>
   void for_each_item(uint32_t from, Visit visit) const {
-    for_each_journal_item(journal, from, visit);
+    std::vector<uint8_t> buffer(max_text_size);
+    JournalReader reader(journal, from);
+    for (JournalItem item{}; reader.next(item, buffer.data(), buffer.size());) {
+      if (item.gap == Gap::none && item.reading.data == nullptr) item.gap = Gap::damaged;
+      visit(item);
+    }
   }
 };
 
 struct DumpContents {
-  std::vector<FoundJournal> journals;  // in the order of their places
+  std::vector<FoundJournal> journals;  // in the order of their regions
   bool has_newer_format = false;
 };
 

@@ -43,6 +43,7 @@ Failure DumpFile::no_such_lane() const {
 }
 
 std::string journal_name(const FoundJournal& found, const std::string& guess) {
+  if (!found.name.empty()) return found.name;
   for (const char* name : {"main", "$clock", "$commands.a", "$commands.b", guess.c_str()}) {
     if (*name != '\0' && found.is_named(name)) return name;
   }

@@ -9,15 +9,15 @@
 namespace larder::cli {
 namespace {
 
-// A node's journals lie side by side, the clock's first.
+// A node's journals share a region, or in format 1 lie side by side. Either way the clock's comes first.
 const FoundJournal* clock_of_lane(const DumpContents& contents, const FoundJournal& lane) {
-  for (const FoundJournal* at = &lane; at != contents.journals.data() && at[-1].flash->end() == at->flash->base;) {
+  for (const FoundJournal* at = &lane; at != contents.journals.data() && at[-1].flash->end() >= at->flash->base;) {
     if ((--at)->is_named("$clock")) return at;
   }
   return nullptr;
 }
 
-// Only the firmware knows its structs, so they come out as their bytes, as does text that is not JSON.
+// A struct that was stored without a base comes out as its bytes, as does text that is not JSON.
 std::string stored_values(const Reading& reading) {
   if (is_json_kind(reading.kind) && is_json_object(reading.data, reading.size)) {
     return {static_cast<const char*>(reading.data), reading.size};

@@ -5,41 +5,70 @@
 namespace larder::cli {
 namespace {
 
-bool is_header_copy_sound(const detail::Ring& ring, uint32_t offset) {
-  detail::StoredHeader stored{};
-  return ring.read(offset, &stored, sizeof stored) && stored.decode() == Status::ok;
+struct Contents {
+  uint32_t readings = 0;
+  bool ends_well = false;
+};
+
+Contents contents_of(const detail::Sectors& sectors, const detail::SectorHeader& header) {
+  Contents contents;
+  detail::SectorScanner scanner(sectors, header);
+  for (detail::Entry entry{}; scanner.next(entry);) contents.readings += entry.head.is_reading() ? 1U : 0U;
+  contents.ends_well = scanner.position().offset >= sectors.used_end(header.place);
+  return contents;
 }
 
-std::string describe_sector(const detail::Ring& ring, uint32_t sector) {
-  const uint32_t start = ring.start_of(sector);
-  detail::SectorHeader header{};
-  const Status status = ring.read_any_header(sector, header);
-  if (status == Status::foreign)
-    return ring.has_no_header(sector) ? "no header: unused or erased" : "DAMAGED: no sound header";
-  if (!status) return status.c_str();
+Contents format_1_contents_of(const detail::Sectors& sectors, const detail::SectorHeader& header) {
+  namespace old = detail::format1;
+  Contents contents;
+  const old::Ring ring(sectors, header);
+  old::SectorScanner scanner(ring, header);
+  scanner.start(ring.entries_begin(), 0, ring.used_end(header.ordinal));
+  for (old::Entry entry{}; scanner.next(entry, nullptr, 0);)
+    contents.readings += entry.head.has(old::flag_mark) ? 0U : 1U;
+  contents.ends_well = scanner.offset() >= ring.used_end(header.ordinal);
+  return contents;
+}
 
-  detail::SectorScanner scanner(ring, header);
-  scanner.start(ring.entries_begin(), 0, ring.used_end(sector));
-  uint32_t readings = 0;
-  for (detail::Entry entry{}; scanner.next(entry, nullptr, 0);) readings += entry.head.has(detail::flag_mark) ? 0U : 1U;
-  const bool has_both =
-      is_header_copy_sound(ring, start) && is_header_copy_sound(ring, start + ring.entries_begin() / 2);
-  return fmt::format("ordinal {}, from seq {}, {} readings{}{}", header.ordinal, header.first_seq, readings,
-                     has_both ? "" : ", one header copy DAMAGED", scanner.is_at_end() ? "" : ", ends TORN or damaged");
+bool are_header_copies_alike(const detail::Sectors& sectors, const detail::SectorHeader& header) {
+  const uint32_t size = detail::format1::wrote(header) ? detail::format1::header_size : detail::header_size;
+  std::string first(size, '\0');
+  std::string second(size, '\0');
+  const uint32_t start = sectors.start_of(header.place);
+  return sectors.read(start, first.data(), size) &&
+         sectors.read(start + sectors.whole_units(size), second.data(), size) && first == second;
+}
+
+// Empty for a sector of another journal.
+std::string describe_sector(const detail::Sectors& sectors, uint32_t place, uint32_t label) {
+  detail::SectorHeader header{};
+  const Status status = sectors.read_header(place, header);
+  if (status == Status::foreign) {
+    return sectors.is_unused(sectors.start_of(place), detail::header_size) ? "no header: unused or erased"
+                                                                           : "DAMAGED: no sound header";
+  }
+  if (!status) return status.c_str();
+  if (header.label != label) return "";
+  const bool is_format_1 = detail::format1::wrote(header);
+  const Contents contents = is_format_1 ? format_1_contents_of(sectors, header) : contents_of(sectors, header);
+  return fmt::format("ordinal {}, from seq {}, {} readings{}{}", header.ordinal, header.first_seq - header.base,
+                     contents.readings, are_header_copies_alike(sectors, header) ? "" : ", one header copy DAMAGED",
+                     contents.ends_well ? "" : ", ends TORN or damaged");
 }
 
 }  // namespace
 
 void print_sector_table(const FoundJournal& found) {
-  detail::Ring ring;
-  ring.assign(found.journal.region(), found.label);
+  const detail::Sectors sectors(found.journal.region());
   std::vector<std::string> rows;
-  for (uint32_t sector = 0; sector < ring.sector_count(); ++sector) rows.push_back(describe_sector(ring, sector));
+  rows.reserve(sectors.sector_count());
+  for (uint32_t place = 0; place < sectors.sector_count(); ++place)
+    rows.push_back(describe_sector(sectors, place, found.label));
   for (size_t first = 0, last = 0; first < rows.size(); first = ++last) {
     while (last + 1 < rows.size() && rows[last + 1] == rows[first]) ++last;
     const std::string place =
         first == last ? fmt::format("sector {}", first) : fmt::format("sectors {}-{}", first, last);
-    fmt::print("  {:<16} {}\n", place, rows[first]);
+    if (!rows[first].empty()) fmt::print("  {:<16} {}\n", place, rows[first]);
   }
 }
 

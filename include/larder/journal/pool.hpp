@@ -1,0 +1,87 @@
+// Chooses the sector that a journal gets next, among all of the region's.
+//
+// The choice goes round the region and takes the first sector that nobody needs. So wear is even over all of it,
+// however the journals differ in pace, and delivered readings are overwritten oldest first.
+#pragma once
+
+#include "chain.hpp"
+
+namespace larder {
+namespace detail {
+
+struct Pool {
+  uint32_t laps = 0;                // 0 until the region has a sector
+  uint32_t last_place = 0;          // that was taken in turn
+  uint32_t erased = no_place;       // in this run, and not used yet
+  uint32_t random = 0;              // 0 unless this run may be one of a loop of brown-outs
+  uint32_t first_stray = no_place;  // of the sectors that belong to no journal of this firmware
+  bool is_new = false;              // the region is blank, and has yet to be claimed
+
+  // The next place from `after` on that `taker` may have, or no_place. `chains` are all that share the region, and
+  // `tried` counts the places that have been looked at.
+  static uint32_t choose(const Chain* chains, const Chain& taker, uint32_t after, uint32_t& tried) {
+    const uint32_t count = taker.sectors.sector_count();
+    while (tried < count) {
+      const uint32_t place = (after + ++tried) % count;
+      if (is_free(place, chains, taker)) return place;
+    }
+    return no_place;
+  }
+
+  // The laps that a sector at `place` would have, if it is taken in turn.
+  uint32_t laps_at(uint32_t place) const { return laps + (laps == 0 || place <= last_place ? 1 : 0); }
+
+  void note(const SectorHeader& header) {
+    if (header.laps == 0 || header.laps < laps || (header.laps == laps && header.place < last_place)) return;
+    laps = header.laps;
+    last_place = header.place;
+  }
+
+  [[gnu::noinline]] static bool is_free(uint32_t place, const Chain* chains, const Chain& taker) {
+    const Sectors& sectors = taker.sectors;
+    for (const Chain* chain = chains; chain != nullptr; chain = chain->next) {
+      if (!chain->has_sector()) continue;
+      // Another journal keeps the sector before its newest, from which a mount learns that a destroyed newest existed.
+      const bool is_kept = chain != &taker && (place == chain->newest.previous || place == chain->top_place);
+      if (is_kept || place == chain->newest.place) return false;
+    }
+    SectorHeader header;
+    const uint32_t failures = sectors.read_failures();
+    // A header that cannot be read counts as none only if the chip answers, and it then fails again.
+    bool has_header = sectors.read_header(place, header) == Status::ok;
+    if (!has_header && sectors.read_failures() != failures) {
+      if (!sectors.is_answering()) return false;
+      has_header = sectors.read_header(place, header) == Status::ok;
+    }
+    if (!has_header) return true;
+    const Chain* const owner = owner_of(chains, header.label);
+    return owner != nullptr ? is_done_with(*owner, header, owner == &taker) : is_stray_delivered(sectors, header);
+  }
+
+ private:
+  // The taker's new header will record what it has delivered. Another journal's has to be on flash already.
+  [[gnu::noinline]] static bool is_done_with(const Chain& owner, const SectorHeader& header, bool is_taker) {
+    const uint32_t failures = owner.sectors.read_failures();
+    if (!owner.has_sector() || header.ordinal >= owner.newest.ordinal || !owner.sectors.has_entries(header))
+      return true;
+    const uint32_t given_up = owner.given_up(is_taker ? owner.delivered : owner.tail.delivered);
+    if (given_up + 1 >= owner.newest.first_seq) return true;
+    if (header.first_seq > given_up + 1) return false;
+    Stretch needed;
+    owner.locate_from(given_up + 1, needed);
+    // Reads that failed may have hidden this very sector.
+    if (owner.sectors.read_failures() != failures) owner.locate_from(given_up + 1, needed);
+    return header.rank() < needed.header.rank() && owner.sectors.is_answering();
+  }
+
+  static bool is_stray_delivered(const Sectors& sectors, SectorHeader& header) {
+    const uint32_t label = header.label;
+    const uint32_t ordinal = header.ordinal;
+    const uint32_t next = format1::wrote(header) ? header.place + 1 : sectors.read_footer(header.place).next_place;
+    return sectors.read_header(next, header) == Status::ok && header.label == label && header.ordinal == ordinal + 1 &&
+           header.delivered + 1 == header.first_seq && sectors.has_entries(header);
+  }
+};
+
+}  // namespace detail
+}  // namespace larder

@@ -1,0 +1,98 @@
+// Sends the readings of lanes that earlier firmware had and this one has not, as after a rollback.
+//
+// One spare lane takes them in turn. When one has nothing pending, it is retired: it keeps a single sector, which says
+// where its stream would go on if it came back, and the others are erased for the lanes that there are.
+#pragma once
+
+#include "../json/writer.hpp"
+#include "config.hpp"
+#include "lane_parts.hpp"
+
+namespace larder {
+namespace detail {
+
+class DroppedLanes {
+ public:
+  // `decoder` is for structs that format 1 stored.
+  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) {}
+
+  LaneParts& lane() { return lane_; }
+  bool is_open() const { return lane_.store.journal().is_open(); }
+  bool is_erasing() const { return erase_from_ != no_place; }
+
+  // After each mount.
+  void start(const Journal& leader) {
+    close(nullptr);
+    next_place_ = leader.pool().first_stray;
+  }
+
+  // Mounts the next that has not been retired. False if there is none.
+  [[gnu::noinline]] bool open_next(Journal& leader) {
+    close(&leader);
+    const Sectors& sectors = leader.chain().sectors;
+    for (; next_place_ < sectors.sector_count() && !is_open(); ++next_place_) {
+      const uint32_t label = dropped_label_at(next_place_, leader);
+      if (label != 0) open(leader, label);
+    }
+    return is_open();
+  }
+
+  // Once nothing is pending. Erases one sector at most. True when the lane is done with.
+  [[gnu::noinline]] bool retire_step() {
+    Journal& journal = lane_.store.journal();
+    if (!is_erasing() && !journal.chain().newest.is_retired() && !journal.retire()) return true;
+    erase_from_ = journal.erase_one_older(is_erasing() ? erase_from_ : 0);
+    return !is_erasing();
+  }
+
+  // The sectors of commands stay while the firmware has none, so that no command runs twice if they come back.
+  static bool is_of_commands(uint32_t label) {
+    return label == label_of("$commands.a") || label == label_of("$commands.b");
+  }
+
+ private:
+  static LaneOptions options_for(const char* name) {
+    LaneOptions options = droppable_lane(name);
+    options.priority = -128;
+    return options;
+  }
+
+  // 0 if the sector is not one of a dropped lane that needs attention.
+  static uint32_t dropped_label_at(uint32_t place, const Journal& leader) {
+    SectorHeader header;
+    if (leader.chain().sectors.read_header(place, header) != Status::ok || header.is_retired()) return 0;
+    return owner_of(&leader.chain(), header.label) != nullptr || is_of_commands(header.label) ? 0 : header.label;
+  }
+
+  void open(Journal& leader, uint32_t label) {
+    Journal& journal = lane_.store.journal();
+    journal.assign(leader.region(), label, name_, &leader);
+    Pool unused;
+    if (Mount(&journal.chain(), unused).run(false) != Status::ok || !journal.chain().has_sector()) return;
+    journal.chain().next = leader.chain().next;
+    leader.chain().next = &journal.chain();
+    journal.set_mounted();
+    if (read_name(journal.chain(), name_) && is_valid_name(name_)) return;
+    // Format 1 kept no names. Under another name the lane needs another stream, which has only what is pending.
+    JsonWriter text(name_, sizeof name_);
+    text.raw("lane-").hex(label).put('\0');
+    journal.start_stream(~journal.stream() + journal.delivered());
+  }
+
+  void close(Journal* leader) {
+    if (leader != nullptr && is_open()) leader->chain().next = lane_.store.journal().chain().next;
+    lane_.store.stop();
+    lane_.store.journal() = Journal();
+    lane_.start(0);
+    memcpy(name_, "main", sizeof "main");
+    erase_from_ = no_place;
+  }
+
+  char name_[max_name_size + 1] = "main";
+  LaneParts lane_;
+  uint32_t next_place_ = no_place;
+  uint32_t erase_from_ = no_place;
+};
+
+}  // namespace detail
+}  // namespace larder
