@@ -10,6 +10,7 @@ LossWords explain_loss(std::string_view reason) {
       {"damaged", {"damaged in its flash", "If this happens again, replace its flash or card."}},
       {"evicted", {"dropped to make room", "Give its journal more room, or let it connect more often."}},
       {"expired", {"dropped for being too old", "Raise the lane's age limit, or let it connect more often."}},
+      {"discarded", {"unsent when its firmware formatted the journal", "Let a device deliver before it is reset."}},
       {"oversize", {"too large to send", "Make its readings smaller, or raise its buffer and the broker's limit."}},
       {"overwritten", {"missing from a restored database", "Look for the readings in a newer backup."}},
       {"rejected", {"not valid on arrival", "The table `rejections` has each reading and its fault."}},
