@@ -47,9 +47,14 @@ void Checker::observe(const LaneView& view) {
   }
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
   view_ = view;
+  if (view.is_crowded) on_room_taken();
   while (checked_delivered_ < view.delivered) {
     if (!entry(++checked_delivered_).was_settled) breach(checked_delivered_, "was freed before the database had it");
   }
+}
+
+void Checker::on_room_taken() {
+  for (Entry& held : entries_) held.may_go_early = true;
 }
 
 void Checker::on_accepted(uint32_t seq, Truth truth) {
@@ -70,7 +75,7 @@ void Checker::on_refused(Status why, size_t bytes) {
   ++result_.counts.refused;
   const Entry& oldest = entry(view_.delivered + 1);
   const bool is_full = view_.delivered < view_.head && (!oldest.accepted || has_ring_come_round(oldest));
-  if (why != Status::full || plan_.drop_oldest || !is_full) {
+  if (why != Status::full || (!view_.is_crowded && (plan_.drop_oldest || !is_full))) {
     breach(view_.head + 1, fmt::format("was refused without cause: {}", why.c_str()));
   }
 }
@@ -300,7 +305,7 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t 
 
 // Every other sector of the lane has been opened since, and one of them may have been erased ahead.
 bool Checker::has_ring_come_round(const Entry& oldest) const {
-  return view_.erases - oldest.erases + 2 >= view_.sectors;
+  return oldest.may_go_early || view_.erases - oldest.erases + 2 >= view_.sectors;
 }
 
 void Checker::count_time(const server::Reading& reading) {

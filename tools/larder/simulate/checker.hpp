@@ -20,6 +20,7 @@ struct LaneView {
   uint32_t sectors = 0;
   uint64_t erases = 0;      // of the whole flash, so far
   bool stamps_utc = false;  // the clock has no room for sync points, and stamps readings with the time itself
+  bool is_crowded = false;  // the main lane still fills sectors that it took while a rollback had freed them
 };
 
 struct Truth {
@@ -47,6 +48,7 @@ class Checker {
   void on_refused(Status why, size_t bytes);
   void on_interrupted(Truth truth);  // power failed inside append, so the reading may be on flash or not
   void on_flash_cut() { was_cut_ = true; }
+  void on_room_taken();  // the firmware lacks this lane, or another lane has its sectors
 
   // The broker would not take a message that held this seq alone, for its size.
   void on_too_large(server::Seq seq) { entry(seq).is_too_large = true; }
@@ -96,6 +98,7 @@ class Checker {
     uint64_t erases = 0;
     std::array<Row, 2> rows;
     bool is_too_large = false;
+    bool may_go_early = false;  // its lane has been dropped or crowded
     bool is_dated_by_tick = false;
     bool was_settled = false;  // by any database, even one that has since been replaced
   };

@@ -6,6 +6,7 @@ namespace larder::sim {
 namespace {
 
 constexpr int64_t main_loop_ms = 10;  // between polls while there is work to do
+constexpr int64_t brown_out_ms = 2000;
 constexpr int64_t wander_every_ms = 7'200'000;
 
 std::variant<testing::StrictFlash, testing::EncryptedFlash> new_chip(const DevicePlan& plan, uint64_t seed) {
@@ -67,6 +68,18 @@ void Device::start_faults() {
   add(scenario_.link.resets, [this](int64_t /*ms*/) { link_.reset(); });
   add(scenario_.device.power_cuts, [this](int64_t ms) { power_off(ms); });
   add(scenario_.device.flash_cuts, [this](int64_t ms) { cut_inside_flash(ms); });
+  add(scenario_.device.brown_outs, [this](int64_t ms) {
+    browns_out_until_ms_ = world_.timeline.now_ms() + ms;
+    cut_inside_flash(brown_out_ms);
+  });
+  add(scenario_.device.updates, [this](int64_t ms) {
+    hardware_.is_reordered = !hardware_.is_reordered;
+    power_off(ms);
+  });
+  add(scenario_.device.rollbacks, [this](int64_t ms) {
+    roll_back(true);
+    world_.timeline.after(ms, [this] { roll_back(false); });
+  });
   add({scenario_.clock.wander_ppm == 0 ? 0 : wander_every_ms}, [this](int64_t /*ms*/) { wander(); });
   add({scenario_.clock.own_source_every_ms}, [this](int64_t /*ms*/) { read_own_time_source(); });
   add(scenario_.clock.own_source_wrong.spells,
@@ -75,7 +88,16 @@ void Device::start_faults() {
   cuts_next_boot_ = scenario_.device.flash_cuts.every_ms != 0 && luck_.chance(0.25);
 }
 
+void Device::roll_back(bool is_rolled_back) {
+  if (lanes_.size() == 1 || hardware_.is_rolled_back == is_rolled_back) return;
+  world_.note(hardware_.name, "gets firmware {} its last lane", is_rolled_back ? "without" : "with");
+  hardware_.is_rolled_back = is_rolled_back;
+  if (is_rolled_back) lanes_.back().on_room_taken();
+  power_off(0);
+}
+
 void Device::heal() {
+  roll_back(false);
   is_healed_ = true;
   cuts_next_boot_ = false;
   for (testing::Spells& spells : spells_) spells.stop();
@@ -165,13 +187,16 @@ void Device::boot(bool tick_ran_on) {
 // After each call into the firmware.
 bool Device::has_survived() {
   if (hardware_.flash().has_power()) {
-    for (size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].observe(firmware_->view(lane));
+    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+      if (const auto view = firmware_->view(lane)) lanes_[lane].observe(*view);
+    }
     return true;
   }
   world_.note(hardware_.name, "was cut inside a flash operation");
   for (Checker& lane : lanes_) lane.on_flash_cut();
   hardware_.witness.on_flash_cut();
-  cuts_next_boot_ = luck_.chance(0.25);  // a weak supply fails again while the journal recovers
+  // A weak supply fails again while the journal recovers.
+  cuts_next_boot_ = luck_.chance(0.25) || world_.timeline.now_ms() < browns_out_until_ms_;
   power_off(cut_length_ms_);
   return false;
 }
@@ -191,17 +216,18 @@ void Device::take_small_readings() {
 void Device::append(size_t lane, const Sample& sample) {
   catch_up();
   if (!firmware_ && !power_return_.is_set() && !is_halted()) boot(true);
-  if (!firmware_ || is_halted()) {
+  if (!firmware_ || is_halted() || !firmware_->has_lane(lane)) {
     ++world_.result.counts.not_taken;
     return;
   }
   const Status status = firmware_->append(lane, sample);
+  const uint32_t head = firmware_->view(lane).value_or(LaneView()).head;
   world_.note(hardware_.name, "appends {} to {}: {}, head {}", sample.json, scenario_.device.lanes[lane].name,
-              status.c_str(), firmware_->view(lane).head);
+              status.c_str(), head);
   Truth truth = {world_.timeline.unix_ms(), sample.json};
   if (!has_survived()) return lanes_[lane].on_interrupted(std::move(truth));
   if (status) {
-    lanes_[lane].on_accepted(firmware_->view(lane).head, std::move(truth));
+    lanes_[lane].on_accepted(head, std::move(truth));
   } else {
     lanes_[lane].on_refused(status, sample.json.size());
   }

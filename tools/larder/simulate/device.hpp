@@ -47,6 +47,7 @@ class Device {
 
  private:
   void start_faults();
+  void roll_back(bool is_rolled_back);
   [[nodiscard]] bool goes_on_sleeping() const;
   void keep_waking();
   void catch_up();
@@ -79,6 +80,7 @@ class Device {
   std::optional<int64_t> connected_ms_;
   int64_t off_until_ms_ = 0;
   int64_t halted_until_ms_ = 0;
+  int64_t browns_out_until_ms_ = 0;
   int64_t source_wrong_until_ms_ = 0;
   int64_t woke_ms_ = 0;
   int64_t cut_length_ms_ = 0;  // of the cut that waits for a flash operation

@@ -23,6 +23,8 @@ struct Hardware {
   std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
   Carry carry;
   TimeWitness witness;
+  bool is_reordered = false;    // its firmware adds the lanes from the last to the first
+  bool is_rolled_back = false;  // its firmware lacks the last lane, unless that is the only one
 };
 
 class Firmware {
@@ -36,7 +38,8 @@ class Firmware {
   virtual bool may_sleep() = 0;
   virtual void sleep() = 0;
   virtual void stay_awake() {}
-  [[nodiscard]] virtual LaneView view(size_t lane) const = 0;
+  [[nodiscard]] virtual bool has_lane(size_t /*lane*/) const { return true; }
+  [[nodiscard]] virtual std::optional<LaneView> view(size_t lane) const = 0;  // none while its journal is not open
 };
 
 // The real larder::Node, freeing readings on receipts or on PUBACKs.

@@ -39,8 +39,8 @@ class NoQueueFirmware final : public Firmware, private Inbox {
   bool may_sleep() override { return unsent_.empty(); }
   void sleep() override { hardware_.client.disconnect(); }
 
-  [[nodiscard]] LaneView view(size_t lane) const override {
-    return {stream, hardware_.counters[lane], hardware_.counters[lane], 0, 0};
+  [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
+    return LaneView{stream, hardware_.counters[lane], hardware_.counters[lane], 0, 0};
   }
 
  private:

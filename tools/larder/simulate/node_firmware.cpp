@@ -68,7 +68,12 @@ class NodeFirmware final : public Firmware {
         buffer_(scenario.device.buffer_bytes),
         node_(flash, radio_, hardware.board, buffer_.data(), buffer_.size(), options_of(scenario.device.lanes[0])) {
     const std::vector<LanePlan>& plans = scenario.device.lanes;
-    for (size_t i = 1; i < plans.size(); ++i) node_.add(others_.emplace_back(options_of(plans[i])), plans[i].sectors);
+    for (size_t i = 1; i < plans.size() - (hardware.is_rolled_back ? 1 : 0); ++i)
+      others_.emplace_back(options_of(plans[i]));
+    for (size_t i = 1; i <= others_.size(); ++i) {
+      const size_t lane = hardware.is_reordered ? others_.size() + 1 - i : i;
+      node_.add(others_[lane - 1], plans[lane].sectors);
+    }
     if (frees_on_puback) node_.free_on_puback(radio_);
   }
 
@@ -116,17 +121,29 @@ class NodeFirmware final : public Firmware {
     }
   }
 
-  [[nodiscard]] LaneView view(size_t lane) const override {
-    const Journal& journal = lane == 0 ? node_.journal() : others_[lane - 1].journal();
-    return {journal.stream(),
-            journal.head(),
-            journal.delivered(),
-            journal.region().sector_count(),
-            hardware_.flash().counters().erases,
-            larder::detail::epoch_of(node_.clock().stamp()) == 0};
+  [[nodiscard]] bool has_lane(size_t lane) const override { return lane <= others_.size(); }
+
+  [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
+    const Journal& journal = journal_of(lane);
+    const std::vector<LanePlan>& plans = scenario_.device.lanes;
+    if (!journal.is_open()) return std::nullopt;
+    const larder::detail::Chain& main = node_.journal().chain();
+    const uint32_t main_share = main.quota - (has_lane(plans.size() - 1) ? 0 : plans.back().sectors);
+    const bool may_be_crowded = lane != 0 && scenario_.device.rollbacks.every_ms != 0;
+    return LaneView{journal.stream(),
+                    journal.head(),
+                    journal.delivered(),
+                    lane == 0 ? main_share : plans[lane].sectors,
+                    hardware_.flash().counters().erases,
+                    larder::detail::epoch_of(node_.clock().stamp()) == 0,
+                    may_be_crowded && larder::detail::oldest_needed(main).sectors_held > main_share};
   }
 
  private:
+  [[nodiscard]] const Journal& journal_of(size_t lane) const {
+    return lane == 0 ? node_.journal() : has_lane(lane) ? others_[lane - 1].journal() : dropped_;
+  }
+
   [[nodiscard]] uint32_t period_s() const {
     return static_cast<uint32_t>(std::min<int64_t>(scenario_.device.lanes[0].every_ms / 1000, 86400));
   }
@@ -144,6 +161,7 @@ class NodeFirmware final : public Firmware {
   std::vector<char> buffer_;
   std::deque<Lane<Weather, Soil>> others_;
   Node<Weather, Soil> node_;
+  const Journal& dropped_ = node_.node_parts().dropped.lane().store.journal();
   std::optional<Wake> wake_;
   bool is_wake_over_ = false;
 };

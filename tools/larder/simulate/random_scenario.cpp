@@ -35,6 +35,9 @@ class Mixer {
       const int from_s = dice_.chance(0.3) ? 0 : below(duration_s_ / 2);
       json["outages_s"] = Json::array({Json::array({from_s, from_s + 1 + below(duration_s_)})});
     }
+    if (dice_.chance(0.3)) maybe(json["device"], "brown_outs", 1, {20, 200});
+    maybe(json["device"], "updates", 1, {30});
+    maybe(json["device"], "rollbacks", 1, {600, duration_s_ / 4});
     return json;
   }
 

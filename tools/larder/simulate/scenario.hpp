@@ -43,6 +43,9 @@ struct DevicePlan {
   std::vector<LanePlan> lanes = {LanePlan()};
   SpellOptions power_cuts;
   SpellOptions flash_cuts;
+  SpellOptions brown_outs;
+  SpellOptions updates;
+  SpellOptions rollbacks;
 };
 
 struct ClockPlan {

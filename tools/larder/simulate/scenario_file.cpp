@@ -113,6 +113,9 @@ void read_device(Section& section, DevicePlan& device) {
   read_lanes(section, device.lanes);
   read_spells(section, "power_cuts", device.power_cuts);
   read_spells(section, "flash_cuts", device.flash_cuts);
+  read_spells(section, "brown_outs", device.brown_outs);
+  read_spells(section, "updates", device.updates);
+  read_spells(section, "rollbacks", device.rollbacks);
 }
 
 void read_clock(Section& section, ClockPlan& clock) {
