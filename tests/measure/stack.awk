@@ -35,23 +35,28 @@ function resolve(caller, place,   text, pattern) {
   fail("calls.txt does not say where the call at " place " goes")
 }
 
-function depth(name,   i, callee, below) {
-  if (name in total) return total[name]
-  if (name in open) fail("recursion through " name)
+# A visit is a function's name, with a + before it in a chain that has been through one of those that come `once`.
+function depth(visit,   name, passed, i, callee, below) {
+  if (visit in total) return total[visit]
+  name = visit
+  passed = sub(/^\+/, "", name) || name ~ once
+  if (visit in open) fail("recursion through " name)
   if (!(name in frame) && name ~ /^_ZNK?6larder/) fail("no frame is known for " name)
-  open[name] = 1
-  most[name] = 0
+  open[visit] = reached[name] = 1
+  most[visit] = 0
   for (i = 1; i <= call_count[name]; ++i) {
-    callee = callees[name, i]
+    if (passed && callees[name, i] ~ once) continue
+    callee = (passed ? "+" : "") callees[name, i]
     below = depth(callee)
-    if (below > most[name] && (without == "" || callee !~ without)) { most[name] = below; deepest[name] = callee }
+    if (below > most[visit] && (without == "" || callee !~ without)) { most[visit] = below; deepest[visit] = callee }
   }
-  delete open[name]
-  below = most[name] + (name in frame ? frame[name] : 0)
-  total[name] = below
+  delete open[visit]
+  below = most[visit] + (name in frame ? frame[name] : 0)
+  total[visit] = below
   return below
 }
 
+FILENAME ~ /txt$/ && $1 == "once" { once = $2 }
 FILENAME ~ /txt$/ && $1 == "at" { target_at[$2] = $3 }
 FILENAME ~ /txt$/ && $1 == "from" { target_from[$2] = $3 }
 FILENAME ~ /txt$/ && $1 == "root" { roots = roots (roots == "" ? "" : "|") $2 }
@@ -81,8 +86,12 @@ END {
   for (outside in target_from) for (each in known) if (each ~ outside) add_calls(each, target_from[outside])
   for (each in frame) if (each ~ roots && depth(each) > worst) { worst = depth(each); top = each }
   for (each in frame) {
-    if (each in linked && !(each in total)) fail(each " is linked, but no known call reaches it")
+    if (each in linked && !(each in reached)) fail(each " is linked, but no known call reaches it")
   }
-  for (; top != ""; top = deepest[top]) printf "%6d  %s\n", frame[top], top > "/dev/stderr"
+  for (; top != ""; top = deepest[top]) {
+    each = top
+    sub(/^\+/, "", each)
+    printf "%6d  %s\n", frame[each], each > "/dev/stderr"
+  }
   print worst
 }

@@ -80,8 +80,7 @@ class Appender {
     if (tail.resume == Resume::never) return false;
     EntryWriter entries(chain_.sectors, header, tail, units_, chain_.delivered);
     const char* const name = is_new ? writing_.name : nullptr;
-    if (name != nullptr && !entries.write_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name))))
-      return false;
+    if (name != nullptr && !entries.write_name(name)) return false;
     if (!(group.count == 0 ? entries.write_mark() : GroupWriter(entries, chain_.bases, group).write(is_new)))
       return false;
     pool_.random = 0;

@@ -45,34 +45,21 @@ class EntryWriter {
     if (!charge_blanks(sectors_.whole_units(tail_.offset), offset)) return false;
     tail_.offset = offset;
     tail_.resume = Resume::at_once;
-    return how == Resume::after_mount || write_mark(tail_.ticks);
+    return how == Resume::after_mount || put_mark(tail_.ticks);
   }
 
-  // Records what is delivered, and fixes the head. `ticks` is 0 unless it follows a tear.
-  bool write_mark(uint32_t ticks = 0) {
-    Numbers numbers;
-    numbers.add(tail_.head - delivered_);
-    if (ticks != 0) numbers.add(ticks);
-    if (!write_alone(Form::mark, numbers, nullptr, 0)) return false;
-    tail_.delivered = delivered_;
-    return true;
-  }
+  // Records what is delivered, and fixes the head.
+  bool write_mark() { return make_way(short_head_size + mark_numbers(0).size() + crc_size) && put_mark(0); }
 
-  bool write_alone(Form form, const Numbers& numbers, const void* payload, uint32_t size) {
-    const EntryHead head = {numbers.size() + size, form, false, false};
-    if (!start(head.entry_size())) return false;
-    begin_entry(head, numbers);
-    units_.put(payload, size);
-    end_entry();
-    return finish();
+  // As a sector's first entry.
+  bool write_name(const char* name) {
+    return put_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name)));
   }
 
   // The steps of one write of `size` bytes. Between begin_entry() and end_entry(), the payload goes to units().
   bool start(uint32_t size) {
-    if (sectors_.whole_units(size) > room() || !resume()) return false;
-    offset_ = tail_.offset;
-    readings_ = 0;
-    units_.start(sectors_.start_of(header_.place) + offset_, sectors_.whole_units(size));
+    if (!make_way(size)) return false;
+    start_here(size);
     return true;
   }
 
@@ -113,6 +100,36 @@ class EntryWriter {
 
  private:
   uint32_t index() const { return tail_.head + 1 + readings_ - header_.first_seq; }
+
+  bool make_way(uint32_t size) { return sectors_.whole_units(size) <= room() && resume(); }
+
+  void start_here(uint32_t size) {
+    offset_ = tail_.offset;
+    readings_ = 0;
+    units_.start(sectors_.start_of(header_.place) + offset_, sectors_.whole_units(size));
+  }
+
+  // `ticks` is 0 unless the mark follows a tear.
+  Numbers mark_numbers(uint32_t ticks) const {
+    Numbers numbers;
+    numbers.add(tail_.head - delivered_);
+    return ticks == 0 ? numbers : numbers.add(ticks);
+  }
+
+  bool put_mark(uint32_t ticks) {
+    if (!put_alone(Form::mark, mark_numbers(ticks), nullptr, 0)) return false;
+    tail_.delivered = delivered_;
+    return true;
+  }
+
+  bool put_alone(Form form, const Numbers& numbers, const void* payload, uint32_t size) {
+    const EntryHead head = {numbers.size() + size, form, false, false};
+    start_here(head.entry_size());
+    begin_entry(head, numbers);
+    units_.put(payload, size);
+    end_entry();
+    return finish();
+  }
 
   static uint32_t resume_offset(const Sectors& sectors, const Tail& tail) {
     if (tail.resume == Resume::after_mount) return tail.offset + sectors.whole_units(short_head_size);
