@@ -27,7 +27,7 @@ class EntryBytes final : public ByteSource {
     store64(chunk_, load64(chunk_) ^ (mend >> 24 << 24));
     const uint32_t seed = entry_seed(header_, offset);
     if (!head_.decode(chunk_, seed) || head_.entry_size() > end - offset) return false;
-    low_index_ = chunk_[1] >> 4;
+    low_index_ = static_cast<uint8_t>(chunk_[1] >> 4);
     crc_ = crc32(seed, chunk_, static_cast<size_t>(head_.own_size()));
     at_ += head_.own_size();
     left_ = head_.body_size;

@@ -41,9 +41,10 @@ class BitReader {
 
   uint64_t get(uint8_t width) {
     uint64_t value = 0;
-    for (uint8_t i = 0; i < width; ++i, --count_, byte_ >>= 1) {
+    for (uint8_t i = 0; i < width; ++i, --count_) {
       if (count_ == 0) refill();
       value |= static_cast<uint64_t>(byte_ & 1) << i;
+      byte_ = static_cast<uint8_t>(byte_ >> 1);
     }
     return value;
   }
@@ -54,7 +55,7 @@ class BitReader {
   void refill() {
     const int byte = bytes_.get();
     has_run_out_ = byte == end_of_bytes;
-    byte_ = has_run_out_ ? 0 : static_cast<uint8_t>(byte);
+    byte_ = static_cast<uint8_t>(has_run_out_ ? 0 : byte);
     count_ = 8;
   }
 

@@ -198,8 +198,8 @@ class Fields {
     write("]");
   }
 
-  void write(const char* text) const {
-    if (json_ != nullptr) json_->raw(text);
+  void write(const char* raw) const {
+    if (json_ != nullptr) json_->raw(raw);
   }
 
   // Writing JSON needs no kind, and a check of the names needs nothing else.
@@ -211,8 +211,8 @@ class Fields {
     if (finds_kind()) crc_ = detail::crc32(crc_, bytes, sizeof bytes);
   }
 
-  void mix(const char* text) {
-    if (finds_kind()) crc_ = detail::crc32(crc_, text, strlen(text) + 1);
+  void mix(const char* name) {
+    if (finds_kind()) crc_ = detail::crc32(crc_, name, strlen(name) + 1);
   }
 
   void start_field(const char* name, uint32_t type) {
