@@ -282,11 +282,11 @@ TEST_CASE("a region holds the days that days_offline says, and not many more") {
   const bool sleeps = GENERATE(false, true);
   const uint32_t days = larder::days_offline(bench.chip.geometry(), {6, 3600, sleeps});
   bench.boot();
-  bench.take(GENERATE(0U, 170U), second);
+  bench.take(GENERATE(1U, 170U), second);
   bench.node->sleep(1);
   bench.boot();
   uint32_t held = 0;
-  // Bytes are never packed, and a time of the caller's has the longest stamp.
+  // Bytes are never packed, and a time of the caller's after one of the tick's has the longest stamp.
   for (; bench.node->append_bytes("6 long", 6, larder::at_unix_ms(bench.board.unix_ms())); ++held) {
     if (sleeps) bench.boot(true);
   }

@@ -111,7 +111,7 @@ class Appender {
     if (oldest.sectors_held >= chain_.quota) return Status::full;
     const Sectors& sectors = chain_.sectors;
     const bool is_first = pool_.is_new;
-    uint32_t after = is_first ? sectors.sector_count() - 2 : pool_.last_place;
+    uint32_t after = is_first ? Claim::place_in(sectors) - 1 : pool_.last_place;
     uint32_t tried = 0;
     uint32_t place = Pool::choose(chains_, chain_, after, tried);
     if (place == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;

@@ -1,6 +1,6 @@
 // Tells a region that is ours to take from one that holds something else, while it has no sound header.
 //
-// A new journal starts in the last sector, where other formats start least often. A cut may leave anything there, so
+// A new journal starts in the fourth sector, which other formats hardly use alone. A cut may leave anything there, so
 // two flags just before that sector say first that the mess is ours. Where the flags' cells are not blank they cannot
 // be written, and it is enough that all the other sectors are unused.
 #pragma once
@@ -15,17 +15,20 @@ class Claim {
   explicit Claim(const Sectors& sectors)
       : sectors_(sectors),
         flag_size_(sectors.whole_units(sizeof footer_magic)),
-        last_start_(sectors.start_of(sectors.sector_count() - 1)) {}
+        start_(sectors.start_of(place_in(sectors))) {}
+
+  static uint32_t place_in(const Sectors& sectors) { return smaller<uint32_t>(sectors.sector_count() - 1, 3); }
 
   bool is_free() const {
-    const uint32_t flags = last_start_ - 2 * flag_size_;
-    return sectors_.is_unused(0, flags) &&
+    const uint32_t flags = start_ - 2 * flag_size_;
+    const uint32_t end = start_ + sectors_.sector_size();
+    return sectors_.is_unused(0, flags) && sectors_.is_unused(end, sectors_.start_of(sectors_.sector_count()) - end) &&
            ((!sectors_.is_blank(flags, 2 * flag_size_) && may_be_flag(flags + flag_size_)) ||
-            sectors_.is_unused(last_start_, sectors_.sector_size()));
+            sectors_.is_unused(start_, sectors_.sector_size()));
   }
 
   void write(UnitWriter& writer) const {
-    for (uint32_t offset = last_start_ - 2 * flag_size_; offset < last_start_; offset += flag_size_) {
+    for (uint32_t offset = start_ - 2 * flag_size_; offset < start_; offset += flag_size_) {
       writer.start(offset, flag_size_);
       writer.put_word(footer_magic);
       writer.finish();
@@ -43,7 +46,7 @@ class Claim {
 
   const Sectors& sectors_;
   uint32_t flag_size_;
-  uint32_t last_start_;
+  uint32_t start_;
 };
 
 }  // namespace detail
