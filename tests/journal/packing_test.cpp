@@ -79,7 +79,7 @@ TEST_CASE("text that never repeats its shape gets no base") {
 }
 
 TEST_CASE("one damaged byte costs at most one packed reading, even in a base") {
-  const Part part = GENERATE(small_parts[2], Part{"", {1024, 3, 16, 0xFF}, true});
+  const Part part = GENERATE(Part{"", {1024, 3, 4, 0xFF}, false}, Part{"", {1024, 3, 16, 0xFF}, true});
   PackedJournal packed(part);
   for (size_t i = 0; i < 30; ++i) REQUIRE(packed.append(soil(i)) == Status::ok);
   for (uint32_t offset = 0; offset < packed.chip.flash().bytes().size(); ++offset) {
