@@ -40,9 +40,7 @@ inline uint32_t room_for_marks(const Sectors& sectors) { return sectors.sector_s
 
 // The place of the journal's next sector, or no_place if it cannot have one.
 inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {
-  uint32_t tried = 0;
-  return oldest_needed(chain).sectors_held < chain.quota ? Pool::choose(chains, chain, pool.last_place, tried)
-                                                         : no_place;
+  return oldest_needed(chain).sectors_held < chain.quota ? pool.first_choice(chains, chain, pool.last_place) : no_place;
 }
 
 class Appender {
@@ -111,9 +109,7 @@ class Appender {
     if (oldest.sectors_held >= chain_.quota) return Status::full;
     const Sectors& sectors = chain_.sectors;
     const bool is_first = pool_.is_new;
-    uint32_t after = is_first ? Claim::place_in(sectors) - 1 : pool_.last_place;
-    uint32_t tried = 0;
-    uint32_t place = Pool::choose(chains_, chain_, after, tried);
+    uint32_t place = is_first ? Claim::place_in(sectors) : pool_.first_choice(chains_, chain_, pool_.last_place);
     if (place == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;
     if (is_first) Claim(sectors).write(units_);
 
@@ -121,12 +117,13 @@ class Appender {
     const bool replaces =
         evicted_place != no_place && evicted_place != place && Pool::is_free(evicted_place, chains_, chain_);
     const bool is_out_of_turn = replaces || (!is_first && may_be_erased_in_a_loop(place));
-    if (is_out_of_turn) {
-      after = replaces ? evicted_place + sectors.sector_count() - 1 : pool_.random % sectors.sector_count();
-      place = Pool::choose(chains_, chain_, after, tried = 0);
-    }
-    for (; place != no_place; place = is_first ? no_place : Pool::choose(chains_, chain_, after, tried)) {
+    if (is_out_of_turn)
+      place = replaces ? evicted_place : pool_.first_choice(chains_, chain_, pool_.random % sectors.sector_count());
+    const uint32_t first_place = place;
+    for (uint32_t tried = 0; place != no_place; place = Pool::choose(chains_, chain_, first_place, tried)) {
+      if (tried == sectors.sector_count()) break;  // the first again
       if (try_sector(group, place, is_out_of_turn ? 0 : pool_.laps_at(place))) return Status::ok;
+      if (is_first) break;
     }
     return Status::flash_error;
   }

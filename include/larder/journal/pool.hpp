@@ -28,6 +28,17 @@ struct Pool {
     return no_place;
   }
 
+  // The first that choose() gives. In the first lap, a sector that has never been used comes before any other.
+  [[gnu::noinline]] uint32_t first_choice(const Chain* chains, const Chain& taker, uint32_t after) const {
+    uint32_t tried = 0;
+    const uint32_t first = choose(chains, taker, after, tried);
+    SectorHeader header;
+    for (uint32_t place = first; laps <= 1 && place != no_place; place = choose(chains, taker, after, tried)) {
+      if (taker.sectors.read_header(place, header) != Status::ok) return place;
+    }
+    return first;
+  }
+
   // The laps that a sector at `place` would have, if it is taken in turn.
   uint32_t laps_at(uint32_t place) const { return laps + (laps == 0 || place <= last_place ? 1 : 0); }
 
@@ -41,9 +52,9 @@ struct Pool {
     const Sectors& sectors = taker.sectors;
     for (const Chain* chain = chains; chain != nullptr; chain = chain->next) {
       if (!chain->has_sector()) continue;
-      // Another journal keeps the sector before its newest, from which a mount learns that a destroyed newest existed.
-      const bool is_kept = chain != &taker && (place == chain->newest.previous || place == chain->top_place);
-      if (is_kept || place == chain->newest.place) return false;
+      // Another journal keeps a neighbour of its newest, from which a mount learns that a destroyed newest existed.
+      const uint32_t neighbour = chain->has_unused_top() ? chain->top_place : chain->newest.previous;
+      if ((chain != &taker && place == neighbour) || place == chain->newest.place) return false;
     }
     SectorHeader header;
     const uint32_t failures = sectors.read_failures();

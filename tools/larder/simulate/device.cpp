@@ -20,8 +20,10 @@ std::variant<testing::StrictFlash, testing::EncryptedFlash> new_chip(const Devic
 size_t bytes_sure_to_fit(const DevicePlan& plan) {
   constexpr uint32_t envelope_bytes = 300;
   const uint32_t message_bytes = plan.max_message == 0 ? UINT32_MAX : std::max(plan.max_message, envelope_bytes);
-  return std::min(
-      {(plan.buffer_bytes - envelope_bytes) / 2, message_bytes - envelope_bytes, plan.flash.sector_size / 2});
+  // Two headers, the tally, the footer and the lane's name take a unit each at least.
+  const uint32_t sector_bytes = std::max(plan.flash.sector_size, 8 * plan.flash.program_size);
+  return std::min({(plan.buffer_bytes - envelope_bytes) / 2, message_bytes - envelope_bytes, plan.flash.sector_size / 2,
+                   sector_bytes - 5 * plan.flash.program_size - 24});
 }
 
 }  // namespace
