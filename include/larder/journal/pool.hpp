@@ -28,15 +28,17 @@ struct Pool {
     return no_place;
   }
 
-  // The first that choose() gives. In the first lap, a sector that has never been used comes before any other.
+  // The first that choose() gives, but in the first lap one that has never been used. The taker's unused top comes
+  // last, since its header may be the only record of the highest seq and stamp.
   [[gnu::noinline]] uint32_t first_choice(const Chain* chains, const Chain& taker, uint32_t after) const {
-    uint32_t tried = 0;
-    const uint32_t first = choose(chains, taker, after, tried);
+    uint32_t best = no_place;
     SectorHeader header;
-    for (uint32_t place = first; laps <= 1 && place != no_place; place = choose(chains, taker, after, tried)) {
-      if (taker.sectors.read_header(place, header) != Status::ok) return place;
+    for (uint32_t tried = 0, place = 0; (place = choose(chains, taker, after, tried)) != no_place;) {
+      if (best == no_place || best == taker.top_place) best = place;
+      if (place != taker.top_place && (laps > 1 || taker.sectors.read_header(place, header) != Status::ok))
+        return place;
     }
-    return first;
+    return best;
   }
 
   // The laps that a sector at `place` would have, if it is taken in turn.
