@@ -21,9 +21,9 @@ size_t bytes_sure_to_fit(const DevicePlan& plan) {
   constexpr uint32_t envelope_bytes = 300;
   const uint32_t message_bytes = plan.max_message == 0 ? UINT32_MAX : std::max(plan.max_message, envelope_bytes);
   // Two headers, the tally, the footer and the lane's name take a unit each at least.
-  const uint32_t sector_bytes = std::max(plan.flash.sector_size, 8 * plan.flash.program_size);
+  const uint32_t sector_bytes = std::max(plan.flash.sector_size, 8U * plan.flash.program_size);
   return std::min({(plan.buffer_bytes - envelope_bytes) / 2, message_bytes - envelope_bytes, plan.flash.sector_size / 2,
-                   sector_bytes - 5 * plan.flash.program_size - 24});
+                   sector_bytes - 5U * plan.flash.program_size - 24});
 }
 
 }  // namespace
