@@ -40,7 +40,8 @@ inline uint32_t room_for_marks(const Sectors& sectors) { return sectors.sector_s
 
 // The place of the journal's next sector, or no_place if it cannot have one.
 inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {
-  return oldest_needed(chain).sectors_held < chain.quota ? pool.first_choice(chains, chain, pool.last_place) : no_place;
+  if (oldest_needed(chain).sectors_held >= chain.quota) return no_place;
+  return Pool::oldest_before(pool.first_choice(chains, chain, pool.last_place), chains, chain);
 }
 
 class Appender {
@@ -77,7 +78,9 @@ class Appender {
   bool write(Group& group, const SectorHeader& header, Tail& tail, bool is_new) {
     if (tail.resume == Resume::never) return false;
     EntryWriter entries(chain_.sectors, header, tail, units_, chain_.delivered);
-    const char* const name = is_new ? writing_.name : nullptr;
+    // Only a reading after it shows that a name from before the mount is whole.
+    const bool needs_name = is_new || (!writing_.has_linked && tail.last_reading.offset == 0);
+    const char* const name = needs_name ? writing_.name : nullptr;
     if (name != nullptr && !entries.write_name(name)) return false;
     if (!(group.count == 0 ? entries.write_mark() : GroupWriter(entries, chain_.bases, group).write(is_new)))
       return false;
@@ -109,23 +112,30 @@ class Appender {
     if (oldest.sectors_held >= chain_.quota) return Status::full;
     const Sectors& sectors = chain_.sectors;
     const bool is_first = pool_.is_new;
-    uint32_t place = is_first ? Claim::place_in(sectors) : pool_.first_choice(chains_, chain_, pool_.last_place);
-    if (place == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;
+    const uint32_t in_turn =
+        is_first ? Claim::place_in(sectors) : pool_.first_choice(chains_, chain_, pool_.last_place);
+    if (in_turn == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;
     if (is_first) Claim(sectors).write(units_);
 
-    // A lane that drops its oldest readings takes that very sector, so that they are gone in order.
-    const bool replaces =
-        evicted_place != no_place && evicted_place != place && Pool::is_free(evicted_place, chains_, chain_);
-    const bool is_out_of_turn = replaces || (!is_first && may_be_erased_in_a_loop(place));
-    if (is_out_of_turn)
-      place = replaces ? evicted_place : pool_.first_choice(chains_, chain_, pool_.random % sectors.sector_count());
-    const uint32_t first_place = place;
+    const uint32_t first_place = is_first ? in_turn : instead_of(in_turn, evicted_place);
+    const bool is_out_of_turn = first_place != in_turn;
+    uint32_t place = first_place;
     for (uint32_t tried = 0; place != no_place; place = Pool::choose(chains_, chain_, first_place, tried)) {
       if (tried == sectors.sector_count()) break;  // the first again
       if (try_sector(group, place, is_out_of_turn ? 0 : pool_.laps_at(place))) return Status::ok;
       if (is_first) break;
     }
     return Status::flash_error;
+  }
+
+  // A lane that drops its oldest readings takes that very sector, so that it stays within its quota.
+  [[gnu::noinline]] uint32_t instead_of(uint32_t in_turn, uint32_t evicted_place) {
+    if (evicted_place != no_place && Pool::is_free(evicted_place, chains_, chain_))
+      return Pool::oldest_before(evicted_place, chains_, chain_, chain_.delivered + 1);
+    const uint32_t place = Pool::oldest_before(in_turn, chains_, chain_);
+    if (!may_be_erased_in_a_loop(place)) return place;
+    const uint32_t drawn = pool_.first_choice(chains_, chain_, pool_.random % chain_.sectors.sector_count());
+    return Pool::oldest_before(drawn, chains_, chain_);
   }
 
   // A supply that fails in each run's first operation would erase the sector whose turn it is for ever. A small write

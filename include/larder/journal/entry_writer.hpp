@@ -51,9 +51,9 @@ class EntryWriter {
   // Records what is delivered, and fixes the head.
   bool write_mark() { return make_way(short_head_size + mark_numbers(0).size() + crc_size) && put_mark(0); }
 
-  // As a sector's first entry.
   bool write_name(const char* name) {
-    return put_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name)));
+    const uint32_t size = static_cast<uint32_t>(strlen(name));
+    return make_way(short_head_size + size + crc_size) && put_alone(Form::name, Numbers(), name, size);
   }
 
   // The steps of one write of `size` bytes. Between begin_entry() and end_entry(), the payload goes to units().

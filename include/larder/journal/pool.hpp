@@ -41,6 +41,17 @@ struct Pool {
     return best;
   }
 
+  // What to take in place of a free sector, so that a journal's readings go in order: the oldest of that journal's
+  // sectors that is free. It looks no further back than the one that holds `seq`.
+  [[gnu::noinline]] static uint32_t oldest_before(uint32_t place, const Chain* chains, const Chain& taker,
+                                                  uint32_t seq = 0) {
+    SectorHeader header;
+    if (taker.sectors.read_header(place, header) != Status::ok) return place;
+    uint32_t oldest = place;
+    while (header.first_seq > seq && step_back(taker.sectors, header)) oldest = header.place;
+    return oldest == place || is_free(oldest, chains, taker) ? oldest : place;
+  }
+
   // The laps that a sector at `place` would have, if it is taken in turn.
   uint32_t laps_at(uint32_t place) const { return laps + (laps == 0 || place <= last_place ? 1 : 0); }
 
@@ -72,6 +83,14 @@ struct Pool {
   }
 
  private:
+  // Reads the header of the sector before. False if that sector has been reused, or this one never was used.
+  static bool step_back(const Sectors& sectors, SectorHeader& header) {
+    const uint32_t label = header.label;
+    const uint32_t ordinal = header.ordinal;
+    return sectors.has_entries(header) && sectors.read_header(header.previous, header) == Status::ok &&
+           header.label == label && header.ordinal + 1 == ordinal;
+  }
+
   // The taker's new header will record what it has delivered. Another journal's has to be on flash already.
   [[gnu::noinline]] static bool is_done_with(const Chain& owner, const SectorHeader& header, bool is_taker) {
     const uint32_t failures = owner.sectors.read_failures();
@@ -79,7 +98,11 @@ struct Pool {
       return true;
     const uint32_t given_up = owner.given_up(is_taker ? owner.delivered : owner.tail.delivered);
     if (given_up + 1 >= owner.newest.first_seq) return true;
-    if (header.first_seq > given_up + 1) return false;
+    // One that holds only marks is not needed, once all before it have gone.
+    if (header.first_seq > given_up + 1 &&
+        (format1::wrote(header) || owner.sectors.read_footer(header.place).next_seq > header.first_seq)) {
+      return false;
+    }
     Stretch needed;
     owner.locate_from(given_up + 1, needed);
     // Reads that failed may have hidden this very sector.

@@ -28,6 +28,9 @@ class LaneStore {
     last_flush_ = Status::ok;
   }
 
+  // The lane's own options, which say why readings are gone, were those of other firmware.
+  void set_orphan() { is_orphan_ = true; }
+
   void stop() { timebase_ = nullptr; }
   bool is_started() const { return timebase_ != nullptr; }
 
@@ -98,6 +101,7 @@ class LaneStore {
     if (item.gap == Gap::damaged && !was_being_evicted) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
     if (item.first <= journal_.discarded()) return "discarded";
+    if (is_orphan_) return "unspecified";
     return options_.drop_oldest ? "evicted" : options_.max_age_s != 0 ? "expired" : "damaged";
   }
 
@@ -130,6 +134,7 @@ class LaneStore {
   }
 
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
+  bool is_orphan_ = false;
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;

@@ -291,6 +291,8 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t 
   // A seq that no accepted reading has can only have been spent on what a cut left.
   if (!lost.accepted) return was_cut_ && reason != server::reason_rejected && reason != server::reason_abandoned;
   if (reason == "oversize") return lost.is_too_large;
+  // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
+  if (reason == "unspecified") return lost.may_go_early && (plan_.drop_oldest || plan_.max_age_s != 0);
   if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);
   // A cut in the erase that reuses a sector also takes the record of its delivery, and leaves what looks like damage.
   if (reason == "overwritten" || (reason == "damaged" && was_cut_))
