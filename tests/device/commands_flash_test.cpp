@@ -6,9 +6,21 @@
 namespace device_bench {
 namespace {
 
-// The clock has the region's first two sectors, and each copy of the ids two more.
-constexpr uint32_t first_id_sector = 2;
-constexpr uint32_t id_sectors = 4;
+struct IdSector {
+  uint32_t copy;
+  uint32_t ordinal;  // 0 if the sector is not one of the ids'
+  uint32_t used_end;
+};
+
+IdSector ids_in(larder::testing::StrictFlash& flash, uint32_t place) {
+  using namespace larder::detail;  // NOLINT(google-build-using-namespace)
+  const Sectors sectors{larder::FlashRegion(flash)};
+  SectorHeader header{};
+  if (sectors.read_header(place, header) != larder::Status::ok || !DroppedLanes::is_of_commands(header.label))
+    return {};
+  return {header.label == label_of("$commands.a") ? 0U : 1U, header.ordinal,
+          sectors.start_of(place) + sectors.used_end(place)};
+}
 
 // Commands that outlast a test, so that only the stored id keeps each from a second run.
 struct CommandSeries {
@@ -46,7 +58,7 @@ TEST_CASE("no command runs twice when power fails at any flash operation, and ag
     valve.flash.cut_power_after(cut);
     series.ask_all(valve);
     if (valve.flash.has_power()) {
-      REQUIRE(valve.flash.erases_per_sector()[first_id_sector] > 1);
+      REQUIRE(valve.flash.counters().erases > geometry.sector_count);  // some sector has been reused
       break;
     }
     valve.flash.restore_power();
@@ -109,7 +121,8 @@ TEST_CASE("one damaged byte or destroyed sector costs no command its id") {
     REQUIRE(valve.ask("new", expires) == "done");
     REQUIRE(valve.runs == Texts{"new"});
   };
-  for (uint32_t sector = first_id_sector; sector < first_id_sector + id_sectors; ++sector) {
+  for (uint32_t sector = 0; sector < geometry.sector_count; ++sector) {
+    if (ids_in(origin.flash, sector).ordinal == 0) continue;
     CAPTURE(sector);
     check_after([&](auto& flash) { flash.destroy(sector); });
     for (uint32_t offset = sector * geometry.sector_size; offset < (sector + 1) * geometry.sector_size; ++offset) {
@@ -121,12 +134,15 @@ TEST_CASE("one damaged byte or destroyed sector costs no command its id") {
 
 namespace {
 
-// Damages the last byte programmed in one copy of the ids, which has not yet gone round.
+// Damages the last byte programmed in one copy of the ids.
 void damage_newest_ids(larder::testing::StrictFlash& flash, uint32_t copy) {
-  const uint32_t sector_size = flash.geometry().sector_size;
-  uint32_t offset = (first_id_sector + 2 * copy + 1) * sector_size - 5;  // before the footer
-  while (flash.bytes()[offset] == 0xFF) --offset;
-  flash.damage(offset, 1);
+  IdSector newest{};
+  for (uint32_t place = 0; place < flash.geometry().sector_count; ++place) {
+    const IdSector found = ids_in(flash, place);
+    if (found.copy == copy && found.ordinal > newest.ordinal) newest = found;
+  }
+  REQUIRE(newest.ordinal != 0);
+  flash.damage(newest.used_end - 1, 1);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ TEST_CASE("a time-out outranks a bad line, and still leaves the whole file in th
 }
 
 TEST_CASE("a time-out on a full journal names the line to go on from") {
-  constexpr size_t count = 1000;
+  constexpr size_t count = 6000;
   TestRig rig;
   rig::write_file(rig.path() / "input.jsonl", numbered_lines(1, count));
   const Finished sent = rig.run(rig.send_command({"--timeout", "0", "--journal-size", "65536", "input.jsonl"}));
@@ -48,7 +48,7 @@ TEST_CASE("a time-out on a full journal names the line to go on from") {
 
 TEST_CASE("a time-out in the middle of an array names the item to go on from") {
   TestRig rig;
-  std::string array = numbered_lines(1, 1000);
+  std::string array = numbered_lines(1, 6000);
   std::replace(array.begin(), array.end(), '\n', ',');
   array.back() = ']';
   rig::write_file(rig.path() / "input.json", '[' + array);

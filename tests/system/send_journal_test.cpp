@@ -52,8 +52,8 @@ TEST_CASE("a second process cannot share a journal, and does not disturb the fir
 }
 
 TEST_CASE("on a full journal send waits, and goes on when receipts make room") {
-  constexpr size_t journal_bytes = size_t{128} << 10;
-  constexpr size_t count = 6000;
+  constexpr size_t journal_bytes = size_t{64} << 10;
+  constexpr size_t count = 12000;
   TestRig rig;
   rig.start_sender({"--journal-size", std::to_string(journal_bytes)});
   rig.give(count);

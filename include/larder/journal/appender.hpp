@@ -36,7 +36,11 @@ struct Needed {
 
 // Readings leave this much of the last sector that a journal can have, for recording deliveries. Without that, a full
 // journal that sleeps before it has emptied a sector would start again each time.
-inline uint32_t room_for_marks(const Sectors& sectors) { return sectors.sector_size() / 8; }
+constexpr uint32_t room_for_marks(uint32_t sector_size, uint32_t unit) {
+  return larger(sector_size / 8, guard_size(unit) + unit);
+}
+
+inline uint32_t room_for_marks(const Sectors& sectors) { return room_for_marks(sectors.sector_size(), sectors.unit()); }
 
 // The place of the journal's next sector, or no_place if it cannot have one.
 inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {

@@ -140,7 +140,7 @@ struct Chain {
     const uint32_t end_seq = stretch.has_sector ? next_seq : next_seq == 0 ? delivered + 1 : stretch.end_seq;
     stretch.torn = end_seq < stretch.end_seq ? 0 : stretch.torn;
     stretch.end_seq = smaller(stretch.end_seq, end_seq);
-    stretch.is_hole = true;
+    stretch.is_hole = next_seq != stretch.header.first_seq;  // one without readings may outlast newer ones
   }
 };
 

@@ -29,6 +29,12 @@ constexpr uint32_t max_numbers_size = 15;
 constexpr uint32_t max_front_size = long_head_size + max_numbers_size;
 constexpr uint32_t max_payload_size = 0x1FFF;
 
+// What a mount programs fully before it writes: all that writes which read blank can have touched. That is a head. But
+// a torn entry of one unit can vanish altogether, and with it a torn guard that a later mount put behind it.
+constexpr uint32_t guard_size(uint32_t unit) {
+  return unit >= min_reading_size ? 2 * unit : (short_head_size + unit - 1) / unit * unit;
+}
+
 // A reading's first number is how far its stamp is from the expected one.
 enum class Form : uint8_t {
   plain,         // stamp; the payload as it was given, of the header's kind

@@ -132,7 +132,7 @@ class EntryWriter {
   }
 
   static uint32_t resume_offset(const Sectors& sectors, const Tail& tail) {
-    if (tail.resume == Resume::after_mount) return tail.offset + sectors.whole_units(short_head_size);
+    if (tail.resume == Resume::after_mount) return tail.offset + guard_size(sectors.unit());
     if (tail.resume != Resume::after_tear) return tail.offset;
     return sectors.whole_units(tail.touched) + (uint32_t{tail.new_ticks} + 1) * larger(small_stage, sectors.unit());
   }

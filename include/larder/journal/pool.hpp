@@ -65,9 +65,7 @@ struct Pool {
     const Sectors& sectors = taker.sectors;
     for (const Chain* chain = chains; chain != nullptr; chain = chain->next) {
       if (!chain->has_sector()) continue;
-      // Another journal keeps a neighbour of its newest, from which a mount learns that a destroyed newest existed.
-      const uint32_t neighbour = chain->has_unused_top() ? chain->top_place : chain->newest.previous;
-      if ((chain != &taker && place == neighbour) || place == chain->newest.place) return false;
+      if (place == chain->newest.place || (chain != &taker && place == chain->top_place)) return false;
     }
     SectorHeader header;
     const uint32_t failures = sectors.read_failures();
@@ -79,7 +77,10 @@ struct Pool {
     }
     if (!has_header) return true;
     const Chain* const owner = owner_of(chains, header.label);
-    return owner != nullptr ? is_done_with(*owner, header, owner == &taker) : is_stray_delivered(sectors, header);
+    if (owner == nullptr) return is_stray_delivered(sectors, header);
+    // Another journal keeps a neighbour of its newest, from which a mount learns that a destroyed newest existed.
+    const bool is_kept = owner != &taker && place == owner->newest.previous && !owner->has_unused_top();
+    return !is_kept && is_done_with(*owner, header, owner == &taker);
   }
 
  private:

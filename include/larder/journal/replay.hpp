@@ -93,8 +93,7 @@ class Replay {
     const uint32_t seen_end = tail_.touched;
     EntryBytes bytes(sectors_, newest_);
     const uint32_t first =
-        tail_.offset +
-        (SectorScanner(sectors_, newest_).is_guard(tail_.offset) ? sectors_.whole_units(short_head_size) : 0);
+        tail_.offset + (SectorScanner(sectors_, newest_).is_guard(tail_.offset) ? guard_size(unit) : 0);
     for (uint32_t offset = tail_.offset; offset < larger(seen_end, sectors_.whole_units(tail_.offset));) {
       const uint32_t unit_start = offset & ~(unit - 1);
       const bool has_head = open_head(bytes, offset) ||

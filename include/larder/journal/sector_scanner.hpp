@@ -55,18 +55,15 @@ class SectorScanner {
   [[gnu::noinline]] bool skim(Entry& entry, bool with_stamp = false) {
     EntryBytes bytes(sectors_, header_);
     uint32_t offset = next_.offset;
-    if (!bytes.open(offset) && !(is_guard(offset) && bytes.open(offset += guard_size()))) return false;
+    if (!bytes.open(offset) && !(is_guard(offset) && bytes.open(offset += guard_size(sectors_.unit())))) return false;
     if (bytes.low_index() != (next_.index & 15)) return false;
     entry = Entry{bytes.head(), next_, 0, 0};
     if (with_stamp || entry.head.form == Form::with_shape || !entry.head.is_reading()) read_numbers(bytes, entry);
     return step_past(entry, offset);
   }
 
-  // What a mount programs before the first entry that it writes.
-  uint32_t guard_size() const { return sectors_.whole_units(short_head_size); }
-
   bool is_guard(uint32_t offset) const {
-    return offset + guard_size() <= sectors_.entries_end() &&
+    return offset + guard_size(sectors_.unit()) <= sectors_.entries_end() &&
            sectors_.is_filled(sectors_.start_of(header_.place) + offset, short_head_size,
                               static_cast<uint8_t>(~sectors_.erased_value()));
   }
@@ -74,7 +71,7 @@ class SectorScanner {
  private:
   // Most entries are where they are expected, so the end is looked for only when one is not.
   bool is_within_used(uint32_t offset) {
-    if (offset <= next_.offset + guard_size()) return offset < sectors_.entries_end();
+    if (offset <= next_.offset + guard_size(sectors_.unit())) return offset < sectors_.entries_end();
     if (used_end_ == 0) used_end_ = sectors_.used_end(header_.place);
     return offset < used_end_;
   }

@@ -61,7 +61,9 @@ class UnitWriter {
   // Programs every bit of some blank units. Whatever a torn write has left in them unseen can then never show.
   bool charge(uint32_t offset, uint32_t size) {
     const uint8_t charged = static_cast<uint8_t>(~region_.erased_value());
-    for (start(offset, size); size > 0; --size) put(&charged, 1);
+    start(offset, size);
+    end_program_after(1);  // so that a cut leaves the first unit whole, or the others untouched
+    for (; size > 0; --size) put(&charged, 1);
     return finish();
   }
 

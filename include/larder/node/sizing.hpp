@@ -23,9 +23,10 @@ inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
   // A stamp of seven bytes, as after a reboot, and the guard that follows a mount.
   const uint32_t entry_size =
       detail::min_reading_size + 6 + workload.reading_size + (workload.reading_size < 120 ? 0 : 2);
-  const uint32_t each = units(entry_size) + (workload.deep_sleep ? units(detail::short_head_size) : 0);
+  const uint32_t each = units(entry_size) + (workload.deep_sleep ? units(detail::guard_size(unit)) : 0);
   const uint32_t in_sector = (lane.sector_size / unit - bookkeeping) / each;
-  const uint32_t kept_for_marks = units(lane.sector_size / 8 + detail::max_numbers_size) / each + 1;
+  const uint32_t kept_for_marks =
+      units(detail::room_for_marks(lane.sector_size, unit) + detail::max_numbers_size) / each + 1;
   return in_sector * (lane.sector_count - 1) - detail::smaller(in_sector, kept_for_marks);
 }
 
