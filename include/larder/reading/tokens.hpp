@@ -14,12 +14,10 @@ class Splitter {
  public:
   // A string's opening quote counts as part of it, so no value is empty, and two are never neighbours.
   bool is_value(char character) {
-    if (state_ == State::escape) {
-      state_ = State::string;
-    } else if (state_ == State::string) {
+    if (state_ == State::string) {
       state_ = character == '\\' ? State::escape : character == '"' ? State::between : State::string;
       if (state_ == State::between) follows_colon_ = false;
-    } else if (character == '"') {
+    } else if (state_ == State::escape || character == '"') {
       state_ = State::string;
     } else {
       const bool is_space = character == ' ' || character == '\n' || character == '\r' || character == '\t';
