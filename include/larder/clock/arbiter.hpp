@@ -173,7 +173,7 @@ class Arbiter {
     // the database's, but all that was dated in this epoch is in doubt.
     if (source == TimeSource::receiver && !standing_.has(source)) {
       contest(point.stamp, trusted_.project(point.stamp) - point.unix_ms);
-      return start_line(point, source, point.stamp & ~(one_epoch - 1));
+      return start_line(point, source, start_of_epoch(point.stamp));
     }
     // A suspect of our own source changes nothing that was sent, until another point agrees with it.
     const Verdict verdict = {false, false, source == TimeSource::receiver ? latest_settled().stamp : 0};

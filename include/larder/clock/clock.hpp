@@ -42,9 +42,8 @@ class Clock {
     may_have_stamped_utc_ = was_full_at_start_ = !store_.has_room_for_point();
     is_carried_ = false;
     // A full journal may have turned away a later epoch, whose tick is the one that ran on.
-    const bool is_same_count = is_newest && stored.tick_id == tick_id && store_.has_room_for_epoch() &&
+    const bool is_same_count = is_newest && stored.tick_id == tick_id && !stored.is_last_epoch &&
                                detail::epoch_of(stored.written) == detail::epoch_of(now());
-    if (tick_ran_on && !store_.has_room_for_epoch()) store_.make_room();  // or no later wake would be believed either
     if (!tick_ran_on || !is_same_count) stamper_.open_epoch(tick_ms);
     advance(tick_ms);
   }
@@ -121,8 +120,8 @@ class Clock {
     const detail::Arbiter& arbiter = recent_.arbiter;
     const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
     detail::ClockEntry entry = {
-        now(),    point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(),
-        tick_id_, false};
+        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_,
+        false, false};
     store_.save(entry, tick_, backlog, is_last);
     may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
   }
@@ -255,13 +254,15 @@ class Clock {
     const bool had_line = recent_.arbiter.has_line_at(point.stamp);
     const bool is_jump = had_line && !recent_.arbiter.has_suspect() && !line.agrees_with(point);
     const bool was_checked = recent_.arbiter.standing().has(TimeSource::receiver) && !recent_.arbiter.is_contested();
+    // A power cut has ended the dispute, and nothing can now show who was right.
+    if (!had_line && recent_.arbiter.is_contested()) corrections_.doubt_until(detail::start_of_epoch(point.stamp));
     const detail::Arbiter::Verdict verdict = recent_.arbiter.hear(point, source);
     if (verdict.extends_line) detail::measure_rate(store_.newest().point, recent_.arbiter.trusted(), tick_);
     if (verdict.revised_from != 0) corrections_.owe(verdict.revised_from);
     // A line that has given way, and that the receiver had not borne out, may have been wrong all along.
     if (had_line && verdict.starts_line && !was_checked) {
       corrections_.doubt_until(point.stamp);
-      if (recent_.arbiter.standing().has_both()) corrections_.owe(point.stamp & ~(detail::one_epoch - 1));
+      if (recent_.arbiter.standing().has_both()) corrections_.owe(detail::start_of_epoch(point.stamp));
     }
     if (is_jump && may_have_stamped_utc_) {
       corrections_.doubt_utc(line.project(verdict.revised_from != 0 ? verdict.revised_from : line.stamp),

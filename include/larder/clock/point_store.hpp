@@ -17,11 +17,10 @@ class PointStore {
 
   // The journal has turned a point away.
   bool is_full() const { return is_full_; }
-  bool has_room_for_epoch() const { return journal_.has_room(entry_room()); }
 
   // An eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be believed.
   bool has_room_for_point() const {
-    return journal_.has_room(larger(journal_.region().sector_size() / 8, entry_room()) + entry_room());
+    return has_room(larger(journal_.region().sector_size() / 8, entry_room()) + entry_room());
   }
 
   // False if the newest entry is not sound: a later epoch may then be hidden behind the one that was loaded.
@@ -46,12 +45,6 @@ class PointStore {
   // A new epoch has to be recorded, whatever was turned away before it.
   void on_new_epoch() { is_full_ = false; }
 
-  // Gives up the oldest points, even those that pending readings need, if there is no room for an entry and then an
-  // epoch. That makes some old times `estimated`, where to leave the entry out could make new ones wrong.
-  void make_room() {
-    while (journal_.pending() > 1 && !journal_.has_room(2 * entry_room())) journal_.release(journal_.delivered() + 1);
-  }
-
   // Writes `entry` if it has news, or if its epoch is not on flash yet. `backlog` says that readings are piling up, and
   // `is_last` that power may be about to go.
   void save(ClockEntry& entry, const TickQuality& tick, bool backlog, bool is_last) {
@@ -67,24 +60,23 @@ class PointStore {
       if (journal_.unsaved() != 0) is_full_ = !journal_.flush();
       return;
     }
-    if (is_vital) make_room();
+    // A loop of reboots must not push out the points of pending readings. So the entry that takes the last room says
+    // that later epochs may have gone unrecorded. Any other is followed by the next epoch's, whatever that costs.
+    const bool may_go_unrecorded = newest_.is_last_epoch && !is_wake_;
+    if (is_vital || (must_record && !may_go_unrecorded && !has_room(entry_room()))) make_room();
     const bool with_news = has_news && (is_vital || has_room_for_point());
     if (!with_news) {
       entry.point = newest_.point;
       entry.suspect = newest_.suspect;
       entry.standing = newest_.standing;
     }
-    const bool wrote = (with_news || must_record) && append_clock_entry(journal_, entry);
+    entry.is_last_epoch = !with_news && !is_wake_ && !has_room(2 * entry_room());
+    const bool wrote = (with_news || must_record) && append(entry);
     has_failed_ = is_vital && !wrote;
     is_full_ = !wrote || with_news != has_news;
     if (!wrote) return;
     // An entry that only repeats the points stands in for the one before it.
     if (!with_news && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
-    if (is_vital) {
-      // The next start has to see that there is still room.
-      make_room();
-      if (journal_.unsaved() != 0) journal_.flush();
-    }
     newest_ = entry;
     found_until_ = 0;
     if (quick_stores_ < max_quick_stores) ++quick_stores_;
@@ -109,7 +101,7 @@ class PointStore {
   [[gnu::noinline]] void look_up(Stamp stamp, const TickQuality& tick) {
     found_ = Bracket();
     found_from_ = stamp;
-    found_until_ = (stamp | (one_epoch - 1)) + 1;
+    found_until_ = start_of_epoch(stamp) + one_epoch;
     note_found(newest_);
     JournalReader reader(journal_, 1);
     for (ClockEntry entry; read_clock_entry(reader, entry);) {
@@ -160,6 +152,22 @@ class PointStore {
   // A mark and an entry, at their largest.
   uint32_t entry_room() const {
     return journal_.region().whole_units(32) + journal_.region().whole_units(max_clock_entry_size + 24);
+  }
+
+  bool has_room(uint32_t size) const { return journal_.pending() <= 1 || journal_.has_room(size); }
+
+  // Gives up the oldest points, even those that pending readings need, if there is no room for an entry and then an
+  // epoch. That makes some old times `estimated`, where to leave the entry out could make new ones wrong.
+  void make_room() {
+    while (!has_room(2 * entry_room())) journal_.release(journal_.delivered() + 1);
+  }
+
+  // A new entry stands in for a lone old one, which must not keep it out. Marks may have filled the sector after that.
+  bool append(const ClockEntry& entry) {
+    const Status status = append_clock_entry(journal_, entry);
+    if (status != Status::full || journal_.pending() > 1) return static_cast<bool>(status);
+    journal_.release(journal_.head());
+    return static_cast<bool>(append_clock_entry(journal_, entry));
   }
 
   bool was_found(Stamp stamp) const { return stamp >= found_from_ && stamp < found_until_; }

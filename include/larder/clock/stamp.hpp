@@ -20,6 +20,7 @@ constexpr Stamp one_epoch = Stamp{1} << stamp_ms_bits;
 
 constexpr uint32_t epoch_of(Stamp stamp) { return static_cast<uint32_t>(stamp >> stamp_ms_bits); }
 constexpr int64_t ms_of(Stamp stamp) { return static_cast<int64_t>(stamp & (one_epoch - 1)); }
+constexpr Stamp start_of_epoch(Stamp stamp) { return stamp & ~(one_epoch - 1); }
 
 }  // namespace detail
 

@@ -15,23 +15,21 @@ struct Writing {
   bool retires = false;     // the next sector is the journal's last
   bool has_linked = false;  // this run has seen to the footer before the newest sector
   uint32_t blocking_seq = 0;
-  uint32_t blocking_place = no_place;
 };
 
 // The journal's oldest sector that has pending readings.
 struct Needed {
   uint32_t sectors_held;  // from that one to the newest
   uint32_t last_seq;      // in it; 0 if it is the newest
-  uint32_t place;
 };
 
 [[gnu::noinline]] inline Needed oldest_needed(const Chain& chain) {
-  const uint32_t first_needed = chain.given_up(chain.delivered) + 1;
-  if (!chain.has_sector()) return Needed{0, 0, no_place};
+  const uint32_t first_needed = chain.given_up() + 1;
+  if (!chain.has_sector()) return Needed{0, 0};
   Stretch oldest;
   chain.locate_from(first_needed, oldest);
-  if (oldest.header.place == chain.newest.place) return Needed{1, 0, no_place};
-  return Needed{chain.newest.ordinal - oldest.header.ordinal + 1, oldest.end_seq - 1, oldest.header.place};
+  if (oldest.header.place == chain.newest.place) return Needed{1, 0};
+  return Needed{chain.newest.ordinal - oldest.header.ordinal + 1, oldest.end_seq - 1};
 }
 
 // Readings leave this much of the last sector that a journal can have, for recording deliveries. Without that, a full
@@ -44,7 +42,7 @@ inline uint32_t room_for_marks(const Sectors& sectors) { return room_for_marks(s
 
 // The place of the journal's next sector, or no_place if it cannot have one.
 inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {
-  if (oldest_needed(chain).sectors_held >= chain.quota) return no_place;
+  if (chain.is_at_quota(oldest_needed(chain).sectors_held)) return no_place;
   return Pool::oldest_before(pool.first_choice(chains, chain, pool.last_place), chains, chain);
 }
 
@@ -109,11 +107,9 @@ class Appender {
 
   // Tries each sector that is free, once.
   [[gnu::noinline]] Status::Code append_in_new_sector(Group& group) {
-    const uint32_t evicted_place = chain_.evicted >= writing_.blocking_seq ? writing_.blocking_place : no_place;
     const Needed oldest = oldest_needed(chain_);
     writing_.blocking_seq = oldest.last_seq;
-    writing_.blocking_place = oldest.place;
-    if (oldest.sectors_held >= chain_.quota) return Status::full;
+    if (chain_.is_at_quota(oldest.sectors_held)) return Status::full;
     const Sectors& sectors = chain_.sectors;
     const bool is_first = pool_.is_new;
     const uint32_t in_turn =
@@ -121,25 +117,20 @@ class Appender {
     if (in_turn == no_place) return sectors.is_answering() ? Status::full : Status::flash_error;
     if (is_first) Claim(sectors).write(units_);
 
-    const uint32_t first_place = is_first ? in_turn : instead_of(in_turn, evicted_place);
-    const bool is_out_of_turn = first_place != in_turn;
+    uint32_t first_place = Pool::oldest_before(in_turn, chains_, chain_);
+    uint32_t turn = pool_.turn_at(in_turn, sectors.sector_count());
+    if (!is_first && may_be_erased_in_a_loop(first_place)) {
+      const uint32_t drawn = pool_.first_choice(chains_, chain_, pool_.random % sectors.sector_count());
+      first_place = Pool::oldest_before(drawn, chains_, chain_);
+      if (first_place != in_turn) turn = pool_.turn(sectors.sector_count());
+    }
     uint32_t place = first_place;
     for (uint32_t tried = 0; place != no_place; place = Pool::choose(chains_, chain_, first_place, tried)) {
       if (tried == sectors.sector_count()) break;  // the first again
-      if (try_sector(group, place, is_out_of_turn ? 0 : pool_.laps_at(place))) return Status::ok;
+      if (try_sector(group, place, turn)) return Status::ok;
       if (is_first) break;
     }
     return Status::flash_error;
-  }
-
-  // A lane that drops its oldest readings takes that very sector, so that it stays within its quota.
-  [[gnu::noinline]] uint32_t instead_of(uint32_t in_turn, uint32_t evicted_place) {
-    if (evicted_place != no_place && Pool::is_free(evicted_place, chains_, chain_))
-      return Pool::oldest_before(evicted_place, chains_, chain_, chain_.delivered + 1);
-    const uint32_t place = Pool::oldest_before(in_turn, chains_, chain_);
-    if (!may_be_erased_in_a_loop(place)) return place;
-    const uint32_t drawn = pool_.first_choice(chains_, chain_, pool_.random % chain_.sectors.sector_count());
-    return Pool::oldest_before(drawn, chains_, chain_);
   }
 
   // A supply that fails in each run's first operation would erase the sector whose turn it is for ever. A small write
@@ -152,14 +143,14 @@ class Appender {
     return chain_.sectors.read_header(place, header) != Status::ok;
   }
 
-  [[gnu::noinline]] bool try_sector(Group& group, uint32_t place, uint32_t laps) {
+  [[gnu::noinline]] bool try_sector(Group& group, uint32_t place, uint32_t turn) {
     const Sectors& sectors = chain_.sectors;
     if (place == chain_.top_place && chain_.has_unused_top()) close_for_good();
     chain_.tail.resume = Resume::never;
     const bool is_erased = pool_.erased == place || sectors.erase(sectors.start_of(place));
     if (pool_.erased == place) pool_.erased = no_place;
     if (!is_erased) return false;
-    SectorHeader header = next_header(group, place, laps);
+    SectorHeader header = next_header(group, place, turn);
     if (writing_.retires) header.attempt |= SectorHeader::retired_bit;
     // Even an attempt that fails can show as the newest sector at the next mount.
     chain_.top_rank = header.rank();
@@ -187,14 +178,14 @@ class Appender {
     chain_.tail.ticks = static_cast<uint8_t>(last_slot + 1);
   }
 
-  SectorHeader next_header(const Group& group, uint32_t place, uint32_t laps) const {
+  SectorHeader next_header(const Group& group, uint32_t place, uint32_t turn) const {
     const Sectors& sectors = chain_.sectors;
     const SectorHeader& before = chain_.newest;
     const Tail& tail = chain_.tail;
     SectorHeader header = before;  // for the kind and the period, unless there is news of them
     header.stream = chain_.identity.stream;
     header.base = chain_.identity.base;
-    header.discarded = chain_.identity.discarded;
+    header.dropped = chain_.identity.dropped;
     header.device = chain_.identity.device;
     header.magic = header_magic;
     header.version_and_unit = format_version | sectors.unit() << 16;
@@ -203,7 +194,7 @@ class Appender {
     const uint64_t rank = larger(uint64_t{before.ordinal + 1} << 32 | least_attempt, chain_.top_rank + 1);
     header.ordinal = static_cast<uint32_t>(rank >> 32);
     header.attempt = static_cast<uint32_t>(rank);
-    header.laps = laps;
+    header.turn = turn;
     header.stamp = word_pair(group.count == 0 ? tail.top_stamp : larger(tail.top_stamp, group.readings->stamp));
     header.first_seq = tail.head + 1;
     header.delivered = chain_.delivered;
@@ -217,7 +208,8 @@ class Appender {
     const uint32_t seqs = header.first_seq - before.first_seq;
     const uint64_t period_ms =
         seqs == 0 ? ~uint64_t{0} : (header.stamp.value() - before.stamp.value() + seqs / 2) / seqs;
-    if (period_ms >> 28 == 0) header.period_ms = static_cast<uint32_t>(period_ms);
+    header.set_period_and_drop(period_ms <= max_period_ms ? static_cast<uint32_t>(period_ms) : before.period_ms(),
+                               chain_.identity.drop);
     return header;
   }
 

@@ -29,8 +29,9 @@ struct Bookmark {
 struct Identity {
   WordPair stream;
   uint32_t base;
-  uint32_t discarded;
   uint32_t device;
+  uint32_t dropped;
+  Drop drop;
 };
 
 // Its seqs count from the journal's birth, as a header's do.
@@ -38,6 +39,7 @@ struct Chain {
   Sectors sectors;
   uint32_t label = 0;
   uint32_t quota = no_place;  // the most sectors that pending readings may take
+  bool may_borrow = false;    // one sector more than that
   Chain* next = nullptr;      // among the journals that share the region
 
   SectorHeader newest = SectorHeader();  // its ordinal is 0 while there is none
@@ -45,7 +47,6 @@ struct Chain {
   Tail tail = Tail();
   Bases bases;
   uint32_t delivered = 0;  // may be ahead of what is recorded
-  uint32_t evicted = 0;
 
   // The highest header, whether or not entries follow it. If none are seen, some may yet show, so a new sector has to
   // outrank it.
@@ -55,10 +56,11 @@ struct Chain {
   mutable Bookmark bookmark = {no_place, 0, {0, 0}};
 
   bool has_sector() const { return newest.ordinal != 0; }
+  bool is_at_quota(uint32_t sectors_held) const { return may_borrow ? sectors_held > quota : sectors_held >= quota; }
   bool has_unused_top() const { return top_rank > newest.rank(); }
 
   // No reading up to this seq has to be kept.
-  uint32_t given_up(uint32_t delivered_seq) const { return larger(delivered_seq, larger(evicted, identity.discarded)); }
+  uint32_t given_up() const { return larger(delivered, identity.dropped); }
 
   bool read_own(uint32_t place, SectorHeader& header) const {
     return sectors.read_header(place, header) == Status::ok && header.label == label && header.rank() < newest.rank();

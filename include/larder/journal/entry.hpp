@@ -100,7 +100,7 @@ constexpr uint32_t scramble_index(uint32_t index) { return index * uint32_t{0x9E
 constexpr uint32_t unscramble_index(uint32_t word) { return word * uint32_t{0x0E8B2F51}; }
 
 inline uint64_t expected_stamp(const SectorHeader& header, uint32_t index) {
-  return header.stamp.value() + uint64_t{header.period_ms} * index;
+  return header.stamp.value() + uint64_t{header.period_ms()} * index;
 }
 
 // A kind below 256 and a shape, as one number.

@@ -119,11 +119,14 @@ class Journal {
   // tomorrow, so while flush() says `full`, send nothing beyond this. Receipts up to here make the room that it needs.
   uint32_t firm_head() const { return own(detail::larger(chain_.tail.firm, chain_.delivered)); }
 
-  // After `full`: the last seq that is in the way. evict() gives up all readings to there, and the next append may
-  // overwrite them. They stay pending, and a reader reports them as gone.
+  // After `full`: the last seq that is in the way. evict() gives up all readings to there, and the next append records
+  // that. They stay pending, and a reader reports them as gone.
   uint32_t blocking_seq() const { return own(writing_.blocking_seq); }
-  bool can_evict() const { return writing_.blocking_seq > chain_.given_up(chain_.delivered); }
-  void evict() { chain_.evicted = detail::larger(chain_.evicted, writing_.blocking_seq); }
+  bool can_evict() const { return writing_.blocking_seq > chain_.given_up(); }
+
+  void evict(detail::Drop why = detail::Drop::evicted) {
+    if (can_evict()) drop(writing_.blocking_seq, why);
+  }
 
   // Whether `seq` is in the oldest sector that has pending readings, or is older.
   bool is_next_to_go(uint32_t seq) const { return base() + seq <= detail::oldest_needed(chain_).last_seq; }
@@ -138,7 +141,8 @@ class Journal {
   uint64_t stream() const { return chain_.identity.stream.value(); }
   uint32_t head() const { return own(chain_.tail.head); }
   uint32_t delivered() const { return own(chain_.delivered); }
-  uint32_t discarded() const { return own(chain_.identity.discarded); }  // a format has destroyed all up to this seq
+  uint32_t dropped() const { return own(chain_.identity.dropped); }  // all up to this seq is evicted or formatted
+  detail::Drop why_dropped() const { return chain_.identity.drop; }
   uint32_t pending() const { return head() - delivered(); }
   uint32_t unsaved() const { return chain_.delivered - chain_.tail.delivered; }
   uint64_t top_stamp() const { return chain_.tail.top_stamp; }
@@ -153,11 +157,11 @@ class Journal {
   JournalUsage usage(uint32_t from_seq = 1) const {
     if (!opened_) return JournalUsage();
     detail::Stretch oldest;
-    chain_.locate_from(base() + detail::larger(from_seq, discarded() + 1), oldest);
+    chain_.locate_from(base() + detail::larger(from_seq, dropped() + 1), oldest);
     const uint32_t quota = detail::smaller(chain_.quota, region().sector_count());
     const uint32_t free_sectors = quota - detail::smaller(quota, detail::oldest_needed(chain_).sectors_held);
     const uint32_t oldest_seq =
-        detail::larger(own(detail::larger<uint32_t>(oldest.header.first_seq, 1) - 1), discarded()) + 1;
+        detail::larger(own(detail::larger<uint32_t>(oldest.header.first_seq, 1) - 1), dropped()) + 1;
     const uint32_t free_bytes = room() + free_sectors * chain_.sectors.entries_size();
     return JournalUsage{oldest_seq, free_bytes - detail::smaller(free_bytes, detail::room_for_marks(chain_.sectors)),
                         pool().laps};
@@ -204,7 +208,7 @@ class Journal {
   Status discard(uint64_t new_stream) {
     const detail::Identity before = chain_.identity;
     if (pending() == 0) start_stream(new_stream);
-    chain_.identity.discarded = chain_.tail.head;
+    drop(chain_.tail.head, detail::Drop::discarded);
     chain_.tail.resume = detail::Resume::never;
     const Status status = write_mark();
     if (!status) chain_.identity = before;
@@ -235,6 +239,11 @@ class Journal {
   uint32_t own(uint32_t seq) const { return seq - detail::smaller(seq, base()); }
   uint32_t room() const { return detail::EntryWriter::room(chain_.sectors, chain_.tail); }
   const detail::Chain* chains() const { return leader_ != nullptr ? &leader_->chain_ : &chain_; }
+
+  void drop(uint32_t last_seq, detail::Drop why) {
+    chain_.identity.dropped = last_seq;
+    chain_.identity.drop = why;
+  }
 
   uint32_t space_in_sector() const {
     const uint32_t name_size = writing_.name == nullptr ? 0 : static_cast<uint32_t>(strlen(writing_.name)) + 7;

@@ -51,7 +51,7 @@ class Mount {
       chain->bases.forget_sector();
       if (status == Status::ok && !replay(*chain, had_no_cut)) status = Status::foreign;
       const SectorHeader& newest = chain->newest;
-      chain->identity = Identity{newest.stream, newest.base, newest.discarded, newest.device};
+      chain->identity = Identity{newest.stream, newest.base, newest.device, newest.dropped, newest.drop()};
       chain->delivered = chain->tail.delivered;
     }
     return status;
@@ -123,6 +123,11 @@ class Mount {
     tail.top_stamp = larger(tail.top_stamp, top.stamp.value());
     tail.torn += larger(tail.head, top.first_seq - 1) - tail.head;
     tail.head = larger(tail.head, top.first_seq - 1);
+    // It was taken in place of a sector that had been given up, so without this the journal would be over its quota.
+    tail.delivered = larger(tail.delivered, top.delivered);
+    if (top.drop() == Drop::discarded) return;
+    chain.newest.dropped = top.dropped;
+    chain.newest.set_period_and_drop(chain.newest.period_ms(), top.drop());
   }
 
   Chain* chains_;

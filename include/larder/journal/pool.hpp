@@ -11,7 +11,7 @@ namespace detail {
 
 struct Pool {
   uint32_t laps = 0;                // 0 until the region has a sector
-  uint32_t last_place = 0;          // that was taken in turn
+  uint32_t last_place = 0;          // whose turn it last was
   uint32_t erased = no_place;       // in this run, and not used yet
   uint32_t random = 0;              // 0 unless this run may be one of a loop of brown-outs
   uint32_t first_stray = no_place;  // of the sectors that belong to no journal of this firmware
@@ -42,24 +42,28 @@ struct Pool {
   }
 
   // What to take in place of a free sector, so that a journal's readings go in order: the oldest of that journal's
-  // sectors that is free. It looks no further back than the one that holds `seq`.
-  [[gnu::noinline]] static uint32_t oldest_before(uint32_t place, const Chain* chains, const Chain& taker,
-                                                  uint32_t seq = 0) {
+  // sectors that is free.
+  [[gnu::noinline]] static uint32_t oldest_before(uint32_t place, const Chain* chains, const Chain& taker) {
     SectorHeader header;
     if (taker.sectors.read_header(place, header) != Status::ok) return place;
     uint32_t oldest = place;
-    while (header.first_seq > seq && step_back(taker.sectors, header)) oldest = header.place;
+    while (step_back(taker.sectors, header)) oldest = header.place;
     return oldest == place || is_free(oldest, chains, taker) ? oldest : place;
   }
 
-  // The laps that a sector at `place` would have, if it is taken in turn.
-  uint32_t laps_at(uint32_t place) const { return laps + (laps == 0 || place <= last_place ? 1 : 0); }
+  // For the header of a sector that is taken when it is the turn of `place`.
+  uint32_t turn_at(uint32_t place, uint32_t sector_count) const {
+    return (laps + (laps == 0 || place <= last_place ? 1 : 0)) * sector_count + place;
+  }
 
   void note(const SectorHeader& header) {
-    if (header.laps == 0 || header.laps < laps || (header.laps == laps && header.place < last_place)) return;
-    laps = header.laps;
-    last_place = header.place;
+    if (header.sector_count == 0 || header.turn <= turn(header.sector_count)) return;
+    laps = header.turn / header.sector_count;
+    last_place = header.turn % header.sector_count;
   }
+
+  // Of the newest header, or 0.
+  uint32_t turn(uint32_t sector_count) const { return laps * sector_count + last_place; }
 
   [[gnu::noinline]] static bool is_free(uint32_t place, const Chain* chains, const Chain& taker) {
     const Sectors& sectors = taker.sectors;
@@ -80,7 +84,7 @@ struct Pool {
     if (owner == nullptr) return is_stray_delivered(sectors, header);
     // Another journal keeps a neighbour of its newest, from which a mount learns that a destroyed newest existed.
     const bool is_kept = owner != &taker && place == owner->newest.previous && !owner->has_unused_top();
-    return !is_kept && is_done_with(*owner, header, owner == &taker);
+    return !is_kept && is_done_with(*owner, header);
   }
 
  private:
@@ -92,12 +96,11 @@ struct Pool {
            header.label == label && header.ordinal + 1 == ordinal;
   }
 
-  // The taker's new header will record what it has delivered. Another journal's has to be on flash already.
-  [[gnu::noinline]] static bool is_done_with(const Chain& owner, const SectorHeader& header, bool is_taker) {
+  [[gnu::noinline]] static bool is_done_with(const Chain& owner, const SectorHeader& header) {
     const uint32_t failures = owner.sectors.read_failures();
     if (!owner.has_sector() || header.ordinal >= owner.newest.ordinal || !owner.sectors.has_entries(header))
       return true;
-    const uint32_t given_up = owner.given_up(is_taker ? owner.delivered : owner.tail.delivered);
+    const uint32_t given_up = owner.given_up();
     if (given_up + 1 >= owner.newest.first_seq) return true;
     // One that holds only marks is not needed, once all before it have gone.
     if (header.first_seq > given_up + 1 &&

@@ -10,7 +10,7 @@ enum class Gap : uint8_t {
   none,     // a reading
   torn,     // spent on what a power cut left; possibly never accepted
   damaged,  // was on flash, and fails its checksum or cannot be read
-  gone,     // its sector has been reused, or formatted
+  gone,     // its sector has been reused, evicted or formatted
 };
 
 struct JournalItem {
@@ -51,7 +51,7 @@ class JournalReader {
   // Fills in the reading or the gap, and returns its last seq. Both seqs count as the chain's do.
   uint32_t find(uint32_t seq, JournalItem& item, void* buffer, size_t capacity) {
     item.gap = Gap::gone;
-    if (seq <= chain_.identity.discarded) return chain_.identity.discarded;
+    if (seq <= chain_.identity.dropped) return chain_.identity.dropped;
     if (seq >= stretch_.end_seq) enter_sector(seq);
     const uint32_t torn_from = stretch_.end_seq - detail::smaller(stretch_.end_seq, stretch_.torn);
     if (!stretch_.has_sector) {

@@ -14,10 +14,20 @@ constexpr uint32_t header_magic = 0x5244524C;  // "LRDR"
 constexpr uint32_t format_version = 2;
 constexpr uint32_t header_size = 96;
 constexpr uint32_t common_header_size = 60;  // up to the end of the first CRC
+constexpr uint32_t period_bits = 28;
+constexpr uint32_t max_period_ms = (uint32_t{1} << period_bits) - 1;
 constexpr uint32_t no_place = 0xFFFFFFFF;
 
 // The CRC-32 of any bytes that are followed by their own CRC-32.
 constexpr uint32_t crc_residue = 0x2144DF1C;
+
+// Why a journal gave up readings that had no receipt.
+enum class Drop : uint8_t { discarded, evicted, expired };
+
+// As a loss is declared on the wire.
+constexpr const char* reason_for(Drop drop) {
+  return drop == Drop::discarded ? "discarded" : drop == Drop::evicted ? "evicted" : "expired";
+}
 
 // Seqs in a header count from the journal's birth. Its stream's seqs are `base` less.
 struct SectorHeader {
@@ -25,10 +35,10 @@ struct SectorHeader {
   uint32_t version_and_unit;
   uint32_t label;    // says whose sector this is
   uint32_t ordinal;  // counts that journal's sectors
-  uint32_t laps;     // how often the pool had gone round the region; 0 for a sector that was taken out of turn
+  uint32_t turn;     // how far the pool had gone round the region: laps * sector_count + place
   uint32_t attempt;  // of two sectors with one ordinal, the higher attempt counts. The top bit is retired_bit
   WordPair stream;
-  WordPair stamp;      // the highest so far. An entry is expected at this, and `period_ms` later for each seq
+  WordPair stamp;      // the highest so far. An entry is expected at this, and period_ms() later for each seq
   uint32_t first_seq;  // also where the sector before ends, whatever that one holds
   uint32_t delivered;
   uint32_t torn;  // this many seqs before first_seq were spent on what a power cut left
@@ -38,9 +48,9 @@ struct SectorHeader {
   uint32_t sector_count;  // of the region
   uint32_t place;         // of this sector in the region
   uint32_t previous;      // the place of the journal's sector before this one
-  uint32_t period_ms;
-  uint32_t discarded;  // a format has destroyed every reading up to this seq
-  uint32_t device;     // a checksum of the id that the stream belongs to, or 0
+  uint32_t period_and_drop;
+  uint32_t dropped;  // every reading up to this seq has been given up, the last of them for the reason drop()
+  uint32_t device;   // a checksum of the id that the stream belongs to, or 0
   uint32_t base;
   uint32_t crc;
 
@@ -49,8 +59,14 @@ struct SectorHeader {
 
   uint32_t version() const { return version_and_unit & 0xFFFF; }
   uint32_t unit() const { return version_and_unit >> 16; }
+  uint32_t period_ms() const { return period_and_drop & max_period_ms; }
+  Drop drop() const { return static_cast<Drop>(period_and_drop >> period_bits); }
   bool is_retired() const { return (attempt & retired_bit) != 0; }
   uint64_t rank() const { return uint64_t{ordinal} << 32 | (attempt & ~retired_bit); }
+
+  void set_period_and_drop(uint32_t its_period_ms, Drop its_drop) {
+    period_and_drop = its_period_ms | static_cast<uint32_t>(its_drop) << period_bits;
+  }
 
   // Call once, on the bytes as they were read. Returns ok, foreign, newer_format, or other_layout for format 1.
   Status::Code decode() {
@@ -59,7 +75,7 @@ struct SectorHeader {
     convert_words(this, header_size);
     if (!is_larders || magic != header_magic) return Status::foreign;
     if (version() != format_version) return version() == 1 ? Status::other_layout : Status::newer_format;
-    const bool is_sane = delivered < first_seq && discarded < first_seq && base <= delivered;
+    const bool is_sane = delivered < first_seq && dropped < first_seq && base <= delivered;
     return is_whole && is_sane ? Status::ok : Status::foreign;
   }
 };

@@ -54,13 +54,14 @@ class Survey {
 
  private:
   bool may_matter(uint32_t place) const {
-    uint8_t words[16];  // the version, label, ordinal and laps
+    uint8_t words[16];  // the version, label, ordinal and turn
     const uint32_t at = sectors_.start_of(place);
     if (!sectors_.read(at + 4, words, sizeof words)) return true;
     if (load32(words) != (format_version | sectors_.unit() << 16))
       return load32(words) != load32(words + 4) || load32(words) != sectors_.erased_value() * uint32_t{0x01010101};
     const Chain* const owner = owner_of(chains_, load32(words + 4));
-    return owner == nullptr || load32(words + 8) >= owner->newest.ordinal || load32(words + 12) > pool_.laps;
+    return owner == nullptr || load32(words + 8) >= owner->newest.ordinal ||
+           load32(words + 12) > pool_.turn(sectors_.sector_count());
   }
 
   void take(const SectorHeader& header) {

@@ -71,12 +71,24 @@ class DroppedLanes {
     if (Mount(&journal.chain(), unused).run(false) != Status::ok || !journal.chain().has_sector()) return;
     journal.chain().next = leader.chain().next;
     leader.chain().next = &journal.chain();
+    journal.chain().quota = larger<uint32_t>(oldest_needed(journal.chain()).sectors_held, 2);
     journal.set_mounted();
     if (read_name(journal.chain(), name_) && is_valid_name(name_)) return;
+    // Cuts can tear the name in each sector, but no reading then follows it. Its torn seqs wait for the lane's return.
+    if (!format1::wrote(journal.chain().newest) && !has_pending_reading(journal)) return close(&leader);
     // Format 1 kept no names. Under another name the lane needs another stream, which has only what is pending.
     JsonWriter text(name_, sizeof name_);
     text.raw("lane-").hex(label).put('\0');
     journal.start_stream(~journal.stream() + journal.delivered());
+  }
+
+  static bool has_pending_reading(const Journal& journal) {
+    JournalReader reader(journal, journal.delivered() + 1);
+    JournalItem item;
+    while (reader.next(item, nullptr, 0)) {
+      if (item.gap == Gap::none) return true;
+    }
+    return false;
   }
 
   void close(Journal* leader) {

@@ -47,7 +47,7 @@ class Formatter {
   static constexpr uint32_t max_torn_since = 256;
 
   bool discard(Journal& journal) const {
-    const bool has_readings = journal.head() > journal.discarded();
+    const bool has_readings = journal.head() > journal.dropped();
     if (has_readings && !journal.discard(timebase_.entropy64())) return false;
     for (uint32_t place = 0; place != no_place;) place = journal.erase_one_older(place);
     return true;

@@ -39,6 +39,7 @@ class LaneBase {
   ~LaneBase() = default;
 
   Status store(const Reading* readings, size_t count) {
+    parts_.borrow_if_held_up();
     const Status status = parts_.store.append(readings, count);
     return status ? status : refuse(status, count);
   }

@@ -32,6 +32,11 @@ struct LaneParts : LaneProgress {
     return LaneStats{pending() - gone, usage.free_bytes, refused, lost + gone, usage.erases};
   }
 
+  // If a lane were full of readings that the broker will not carry, it could never take the one that shows it.
+  void borrow_if_held_up() {
+    store.journal().chain().may_borrow = obstacle().is_present() && obstacle().control() == 0;
+  }
+
   // A trial needs a control. After a restart none is known, so this takes the smallest delivered reading nearby.
   [[gnu::noinline]] void find_control() {
     if (obstacle().control() != 0) return;

@@ -60,7 +60,7 @@ class LaneStore {
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
     while (status == Status::full && may_evict()) {
-      journal_.evict();
+      journal_.evict(options_.drop_oldest ? Drop::evicted : Drop::expired);
       status = journal_.append(readings, count, chosen);
     }
     return status;
@@ -95,18 +95,18 @@ class LaneStore {
     if (item.doubtful && failed_reads_++ < max_failed_reads) return nullptr;
     failed_reads_ = 0;
     if (item.gap == Gap::torn) return "torn";
-    // A power cut in the erase that evicts a sector leaves what looks like damage.
-    const bool was_being_evicted =
-        item.gap == Gap::damaged && options_.drop_oldest && journal_.is_next_to_go(item.last);
-    if (item.gap == Gap::damaged && !was_being_evicted) return "damaged";
+    if (item.gap == Gap::gone && item.first <= journal_.delivered()) return "overwritten";
+    if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
+    // Format 1 kept no record of what it evicted. Nor is there one after a cut in the erase that evicts a sector.
+    const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
+    if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0)) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
-    if (item.first <= journal_.discarded()) return "discarded";
-    if (is_orphan_) return "unspecified";
-    return options_.drop_oldest ? "evicted" : options_.max_age_s != 0 ? "expired" : "damaged";
+    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
   }
 
  private:
   static constexpr uint8_t max_failed_reads = 3;
+  static constexpr uint32_t retry_ms = 60000;
 
   [[gnu::noinline]] size_t json_size_of(const Reading& reading) const {
     JsonWriter counter(nullptr, 0);
@@ -114,11 +114,14 @@ class LaneStore {
     return counter.size();
   }
 
-  // A flush that fails may have cost an erase, so it is not tried again until more has been released.
+  // A flush that fails may have cost an erase, so it is not tried again until more has been released. One that found
+  // no room has cost only a search, and another lane may make room.
   void flush() {
-    if (!last_flush_ && delivered_at_flush_ == journal_.delivered()) return;
+    const bool may_have_room = last_flush_ == Status::full && timebase_->now_ms() - flushed_ms_ >= retry_ms;
+    if (!last_flush_ && delivered_at_flush_ == journal_.delivered() && !may_have_room) return;
     last_flush_ = journal_.flush();
     delivered_at_flush_ = journal_.delivered();
+    flushed_ms_ = timebase_->now_ms();
   }
 
   [[gnu::noinline]] bool may_evict() const {
@@ -142,6 +145,7 @@ class LaneStore {
   size_t send_room_ = 0;
   size_t max_values_size_ = 0;
   uint32_t delivered_at_flush_ = 0;
+  uint32_t flushed_ms_ = 0;
   Journal journal_;
 };
 

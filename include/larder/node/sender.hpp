@@ -168,6 +168,7 @@ class Sender {
     fail_what_timed_out();
     if (!is_subscribed_) is_subscribed_ = uplink_.subscribe();
     for (LaneParts& lane : lanes()) {
+      lane.borrow_if_held_up();
       lane.store.prepare_to_send();
       lane.on_appended(lane.store.sendable_head());
     }

@@ -43,6 +43,7 @@ class Wake {
       if (outstanding_ == 0) parts_.sender.check_in();
     }
     node_.poll();
+    outstanding_ = detail::larger(outstanding_, node_.outstanding());  // a receipt may ask for readings again
     limit_wait_for_time();
     drained_ = parts_.connection.is_up() && node_.may_sleep();
     return !drained_ && !budget_.is_due(now_ms());
@@ -150,7 +151,7 @@ class Wake {
   Schedule schedule_;
   Timer budget_;
   uint32_t time_deadline_ms_ = 0;  // into the budget; 0 until there is a connection
-  uint32_t outstanding_ = 0;
+  uint32_t outstanding_ = 0;       // the most in this wake
   bool tried_ = false;
   bool drained_ = false;
 };

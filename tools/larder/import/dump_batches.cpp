@@ -59,9 +59,9 @@ void add_gap(BatchCutter& batches, const JournalItem& gap, const Journal& journa
   const uint32_t delivered = journal.delivered();
   if (gap.gap != Gap::gone) return batches.add_loss(gap.first, gap.last, gap.gap == Gap::torn ? "torn" : "damaged");
   batches.add_loss(gap.first, std::min(gap.last, delivered), "overwritten");
-  // Whether these were evicted, expired or damaged depends on the lane's options, which only the firmware has.
+  // Format 1 kept no record of what it gave up.
   batches.add_loss(std::max(gap.first, delivered + 1), gap.last,
-                   gap.last <= journal.discarded() ? "discarded" : "unspecified");
+                   gap.last <= journal.dropped() ? detail::reason_for(journal.why_dropped()) : "unspecified");
 }
 
 }  // namespace

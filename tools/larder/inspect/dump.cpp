@@ -49,7 +49,7 @@ void vote_for_places(const detail::SectorHeader& header, int64_t at, Placings& p
   const uint32_t unit = std::max<uint32_t>(header.unit(), 1);
   const uint32_t size = is_format_1 ? detail::format1::header_size : detail::header_size;
   const auto age = [is_format_1](const detail::SectorHeader& one) {
-    return std::pair(is_format_1 ? one.ordinal : one.laps, one.place);
+    return std::pair(is_format_1 ? one.ordinal : one.turn, one.place);
   };
   const int64_t first_copy = at - int64_t{header.place} * header.sector_size;
   for (const int64_t base : {first_copy, first_copy - int64_t{(size + unit - 1) / unit} * unit}) {

@@ -46,6 +46,7 @@ void Checker::observe(const LaneView& view) {
     key_.stream = fmt::format("{:016x}", view.stream);
   }
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
+  if (view.sector != view_.sector) sector_erases_ = view.erases;
   view_ = view;
   if (view.is_crowded) on_room_taken();
   while (checked_delivered_ < view.delivered) {
@@ -62,6 +63,7 @@ void Checker::on_accepted(uint32_t seq, Truth truth) {
   if (accepted.accepted || accepted.was_settled) return breach(seq, "names a second reading");
   accepted.accepted = std::move(truth);
   accepted.erases = view_.erases;
+  accepted.sector_erases = sector_erases_;
   accepted.is_dated_by_tick = !view_.stamps_utc;
   last_accepted_ = seq;
   for (Database& database : databases_) ++database.open;
@@ -296,7 +298,7 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t 
   if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);
   // A cut in the erase that reuses a sector also takes the record of its delivery, and leaves what looks like damage.
   if (reason == "overwritten" || (reason == "damaged" && was_cut_))
-    return lost.rows[database].was_missed && has_ring_come_round(lost);
+    return lost.rows[database].was_missed && has_had_its_turn(lost);
   // The age is measured by a tick that may be an eighth fast, or between two synced times.
   const int64_t age_ms = setting_.timeline.unix_ms() - lost.accepted->unix_ms;
   if (reason != "expired" || plan_.max_age_s == 0) return false;
@@ -308,6 +310,11 @@ bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t 
 // Every other sector of the lane has been opened since, and one of them may have been erased ahead.
 bool Checker::has_ring_come_round(const Entry& oldest) const {
   return oldest.may_go_early || view_.erases - oldest.erases + 2 >= view_.sectors;
+}
+
+// Sectors are reused in the order in which they were opened, whichever journal needs one.
+bool Checker::has_had_its_turn(const Entry& delivered) const {
+  return delivered.may_go_early || view_.erases - delivered.sector_erases + 2 >= view_.sectors;
 }
 
 void Checker::count_time(const server::Reading& reading) {

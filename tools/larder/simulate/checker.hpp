@@ -18,9 +18,10 @@ struct LaneView {
   uint32_t head = 0;
   uint32_t delivered = 0;  // the device will not send these again unless asked
   uint32_t sectors = 0;
+  uint32_t sector = 0;      // counts those that the lane has opened
   uint64_t erases = 0;      // of the whole flash, so far
   bool stamps_utc = false;  // the clock has no room for sync points, and stamps readings with the time itself
-  bool is_crowded = false;  // the main lane still fills sectors that it took while a rollback had freed them
+  bool is_crowded = false;  // another lane is over its share: after a rollback, or to get past an oversize reading
 };
 
 struct Truth {
@@ -95,7 +96,8 @@ class Checker {
   struct Entry {
     std::optional<Truth> accepted;
     int64_t stored_taken_ms = 0;  // the true time of the stored reading, if its synced time was ever wrong
-    uint64_t erases = 0;
+    uint64_t erases = 0;          // when it was accepted
+    uint64_t sector_erases = 0;   // when its sector was opened
     std::array<Row, 2> rows;
     bool is_too_large = false;
     bool may_go_early = false;  // its lane has been dropped or crowded
@@ -120,6 +122,7 @@ class Checker {
   [[nodiscard]] bool is_excused(server::Seq seq) const;
   [[nodiscard]] bool is_justified(const Entry& lost, const std::string& reason, size_t database) const;
   [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;
+  [[nodiscard]] bool has_had_its_turn(const Entry& delivered) const;
 
   server::StreamKey key_;
   LanePlan plan_;
@@ -128,6 +131,7 @@ class Checker {
   LaneView view_;
   std::vector<Entry> entries_;  // by seq, from 1
   std::multimap<server::Seq, Truth> interrupted_;
+  uint64_t sector_erases_ = 0;
   uint32_t last_accepted_ = 0;
   uint32_t checked_delivered_ = 0;
   uint32_t backlog_head_ = 0;

@@ -129,8 +129,9 @@ class Fleet {
 
   Checker& checker_of(const server::StreamKey& key) {
     std::vector<Checker>& lanes = devices_[index_.at(key.device)].lanes();
-    return *std::find_if(lanes.begin(), lanes.end(),
-                         [&key](const Checker& lane) { return lane.key().lane == key.lane; });
+    const auto found =
+        std::find_if(lanes.begin(), lanes.end(), [&key](const Checker& lane) { return lane.key().lane == key.lane; });
+    return found != lanes.end() ? *found : lanes.front();  // which reports a stream that it does not have
   }
 
   void check(size_t database, const server::Batch& batch, size_t bytes) {

@@ -125,23 +125,38 @@ class NodeFirmware final : public Firmware {
 
   [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
     const Journal& journal = journal_of(lane);
-    const std::vector<LanePlan>& plans = scenario_.device.lanes;
     if (!journal.is_open()) return std::nullopt;
-    const larder::detail::Chain& main = node_.journal().chain();
-    const uint32_t main_share = main.quota - (has_lane(plans.size() - 1) ? 0 : plans.back().sectors);
-    const bool may_be_crowded = lane != 0 && scenario_.device.rollbacks.every_ms != 0;
     return LaneView{journal.stream(),
                     journal.head(),
                     journal.delivered(),
-                    lane == 0 ? main_share : plans[lane].sectors,
+                    share_of(lane),
+                    journal.chain().newest.ordinal,
                     hardware_.flash().counters().erases,
                     larder::detail::epoch_of(node_.clock().stamp()) == 0,
-                    may_be_crowded && larder::detail::oldest_needed(main).sectors_held > main_share};
+                    is_crowded(lane)};
   }
 
  private:
   [[nodiscard]] const Journal& journal_of(size_t lane) const {
     return lane == 0 ? node_.journal() : has_lane(lane) ? others_[lane - 1].journal() : dropped_;
+  }
+
+  // The sectors that it has when the firmware has all its lanes.
+  [[nodiscard]] uint32_t share_of(size_t lane) const {
+    const std::vector<LanePlan>& plans = scenario_.device.lanes;
+    if (lane != 0) return plans[lane].sectors;
+    return node_.journal().chain().quota - (has_lane(plans.size() - 1) ? 0 : plans.back().sectors);
+  }
+
+  // It takes a search of the flash, so only scenarios in which it can happen are asked.
+  [[nodiscard]] bool is_crowded(size_t lane) const {
+    const std::vector<LanePlan>& plans = scenario_.device.lanes;
+    for (size_t other = 0; other < plans.size(); ++other) {
+      const bool may_be_over = (other == 0 && scenario_.device.rollbacks.every_ms != 0) || plans[other].large_share > 0;
+      if (other == lane || !may_be_over || !journal_of(other).is_open()) continue;
+      if (larder::detail::oldest_needed(journal_of(other).chain()).sectors_held > share_of(other)) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] uint32_t period_s() const {
