@@ -248,15 +248,19 @@ TEST_CASE("a supply that fails in each boot's first flash operation does not wea
   bench.require_all_stored();
 }
 
-TEST_CASE("a drain reads as little for each reading from a large region as from a small one") {
+TEST_CASE("to drain and to fill again reads as little for each reading in a large region as in a small one") {
   const auto bytes_read_each = [](uint32_t sectors) {
     Updated bench(sectors);
+    const auto fill = [&bench] {
+      while (bench.node->append_bytes(bench.buffer.data(), 400)) {
+      }
+    };
     REQUIRE(bench.install({}));
-    while (bench.node->append_bytes(bench.buffer.data(), 400)) {
-    }
+    fill();
     REQUIRE(bench.install({}));
     const uint64_t before = bench.flash.counters().bytes_read;
     REQUIRE(bench.drain());
+    fill();
     return (bench.flash.counters().bytes_read - before) / bench.stored().size();
   };
   CHECK(bytes_read_each(512) < bytes_read_each(32) * 5 / 4);

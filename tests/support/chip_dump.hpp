@@ -26,7 +26,7 @@ inline std::string chip_with_a_node(const FlashGeometry& geometry) {
   Node<> node(flash, link, board, buffer.data(), buffer.size());
   Lane<> diagnostics(droppable_lane("diag"));
   node.add(diagnostics, 2);
-  REQUIRE(node.begin("d"));
+  REQUIRE(node.begin("probe"));
   REQUIRE(node.append_json("{\"soil\":\n1}"));
   REQUIRE(diagnostics.append_bytes("abc", 3));
   board.advance(5000);

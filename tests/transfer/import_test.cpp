@@ -1,5 +1,6 @@
 // `larder import`, into real SQLite and PostgreSQL.
 #include <larder/journal/journal.hpp>
+#include <larder/journal/name.hpp>
 
 #include "server/bench.hpp"
 #include "support/chip_dump.hpp"
@@ -18,8 +19,8 @@ constexpr const char* dumped_stream = "00000000000000dd";
 // The main lane of the device `probe`. Its reading n is {"n":n}, at n minutes past noon.
 class DeadDevice {
  public:
-  explicit DeadDevice(uint32_t sectors = 8) : flash_({512, sectors, 1, 0xFF}) {
-    REQUIRE(journal_.begin(flash_, 0xdd, detail::crc32(0, "main", 4)));
+  explicit DeadDevice(uint32_t sectors = 8, const char* lane = "main") : flash_({512, sectors, 1, 0xFF}) {
+    REQUIRE(journal_.begin(flash_, 0xdd, detail::label_of(lane)));
   }
 
   static std::string values(int64_t n) { return fmt::format(R"({{"n":{}}})", n); }
@@ -129,9 +130,9 @@ TEST_CASE("import says why each reading that the dump lacks is missing") {
 
   const Finished finished = import_dump(bench.db(), dump);
   CHECK(finished.status == 0);
-  CHECK_THAT(finished.output, Contains("Still missing: 1 damaged, 6 overwritten, "));
+  CHECK_THAT(finished.output, Contains("Still missing: 1 damaged, ") && Contains(" evicted, 6 overwritten"));
   const int64_t oldest = std::stoll(ask(bench.db(), "SELECT min(seq) FROM readings WHERE seq > 4"));
-  CHECK(bench.losses(dumped_stream) == fmt::format("5-10 overwritten, 11-{} unspecified, 130-130 damaged", oldest - 1));
+  CHECK(bench.losses(dumped_stream) == fmt::format("5-10 overwritten, 11-{} evicted, 130-130 damaged", oldest - 1));
   CHECK(intact_readings(bench) == std::to_string(4 + 150 - oldest));
   CHECK(bench.total().pending == 0);
 }
@@ -179,23 +180,32 @@ TEST_CASE("import does not bring back what was pruned") {
 TEST_CASE("import dates a node's readings by its clock, keeps their bytes, and finds its lanes' names") {
   Bench bench(GENERATE("sqlite", "postgres"));
   const std::string dump = chip_with_a_node({4096, 8, 1, 0xFF});
-  const Finished unnamed = import_dump(bench.db(), dump);
+  CHECK_THAT(import_dump(bench.db(), dump, {}, "prone").log, Contains("another device id than prone"));
+  CHECK(import_dump(bench.db(), dump).status == 0);
+  CHECK(ask(bench.db(), "SELECT ts, time_quality, payload FROM readings WHERE lane = 'main' ORDER BY seq") ==
+        "1767225600000|synced|{\"soil\":\n1}\n"
+        "1767312005000|estimated|{\"soil\":2}");
+  CHECK(ask(bench.db(), "SELECT device, payload FROM readings WHERE lane = 'diag'") ==
+        R"(probe|{"kind":0,"base64":"YWJj"})");
+}
+
+TEST_CASE("import needs to be told the name of a lane if the dump has only its checksum") {
+  Bench bench("sqlite");
+  DeadDevice device(8, "diag");
+  device.take(1);
+  const Finished unnamed = import_dump(bench.db(), device.dump());
   CHECK(unnamed.status == 65);
   CHECK_THAT(unnamed.log, Contains("--lane NAME"));
-  CHECK(ask(bench.db(), "SELECT lane, ts, time_quality, payload FROM readings ORDER BY seq") ==
-        "main|1767225600000|synced|{\"soil\":\n1}\n"
-        "main|1767312005000|estimated|{\"soil\":2}");
 
   std::vector<std::string> options;
-  SECTION("from the option") { options = {"--lane", "diag"}; }
-  SECTION("from another device") {
+  SECTION("by the option") { options = {"--lane", "diag"}; }
+  SECTION("by another device") {
     Draft other = server::test::readings(1, 1);
     other.key = {"other", "diag", "bb"};
     bench.send(other);
   }
-  CHECK(import_dump(bench.db(), dump, options).status == 0);
-  CHECK(ask(bench.db(), "SELECT payload FROM readings WHERE device = 'probe' AND lane = 'diag'") ==
-        R"({"kind":0,"base64":"YWJj"})");
+  CHECK(import_dump(bench.db(), device.dump(), options).status == 0);
+  CHECK(ask(bench.db(), "SELECT lane, seq FROM readings WHERE device = 'probe'") == "diag|1");
 }
 
 TEST_CASE("import refuses another device's dump, and input that is no dump") {

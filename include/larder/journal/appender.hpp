@@ -28,6 +28,7 @@ struct Needed {
   if (!chain.has_sector()) return Needed{0, 0};
   Stretch oldest;
   chain.locate_from(first_needed, oldest);
+  chain.needed_place = oldest.header.place;
   if (oldest.header.place == chain.newest.place) return Needed{1, 0};
   return Needed{chain.newest.ordinal - oldest.header.ordinal + 1, oldest.end_seq - 1};
 }
@@ -40,10 +41,10 @@ constexpr uint32_t room_for_marks(uint32_t sector_size, uint32_t unit) {
 
 inline uint32_t room_for_marks(const Sectors& sectors) { return room_for_marks(sectors.sector_size(), sectors.unit()); }
 
-// The place of the journal's next sector, or no_place if it cannot have one.
-inline uint32_t next_place(const Chain& chain, const Chain* chains, const Pool& pool) {
+// The free sector whose turn it is, or no_place if the journal cannot have another.
+inline uint32_t place_in_turn(const Chain& chain, const Chain* chains, const Pool& pool) {
   if (chain.is_at_quota(oldest_needed(chain).sectors_held)) return no_place;
-  return Pool::oldest_before(pool.first_choice(chains, chain, pool.last_place), chains, chain);
+  return pool.first_choice(chains, chain, pool.last_place);
 }
 
 class Appender {
@@ -66,7 +67,7 @@ class Appender {
     const bool eats_reserve =
         group.count != 0 &&
         EntryWriter::room(chain_.sectors, chain_.tail) < group.size + room_for_marks(chain_.sectors) &&
-        next_place(chain_, chains_, pool_) == no_place;
+        place_in_turn(chain_, chains_, pool_) == no_place;
     if (eats_reserve || !write(group, chain_.newest, chain_.tail, false)) return append_in_new_sector(group);
     // A cut may have come between the first entry of this sector and that footer.
     if (!writing_.has_linked) link();
@@ -76,6 +77,8 @@ class Appender {
  private:
   // Of an attempt that follows the erase of an unused sector, which may not have erased it for good.
   static constexpr uint32_t attempt_after_closing = 0x10000;
+
+  static constexpr uint32_t longest_way_back = 64;
 
   bool write(Group& group, const SectorHeader& header, Tail& tail, bool is_new) {
     if (tail.resume == Resume::never) return false;
@@ -118,7 +121,9 @@ class Appender {
     if (is_first) Claim(sectors).write(units_);
 
     uint32_t first_place = Pool::oldest_before(in_turn, chains_, chain_);
-    uint32_t turn = pool_.turn_at(in_turn, sectors.sector_count());
+    // If the oldest is far back, the turn goes there too. Otherwise each sector from now on would take that search.
+    const uint32_t back = (in_turn + sectors.sector_count() - first_place) % sectors.sector_count();
+    uint32_t turn = pool_.turn_at(back > longest_way_back ? first_place : in_turn, sectors.sector_count());
     if (!is_first && may_be_erased_in_a_loop(first_place)) {
       const uint32_t drawn = pool_.first_choice(chains_, chain_, pool_.random % sectors.sector_count());
       first_place = Pool::oldest_before(drawn, chains_, chain_);

@@ -54,6 +54,7 @@ struct Chain {
   uint32_t top_place = no_place;
 
   mutable Bookmark bookmark = {no_place, 0, {0, 0}};
+  mutable uint32_t needed_place = no_place;  // where the oldest pending reading was last found
 
   bool has_sector() const { return newest.ordinal != 0; }
   bool is_at_quota(uint32_t sectors_held) const { return may_borrow ? sectors_held > quota : sectors_held >= quota; }
@@ -69,7 +70,8 @@ struct Chain {
   [[gnu::noinline]] void locate(uint32_t seq, Stretch& stretch) const {
     if (seq >= newest.first_seq) {
       stretch = Stretch{newest, tail.head + 1, tail.torn, true, false};
-    } else if (!follow_links(bookmark.place, seq, stretch) && !follow_links(newest.previous, seq, stretch)) {
+    } else if (!follow_links(bookmark.place, seq, stretch) && !follow_links(needed_place, seq, stretch) &&
+               !follow_links(newest.previous, seq, stretch)) {
       search(seq, stretch);
     }
   }
@@ -129,7 +131,6 @@ struct Chain {
       place_before_end = header.previous;
     }
     if (!stretch.has_sector) return;
-    if (bookmark.place == no_place) bookmark = Bookmark{stretch.header.place, 0, {0, 0}};
     if (place_before_end != stretch.header.place && !format1::wrote(stretch.header)) end_before_missing(seq, stretch);
   }
 

@@ -110,7 +110,7 @@ class Journal {
     if (region().sector_count() == 2 || chain_.tail.resume != detail::Resume::at_once) return;
     if (expected_size_ == 0 || room() >= region().whole_units(expected_size_)) return;
     expected_size_ = 0;
-    const uint32_t place = next_place();
+    const uint32_t place = detail::Pool::oldest_before(place_in_turn(), chains(), chain_);
     if (place == detail::no_place || place == pool().erased || place == chain_.newest.previous) return;
     if (region().erase(chain_.sectors.start_of(place))) pool().erased = place;
   }
@@ -133,7 +133,7 @@ class Journal {
 
   // Whether `size` more bytes of readings can be written without evicting.
   bool has_room(uint32_t size) const {
-    return opened_ && (room() >= size + detail::room_for_marks(chain_.sectors) || next_place() != detail::no_place);
+    return opened_ && (room() >= size + detail::room_for_marks(chain_.sectors) || place_in_turn() != detail::no_place);
   }
 
   bool is_open() const { return static_cast<bool>(opened_); }
@@ -250,7 +250,7 @@ class Journal {
     return chain_.sectors.entries_size() - region().whole_units(name_size);
   }
 
-  uint32_t next_place() const { return detail::next_place(chain_, chains(), pool()); }
+  uint32_t place_in_turn() const { return detail::place_in_turn(chain_, chains(), pool()); }
 
   Status::Code write_mark() {
     detail::Group mark = {nullptr, 0, nullptr, 0, 0};

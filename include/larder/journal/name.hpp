@@ -8,6 +8,9 @@ namespace detail {
 
 inline uint32_t label_of(const char* name) { return crc32(0, name, strlen(name)); }
 
+// Never 0, which stands for no device.
+inline uint32_t device_label(const char* id) { return label_of(id) | 1; }
+
 // The main lane's name is taken as known. Any other lane's comes before the readings in each of its sectors, but format
 // 1 kept none. False if it is not found.
 template <size_t Size>

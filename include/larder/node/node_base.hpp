@@ -247,7 +247,7 @@ class NodeBase : public Inbox {
   }
 
   void start_lane(detail::LaneParts& lane) {
-    lane.store.journal().belong_to(detail::label_of(settings().device) | 1);
+    lane.store.journal().belong_to(detail::device_label(settings().device));
     const size_t room = detail::larger(payload_room(lane), size_t{detail::BatchWriter::overhead});
     lane.store.start(parts_.timebase, room - detail::BatchWriter::overhead, max_values_size(lane));
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <larder/journal/name.hpp>
 #include <larder/server/topics.hpp>
 #include <map>
 #include <set>
@@ -19,7 +20,8 @@
 namespace larder::cli {
 namespace {
 
-// A dump has neither its device's id nor its lanes' names. The database can check the one, and supply the others.
+// A dump of format 1 has no trace of its device's id or its lanes' names. The database can check the one, and supply
+// the others.
 struct KnownNames {
   std::set<std::string> lanes{"main"};
   std::map<std::string, std::set<std::string>> devices_by_stream;  // for the dump's streams
@@ -49,7 +51,10 @@ std::vector<const FoundJournal*> lanes_to_import(const DumpFile& dump, const std
 KnownNames read_known_names(const ImportOptions& options, const std::vector<const FoundJournal*>& lanes) {
   KnownNames known;
   if (!options.lane.empty()) known.lanes.insert(options.lane);
-  for (const FoundJournal* lane : lanes) known.devices_by_stream[stream_name(lane->journal)];
+  for (const FoundJournal* lane : lanes) {
+    known.devices_by_stream[stream_name(lane->journal)];
+    if (server::is_name(lane->name)) known.lanes.insert(lane->name);
+  }
   Snapshot(options.db).query("SELECT device, lane, stream FROM streams", {}, [&](const sql::Row& row) {
     known.has_device = known.has_device || row.view(0) == options.device;
     known.lanes.insert(row.text(1));
@@ -66,6 +71,17 @@ void require_right_device(const KnownNames& known, const std::string& device) {
     throw Failure(EX_DATAERR, fmt::format("this dump is from {}, not {}: the database knows its stream {}. Nothing was "
                                           "imported",
                                           *devices.begin(), device, stream));
+  }
+}
+
+void require_right_device(const std::vector<const FoundJournal*>& lanes, const std::string& device) {
+  const auto is_own = [&device](const FoundJournal* lane) {
+    return lane->journal.chain().identity.device == detail::device_label(device.c_str());
+  };
+  const auto has_device = [](const FoundJournal* lane) { return lane->journal.chain().identity.device != 0; };
+  if (std::none_of(lanes.begin(), lanes.end(), is_own) && std::any_of(lanes.begin(), lanes.end(), has_device)) {
+    throw Failure(EX_DATAERR,
+                  fmt::format("this dump was written under another device id than {}. Nothing was imported", device));
   }
 }
 
@@ -95,7 +111,7 @@ bool import_lane(const DumpFile& dump, const FoundJournal& lane, const KnownName
     const auto name = std::find_if(known.lanes.begin(), known.lanes.end(),
                                    [&lane](const std::string& guess) { return is_lane_called(lane, guess); });
     if (name == known.lanes.end()) {
-      return complain("was not imported: a dump has only the checksum of a lane's name. Run again with --lane NAME");
+      return complain("was not imported: the dump has only the checksum of its name. Run again with --lane NAME");
     }
     const server::StreamKey key{options.device, *name, stream_name(journal)};
     // Where sectors are missing, a mount only guesses the head, and guesses high.
@@ -120,6 +136,7 @@ int run_import(const ImportOptions& options) try {
   const std::unique_ptr<SqlStore> store = open_store(options.db, Access::write);
   const KnownNames known = read_known_names(options, lanes);
   require_right_device(known, options.device);
+  require_right_device(lanes, options.device);
   if (!known.has_device) fmt::print("{} has no readings of {} yet\n", database_name(options.db), options.device);
 
   bool is_whole = !dump.contents().has_newer_format;
