@@ -42,7 +42,8 @@ class Status {
       case full:
         return "the journal is full of pending readings";
       case too_large:
-        return "the reading is too large for the sector, the send buffer or max_message";
+        return "the reading is too large for the sector, the send buffer or max_message, or its fields outgrow its "
+               "struct";
       case bad_json:
         return "not a JSON object in UTF-8, at most 16 levels deep";
       case bad_name:

@@ -27,6 +27,16 @@ struct Mast {
   }
 };
 
+struct Odd {
+  enum class Level : int8_t { fault = -1, low };
+  Level level = Level::fault;
+
+  void describe(larder::Fields& fields) const {
+    static const char* const names[] = {"low"};
+    fields.choice("t\xB0", level, names);
+  }
+};
+
 struct Twice {
   int a = 0;
   void describe(larder::Fields& fields) const {
@@ -90,6 +100,14 @@ TEST_CASE("a description that repeats a name, or varies with the values, is refu
   CHECK(bench.node->append(Varying{3}) == larder::Status::bad_description);
   CHECK(bench.node->pending() == 0);
   CHECK(bench.node->stats().refused == 2);
+}
+
+TEST_CASE("a negative enum keeps its sign, and a name that is not UTF-8 does not get its reading rejected") {
+  Bench<larder::Node<Odd>> bench;
+  bench.boot();
+  REQUIRE(bench.node->append(Odd()));
+  REQUIRE(bench.drain());
+  CHECK(bench.stored().at(0).payload == "{\"t\xEF\xBF\xBD\":-1}");
 }
 
 }  // namespace device_bench

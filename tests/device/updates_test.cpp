@@ -119,6 +119,49 @@ TEST_CASE("a region that has shrunk declares what it lost, and uses no seq twice
   CHECK(bench.stored().back().seq > static_cast<int64_t>(taken));
   CHECK(bench.tally().stored + bench.tally().lost == bench.stored().back().seq);
   CHECK(bench.tally().pending + bench.tally().conflicts == 0);
+  CHECK(bench.lost_as("damaged") == bench.tally().lost);
+}
+
+TEST_CASE("a lane that lay wholly beyond a region's new end says so, and keeps its new readings if that grows back") {
+  Updated bench;
+  REQUIRE(bench.install({{"a", 4}}));
+  bench.take(6000);
+  bench.fill("a", 900);
+  REQUIRE(bench.install({{"a", 4}}, 12));
+  REQUIRE(bench.drain());
+  REQUIRE(bench.stored("a").empty());
+  bench.fill("a", 20);
+  REQUIRE(bench.install({{"a", 4}}));
+  REQUIRE(bench.drain());
+  REQUIRE(bench.stored("a").size() == 20);
+  CHECK(bench.stored("a")[0].seq == 2);
+}
+
+TEST_CASE("lanes that are over their shares leave the clock a sector in which to begin a format") {
+  Updated bench(16);
+  REQUIRE(bench.install({}));
+  REQUIRE(bench.node->format());
+  while (bench.node->append(Soil())) {
+  }
+  REQUIRE(bench.install({{"a", 8}}));
+  while (bench.lanes.at("a").append(Wind())) {
+  }
+  for (int boot = 0; boot < 200; ++boot) REQUIRE(bench.install({{"a", 8}}));
+  const uint32_t pending = bench.node->outstanding();
+  REQUIRE(bench.node->format());
+  REQUIRE(bench.drain());
+  CHECK(bench.lost_as("discarded") == pending);
+}
+
+TEST_CASE("a lane that is renamed again and again does not use the region up") {
+  Updated bench(8);
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h"}) {
+    REQUIRE(bench.install({{name, 2}}));
+    REQUIRE(bench.drain());
+    bench.fill(name, 3);
+  }
+  REQUIRE(bench.drain());
+  CHECK(bench.tally().stored == 24);
 }
 
 TEST_CASE("under a new device id, only what was pending is sent, and nothing is declared lost") {

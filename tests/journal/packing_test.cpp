@@ -66,7 +66,7 @@ TEST_CASE("text is packed though every append follows a mount, and though its sh
     packed.mount();
     REQUIRE(packed.append(R"({"sensor_)" + std::to_string(i % shapes) + R"(":)" + soil(i) + '}') == Status::ok);
   }
-  CHECK(packed.bytes_each() < 24);
+  CHECK(packed.bytes_each() < 25);
   CHECK(packed.count_lost() == 0);
 }
 
@@ -76,6 +76,19 @@ TEST_CASE("text that never repeats its shape gets no base") {
     REQUIRE(packed.append(R"({"key_)" + std::to_string(10000 + i) + R"(":)" + soil(0) + '}') == Status::ok);
   // Format 1 took 13 bytes more than the text, and 124 of each sector.
   CHECK(packed.bytes_each() <= static_cast<double>(packed.texts[0].size() + 13) * 4096 / (4096 - 124) * 1.02);
+}
+
+TEST_CASE("text gets no base that would not pay: its shape comes only twice, or is a small part of it") {
+  const bool is_long = GENERATE(false, true);
+  PackedJournal packed;
+  testing::Dice dice(1);
+  for (size_t i = 0; i < 100; ++i) {
+    std::string value(is_long ? 800 : 20, ' ');
+    for (char& letter : value) letter = static_cast<char>('a' + dice.below(26));
+    REQUIRE(packed.append(R"({"key_)" + std::to_string(is_long ? 100 : 100 + i / 2) + R"(":")" + value + "\"}") ==
+            Status::ok);
+  }
+  CHECK(packed.bytes_each() <= static_cast<double>(packed.texts[0].size() + 13) * 1.2);
 }
 
 TEST_CASE("one damaged byte costs at most one packed reading, even in a base") {

@@ -11,9 +11,8 @@ namespace detail {
 // What a write needs beside the chain, and what it leaves for the next.
 struct Writing {
   const char* name = nullptr;  // goes in each sector, so that firmware without this lane can still send it
-  uint16_t last_shape = 0;
-  bool retires = false;     // the next sector is the journal's last
-  bool has_linked = false;  // this run has seen to the footer before the newest sector
+  bool retires = false;        // the next sector is the journal's last
+  bool has_linked = false;     // this run has seen to the footer before the newest sector
   uint32_t blocking_seq = 0;
 };
 

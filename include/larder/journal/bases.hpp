@@ -12,6 +12,7 @@ struct Base {
   uint32_t id;           // how far its first copy is from the sector's first entry
   Position second_copy;  // at offset 0 if there is no base
   uint16_t shape;
+  uint16_t seen;  // without a base: how many readings of this shape the sector has
 };
 
 // The sector itself is the record. This holds the last two, to spare most searches.
@@ -22,7 +23,7 @@ class Bases {
   // A base is used only once its second copy is there, since that shows that the first was written whole.
   void note(const Entry& entry, uint32_t entries_begin) {
     if (entry.head.form == Form::base && entry.first + entries_begin < entry.at.offset)
-      add(Base{static_cast<uint32_t>(entry.first), entry.at, shape_in(entry.second)});
+      add(Base{static_cast<uint32_t>(entry.first), entry.at, shape_in(entry.second), 0});
   }
 
   void add(const Base& base) {
@@ -30,7 +31,7 @@ class Bases {
     recent_[0] = base;
   }
 
-  // Its `shape` is 0 if the sector has not seen one of this shape at all. The entries end at `end`.
+  // The entries end at `end`.
   [[gnu::noinline]] Base find(uint16_t shape, const Sectors& sectors, const SectorHeader& header, uint32_t end) {
     for (const Base& base : recent_) {
       if (base.shape == shape) return base;
@@ -40,7 +41,7 @@ class Bases {
     for (Entry entry; scanner.position().offset < end && (scanner.skim(entry) || scanner.next(entry));) {
       if ((entry.head.form != Form::base && entry.head.form != Form::with_shape) || shape_in(entry.second) != shape)
         continue;
-      found.shape = shape;
+      ++found.seen;
       note(entry, sectors.entries_begin());
     }
     return recent_[0].shape == shape ? recent_[0] : found;

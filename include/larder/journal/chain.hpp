@@ -63,8 +63,12 @@ struct Chain {
   // No reading up to this seq has to be kept.
   uint32_t given_up() const { return larger(delivered, identity.dropped); }
 
+  // A sector that is more ordinals behind than this is from an earlier life of the journal.
+  static uint32_t oldest_kin(uint32_t sector_count) { return 2 * sector_count + 0x100000; }
+
   bool read_own(uint32_t place, SectorHeader& header) const {
-    return sectors.read_header(place, header) == Status::ok && header.label == label && header.rank() < newest.rank();
+    return sectors.read_header(place, header) == Status::ok && header.label == label && header.rank() < newest.rank() &&
+           newest.ordinal - header.ordinal <= oldest_kin(sectors.sector_count());
   }
 
   [[gnu::noinline]] void locate(uint32_t seq, Stretch& stretch) const {

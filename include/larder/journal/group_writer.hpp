@@ -13,7 +13,7 @@ struct Group {
   size_t count;
   const Packing* packing;  // may be null
   uint32_t size;           // the most bytes that its entries take if none is packed
-  uint16_t known_shape;    // one that has been seen before, though perhaps in another sector
+  uint16_t proven_shape;   // one that packed well in the sector before
 };
 
 class GroupWriter {
@@ -45,14 +45,15 @@ class GroupWriter {
     Base base;
     uint32_t payload_size;
     uint16_t shape;
+    uint16_t shape_size;
     bool is_packed;
   };
 
   bool must_pack(const Reading& reading) const { return group_.packing->kind_of_text(reading) != reading.kind; }
 
   [[gnu::noinline]] Plan plan_for(const Reading& reading) {
-    Plan plan = {Base(), static_cast<uint32_t>(reading.size), 0, false};
-    if (group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading);
+    Plan plan = {Base(), static_cast<uint32_t>(reading.size), 0, 0, false};
+    if (group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading, plan.shape_size);
     if (plan.shape == 0) return plan;
     plan.base = bases_.find(plan.shape, entries_.sectors(), entries_.header(), entries_.written_end());
     ByteSink counter(nullptr, 0);
@@ -62,18 +63,27 @@ class GroupWriter {
     return plan;
   }
 
-  // Text gets a base the second time that its shape is seen, so text that never repeats its shape pays for none.
   // False if the reading needs a base, and there is no room for that.
   bool prepare(const Reading& reading, Plan& plan) {
     plan = plan_for(reading);
-    if (plan.shape == 0) return true;
-    const bool is_repeat = plan.base.shape != 0 || plan.shape == group_.known_shape;
-    if (is_repeat || group_.count > 1) group_.known_shape = plan.shape;
-    const bool wants_base = must_pack(reading) || (is_repeat && plan.base.second_copy.offset == 0);
-    if (plan.is_packed || !wants_base) return true;
+    run_ = plan.shape == last_shape_ ? run_ + 1 : 0;
+    last_shape_ = plan.shape;
+    if (plan.is_packed && 2 * plan.payload_size <= reading.size) group_.proven_shape = plan.shape;
+    if (plan.shape == 0 || plan.is_packed || !(must_pack(reading) || would_base_pay(reading, plan))) return true;
     const BaseFit fit = write_base(reading, plan.shape);
     if (fit == BaseFit::here) plan = plan_for(reading);
     return fit != BaseFit::in_new_sector || !must_pack(reading);
+  }
+
+  // A base costs its text twice, and saves each later reading its shape at least. The rest of the sector is taken to
+  // have this shape as often as the part that is used.
+  bool would_base_pay(const Reading& reading, const Plan& plan) const {
+    if (plan.base.second_copy.offset != 0) return false;
+    if (plan.shape == group_.proven_shape) return true;
+    const uint32_t size = static_cast<uint32_t>(reading.size);
+    const uint32_t used = entries_.written_end() - entries_.sectors().entries_begin() + run_ * size;
+    const uint32_t seen = plan.base.seen + run_;
+    return seen >= least_seen && seen * entries_.room() / used * plan.shape_size > 3 * (size + max_base_overhead);
   }
 
   enum class BaseFit : uint8_t { here, in_new_sector, nowhere };
@@ -86,7 +96,7 @@ class GroupWriter {
     const uint32_t needed = 2 * sectors.whole_units(text_size + max_base_overhead) + sectors.whole_units(group_.size);
     if (text_size > max_payload_size || needed > sectors.entries_size()) return BaseFit::nowhere;
     if (needed > entries_.room() || !entries_.resume()) return BaseFit::in_new_sector;
-    Base base = {entries_.position().offset - sectors.entries_begin(), Position(), shape};
+    Base base = {entries_.position().offset - sectors.entries_begin(), Position(), shape, 0};
     Numbers numbers;
     numbers.add(base.id).add(kind_and_shape(group_.packing->kind_of_text(reading), shape));
     const EntryHead head = {numbers.size() + text_size, Form::base, false, false};
@@ -155,10 +165,13 @@ class GroupWriter {
   }
 
   static constexpr uint32_t max_base_overhead = long_head_size + 7 + crc_size;
+  static constexpr uint32_t least_seen = 2;
 
   EntryWriter& entries_;
   Bases& bases_;
   Group& group_;
+  uint32_t run_ = 0;  // readings of the group just before this one that have its shape
+  uint16_t last_shape_ = 0;
 };
 
 }  // namespace detail

@@ -67,7 +67,7 @@ class Journal {
   // padding where program units are large. Returns ok, full, too_large, not_begun or flash_error.
   Status append(const Reading* readings, size_t count = 1, const detail::Packing* packing = nullptr) {
     if (!opened_) return Status::not_begun;
-    detail::Group group = {readings, count, packing, 0, writing_.last_shape};
+    detail::Group group = {readings, count, packing, 0, 0};
     for (size_t i = 0; i < count; ++i) {
       if (readings[i].size > detail::max_payload_size) return Status::too_large;
       group.size += static_cast<uint32_t>(readings[i].size) + detail::max_front_size + detail::crc_size;
@@ -77,7 +77,6 @@ class Journal {
     if (chain_.tail.head >= detail::max_seq) return Status::full;
     const uint32_t offset = chain_.tail.offset;
     const Status status = write(group);
-    writing_.last_shape = group.known_shape;
     if (!status) return status;
     for (size_t i = 0; i < count; ++i) chain_.tail.top_stamp = detail::larger(top_stamp(), readings[i].stamp);
     // Firmware that appends once a boot would erase ahead and then again, since an erase is not trusted after a mount.

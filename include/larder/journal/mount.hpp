@@ -12,7 +12,7 @@ constexpr uint32_t max_seq = 0xFFF00000;
 
 class Mount {
  public:
-  Mount(Chain* chains, Pool& pool) : chains_(chains), sectors_(chains->sectors), survey_(chains, pool) {}
+  Mount(Chain* chains, Pool& pool) : chains_(chains), sectors_(chains->sectors), pool_(pool), survey_(chains, pool) {}
 
   // With `had_no_cut`, the last run is taken to have ended well, and less is read if all looks as it should.
   // Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
@@ -50,11 +50,20 @@ class Mount {
       chain->tail = Tail();
       chain->bases.forget_sector();
       if (status == Status::ok && !replay(*chain, had_no_cut)) status = Status::foreign;
+      if (!chain->has_sector() && pool_.sectors_before > sectors_.sector_count()) begin_again(*chain);
       const SectorHeader& newest = chain->newest;
       chain->identity = Identity{newest.stream, newest.base, newest.device, newest.dropped, newest.drop()};
       chain->delivered = chain->tail.delivered;
     }
     return status;
+  }
+
+  // The region has shrunk, and all of this journal may have lain beyond its end. One seq is spent to say so. If the
+  // region grows back, the old sectors are too old to count.
+  void begin_again(Chain& chain) const {
+    chain.tail.head = 1;
+    chain.top_rank =
+        (uint64_t{pool_.turn(pool_.sectors_before)} + 4 * uint64_t{Chain::oldest_kin(pool_.sectors_before)}) << 32;
   }
 
   bool may_have_missed_newest() const {
@@ -72,7 +81,7 @@ class Mount {
   [[gnu::noinline]] bool replay(Chain& chain, bool had_no_cut) const {
     const uint64_t head = chain.has_sector() ? replay_newest(chain, had_no_cut) : 0;
     if (head > max_seq + 0xF0000 || chain.top_rank >> 32 > max_seq) return false;
-    chain.tail.torn += static_cast<uint32_t>(head) - chain.tail.head;
+    if (head != chain.tail.head) chain.tail.torn = 0;  // whole sectors are gone, which is no tear
     chain.tail.head = static_cast<uint32_t>(head);
     if (chain.top_place != no_place && chain.has_unused_top()) heed_unused_top(chain);
     return true;
@@ -95,7 +104,7 @@ class Mount {
     if (lost_sectors == 0) return uint64_t{newest.first_seq} - 1 + (chain.tail.head + 1 - newest.first_seq);
     // They may read again, so the next sector has to outrank them.
     chain.tail.resume = Resume::never;
-    const uint64_t lost_rank = (uint64_t{newest.ordinal} + 1) << 32 | 0x7FFFFFFF;
+    const uint64_t lost_rank = (uint64_t{newest.ordinal} + 1) << 32 | 0xFFFFFFFF;
     chain.top_rank = larger(chain.top_rank, lost_rank + ((uint64_t{lost_sectors} - 1) << 32));
     return chain.tail.head + uint64_t{lost_sectors} * (sectors_.entries_size() / min_reading_size);
   }
@@ -132,6 +141,7 @@ class Mount {
 
   Chain* chains_;
   const Sectors& sectors_;
+  const Pool& pool_;
   Survey survey_;
 };
 

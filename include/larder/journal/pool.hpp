@@ -15,6 +15,7 @@ struct Pool {
   uint32_t erased = no_place;       // in this run, and not used yet
   uint32_t random = 0;              // 0 unless this run may be one of a loop of brown-outs
   uint32_t first_stray = no_place;  // of the sectors that belong to no journal of this firmware
+  uint32_t sectors_before = 0;      // in the region, when the newest header was written
   bool is_new = false;              // the region is blank, and has yet to be claimed
 
   // The next place from `after` on that `taker` may have, or no_place. `chains` are all that share the region, and
@@ -29,16 +30,22 @@ struct Pool {
   }
 
   // The first that choose() gives, but in the first lap one that has never been used. The taker's unused top comes
-  // last, since its header may be the only record of the highest seq and stamp.
+  // last, since its header may be the only record of the highest seq and stamp. The last few are left to others.
   [[gnu::noinline]] uint32_t first_choice(const Chain* chains, const Chain& taker, uint32_t after) const {
+    const uint32_t owed = sectors_owed(chains, taker);
     uint32_t best = no_place;
+    uint32_t free = 0;
+    bool is_best = false;
     SectorHeader header;
-    for (uint32_t tried = 0, place = 0; (place = choose(chains, taker, after, tried)) != no_place;) {
-      if (best == no_place || best == taker.top_place) best = place;
-      if (place != taker.top_place && (laps > 1 || taker.sectors.read_header(place, header) != Status::ok))
-        return place;
+    for (uint32_t tried = 0, place = 0; !(is_best && free > owed); ++free) {
+      if ((place = choose(chains, taker, after, tried)) == no_place) break;
+      if (is_best) continue;
+      is_best = place != taker.top_place && (laps > 1 || taker.sectors.read_header(place, header) != Status::ok);
+      if (is_best || best == no_place || best == taker.top_place) best = place;
     }
-    return best;
+    if (free > owed) return best;
+    const uint32_t own = taker.has_unused_top() ? taker.top_place : taker.newest.previous;
+    return taker.has_sector() && is_free(own, chains, taker) ? own : no_place;
   }
 
   // What to take in place of a free sector, so that a journal's readings go in order: the oldest of that journal's
@@ -58,6 +65,7 @@ struct Pool {
 
   void note(const SectorHeader& header) {
     if (header.sector_count == 0 || header.turn <= turn(header.sector_count)) return;
+    sectors_before = header.sector_count;
     laps = header.turn / header.sector_count;
     last_place = header.turn % header.sector_count;
   }
@@ -88,6 +96,21 @@ struct Pool {
   }
 
  private:
+  // A journal with a single sector could never write again once that is full, not even that it gives up its readings.
+  static bool has_spare(const Chain& chain) {
+    SectorHeader header;
+    return chain.has_unused_top() || chain.read_own(chain.newest.previous, header);
+  }
+
+  // Among those that lack one, only the first of the list, which is a node's clock, comes before the taker.
+  [[gnu::noinline]] static uint32_t sectors_owed(const Chain* chains, const Chain& taker) {
+    const bool is_in_need = taker.has_sector() && !has_spare(taker);
+    uint32_t owed = taker.has_sector() ? 0 : 1;
+    for (const Chain* chain = chains; chain != nullptr; chain = is_in_need ? nullptr : chain->next)
+      owed += chain != &taker && chain->has_sector() && !has_spare(*chain) ? 1U : 0U;
+    return owed;
+  }
+
   // Reads the header of the sector before. False if that sector has been reused, or this one never was used.
   static bool step_back(const Sectors& sectors, SectorHeader& header) {
     const uint32_t label = header.label;
@@ -98,7 +121,9 @@ struct Pool {
 
   [[gnu::noinline]] static bool is_done_with(const Chain& owner, const SectorHeader& header) {
     const uint32_t failures = owner.sectors.read_failures();
-    if (!owner.has_sector() || header.ordinal >= owner.newest.ordinal || !owner.sectors.has_entries(header))
+    if (!owner.has_sector() ||
+        owner.newest.ordinal - header.ordinal - 1 >= Chain::oldest_kin(owner.sectors.sector_count()) ||
+        !owner.sectors.has_entries(header))
       return true;
     const uint32_t given_up = owner.given_up();
     if (given_up + 1 >= owner.newest.first_seq) return true;

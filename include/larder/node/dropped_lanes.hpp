@@ -1,7 +1,8 @@
 // Sends the readings of lanes that earlier firmware had and this one has not, as after a rollback.
 //
 // One spare lane takes them in turn. When one has nothing pending, it is retired: it keeps a single sector, which says
-// where its stream would go on if it came back, and the others are erased for the lanes that there are.
+// where its stream would go on if it came back, and the others are erased for the lanes that there are. Retired lanes
+// may keep a sixteenth of the region, and the last one always keeps its sector.
 #pragma once
 
 #include "../json/writer.hpp"
@@ -40,9 +41,22 @@ class DroppedLanes {
   // Once nothing is pending. Erases one sector at most. True when the lane is done with.
   [[gnu::noinline]] bool retire_step() {
     Journal& journal = lane_.store.journal();
+    last_label_ = journal.chain().label;
     if (!is_erasing() && !journal.chain().newest.is_retired() && !journal.retire()) return true;
     erase_from_ = journal.erase_one_older(is_erasing() ? erase_from_ : 0);
     return !is_erasing();
+  }
+
+  // Once the last has been retired.
+  [[gnu::noinline]] void forget_earlier(const Journal& leader) const {
+    const Sectors& sectors = leader.chain().sectors;
+    SectorHeader header;
+    for (uint32_t place = 0, found = 0; place < sectors.sector_count(); ++place) {
+      if (sectors.read_header(place, header) == Status::ok && header.is_retired() && header.label != last_label_ &&
+          owner_of(&leader.chain(), header.label) == nullptr && ++found > sectors.sector_count() / 16) {
+        sectors.wipe(place);
+      }
+    }
   }
 
   // The sectors of commands stay while the firmware has none, so that no command runs twice if they come back.
@@ -104,6 +118,7 @@ class DroppedLanes {
   LaneParts lane_;
   uint32_t next_place_ = no_place;
   uint32_t erase_from_ = no_place;
+  uint32_t last_label_ = 0;
 };
 
 }  // namespace detail

@@ -32,12 +32,9 @@ class Formatter {
   // Returns ok or flash_error. The region has to be mounted again afterwards.
   [[gnu::noinline]] Status finish() {
     clock_.flush();  // the sign may be torn, and read well only today
-    bool ok = true;
-    for (const Partition* partition = partitions_.first()->next; partition != nullptr; partition = partition->next) {
-      if (!partition->is_lane()) partition->journal->release(partition->journal->head());
-      ok = discard(*partition->journal) && ok;
-    }
-    for (dropped_.start(clock_); dropped_.open_next(clock_);) ok = discard(dropped_.lane().store.journal()) && ok;
+    // A lane may have no sector to record it in until the others have been erased.
+    bool ok = discard_lanes();
+    if (!ok) ok = discard_lanes();
     erase_the_rest();
     clock_.release(clock_.head());
     return ok && discard(clock_) ? Status::ok : Status::flash_error;
@@ -45,6 +42,16 @@ class Formatter {
 
  private:
   static constexpr uint32_t max_torn_since = 256;
+
+  bool discard_lanes() {
+    bool ok = true;
+    for (const Partition* partition = partitions_.first()->next; partition != nullptr; partition = partition->next) {
+      if (!partition->is_lane()) partition->journal->release(partition->journal->head());
+      ok = discard(*partition->journal) && ok;
+    }
+    for (dropped_.start(clock_); dropped_.open_next(clock_);) ok = discard(dropped_.lane().store.journal()) && ok;
+    return ok;
+  }
 
   bool discard(Journal& journal) const {
     const bool has_readings = journal.head() > journal.dropped();
@@ -58,9 +65,9 @@ class Formatter {
     const Sectors& sectors = clock_.chain().sectors;
     SectorHeader header;
     for (uint32_t place = 0; place < sectors.sector_count(); ++place) {
-      const bool is_kept =
-          sectors.read_header(place, header) == Status::ok &&
-          (owner_of(&clock_.chain(), header.label) != nullptr || !DroppedLanes::is_of_commands(header.label));
+      const bool is_kept = sectors.read_header(place, header) == Status::ok &&
+                           (owner_of(&clock_.chain(), header.label) != nullptr ||
+                            !(header.is_retired() || DroppedLanes::is_of_commands(header.label)));
       if (!is_kept) sectors.wipe(place);
     }
   }

@@ -13,11 +13,12 @@ class LanePacking final : public Packing {
  public:
   explicit LanePacking(Decoder decoder) : decoder_(decoder) {}
 
-  uint16_t shape_of(const Reading& reading) const override {
+  uint16_t shape_of(const Reading& reading, uint16_t& size) const override {
     if (reading.kind == bytes_kind) return 0;
     ShapeHasher hasher(kind_of_text(reading));
     ByteSink text = sink_for(hasher);
     write_text(reading, text);
+    size = hasher.size();
     return hasher.shape();
   }
 

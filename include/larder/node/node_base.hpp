@@ -29,6 +29,10 @@ class NodeBase : public Inbox {
     if (!status) return status;
     start();
     parts_.timebase.clock().save();
+    for (detail::LaneParts& lane : lanes()) {
+      // Only this mount knows that the region has shrunk.
+      if (!lane.store.journal().chain().has_sector()) lane.store.prepare_to_send();
+    }
     started_ = !parts_.partitions.leader().pool().is_new;
     return started_ ? Status::ok : Status::flash_error;
   }
@@ -39,7 +43,8 @@ class NodeBase : public Inbox {
   Status format(const Config& config) {
     Status status = open(config);
     if (status == Status::bad_name || status == Status::bad_config || status == Status::bad_geometry) return status;
-    if (!status || !formatter().begin()) status = erase_and_open();
+    // What a journal holds is never erased without a word.
+    status = status ? formatter().begin() : erase_and_open();
     return status ? begin(settings())
                   : Status(Status::flash_error);  // with the copy of the id, which may have been in the buffer
   }
@@ -265,7 +270,9 @@ class NodeBase : public Inbox {
   void retire_dropped_lane() {
     const detail::LaneParts& lane = parts_.dropped.lane();
     if (!parts_.dropped.is_open() || lane.outstanding() != 0 || parts_.sender.has_in_flight(lane)) return;
-    if (parts_.dropped.retire_step()) open_dropped_lane();
+    if (!parts_.dropped.retire_step()) return;
+    open_dropped_lane();
+    if (!parts_.dropped.is_open()) parts_.dropped.forget_earlier(parts_.partitions.leader());
   }
 
   [[gnu::noinline]] void start() {

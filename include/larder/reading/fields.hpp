@@ -41,6 +41,20 @@ constexpr NoneIf none_if(Integer value) {
   return NoneIf{static_cast<uint64_t>(value)};
 }
 
+namespace detail {
+
+template <class Value, bool IsEnum = __is_enum(Value)>
+struct IntegerOf {
+  using Type = Value;
+};
+
+template <class Enum>
+struct IntegerOf<Enum, true> {
+  using Type = __underlying_type(Enum);
+};
+
+}  // namespace detail
+
 class Fields {
  public:
   template <class Integer>
@@ -114,7 +128,8 @@ class Fields {
   template <class Enum, size_t Count>
   void choice(const char* name, Enum value, const char* const (&names)[Count]) {
     start_field(name, uint32_t{sizeof(Enum)} | type_choice);
-    add_choice(uint32_t{sizeof(Enum)}, static_cast<uint64_t>(value), names, Count);
+    using Integer = typename detail::IntegerOf<Enum>::Type;
+    add_choice(uint32_t{sizeof(Enum)} | sign_of<Integer>(), static_cast<uint64_t>(value), names, Count);
   }
 
   // Takes the described values into `packed`. It also looks for a later field with the name of field number `watched`.
@@ -140,11 +155,15 @@ class Fields {
   static constexpr uint32_t type_text = 0xC0;
 
   template <class Integer>
+  static constexpr uint32_t sign_of() {
+    return static_cast<Integer>(-1) < static_cast<Integer>(1) ? type_signed : 0;
+  }
+
+  template <class Integer>
   static constexpr uint32_t type_of(uint8_t decimals) {
     static_assert(!detail::IsOneOf<Integer, float, double, long double, bool>::value && sizeof(Integer) <= 8,
                   "integer() and fixed() store integers: use real() for a float and flag() for a bool");
-    return uint32_t{sizeof(Integer)} | (static_cast<Integer>(-1) < static_cast<Integer>(1) ? type_signed : 0) |
-           uint32_t{decimals} << 8;
+    return uint32_t{sizeof(Integer)} | sign_of<Integer>() | uint32_t{decimals} << 8;
   }
 
   struct IntegerField {
@@ -202,6 +221,12 @@ class Fields {
     if (json_ != nullptr) json_->raw(raw);
   }
 
+  // A source file that is not in UTF-8 must not get every reading rejected.
+  static JsonWriter& write_name(JsonWriter& json, const char* name) {
+    detail::write_text(json, reinterpret_cast<const uint8_t*>(name), strlen(name));
+    return json;
+  }
+
   // Writing JSON needs no kind, and a check of the names needs nothing else.
   bool finds_kind() const { return json_ == nullptr && watched_ == ~size_t{0}; }
 
@@ -218,7 +243,7 @@ class Fields {
   void start_field(const char* name, uint32_t type) {
     mix(name);
     mix(type);
-    if (json_ != nullptr) json_->raw(count_ == 0 ? "" : ",").string(name).put(':');
+    if (json_ != nullptr) write_name(json_->raw(count_ == 0 ? "" : ","), name).put(':');
     // By its checksum, since the name may be in a buffer that the next field uses again.
     if (count_ >= watched_) {
       const uint32_t name_crc = detail::crc32(0, name, strlen(name));
@@ -291,7 +316,7 @@ class Fields {
     for (size_t i = 0; i < count; ++i) mix(names[i] != nullptr ? names[i] : "");
     value = add_value(type, value);
     if (value >= count || names[value] == nullptr) return write_integer(type, value);
-    if (json_ != nullptr) json_->string(names[value]);
+    if (json_ != nullptr) write_name(*json_, names[value]);
   }
 
   uint8_t* packed_ = nullptr;

@@ -13,13 +13,17 @@ class ShapeHasher {
   explicit ShapeHasher(uint32_t seed) : crc_(seed) {}
 
   void put(char character) {
-    if (!splitter_.is_value(character)) crc_ = crc32(crc_, &character, 1);
+    if (splitter_.is_value(character)) return;
+    crc_ = crc32(crc_, &character, 1);
+    ++size_;
   }
 
   uint16_t shape() const { return static_cast<uint16_t>(crc_ % 0x3FFF + 1); }
+  uint16_t size() const { return size_; }
 
  private:
   Splitter splitter_;
+  uint16_t size_ = 0;
   uint32_t crc_;
 };
 
