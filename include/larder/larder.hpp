@@ -4,6 +4,7 @@
 #include "commands/commands.hpp"
 #include "dedup/window.hpp"
 #include "flash/ram_flash.hpp"
+#include "forward/compact.hpp"
 #include "node/node.hpp"
 #include "node/sizing.hpp"
 #include "node/wake.hpp"

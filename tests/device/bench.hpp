@@ -193,7 +193,7 @@ struct Bench {
       const int64_t due_ms = board.unix_ms() + wire.down_ms;
       if (packet.tag != 0) wire.down.push_back({due_ms, "", "", 0, packet.tag});
       if (on_up && !on_up(packet)) continue;
-      const auto outcome = larder::server::Receiver(*store).handle({{packet.topic, packet.payload}}, board.unix_ms());
+      const auto outcome = receiver().handle({{packet.topic, packet.payload}}, board.unix_ms());
       if (!outcome.notices.empty() && !larder::server::is_clock_notice(outcome.notices[0])) FAIL(outcome.notices[0]);
       for (const auto& reply : outcome.replies) {
         Packet answer{due_ms, reply.topic, reply.payload};
@@ -201,6 +201,14 @@ struct Bench {
       }
     }
   }
+
+  // It starts afresh with each store.
+  larder::server::Receiver& receiver() {
+    if (std::exchange(served, store.get()) != store.get()) running = std::make_unique<larder::server::Receiver>(*store);
+    return *running;
+  }
+
+  void restart_receiver() { served = nullptr; }
 
   bool tell(const std::string& level, const std::string& payload) {
     return node->on_message(("larder/probe-1/down/" + level).c_str(), payload.data(), payload.size());
@@ -253,6 +261,8 @@ struct Bench {
   std::function<void(Node&)> before_begin;
   std::unique_ptr<Node> node;
   std::unique_ptr<larder::server::MemoryStore> store = std::make_unique<larder::server::MemoryStore>();
+  std::unique_ptr<larder::server::Receiver> running;
+  const larder::server::MemoryStore* served = nullptr;
   Filter on_up;
   Filter on_down;
   std::vector<int64_t> taken_at;
@@ -263,6 +273,7 @@ inline bool four_keys_only(Packet& packet) {
   json body = packet.body();
   body.erase("through");
   body.erase("now");
+  body.erase("in_time");
   packet.payload = body.dump();
   return packet.is("receipt");
 }

@@ -31,7 +31,7 @@ TEST_CASE("a broker that allows one message in five seconds is drained, even if 
   bench.require_all_stored();
 }
 
-TEST_CASE("a spacing that has grown longer than a wake does not outlive its cause") {
+TEST_CASE("a spacing that has grown longer than a wake does not outlive its cause, nor is taken for a limit on size") {
   Strict bench;
   bench.hangs_up = true;
   larder::Carry carry = {};

@@ -67,16 +67,15 @@ TEST_CASE("the backoff doubles to its limit, and only a connection that held res
   CHECK(least_ms == std::vector<uint32_t>{3750, 7500, 15000, 30000, 45000, 45000, 3750});
 }
 
-TEST_CASE("the window grows by one for each window of receipts, and halves at a time-out") {
+TEST_CASE("the window grows by one for each receipt, halves at a time-out, and then grows by one for each window") {
   const larder::Pace pace = GENERATE(larder::field_pace(), larder::eager_pace());
   larder::Pacer pacer(pace);
   std::vector<uint32_t> windows;
-  for (int i = 0; i < 13; ++i) {
+  for (int i = 0; i < 16; ++i) {
+    if (i == 7) pacer.shrink(pace);
     pacer.on_receipt(pace, Traffic::backlog, 0, 200, 0);
     windows.push_back(pacer.window());
   }
-  pacer.shrink(pace);
-  windows.push_back(pacer.window());
-  const std::vector<uint32_t> eager = {1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 3};
-  CHECK(windows == (pace.max_window == 1 ? std::vector<uint32_t>(14, 1) : eager));
+  const std::vector<uint32_t> eager = {1, 1, 2, 3, 4, 5, 5, 3, 3, 3, 3, 4, 4, 4, 4, 5};
+  CHECK(windows == (pace.max_window == 1 ? std::vector<uint32_t>(16, 1) : eager));
 }

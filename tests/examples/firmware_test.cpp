@@ -81,6 +81,17 @@ TEST_CASE("the soil sensor's node sees a connection end, though the sketch recon
   CHECK(rig::eventually([&] { return probe.payloads(link_topic).size() >= 3; }));
 }
 
+TEST_CASE("the tank gauge's reading arrives as JSON, though it went on the compact wire") {
+  const std::string topic = "larder/t17/up/data/main";
+  Field field;
+  rig::Probe probe(field.broker().port(), {topic});
+  probe.await_ready();
+  field.power_on("metered");
+  CHECK(field.await_payloads(1) == Rows{{R"({"level_mv":1700})"}});
+  REQUIRE(rig::eventually([&] { return !probe.payloads(topic).empty(); }));
+  CHECK(probe.payloads(topic).front().size() < 50);
+}
+
 TEST_CASE("the valve shuts on time though the link is dead and loop() never runs again") {
   Field field;
   rig::Child& valve = field.power_on("valve");

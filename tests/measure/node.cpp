@@ -77,12 +77,14 @@ std::vector<std::string> read_values(const std::string& path) {
 }
 
 template <class Struct>
-Json figures(const std::vector<std::string>& texts, bool as_struct) {
+Json figures(const std::vector<std::string>& texts, bool as_struct, const larder::Encoder& encoder) {
   const auto rig = [&] {
-    return std::make_unique<NodeRig<Struct>>([&texts, as_struct](larder::Node<Struct>& node, size_t i) {
-      const std::string& text = texts[i % texts.size()];
-      return as_struct ? node.append(Struct::from(Json::parse(text))) : node.append_json(text.c_str());
-    });
+    return std::make_unique<NodeRig<Struct>>(
+        [&texts, as_struct](larder::Node<Struct>& node, size_t i) {
+          const std::string& text = texts[i % texts.size()];
+          return as_struct ? node.append(Struct::from(Json::parse(text))) : node.append_json(text.c_str());
+        },
+        encoder);
   };
   Json result = rig()->online(texts.size());
   result.update(rig()->wakes(1000));
@@ -91,17 +93,22 @@ Json figures(const std::vector<std::string>& texts, bool as_struct) {
   return result;
 }
 
+template <class Struct>
+Json on_both_wires(const std::vector<std::string>& texts, bool as_struct) {
+  return {{"json", figures<Struct>(texts, as_struct, larder::larder_encoder())},
+          {"compact", figures<Struct>(texts, as_struct, larder::compact_encoder())}};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::invalid_argument("usage: node DATA_FOLDER");
   const auto teros = read_values(std::string(argv[1]) + "/soil-teros.jsonl");
   const auto hobo = read_values(std::string(argv[1]) + "/soil-hobo.jsonl");
-  const auto on_json_wire = [](const Json& result) { return Json{{"json", result}}; };
-  std::cout << Json{{"teros_struct", on_json_wire(figures<Teros>(teros, true))},
-                    {"teros_json", on_json_wire(figures<Teros>(teros, false))},
-                    {"hobo_struct", on_json_wire(figures<Hobo>(hobo, true))},
-                    {"hobo_json", on_json_wire(figures<Hobo>(hobo, false))}}
+  std::cout << Json{{"teros_struct", on_both_wires<Teros>(teros, true)},
+                    {"teros_json", on_both_wires<Teros>(teros, false)},
+                    {"hobo_struct", on_both_wires<Hobo>(hobo, true)},
+                    {"hobo_json", on_both_wires<Hobo>(hobo, false)}}
             << '\n';
   return 0;
 } catch (const std::exception& error) {

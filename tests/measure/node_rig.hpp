@@ -40,8 +40,7 @@ class CountingLink {
   bool publish(const Message& message) {
     count(strlen(message.topic) + 2 + message.size);
     const server::Message sent = {message.topic, {message.payload, message.size}};
-    for (const server::Message& reply :
-         server::Receiver(store_).handle({sent}, board_.unix_ms() + round_trip_ms / 2).replies) {
+    for (const server::Message& reply : receiver_.handle({sent}, board_.unix_ms() + round_trip_ms / 2).replies) {
       count(reply.topic.size() + 2 + reply.payload.size());
       replies_.emplace_back(board_.unix_ms() + round_trip_ms, reply);
     }
@@ -55,6 +54,13 @@ class CountingLink {
     replies_.clear();
   }
 
+  [[nodiscard]] bool is_busy() const { return !replies_.empty() || up_at_ms_ + 10 > board_.unix_ms(); }
+  [[nodiscard]] size_t synced() const {
+    const auto& readings = store_.streams().begin()->second.readings;
+    return static_cast<size_t>(std::count_if(readings.begin(), readings.end(), [](const auto& row) {
+      return row.second.time_quality == server::TimeQuality::synced;
+    }));
+  }
   [[nodiscard]] uint64_t bytes() const { return bytes_; }
 
  private:
@@ -62,6 +68,7 @@ class CountingLink {
 
   const testing::VirtualBoard& board_;
   server::MemoryStore store_;
+  server::Receiver receiver_{store_};
   std::deque<std::pair<int64_t, server::Message>> replies_;
   int64_t up_at_ms_ = INT64_MAX;
   uint64_t bytes_ = 0;
@@ -72,17 +79,23 @@ class NodeRig {
  public:
   using Append = std::function<Status(Node<Struct>& node, size_t number)>;
 
-  explicit NodeRig(Append append) : append_(std::move(append)) { config_.run_connection = true; }
+  NodeRig(Append append, const Encoder& encoder) : append_(std::move(append)) {
+    config_.run_connection = true;
+    config_.encoder = encoder;
+  }
 
   Json online(size_t readings) {
     boot(false);
     for (size_t i = 0; i < readings; ++i) {
       require(take());
-      for (; node_->pending() != 0; board_.advance(10)) node_->poll();
+      for (node_->poll(); board_.unix_ms() + 20 + node_->quiet_ms() < next_ms_ + period_ms || link_.is_busy();
+           node_->poll())
+        board_.advance(link_.is_busy() ? 10 : node_->quiet_ms() + 1);
       await_next();
     }
     return {{"online_flash_bytes", each(flash_.counters().bytes_programmed, readings)},
-            {"online_wire_bytes", each(link_.bytes(), readings)}};
+            {"online_wire_bytes", each(link_.bytes(), readings)},
+            {"online_synced_percent", each(100 * link_.synced(), readings)}};
   }
 
   Json wakes(size_t count) {
@@ -99,7 +112,8 @@ class NodeRig {
     }
     return {{"wake_flash_read_bytes", each(flash_.counters().bytes_read - first_read_bytes_, count - 1)},
             {"wake_wire_bytes", each(link_.bytes(), count)},
-            {"wake_ms_at_600", each(awake_ms, count)}};
+            {"wake_ms_at_600", each(awake_ms, count)},
+            {"wake_synced_percent", each(100 * link_.synced(), count)}};
   }
 
   Json backlog() {

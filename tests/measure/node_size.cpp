@@ -39,7 +39,14 @@ larder::Node<Soil> node(flash, adapter, board, buffer);
 
 // One function for each call, so that no frame of the application's is counted as Larder's.
 extern "C" {
-bool firmware_begin() { return static_cast<bool>(node.begin("orchard-17")); }
+bool firmware_begin() {
+  larder::Config config("orchard-17");
+#ifdef LARDER_LEAN
+  config.encoder = larder::compact_encoder();
+#endif
+  return static_cast<bool>(node.begin(config));
+}
+
 bool firmware_append(const Soil& soil) { return static_cast<bool>(node.append(soil)); }
 void firmware_poll() { node.poll(); }
 bool firmware_may_sleep() { return node.may_sleep(); }

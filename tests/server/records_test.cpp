@@ -129,14 +129,34 @@ TEST_CASE("a duplicate is absorbed, and changes the time only for a better one")
   CHECK(bench.stored().ts == noon - 900'000);
   bench.send_one(R"({"a":1,"b":2})", synced_at(noon - 7));
   bench.send_one(R"({"a":1,"b":2})", estimated_at(noon - 900'000));
-  bench.send_one(R"({"a":1,"b":2})", synced_at(noon - 7 - max_synced_difference_ms));
+  bench.send_one(R"({"a":1,"b":2})", synced_at(noon - 7 - least_synced_correction_ms));
 
   CHECK(bench.stored().ts == noon - 7);
   CHECK(bench.stored().time_quality == TimeQuality::synced);
   CHECK(bench.stored().received_at == noon);
   CHECK(bench.stored().payload == R"({"a":1,"b":2})");
   CHECK(bench.total().duplicates == 4);
+
+  bench.send_one(R"({"a":1,"b":2})", synced_at(noon - 7 - max_synced_difference_ms));
+  CHECK(bench.stored().ts == noon - 7 - max_synced_difference_ms);
   CHECK(bench.conflicts().empty());
+}
+
+TEST_CASE("estimated times become synced only if their batch came when it said, and did not wait at the broker") {
+  const auto [late_ms, waited_ms, time, is_synced] =
+      GENERATE(table<int64_t, int64_t, std::string, bool>({{4000, 0, "estimated", true},
+                                                           {-4000, 0, "estimated", true},
+                                                           {4001, 0, "estimated", false},
+                                                           {-4001, 0, "estimated", false},
+                                                           {0, 4001, "estimated", false},
+                                                           {0, 0, "revised", false}}));
+  Bench bench("memory");
+  Message message = Draft{1, 1, {record(1, "{}", fmt::format(R"("ts":{},"time":"{}")", noon - 5, time))}}.message();
+  message.payload.insert(1, fmt::format(R"("arrives":{},)", noon - late_ms));
+  message.waited_ms = waited_ms;
+  const std::string receipt = bench.handle({message}).replies.at(0).payload;
+  CHECK((bench.stored().time_quality == TimeQuality::synced) == is_synced);
+  CHECK_THAT(receipt, Catch::Contains(is_synced || time == "revised" ? R"("in_time":1)" : R"("in_time":0)"));
 }
 
 TEST_CASE("a conflict is receipted and kept once, and the first reading stands") {

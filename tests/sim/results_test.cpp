@@ -21,7 +21,7 @@ TEST_CASE("on the calibrated links no-queue loses what the field result did, and
 TEST_CASE("behind a bad backend a queue that frees on PUBACK loses readings without a word, and Larder none") {
   Scenario scenario = scenario_named("bad-backend");
   scenario.devices = 1;
-  scenario.broker.queue_limit = 50;
+  scenario.broker.queue_limit = 20;
   const Result puback = simulate(scenario, Design::puback_queue, 1);
   CHECK(puback.counts.lost_by_reason.count("undeclared") == 1);
   CHECK(puback.breaches.count > 0);

@@ -20,7 +20,7 @@ struct Life {
   }
 
   void ask(int64_t offset_ms = 0, int64_t round_trip_ms = 100) {
-    const std::string token = R"({"token":"0123456789abcdef")";
+    const std::string token = R"({"token":"89abcdef")";
     witness.on_sent(token);
     timeline.run_for(round_trip_ms);
     witness.on_heard(fmt::format(R"({},"now":{}}})", token, timeline.unix_ms() + offset_ms));

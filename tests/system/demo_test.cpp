@@ -23,7 +23,7 @@ int plain_figure(const std::string& output, const std::string& label) {
 }
 
 // Returns false, having reported a skip, where the data set is absent.
-bool demo_stores_data_set(TestRig& rig, const std::string& name, size_t count) {
+bool demo_stores_data_set(TestRig& rig, const std::string& name, size_t count, const std::string& wire) {
   const std::string file = LARDER_SOURCE_DIR "/../shared/data/" + name;
   if (!std::filesystem::exists(file)) {
     WARN("SKIPPED: there is no " << file);
@@ -31,7 +31,7 @@ bool demo_stores_data_set(TestRig& rig, const std::string& name, size_t count) {
   }
   const std::vector<std::string> lines = demo::load_readings(file);
   REQUIRE(lines.size() == count);
-  REQUIRE(rig.run({LARDER_PROGRAM, "demo", "--readings", file, "--out", "."}).status == 0);
+  REQUIRE(rig.run({LARDER_PROGRAM, "demo", "--readings", file, "--out", ".", "--wire", wire}).status == 0);
   rig.require_stored_in_order(lines);
   return true;
 }
@@ -40,14 +40,14 @@ bool demo_stores_data_set(TestRig& rig, const std::string& name, size_t count) {
 
 TEST_CASE("the demo stores all of soil-teros.jsonl once, nulls included") {
   TestRig rig;
-  if (!demo_stores_data_set(rig, "soil-teros.jsonl", 3769)) return;
+  if (!demo_stores_data_set(rig, "soil-teros.jsonl", 3769, "json")) return;
   REQUIRE(rig.database().number("SELECT count(*) FROM readings WHERE json_type(payload, '$.moisture_raw') = 'null'") ==
           280);
 }
 
-TEST_CASE("the demo stores all of soil-hobo.jsonl once") {
+TEST_CASE("the demo stores all of soil-hobo.jsonl once, on the compact wire") {
   TestRig rig;
-  demo_stores_data_set(rig, "soil-hobo.jsonl", 6240);
+  demo_stores_data_set(rig, "soil-hobo.jsonl", 6240, "compact");
 }
 
 TEST_CASE("the demo leaves no process behind, killed or not, and can run again in the same folder") {

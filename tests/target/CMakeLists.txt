@@ -25,15 +25,18 @@ add_test(NAME "target: code, RAM and stack are within the documented figures"
          COMMAND ${PROJECT_SOURCE_DIR}/tests/measure/check_size ${CMAKE_CURRENT_BINARY_DIR})
 
 # Firmware for QEMU's micro:bit, and the program that runs it. The C driver links it, as there is no C++ library.
-foreach(name conformance sensor)
+function(larder_microbit name source)
   add_custom_command(OUTPUT ${name}.elf
-    COMMAND arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb ${bare_flags} -MD -MF ${name}.d -MT ${name}.elf
-            -nostartfiles -T ${here}/microbit/microbit.ld ${here}/microbit/chip.cpp ${here}/microbit/${name}.cpp
+    COMMAND arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb ${bare_flags} ${ARGN} -MD -MF ${name}.d -MT ${name}.elf
+            -nostartfiles -T ${here}/microbit/microbit.ld ${here}/microbit/chip.cpp ${here}/microbit/${source}
             -o ${name}.elf
-    DEPENDS microbit/${name}.cpp microbit/chip.cpp microbit/microbit.ld
+    DEPENDS microbit/${source} microbit/chip.cpp microbit/microbit.ld
     DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d)
-endforeach()
-add_custom_target(microbit-firmware DEPENDS conformance.elf sensor.elf)
+endfunction()
+larder_microbit(conformance conformance.cpp)
+larder_microbit(sensor sensor.cpp)
+larder_microbit(lean-sensor sensor.cpp -DLARDER_LEAN)
+add_custom_target(microbit-firmware DEPENDS conformance.elf sensor.elf lean-sensor.elf)
 
 add_executable(target-tests microbit_test.cpp)
 add_dependencies(target-tests microbit-firmware larder-cli)

@@ -7,6 +7,7 @@
 
 #include "common/mqtt_connection.hpp"
 #include "microbit.hpp"
+#include "microbit/escape.hpp"
 #include "support/test_rig.hpp"
 
 namespace larder::test {
@@ -57,7 +58,9 @@ class Bridge {
       act_on(word, rest);
     }
     for (const cli::MqttMessage& message : mqtt_.poll(std::chrono::milliseconds(0))) {
-      if (is_up_) microbit_.tell("message " + message.topic + ' ' + message.payload);
+      std::string line = "message " + message.topic + ' ';
+      for (const char byte : message.payload) escape(byte, [&line](char letter) { line += letter; });
+      if (is_up_) microbit_.tell(line);
     }
   }
 
@@ -75,7 +78,8 @@ class Bridge {
     } else if (word == "subscribe") {
       REQUIRE(rest == filter);
     } else if (word == "publish") {
-      const auto [topic, payload] = split_word(rest);
+      auto [topic, payload] = split_word(rest);
+      payload.resize(unescape(payload.data()));
       if (is_up_) REQUIRE(mqtt_.publish(topic, payload));
     } else if (word == "accepted" || word == "refused") {
       note_answer(record_.offers.at(first), second);

@@ -71,12 +71,14 @@ TEST_CASE("the nRF driver conforms on an emulated flash controller") {
   CHECK(lines.front() == "result conforms");
 }
 
-TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") {
+namespace {
+
+void deliver_through_resets(const std::string& firmware) {
   const uint32_t seed = choose_seed();
   INFO("LARDER_SEED=" << seed);
   TestRig rig;
   rig.start_backend();
-  Microbit microbit(rig.path(), "sensor", seed);
+  Microbit microbit(rig.path(), firmware, seed);
   Bridge bridge(microbit, rig.broker().port());
   const SensorRecord& record = bridge.record();
 
@@ -100,6 +102,14 @@ TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") {
   CHECK(record.wear >= 2);  // the ring has been written all the way round
   fmt::print("{} readings accepted, wear {}; resets: {}\n", record.accepted, record.wear,
              nlohmann::json(record.resets).dump());
+}
+
+}  // namespace
+
+TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") { deliver_through_resets("sensor"); }
+
+TEST_CASE("a lean Cortex-M0 on the compact wire delivers every reading through resets") {
+  deliver_through_resets("lean-sensor");
 }
 
 }  // namespace larder::test

@@ -150,6 +150,15 @@ class Clock {
            point.reach_ms(stamp) > (point.has_measured_rate(tick_) ? synced_within_ms : point.error_ms + 2000);
   }
 
+  // The stamp is so recent, on a line that nothing contradicts, that whatever proves time() proves its time too.
+  bool stands_or_falls_with_now(Stamp stamp) const {
+    const detail::Arbiter& arbiter = recent_.arbiter;
+    const detail::SyncPoint& point = arbiter.trusted();
+    return arbiter.has_line_at(now()) && !arbiter.has_suspect() && !do_sources_disagree() && stamp >= point.stamp &&
+           stamp <= now() && point.has_measured_rate(tick_) && !corrections_.doubts(stamp) &&
+           point.reach_ms(now()) - point.reach_ms(stamp) <= max_drift_since_reading_ms;
+  }
+
   // The present lies between these two, whichever line of points is right. False without a point that is recent enough.
   bool bound_time(int64_t& earliest_ms, int64_t& latest_ms) const {
     const detail::SyncPoint& point = recent_.arbiter.latest_settled();

@@ -10,6 +10,10 @@ namespace larder {
 
 constexpr uint32_t synced_within_ms = 10000;
 
+// How that is shared out where the receiver confirms a time: see node/arrival_claim.hpp. The rest is for the path.
+constexpr uint32_t arrival_window_ms = 4000;
+constexpr uint32_t max_drift_since_reading_ms = 2000;
+
 enum class TimeQuality : uint8_t { unknown, estimated, synced };
 
 struct Time {

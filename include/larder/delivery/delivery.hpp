@@ -84,6 +84,7 @@ class Delivery {
   }
 
   // Each transmission has an id, which goes in its token.
+  uint32_t last_id() const { return last_id_; }
   uint32_t new_id() { return ++last_id_ != 0 ? last_id_ : ++last_id_; }
 
   // `send` is from next(), cut to what the batch holds. Returns the flight's slot.
@@ -94,7 +95,8 @@ class Delivery {
     return flights_.open(flight);
   }
 
-  // The client had no room for the batch just now. That is no failure of the link.
+  // The client had no room for the batch just now, or the receiver wants it with its shapes. That is no failure of the
+  // link.
   void on_refused(size_t slot) { flights_.close(slot); }
 
   // The slot of the flight that `receipt` answers, or no_slot if it is late, repeated or not for one of ours.
@@ -107,9 +109,9 @@ class Delivery {
     return is_same ? slot : no_slot;
   }
 
-  // Any receipt for the lane's stream. `has_time_now` says that a batch which went without the time could now have it.
-  // True if it shows that a database lacks readings, which will now go again.
-  bool on_receipt(LaneProgress& lane, Receipt receipt, bool has_time_now) {
+  // Any receipt for the lane's stream. `has_better_times` says that a batch which went without the time could now have
+  // it. True if it shows that a database lacks readings, which will now go again.
+  bool on_receipt(LaneProgress& lane, Receipt receipt, bool has_better_times) {
     const size_t slot = slot_answered_by(lane, receipt);
     // A slow database may answer a batch whose times have since changed. That must not pass for the receipt of the
     // correction, so only its `through` counts. It may even have been stored after the correction, and have undone it.
@@ -120,7 +122,7 @@ class Delivery {
     Flight flight = Flight();
     if (slot != no_slot) {
       flight = flights_.close(slot);
-      on_answer(flight, receipt, has_time_now);
+      on_answer(flight, receipt, has_better_times);
     } else if (link_ != Link::down && is_unanswered(lane.state())) {
       link_ = Link::receipts_late;
     }
@@ -137,9 +139,8 @@ class Delivery {
     // On a path that is slower than the longest time-out, no receipt is in time. Poor times are better than a jam.
     if (link_ == Link::receipts_late && flight.frees == Frees::if_in_time) lane.accept_late_receipt(flight.send.range);
     if (link_ == Link::probe_first) link_ = Link::up;
-    const bool is_new_failure = !is_before(flight.id, first_id_since_failure_);
-    lane.on_failure(flight.send, size, is_new_failure);
-    if (!is_new_failure) return false;
+    if (is_before(flight.id, first_id_since_failure_)) return false;
+    lane.on_failure(flight.send, size);
     first_id_since_failure_ = last_id_ + 1;
     last_failed_ = &lane;
     return true;
@@ -160,7 +161,7 @@ class Delivery {
     return backend_ == Backend::answers_probes ? Probing::after_time_out : Probing::never;
   }
 
-  void on_answer(const Flight& flight, const Receipt& receipt, bool has_time_now) {
+  void on_answer(const Flight& flight, const Receipt& receipt, bool has_better_times) {
     LaneProgress& answered = *flight.send.lane;
     const bool is_probe = flight.send.purpose == Purpose::probe;
     link_ = Link::up;
@@ -168,8 +169,7 @@ class Delivery {
       backend_ = Backend::answers_probes;
     if (!is_probe && !is_above_last_failed(answered)) last_failed_ = nullptr;
     for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_link_answered();
-    answered.on_answer(flight, receipt,
-                       flight.frees == Frees::always || (flight.frees == Frees::if_in_time && !has_time_now));
+    answered.on_answer(flight, receipt, flight.is_freed(has_better_times));
   }
 
   bool is_above_last_failed(const LaneProgress& lane) const {

@@ -50,6 +50,11 @@ struct Flight {
   uint32_t done_through;  // the lane's, when it was sent
   Frees frees;
   bool is_all_readings;  // it declares no loss
+
+  // By a receipt in time.
+  bool is_freed(bool has_better_times) const {
+    return frees == Frees::always || (frees == Frees::if_in_time && !has_better_times);
+  }
 };
 
 constexpr uint32_t no_through = 0xFFFFFFFF;

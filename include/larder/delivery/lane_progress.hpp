@@ -96,9 +96,7 @@ class LaneProgress {
     return lacks;
   }
 
-  // `is_new_failure` is false for a flight that was already on its way when another failed.
-  void on_failure(const Send& send, Size size, bool is_new_failure) {
-    if (!is_new_failure) return;
+  void on_failure(const Send& send, Size size) {
     state_ = next_state(state_, LaneEvent::failed);
     if (was_link_answered_ && !is_stuck()) ++failures_;
     was_link_answered_ = false;
@@ -135,7 +133,7 @@ class LaneProgress {
   // After deep sleep.
   void recall(const Obstacle& remembered) {
     obstacle_ = remembered;
-    obstacle_.make_trial_due();
+    obstacle_.on_wake();
     obstacle_.follow(ledger_.done_through() + 1);
   }
 

@@ -74,8 +74,15 @@ class Obstacle {
 
   void set_control(uint32_t seq) { control_ = seq; }
 
-  // The next trial is the first thing that a new wake does with its backlog, since a wake is short.
-  void make_trial_due() { answers_ = answers_between_trials; }
+  // A wake is short, so the next trial is the first thing that it does with its backlog. A broker that counts messages
+  // may pass only the first of each wake, so once there are strikes, every other wake opens with the trial.
+  void on_wake() {
+    answers_ = answers_between_trials;
+    opens_wake_ = !opens_wake_ && is_present() && strikes_ >= 2 && step_ != Step::declare;
+    if (opens_wake_) step_ = Step::trial;
+  }
+
+  bool opens_wake() const { return opens_wake_; }
 
  private:
   static constexpr uint8_t answers_between_trials = 16;
@@ -95,6 +102,7 @@ class Obstacle {
   uint8_t answers_ = 0;  // since the last trial
   Step step_ = Step::trial;
   Size size_ = Size::ordinary;
+  bool opens_wake_ = false;
   bool has_declared_ = false;  // so this broker is known to have a limit
 };
 

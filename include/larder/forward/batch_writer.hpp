@@ -15,13 +15,14 @@ class BatchWriter {
 
   // The batch starts out empty, just before the seq `first`.
   BatchWriter(const Encoder& encoder, const ByteSink& sink, uint64_t stream, uint64_t token, uint32_t first,
-              uint32_t head)
+              uint32_t head, KnownShapes& shapes)
       : encoder_(encoder), sink_(sink) {
+    state_.shapes = &shapes;
     summary_.stream = stream;
     summary_.token = token;
     summary_.range = SeqRange{first, first - 1};
     summary_.head = head;
-    encoder_.ops.open(encoder_, sink_);
+    encoder_.ops.open(encoder_, sink_, summary_);
   }
 
   // No record but the first is added if the closed batch would then be larger than this.
@@ -32,32 +33,37 @@ class BatchWriter {
 
   const ByteSink& sink() const { return sink_; }
   SeqRange range() const { return summary_.range; }
-  uint32_t records() const { return records_; }
+  uint32_t records() const { return state_.records; }
   uint32_t lost() const { return lost_; }
 
   // The part of the buffer that is still free. The next reading is read into it.
   char* spare() const { return sink_.data() + sink_.size(); }
-  size_t spare_size() const { return sink_.room(); }
+  size_t spare_size() const { return sink_.room() - smaller(sink_.room(), state_.previous.size); }
 
   // Adds the next seq as a record. `reading` is the record's, and its bytes are in spare(). False if it does not fit.
   bool add_record(Record record, Reading& reading) {
     // The stored bytes move to the far end of the buffer, and the encoder gets a sink that ends before them. So nothing
     // that it writes, or writes and takes back, can change the reading.
     const size_t start = sink_.size();
-    const size_t end = start + sink_.room() - reading.size;
+    const size_t end = start + spare_size() - reading.size;
     reading.data = memmove(sink_.data() + end, reading.data, reading.size);
     ++summary_.range.last;
+    const BatchState before = state_;
     bool fits = encode(record, start, end);
-    // The device's own time is an extra, and must not make a reading too large for the broker.
-    if (records_ == 0 && record.own_lead_ms != 0 && sink_.size() + max_closing_size > limit_) {
+    // Neither the device's own time nor the way of packing may make a reading too large to send.
+    if (before.records == 0 && (!fits || is_over_limit())) {
+      state_ = before;
+      state_.must_be_small = true;
       record.own_lead_ms = 0;
       fits = encode(record, start, end);
+      state_.must_be_small = false;
     }
     was_cut_ = fits && summary_.range.count() > 1 && is_over_limit();
     if (fits && !was_cut_) {
-      ++records_;
+      keep_as_previous(reading);
       return true;
     }
+    state_ = before;
     --summary_.range.last;
     sink_.rewind(start);
     return false;
@@ -80,13 +86,20 @@ class BatchWriter {
     return true;
   }
 
-  void close() { encoder_.ops.close(encoder_, sink_, summary_); }
+  // `arrives_ms` may be 0. It is left out if there is no room for it. True if it is in.
+  bool close(int64_t arrives_ms) {
+    summary_.arrives_ms = arrives_ms;
+    if (arrives_ms != 0 && closed_size() > smaller(limit_, sink_.size() + sink_.room())) summary_.arrives_ms = 0;
+    encoder_.ops.close(encoder_, sink_, summary_, state_);
+    return summary_.arrives_ms != 0;
+  }
 
  private:
   bool encode(const Record& record, size_t start, size_t end) {
     ByteSink guarded(sink_.data(), end);
     guarded.rewind(start);
-    encoder_.ops.add(encoder_, guarded, record, records_ == 0);
+    encoder_.ops.add(encoder_, guarded, record, state_);
+    ++state_.records;
     sink_.rewind(guarded.size());
     return guarded.fits() && has_room_to_close(summary_.loss_count);
   }
@@ -95,23 +108,34 @@ class BatchWriter {
     return sink_.room() >= max_closing_size + losses * max_closing_size_per_loss;
   }
 
-  // Closes the batch to see how large it would be, and takes that back.
-  bool is_over_limit(size_t more = 0) {
-    const size_t start = sink_.size();
-    if (start + max_closing_size + max_batch_losses * max_closing_size_per_loss <= limit_) return false;
-    close();
-    const size_t closed = sink_.size();
-    sink_.rewind(start);
-    return closed + more > limit_;
+  // At the very end of the buffer.
+  void keep_as_previous(const Reading& reading) {
+    state_.previous = Reading();
+    if (encoder_.density == 1 || !is_json_kind(reading.kind)) return;
+    state_.previous.data = memmove(spare() + sink_.room() - reading.size, reading.data, reading.size);
+    state_.previous.size = reading.size;
+  }
+
+  // Closes the batch, and takes that back. It may not write over the readings at the buffer's end.
+  size_t closed_size() const {
+    ByteSink counter(sink_.data(), sink_.size());
+    counter.rewind(sink_.size());
+    encoder_.ops.close(encoder_, counter, summary_, state_);
+    return counter.size();
+  }
+
+  bool is_over_limit(size_t more = 0) const {
+    return sink_.size() + max_closing_size + max_batch_losses * max_closing_size_per_loss > limit_ &&
+           closed_size() + more > limit_;
   }
 
   const Encoder& encoder_;
   ByteSink sink_;
   size_t limit_ = ~size_t{0};
   bool was_cut_ = false;
-  uint32_t records_ = 0;
   uint32_t lost_ = 0;
   BatchSummary summary_ = BatchSummary();
+  BatchState state_;
 };
 
 }  // namespace detail

@@ -4,6 +4,9 @@
 #include "../clock/dating.hpp"
 #include "../dedup/range.hpp"
 #include "../reading/values.hpp"
+#include "compact_format.hpp"
+#include "json_reply.hpp"
+#include "known_shapes.hpp"
 
 namespace larder {
 
@@ -33,6 +36,20 @@ struct BatchSummary {
   uint32_t head;
   size_t loss_count;
   Loss losses[max_batch_losses];
+  int64_t arrives_ms;  // when the batch expects to arrive, by the same reckoning as its estimated times; or 0
+};
+
+// What is kept from one record of a batch to the next. It is put back when a record is taken back.
+struct BatchState {
+  uint32_t records = 0;        // before this one
+  bool must_be_small = false;  // the record has been tried, and does not fit even alone
+
+  // The rest is for the compact wire.
+  uint8_t shapes_told = 0;
+  detail::compact::Dating last_dating = detail::compact::Dating::synced;
+  detail::KnownShapes* shapes = nullptr;
+  Reading previous = Reading();  // without data unless it is JSON text
+  detail::compact::Timeline timeline;
 };
 
 // What an encoder may write besides a record's values, and to close a batch.
@@ -44,43 +61,70 @@ struct Encoder {
   // Each call writes one part of a batch. A record that overflows the sink starts the next batch. Any call may be
   // taken back and made again.
   struct Ops {
-    void (*open)(const Encoder& self, ByteSink& sink);
-    void (*add)(const Encoder& self, ByteSink& sink, const Record& record, bool is_first);
-    void (*close)(const Encoder& self, ByteSink& sink, const BatchSummary& batch);
+    void (*open)(const Encoder& self, ByteSink& sink, const BatchSummary& batch);
+    void (*add)(const Encoder& self, ByteSink& sink, const Record& record, BatchState& state);
+    void (*close)(const Encoder& self, ByteSink& sink, const BatchSummary& batch, const BatchState& state);
+  };
+
+  struct Replies {
+    void (*ask_for_time)(ByteSink& sink, uint32_t token);
+    bool (*read)(const void* payload, size_t size, detail::Reply& reply);
   };
 
   using RecordWriter = void (*)(JsonWriter& json, const Record& record);
   using Closer = void (*)(JsonWriter& json, const BatchSummary& batch);
 
   // Any format. `its_topic` is null for Larder's topics. Otherwise batches go there, and no other topic is used.
-  constexpr Encoder(const char* its_topic, Ops its_ops)
-      : topic(its_topic), opening(nullptr), record(nullptr), close(nullptr), ops(its_ops) {}
+  constexpr Encoder(const char* its_topic, Ops its_ops) : Encoder(its_topic, its_ops, json_replies(), 1) {}
+
+  constexpr Encoder(const char* its_topic, Ops its_ops, Replies its_replies, uint8_t its_density)
+      : topic(its_topic),
+        opening(nullptr),
+        record(nullptr),
+        close(nullptr),
+        ops(its_ops),
+        replies(its_replies),
+        density(its_density) {}
 
   // A JSON format: `its_opening`, of 20 bytes at most, the records with commas between them, and the closing.
-  constexpr Encoder(const char* its_topic, const char* its_opening, RecordWriter its_record, Closer its_close)
-      : topic(its_topic),
-        opening(its_opening),
-        record(its_record),
-        close(its_close),
-        ops{&open_json, &add_json, &close_json} {}
+  // It is filled in one by one. A constant would stay in the image, and with it all that it points to, even if it is
+  // never used.
+  [[gnu::always_inline]] Encoder(const char* its_topic, const char* its_opening, RecordWriter its_record,
+                                 Closer its_close)
+      : topic(its_topic), opening(its_opening), record(its_record), close(its_close), ops(), replies(), density(1) {
+    ops.open = &open_json;
+    ops.add = &add_json;
+    ops.close = &close_json;
+    replies.ask_for_time = &detail::write_json_time_request;
+    replies.read = &detail::read_json_reply;
+  }
 
   const char* topic;
   const char* opening;
   RecordWriter record;
   Closer close;
   Ops ops;
+  Replies replies;
+  // About how many of its records take the room of one in JSON. Above 1, each is written against the one before.
+  uint8_t density;
 
  private:
-  static void open_json(const Encoder& self, ByteSink& sink) { sink.rewind(JsonWriter(sink).raw(self.opening).size()); }
+  static constexpr Replies json_replies() {
+    return Replies{&detail::write_json_time_request, &detail::read_json_reply};
+  }
 
-  static void add_json(const Encoder& self, ByteSink& sink, const Record& added, bool is_first) {
+  static void open_json(const Encoder& self, ByteSink& sink, const BatchSummary& /*batch*/) {
+    sink.rewind(JsonWriter(sink).raw(self.opening).size());
+  }
+
+  static void add_json(const Encoder& self, ByteSink& sink, const Record& added, BatchState& state) {
     JsonWriter json(sink);
-    if (!is_first) json.put(',');
+    if (state.records != 0) json.put(',');
     self.record(json, added);
     sink.rewind(json.size());
   }
 
-  static void close_json(const Encoder& self, ByteSink& sink, const BatchSummary& batch) {
+  static void close_json(const Encoder& self, ByteSink& sink, const BatchSummary& batch, const BatchState& /*state*/) {
     JsonWriter json(sink);
     self.close(json, batch);
     sink.rewind(json.size());

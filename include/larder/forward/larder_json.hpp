@@ -6,15 +6,12 @@
 namespace larder {
 namespace detail {
 
-inline JsonWriter& write_id(JsonWriter& json, const char* before, uint64_t id) {
-  return json.raw(before).hex(static_cast<uint32_t>(id >> 32)).hex(static_cast<uint32_t>(id)).put('"');
-}
-
 // The device's own time is an extra. It is left out where it would leave no room to close the batch, so that it can
 // never make a reading too large to send.
 inline void write_device_time(JsonWriter& json, const Record& record) {
   const size_t start = json.size();
-  json.raw(",\"device_ts\":").number(static_cast<uint64_t>(record.time.unix_ms + record.own_lead_ms));
+  json.raw(",\"device_ts\":")
+      .number(static_cast<uint64_t>(record.time.unix_ms) + static_cast<uint64_t>(record.own_lead_ms));
   if (json.room() <= max_closing_size) json.rewind(start);
 }
 
@@ -41,14 +38,18 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
     write_range(json.raw(i == 0 ? "],\"lost\":[{" : ",{"), batch.losses[i].range);
     json.raw(",\"why\":\"").raw(batch.losses[i].why).raw("\"}");
   }
-  write_id(json, "],\"stream\":\"", batch.stream).put(',');
+  json.raw("],\"stream\":\"")
+      .hex(static_cast<uint32_t>(batch.stream >> 32))
+      .hex(static_cast<uint32_t>(batch.stream))
+      .raw("\",");
   write_range(json, batch.range).member(",\"head\":", batch.head);
-  write_id(json, ",\"token\":\"", batch.token).put('}');
+  if (batch.arrives_ms != 0) json.raw(",\"arrives\":").number(static_cast<uint64_t>(batch.arrives_ms));
+  json.raw(",\"token\":\"").hex(static_cast<uint32_t>(batch.token)).raw("\"}");
 }
 
 }  // namespace detail
 
-constexpr Encoder larder_encoder() {
+[[gnu::always_inline]] inline Encoder larder_encoder() {
   return Encoder(nullptr, "{\"v\":1,\"records\":[", &detail::write_record, &detail::close_batch);
 }
 

@@ -70,7 +70,7 @@ inline void close_thingsboard_batch(JsonWriter& json, const BatchSummary& batch)
 // ThingsBoard limits the data points that a device may send, and refuses a message whole. At field_pace(), batches of
 // 32 stay within the free plan's 100 a second and 2,000 a minute. A reading with more than `MaxDataPoints` goes alone.
 template <size_t MaxDataPoints = 32>
-constexpr Encoder thingsboard_encoder(const char* topic = "v1/devices/me/telemetry") {
+Encoder thingsboard_encoder(const char* topic = "v1/devices/me/telemetry") {
   return Encoder{topic, "[", &detail::write_thingsboard_record<MaxDataPoints>, &detail::close_thingsboard_batch};
 }
 

@@ -31,8 +31,8 @@ inline MessageKind kind_of_topic(const char* topic, size_t size) {
   return is_answer ? MessageKind::answer : MessageKind::not_ours;
 }
 
-// The largest answer is a receipt of 145 bytes, and its topic has "receipt" where the filter has "+".
-constexpr Needs protocol_needs() { return Needs{&kind_of_topic, 145 + 6}; }
+// The largest answer is a receipt of 149 bytes, and its topic has "receipt" where the filter has "+".
+constexpr Needs protocol_needs() { return Needs{&kind_of_topic, 149 + 6}; }
 
 }  // namespace detail
 }  // namespace larder

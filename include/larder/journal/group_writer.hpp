@@ -68,7 +68,7 @@ class GroupWriter {
     plan = plan_for(reading);
     run_ = plan.shape == last_shape_ ? run_ + 1 : 0;
     last_shape_ = plan.shape;
-    if (plan.is_packed && 2 * plan.payload_size <= reading.size) group_.proven_shape = plan.shape;
+    if (plan.is_packed && plan.payload_size <= reading.size / 2) group_.proven_shape = plan.shape;
     if (plan.shape == 0 || plan.is_packed || !(must_pack(reading) || would_base_pay(reading, plan))) return true;
     const BaseFit fit = write_base(reading, plan.shape);
     if (fit == BaseFit::here) plan = plan_for(reading);

@@ -127,8 +127,11 @@ class Journal {
     if (can_evict()) drop(writing_.blocking_seq, why);
   }
 
-  // Whether `seq` is in the oldest sector that has pending readings, or is older.
-  bool is_next_to_go(uint32_t seq) const { return base() + seq <= detail::oldest_needed(chain_).last_seq; }
+  // Whether the journal is full, or was before it lost a sector, and `seq` is in its oldest pending one or is older.
+  bool is_next_to_go(uint32_t seq) const {
+    const detail::Needed oldest = detail::oldest_needed(chain_);
+    return base() + seq <= oldest.last_seq && oldest.sectors_held + 1 >= chain_.quota;
+  }
 
   // Whether `size` more bytes of readings can be written without evicting.
   bool has_room(uint32_t size) const {

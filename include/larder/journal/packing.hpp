@@ -11,7 +11,7 @@ namespace detail {
 class Packing {
  public:
   // A number from 1 to 16,383 that readings share if they can share a base, or 0 for one that is never packed.
-  // `size` becomes the bytes of its text that are not values.
+  // `size` becomes the bytes of its shape.
   virtual uint16_t shape_of(const Reading& reading, uint16_t& size) const = 0;
 
   // The kind, below 256, that its text has. If that is not its own kind, only a base makes it readable by all.

@@ -22,8 +22,10 @@ struct JsonText {
   // A whole number of up to 18 digits.
   bool to_number(uint64_t& value) const { return size - 1 < 18 && to_digits(data, size, 10, value); }
 
-  // A string of exactly 16 lower-case hex digits.
-  bool to_id(uint64_t& value) const { return size == 18 && data[0] == '"' && to_digits(data + 1, 16, 16, value); }
+  // A string of 8 or 16 lower-case hex digits.
+  bool to_id(uint64_t& value) const {
+    return (size == 10 || size == 18) && data[0] == '"' && to_digits(data + 1, size - 2, 16, value);
+  }
 
   static bool to_digits(const char* text, size_t count, uint32_t base, uint64_t& value) {
     uint64_t sum = 0;

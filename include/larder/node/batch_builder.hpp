@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../forward/batch_writer.hpp"
+#include "arrival_claim.hpp"
 #include "lane_store.hpp"
 
 namespace larder {
@@ -9,8 +10,8 @@ namespace detail {
 
 class BatchBuilder {
  public:
-  BatchBuilder(LaneStore& lane, Clock& clock, BatchWriter& writer, uint32_t max_records)
-      : max_records_(static_cast<uint8_t>(max_records)), lane_(lane), clock_(clock), writer_(writer) {}
+  BatchBuilder(LaneStore& lane, Clock& clock, const ArrivalClaim& claim, BatchWriter& writer, uint32_t max_records)
+      : max_records_(static_cast<uint8_t>(max_records)), lane_(lane), clock_(clock), claim_(claim), writer_(writer) {}
 
   // Estimated times go as no time, unless they take back one that was sent.
   void withhold_guesses() { withholds_guesses_ = true; }
@@ -26,6 +27,10 @@ class BatchBuilder {
 
   // How long until the youngest record is too old; 0 for never.
   uint32_t expiry_s() const { return expiry_s_; }
+
+  // Of its records whose times are not proven: whether there are any, and whether an ArrivalClaim could prove them all.
+  bool has_guesses() const { return has_guesses_; }
+  bool may_claim() const { return has_guesses_ && may_claim_; }
 
  private:
   // Expired readings take no room, so something else has to bound the work.
@@ -55,16 +60,28 @@ class BatchBuilder {
     if (life_s == 0 && !is_correction && !sends_expired_) return writer_.add_loss(seq, "expired");
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
-    Record record = {dated.time, &reading, lane_.decoder(), seq, clock_.own_lead_ms(reading.stamp), dated.is_revised};
-    if (withholds_guesses_ && record.time.quality == TimeQuality::estimated && !dated.is_revised)
+    Record record = {dated.time,
+                     &reading,
+                     lane_.decoder(),
+                     seq,
+                     clock_.own_lead_ms(reading.stamp),
+                     dated.is_revised || claim_.is_in_doubt(reading.stamp)};
+    if (withholds_guesses_ && record.time.quality == TimeQuality::estimated && !record.is_revised)
       record.time.quality = TimeQuality::unknown;
     record.time = as_vouched_for(record.time, reading);
     if (reading.data != nullptr && writer_.add_record(record, reading)) {
-      if (lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
+      if (!is_lean && lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
+      if (record.time.quality != TimeQuality::synced) note_guess(record);
       return true;
     }
     // It does not fit even alone: this firmware's buffer is smaller than that of the one that took the reading.
     return writer_.range().is_empty() && writer_.add_loss(seq, "oversize");
+  }
+
+  void note_guess(const Record& record) {
+    has_guesses_ = true;
+    may_claim_ = may_claim_ && record.time.quality == TimeQuality::estimated && !record.is_revised &&
+                 record.reading->kind != estimated_json_kind && claim_.is_possible(clock_, record.reading->stamp);
   }
 
   // Seqs that were delivered are missing for another reason than those after them, so such a gap is two losses.
@@ -88,8 +105,11 @@ class BatchBuilder {
   uint8_t steps_ = 0;
   bool withholds_guesses_ = false;
   bool sends_expired_ = false;
+  bool has_guesses_ = false;
+  bool may_claim_ = true;
   LaneStore& lane_;
   Clock& clock_;
+  const ArrivalClaim& claim_;
   BatchWriter& writer_;
   uint32_t expiry_s_ = 0;
 };

@@ -10,13 +10,16 @@
 namespace larder {
 
 struct Config {
-  Config(const char* device_id = "") : device(device_id) {}  // NOLINT(google-explicit-constructor)
+  // Inlined, so that firmware which sets another encoder does not link this one.
+  [[gnu::always_inline]] Config(const char* device_id = "")  // NOLINT(google-explicit-constructor)
+      : device(device_id), encoder(larder_encoder()) {}
+  Config(const char* device_id, const Encoder& its_encoder) : device(device_id), encoder(its_encoder) {}
 
   const char* device;             // 1 to 64 of A-Z a-z 0-9 _ . : -
   const char* prefix = "larder";  // the topics' first levels; 128 bytes at most
   Pace pace = field_pace();
   TickQuality tick = board_tick();
-  Encoder encoder = larder_encoder();
+  Encoder encoder;                    // larder_encoder(), unless another is given
   void (*feed_watchdog)() = nullptr;  // called for each sector during long work on flash
   uint32_t heartbeat_s = 900;         // 0 for none; 24 days at most
   uint32_t max_message = 0;           // the broker's limit on a whole MQTT packet, in bytes; 0 if that is not known

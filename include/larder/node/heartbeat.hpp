@@ -23,9 +23,18 @@ class Heartbeat {
  public:
   // What is kept through deep sleep.
   struct Memory {
-    Timer timer;
+    Timer period;   // since the last heartbeat
+    Timer silence;  // since that, or since readings were last receipted
     uint32_t refused;
     uint32_t lost;
+    uint32_t counted;  // both of those, as the last heartbeat had them
+    bool was_calm;     // it had nothing else to report
+  };
+
+  // How the node is doing just now.
+  struct State {
+    bool is_calm;        // it has no backlog, no lane is stuck, and its clocks agree
+    bool is_delivering;  // readings are about to go, or on their way, and will show that it is alive
   };
 
   // Leaves out the losses that the next begin() will find on flash again.
@@ -54,13 +63,28 @@ class Heartbeat {
     return sum;
   }
 
-  // How long until the next is due. The first refusal since power came on does not wait for it.
-  uint32_t wait_ms(const Config& config, Lanes lanes, uint32_t now_ms) const {
+  // How long until the next is due. While readings get through and there is nothing to report, that is a day.
+  // The first refusal since power came on does not wait at all.
+  uint32_t wait_ms(const Config& config, Lanes lanes, State state, uint32_t now_ms) const {
     if (config.heartbeat_s == 0) return never_ms;
-    return earlier_.refused + announced_refused_ == 0 && has_news(lanes) ? 0 : earlier_.timer.remaining_ms(now_ms);
+    if (earlier_.refused + announced_refused_ == 0 && has_news(lanes)) return 0;
+    const Memory now = remember(lanes);
+    const bool is_as_reported = state.is_calm && now.was_calm && now.refused + now.lost == now.counted;
+    if (!is_as_reported || now.period.elapsed_ms(now_ms) >= day_ms) return now.period.remaining_ms(now_ms);
+    return state.is_delivering ? never_ms : now.silence.remaining_ms(now_ms);
   }
 
-  void start_waiting(const Config& config, uint32_t now_ms) { earlier_.timer.start(now_ms, config.heartbeat_s * 1000); }
+  // A sixteenth longer, so that readings with the heartbeat's own period always come first.
+  void on_readings_receipted(const Config& config, uint32_t now_ms) {
+    earlier_.silence.start(now_ms, smaller<uint32_t>(config.heartbeat_s * 1062, 0x7FFFFFFF));
+  }
+
+  void start_waiting(const Config& config, Lanes lanes, State state, uint32_t now_ms) {
+    earlier_.period.start(now_ms, config.heartbeat_s * 1000);
+    earlier_.silence = earlier_.period;
+    earlier_.counted = remember(lanes).refused + remember(lanes).lost;
+    earlier_.was_calm = state.is_calm;
+  }
 
   // Whether readings have been refused that no heartbeat has counted.
   bool has_news(Lanes lanes) const { return remember(lanes).refused - earlier_.refused != announced_refused_; }
@@ -84,6 +108,8 @@ class Heartbeat {
   }
 
  private:
+  static constexpr uint32_t day_ms = 86400000;
+
   Memory earlier_ = Memory();  // the counts are those from before the last deep sleep
   uint32_t announced_refused_ = 0;
 };

@@ -15,11 +15,12 @@ class LanePacking final : public Packing {
 
   uint16_t shape_of(const Reading& reading, uint16_t& size) const override {
     if (reading.kind == bytes_kind) return 0;
-    ShapeHasher hasher(kind_of_text(reading));
-    ByteSink text = sink_for(hasher);
+    ByteSink counter(nullptr, 0);
+    ShapeWriter shape(counter, kind_of_text(reading));
+    ByteSink text = sink_for(shape);
     write_text(reading, text);
-    size = hasher.size();
-    return hasher.shape();
+    size = static_cast<uint16_t>(counter.size());
+    return static_cast<uint16_t>(shape.checksum() % 0x3FFF + 1);
   }
 
   uint32_t kind_of_text(const Reading& reading) const override {

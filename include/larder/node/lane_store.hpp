@@ -26,6 +26,7 @@ class LaneStore {
     timebase_ = &timebase;
     send_room_ = send_room;
     last_flush_ = Status::ok;
+    oldest_stamp_ = 0;
   }
 
   // The lane's own options, which say why readings are gone, were those of other firmware.
@@ -39,6 +40,9 @@ class LaneStore {
     timebase_->advance();
     return timebase_->clock().stamp();
   }
+
+  // No later than that of the first pending reading. 0 if that is from an earlier run.
+  Stamp oldest_stamp() const { return oldest_stamp_; }
 
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
@@ -57,9 +61,10 @@ class LaneStore {
         return Status::too_large;
       if (json_size > send_room_ / 2) chosen = nullptr;
     }
+    if (journal_.pending() == 0 && count != 0) oldest_stamp_ = readings[0].stamp;
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
-    while (status == Status::full && may_evict()) {
+    while (!is_lean && status == Status::full && may_evict()) {
       journal_.evict(options_.drop_oldest ? Drop::evicted : Drop::expired);
       status = journal_.append(readings, count, chosen);
     }
@@ -82,7 +87,7 @@ class LaneStore {
 
   // 0 if the reading has expired; otherwise, on a lane with a maximum age, how long until it will.
   uint32_t life_s(Stamp stamp) const {
-    if (options_.max_age_s == 0) return 1;
+    if (is_lean || options_.max_age_s == 0) return 1;
     const int64_t age_s = timebase_->clock().least_age_ms(stamp) / 1000;
     return age_s >= options_.max_age_s ? 0 : options_.max_age_s - static_cast<uint32_t>(age_s);
   }
@@ -146,6 +151,7 @@ class LaneStore {
   size_t max_values_size_ = 0;
   uint32_t delivered_at_flush_ = 0;
   uint32_t flushed_ms_ = 0;
+  Stamp oldest_stamp_ = 0;
   Journal journal_;
 };
 

@@ -25,7 +25,7 @@ class NodeBase : public Inbox {
   Status begin(const Config& config) {
     Status status = open(config);
     if (status == Status::foreign && config.format_foreign) status = erase_and_open();
-    if (status && formatter().has_begun()) status = finish_format();
+    if (!detail::is_lean && status && formatter().has_begun()) status = finish_format();
     if (!status) return status;
     start();
     parts_.timebase.clock().save();
@@ -37,6 +37,7 @@ class NodeBase : public Inbox {
     return started_ ? Status::ok : Status::flash_error;
   }
 
+#ifndef LARDER_LEAN
   // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
   // meanwhile, either nothing is destroyed or the next begin() finishes the work.
   // Returns ok, bad_name, bad_config, bad_geometry or flash_error.
@@ -51,6 +52,7 @@ class NodeBase : public Inbox {
 
   // The same, with the settings that begin() was last given.
   Status format() { return format(settings()); }
+#endif
 
   // Call often. It runs the adapter once and sends one batch at most. It never waits for an answer, but it does wait
   // for the flash, which may include an erase, and for a client that blocks.
@@ -73,9 +75,8 @@ class NodeBase : public Inbox {
     const uint32_t now_ms = parts_.timebase.now_ms();
     const uint32_t quiet = is_serving() || parts_.dropped.is_erasing() ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
-    const uint32_t heartbeat_ms =
-        parts_.sender.may_announce() ? parts_.heartbeat.wait_ms(settings(), lanes(), now_ms) : quiet;
-    return smaller(smaller(quiet, parts_.sender.quiet_ms()), heartbeat_ms);
+    const uint32_t announce_ms = smaller(heartbeat_wait_ms(), owes_greeting_ ? greeting_.remaining_ms(now_ms) : quiet);
+    return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.sender.may_announce() ? announce_ms : quiet);
   }
 
   // For a client with one callback: pass every message here, and go on to your own code if this returns false.
@@ -84,8 +85,8 @@ class NodeBase : public Inbox {
     if (level == nullptr) return false;
     parts_.timebase.advance();
     detail::Reply reply;
-    if (reply.read(payload, size)) {
-      if (strcmp(level, "receipt") == 0) parts_.sender.on_receipt(reply);
+    if (settings().encoder.replies.read(payload, size, reply)) {
+      if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) put_off_heartbeat();
       if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
     }
     parts_.partitions.for_each_extension(
@@ -97,7 +98,7 @@ class NodeBase : public Inbox {
   void on_puback(uint32_t tag) override {
     if (!is_running()) return;
     parts_.timebase.advance();
-    parts_.sender.on_puback(tag);
+    if (parts_.sender.on_puback(tag)) put_off_heartbeat();
   }
 
   // The time from the application's own source, such as SNTP or GPS. False if it is absurd, and so ignored.
@@ -150,11 +151,12 @@ class NodeBase : public Inbox {
     save(0);
     if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);
     if (is_connected()) {
-      if (settings().heartbeat_s != 0 && parts_.heartbeat.has_news(lanes())) send_heartbeat();
+      if (!detail::is_lean && settings().heartbeat_s != 0 && parts_.heartbeat.has_news(lanes())) send_heartbeat();
       detail::announce_sleep(parts_.uplink, wake_in_s);
     }
     parts_.connection.close(parts_.uplink);
     parts_.sender.close();
+    has_slept_ = true;
     parts_.timebase.clock().expect_sleep(wake_in_s);
   }
 
@@ -187,6 +189,7 @@ class NodeBase : public Inbox {
   // What Larder's JSON puts around one reading, at the most.
   static constexpr size_t envelope_size = 184;
   static constexpr uint32_t longest_quiet_ms = 3600000;
+  static constexpr uint32_t short_wake_ms = 60000;
 
   const Config& settings() const { return parts_.uplink.config(); }
   detail::Lanes lanes() const { return parts_.sender.lanes(); }
@@ -217,6 +220,8 @@ class NodeBase : public Inbox {
     if (!is_valid_name(settings().device) || !is_valid_prefix(settings().prefix)) return Status::bad_name;
     for (const detail::LaneParts& lane : lanes()) {
       if (!is_valid_name(lane.store.options().name)) return Status::bad_name;
+      const LaneOptions& options = lane.store.options();
+      if (detail::is_lean && (options.drop_oldest || options.max_age_s != 0)) return Status::bad_config;
       if (payload_room(lane) < min_payload_room || max_values_size(lane) < 16) return Status::bad_config;
     }
     if (!parts_.partitions.are_distinct()) return Status::bad_config;
@@ -235,7 +240,7 @@ class NodeBase : public Inbox {
 
   Status mount(bool had_no_cut) {
     const Status status = parts_.partitions.open(parts_.timebase, had_no_cut, settings().feed_watchdog);
-    parts_.dropped.start(parts_.partitions.leader());
+    if (!detail::is_lean) parts_.dropped.start(parts_.partitions.leader());
     return status;
   }
 
@@ -260,7 +265,7 @@ class NodeBase : public Inbox {
   // Takes up the next lane that only earlier firmware had, if there is one.
   void open_dropped_lane() {
     detail::LaneParts& lane = parts_.dropped.lane();
-    if (!parts_.dropped.open_next(parts_.partitions.leader())) return;
+    if (detail::is_lean || !parts_.dropped.open_next(parts_.partitions.leader())) return;
     parts_.sender.add(lane);
     start_lane(lane);
     lane.start(lane.store.journal().delivered());
@@ -269,7 +274,8 @@ class NodeBase : public Inbox {
   // A step of that, once it has nothing left to send.
   void retire_dropped_lane() {
     const detail::LaneParts& lane = parts_.dropped.lane();
-    if (!parts_.dropped.is_open() || lane.outstanding() != 0 || parts_.sender.has_in_flight(lane)) return;
+    if (detail::is_lean || !parts_.dropped.is_open() || lane.outstanding() != 0 || parts_.sender.has_in_flight(lane))
+      return;
     if (!parts_.dropped.retire_step()) return;
     open_dropped_lane();
     if (!parts_.dropped.is_open()) parts_.dropped.forget_earlier(parts_.partitions.leader());
@@ -288,6 +294,7 @@ class NodeBase : public Inbox {
     parts_.connection = detail::Connection();
     parts_.sender.start();
     if (!settings().tick_ran_on) parts_.sender.check_in();
+    has_slept_ = settings().tick_ran_on;
     started_ = true;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_start(); });
   }
@@ -301,23 +308,39 @@ class NodeBase : public Inbox {
       parts_.sender.check_in();
     } else {
       parts_.sender.on_connected();
+      // A short wake says only that it sleeps again.
+      greeting_.start(parts_.timebase.now_ms(), has_slept_ ? short_wake_ms : 0);
       owes_greeting_ = true;
+      has_slept_ = false;
     }
   }
 
   void send_heartbeat() { parts_.heartbeat.send(parts_.uplink, lanes(), clock()); }
 
+  void put_off_heartbeat() { parts_.heartbeat.on_readings_receipted(settings(), parts_.timebase.now_ms()); }
+
+  detail::Heartbeat::State heartbeat_state() const {
+    const uint32_t count = parts_.sender.outstanding();
+    return {count <= settings().pace.max_batch && lanes().first_stuck() == nullptr && !clock().do_sources_disagree(),
+            count != 0 && !parts_.sender.is_unanswered()};
+  }
+
+  [[gnu::noinline]] uint32_t heartbeat_wait_ms() const {
+    if (detail::is_lean) return detail::never_ms;
+    return parts_.heartbeat.wait_ms(settings(), lanes(), heartbeat_state(), parts_.timebase.now_ms());
+  }
+
   [[gnu::noinline]] void announce() {
     detail::Sender& sender = parts_.sender;
     const uint32_t now_ms = parts_.timebase.now_ms();
     if (!sender.may_announce()) return;
-    if (owes_greeting_) {
+    if (owes_greeting_ && greeting_.is_due(now_ms)) {
       owes_greeting_ = false;
       detail::announce_online(parts_.uplink);
       sender.on_published();
     }
-    if (parts_.heartbeat.wait_ms(settings(), lanes(), now_ms) != 0 || !sender.may_publish()) return;
-    parts_.heartbeat.start_waiting(settings(), now_ms);
+    if (detail::is_lean || heartbeat_wait_ms() != 0 || !sender.may_publish()) return;
+    parts_.heartbeat.start_waiting(settings(), lanes(), heartbeat_state(), now_ms);
     send_heartbeat();
     sender.on_published();
     sender.check_in();
@@ -341,6 +364,8 @@ class NodeBase : public Inbox {
 
   bool started_ = false;
   bool owes_greeting_ = false;  // this connection has yet to be told that the node is online
+  bool has_slept_ = false;      // since the last connection
+  Timer greeting_;
   detail::NodeParts parts_;
 };
 

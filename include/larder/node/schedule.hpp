@@ -40,7 +40,13 @@ class Schedule {
   }
 
   uint32_t timeout_ms() const { return learnt_.pacer.timeout_ms(); }
-  uint32_t batch_size() const { return learnt_.pacer.batch_size(); }
+  uint32_t round_trip_ms() const { return learnt_.pacer.round_trip_ms(); }
+
+  // The pace counts readings of the size that they have in JSON. One is always one, so that a reading can fail alone.
+  uint32_t batch_size() const {
+    const uint32_t paced = learnt_.pacer.batch_size();
+    return paced == 1 ? 1 : smaller<uint32_t>(paced * uplink_.config().encoder.density, 255);
+  }
 
   // The limit on a message, whether stated or learnt; 0 for none.
   uint32_t max_message() const { return lower_limit(uplink_.limits().max_message, learnt_.limits.size().bytes()); }
@@ -59,13 +65,16 @@ class Schedule {
     const uint32_t window = lower_limit(pacer.window(), most_unanswered > 1 ? most_unanswered - 1 : most_unanswered);
     const bool is_spaced = spacing_ms() == 0;
     return Allowance{is_spaced && pacer.may_send(Traffic::live, now_ms()),
-                     is_spaced && pacer.may_send(Traffic::backlog, now_ms()),
+                     is_spaced && (is_backlog_first_ || pacer.may_send(Traffic::backlog, now_ms())),
                      is_spaced || urgent_.is_due(now_ms()),
                      trial_.is_due(now_ms()),
                      static_cast<uint8_t>(batch_size()),
                      static_cast<uint8_t>(window),
-                     learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row};
+                     is_backlog_first_ || (learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row)};
   }
+
+  // For the next batch only.
+  void let_backlog_go_first() { is_backlog_first_ = true; }
 
   uint32_t elapsed_ms(size_t slot) const { return now_ms() - sent_[slot].at_ms; }
   bool has_timed_out(size_t slot) const { return elapsed_ms(slot) >= timeout_ms(); }
@@ -110,6 +119,7 @@ class Schedule {
   void on_batch(size_t slot, Traffic traffic, size_t size, bool was_cut) {
     if (traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
     if (traffic == Traffic::backlog || ++new_in_a_row_ > most_new_in_a_row) new_in_a_row_ = 0;
+    is_backlog_first_ = false;
     on_message();
     sent_[slot] = Sent{now_ms(), Departure{static_cast<uint32_t>(size), last_gap_ms_, was_cut}};
   }
@@ -189,14 +199,14 @@ class Schedule {
   }
 
   // A batch that was sent after the failed one has been answered. If that has had no receipt, it was dropped.
-  void judge_failure(uint32_t round_trip_ms) {
+  void judge_failure(uint32_t sample_ms) {
     const Send send = failure_.send;
     const bool was_expected = was_failure_expected();
     failure_.send.lane = nullptr;
     if (send.purpose != Purpose::control && send.lane->ledger().is_done(send.range)) return;
     const bool for_its_size =
         was_expected || learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe);
-    learnt_.pacer.on_dropped(pace(), now_ms(), round_trip_ms, for_its_size);
+    learnt_.pacer.on_dropped(pace(), now_ms(), sample_ms, for_its_size);
   }
 
   const Uplink& uplink_;
@@ -209,7 +219,8 @@ class Schedule {
   uint32_t connected_ms_ = 0;
   uint8_t messages_ = 0;         // sent on this connection, up to 2
   bool has_had_answer_ = false;  // on this connection
-  uint8_t new_in_a_row_ = 0;     // batches that were not of a backlog
+  bool is_backlog_first_ = false;
+  uint8_t new_in_a_row_ = 0;  // batches that were not of a backlog
   Failure failure_ = Failure();
   Sent sent_[max_flights] = {};
 };

@@ -17,6 +17,8 @@ class Sender {
   struct Memory {
     Schedule::Memory schedule;
     TimeRequests time;
+    ArrivalClaim claim;
+    KnownShapes shapes;
     Obstacle obstacle;     // of the first lane that has one
     uint32_t unsaved_seq;  // delivered, in the first lane that had no room to record that
     uint32_t unsaved_stream;
@@ -48,7 +50,7 @@ class Sender {
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(outstanding() != 0), time_, Obstacle(), 0, 0, 0};
+    Memory memory = {schedule_.remember(outstanding() != 0), time_, claim_, shapes_, Obstacle(), 0, 0, 0};
     for (const LaneParts& lane : lanes()) {
       memory.obstacle = lane.obstacle();
       if (memory.obstacle.is_present()) break;
@@ -66,6 +68,8 @@ class Sender {
   void recall(const Memory& memory) {
     schedule_.recall(memory.schedule);
     time_ = memory.time;
+    claim_ = memory.claim;
+    shapes_ = memory.shapes;
     uint8_t index = 0;
     for (LaneParts& lane : lanes()) {
       Journal& journal = lane.store.journal();
@@ -74,6 +78,7 @@ class Sender {
         start_lane(lane);
       }
       if (index++ == memory.obstacle_lane) lane.recall(memory.obstacle);
+      if (lane.obstacle().opens_wake()) schedule_.let_backlog_go_first();
     }
   }
 
@@ -128,23 +133,26 @@ class Sender {
   void on_time_answer(const Reply& reply) {
     if (!time_.is_answered_by(id_in(reply), now_ms())) return;
     time_.cancel();
-    time_.learn(reply.now(), time_.elapsed_ms(now_ms()), timebase_.clock());
+    claim_.on_time_answer(reply);
+    time_.learn(reply.now, time_.elapsed_ms(now_ms()), timebase_.clock());
     delivery_.on_other_request_answered();
   }
 
-  void on_receipt(const Reply& reply) {
+  // True if it answers a batch of readings in time.
+  bool on_receipt(const Reply& reply) {
+    if (reply.lacks_shape) send_again_with_shapes(id_in(reply));
     for (LaneParts& lane : lanes()) {
-      if (reply.has_range() && lane.store.journal().stream() == reply.stream()) {
-        take_receipt(lane, Receipt{reply.range(), id_in(reply), reply.through()}, reply);
-      }
+      if (reply.has_range() && lane.store.journal().stream() == reply.stream)
+        return take_receipt(lane, Receipt{reply.range, id_in(reply), reply.through}, reply);
     }
+    return false;
   }
 
-  void on_puback(uint32_t tag) {
+  bool on_puback(uint32_t tag) {
     const size_t slot = frees_on_puback() && tag != 0 ? flights().find(tag) : no_slot;
-    if (slot == no_slot) return;
+    if (slot == no_slot) return false;
     const Send& send = flights()[slot].send;
-    take_receipt(LaneParts::of(*send.lane), Receipt{send.range, tag, no_through}, Reply());
+    return take_receipt(LaneParts::of(*send.lane), Receipt{send.range, tag, no_through}, Reply());
   }
 
   // What to do.
@@ -160,6 +168,7 @@ class Sender {
   void release() {
     corrector().take_back();
     for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
+    if (outstanding() == 0) claim_.on_all_delivered();
   }
 
   // While connected. Publishes one message at most.
@@ -172,7 +181,7 @@ class Sender {
       lane.store.prepare_to_send();
       lane.on_appended(lane.store.sendable_head());
     }
-    const bool waits_for_time = needs_time() && !time_.has_given_up();
+    const bool waits_for_time = needs_time() && !time_.has_given_up() && !may_go_ahead_of_time();
     Allowance allowed = schedule_.allowance();
     if (waits_for_time) {
       allowed.live = allowed.backlog = false;
@@ -187,7 +196,7 @@ class Sender {
       if (send.purpose == Purpose::trial) LaneParts::of(*send.lane).find_control();
       publish_batch(send);
       has_more_ = true;
-    } else if (waits_for_time && may_publish() && !time_.is_waiting()) {
+    } else if (waits_for_time && may_publish() && !time_.is_waiting() && !has_claim_in_flight()) {
       ask_for_time();
     }
   }
@@ -237,6 +246,13 @@ class Sender {
   bool has_made_headway() const { return backlog_batches_ >= 3; }
 
  private:
+  // What a flight's batch held, beyond what delivery knows.
+  struct Cargo {
+    uint32_t lost;  // seqs
+    uint16_t way_ms;
+    bool has_claim;
+  };
+
   // The time-out is measured by the quickest database, and says little of the other.
   static constexpr uint32_t least_second_wait_ms = 15000;
 
@@ -250,10 +266,12 @@ class Sender {
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
-  // A token is this run's nonce and a transmission's id, so an answer from before a reboot is never taken for fresh.
-  uint64_t token_of(uint32_t id) const { return uint64_t{nonce_} << 32 | id; }
+  // A token is a transmission's id, hidden in this run's nonce. So an answer from before a reboot is not taken for
+  // fresh.
+  uint32_t token_of(uint32_t id) const { return nonce_ + id; }
   uint32_t id_in(const Reply& reply) const {
-    return reply.token() >> 32 == nonce_ ? static_cast<uint32_t>(reply.token()) : 0;
+    const uint32_t id = static_cast<uint32_t>(reply.token) - nonce_;
+    return reply.token >> 32 == 0 && id <= delivery_.last_id() ? id : 0;
   }
 
   bool needs_time() const {
@@ -266,11 +284,35 @@ class Sender {
     return clock.needs_sync_for(newest) && (uplink_.speaks_larder() || !clock.latest().shares_epoch(newest));
   }
 
+  // All that has to go is so new that its receipt can confirm its time.
+  bool may_go_ahead_of_time() const {
+    for (const LaneParts& lane : lanes()) {
+      if (lane.outstanding() != 0 && !claim_.is_possible(timebase_.clock(), lane.store.oldest_stamp())) return false;
+    }
+    return !wants_time_ && !frees_on_puback();
+  }
+
+  bool has_claim_in_flight() const {
+    for (size_t slot = 0; slot < max_flights; ++slot) {
+      if (flights().is_open(slot) && cargo_[slot].has_claim) return true;
+    }
+    return false;
+  }
+
+  void send_again_with_shapes(uint32_t id) {
+    const size_t slot = id == 0 ? no_slot : flights().find(id);
+    // With two databases, the one that asks may be the slower.
+    if (id != 0) shapes_.on_asked();
+    if (slot != no_slot) delivery_.on_refused(slot);
+    has_more_ = true;
+  }
+
   void ask_for_time() {
     const uint32_t id = delivery_.new_id();
     time_.on_sent(id, now_ms(), schedule_.timeout_ms());
-    JsonWriter json = uplink_.compose("up/time");
-    uplink_.publish(write_id(json, "{\"token\":\"", token_of(id)).put('}'));
+    ByteSink request = uplink_.compose("up/time");
+    uplink_.config().encoder.replies.ask_for_time(request, token_of(id));
+    uplink_.publish(request);
     schedule_.on_message();
   }
 
@@ -278,13 +320,14 @@ class Sender {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = delivery_.new_id();
     const bool lacks_time = needs_time() && !frees_on_puback();
+    const bool is_ahead = lacks_time && may_go_ahead_of_time();
     BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options().name),
                        lane.store.journal().stream(), token_of(id), send.range.first,
-                       larger(lane.head(), send.range.last));
+                       larger(lane.head(), send.range.last), shapes_);
     const size_t overhead = uplink_.packet_overhead(writer.sink());
     if (const uint32_t limit = schedule_.max_message())
       writer.limit_to(static_cast<size_t>(limit - smaller<uint32_t>(limit, static_cast<uint32_t>(overhead))));
-    BatchBuilder builder(lane.store, timebase_.clock(), writer, schedule_.batch_size());
+    BatchBuilder builder(lane.store, timebase_.clock(), claim_, writer, schedule_.batch_size());
     // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
     if (lacks_time && detail::is_unanswered(lane.state())) builder.withhold_guesses();
     if (send.purpose == Purpose::control) builder.send_expired();
@@ -294,14 +337,18 @@ class Sender {
       builder.add_up_to(send.range.last);
     }
     if (send.purpose == Purpose::control && writer.records() == 0) return lane.on_control_gone();
-    writer.close();
+    timebase_.advance();
+    const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
+    const bool has_claim =
+        writer.close(is_ahead && builder.may_claim() ? timebase_.clock().time().unix_ms + way_ms : 0);
+    if (has_claim) claim_.on_sent(lane.store.oldest_stamp(), timebase_.clock().now());
 
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
     send.range = writer.range();
-    const size_t slot = delivery_.on_sent(send, id, lacks_time ? Frees::if_in_time : Frees::always, writer.lost() == 0);
-    lost_[slot] = writer.lost();
-    timebase_.advance();
+    const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
+    const size_t slot = delivery_.on_sent(send, id, frees, writer.lost() == 0);
+    cargo_[slot] = Cargo{writer.lost(), way_ms, has_claim};
     schedule_.on_batch(slot, send.traffic, overhead + writer.sink().size(), writer.was_cut());
     if (!is_built || schedule_.size_of(slot) == Size::over_stated_limit) return fail(slot, false);
     if (uplink_.publish_batch(writer.sink(), builder.expiry_s(), frees_on_puback() ? id : 0)) return;
@@ -310,26 +357,35 @@ class Sender {
     schedule_.on_refused(flights().count(Traffic::backlog));
   }
 
-  void take_receipt(LaneParts& lane, const Receipt& receipt, const Reply& reply) {
+  // True if it answers a batch of readings in time.
+  bool take_receipt(LaneParts& lane, const Receipt& receipt, const Reply& reply) {
     fail_what_timed_out();
     if (receipt.id == second_receipt_id_) second_receipt_id_ = 0;
-    // Only a receipt that comes in time is believed about the time.
     const size_t slot = delivery_.slot_answered_by(lane, receipt);
-    if (slot != no_slot) {
-      const Flight& flight = flights()[slot];
-      time_.learn(reply.now(), schedule_.elapsed_ms(slot), timebase_.clock());
-      schedule_.on_answer(slot, flight);
-      if (flight.frees == Frees::always || (flight.frees == Frees::if_in_time && needs_time()))
-        lane.lost += lost_[slot];
-      if (flight.send.traffic == Traffic::backlog && !receipt.range.is_empty() && !has_made_headway())
-        ++backlog_batches_;
-      // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
-      second_receipt_id_ = reply.tells_of_others() ? receipt.id : 0;
-      second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
+    const bool has_better_times = slot != no_slot && take_answer(slot, reply);
+    if (slot != no_slot && flights()[slot].is_freed(has_better_times)) lane.lost += cargo_[slot].lost;
+    if (delivery_.on_receipt(lane, receipt, has_better_times)) {
+      lane.is_refill_new = true;
+      delivery_.check_in();  // what the database lacks of one lane, it may lack of the others
     }
-    if (delivery_.on_receipt(lane, receipt, !needs_time())) lane.is_refill_new = true;
     // Taking readings back has to search the flash, which this may not do inside the client's callback.
     if (!corrector().has_work()) release();
+    return slot != no_slot && !receipt.range.is_empty();
+  }
+
+  // What only a receipt that comes in time is believed about. True if its batch would now have better times.
+  bool take_answer(size_t slot, const Reply& reply) {
+    const Flight& flight = flights()[slot];
+    const uint32_t round_trip_ms = schedule_.elapsed_ms(slot);
+    time_.learn(reply.now, round_trip_ms, timebase_.clock());
+    schedule_.on_answer(slot, flight);
+    if (!flight.send.range.is_empty()) shapes_.on_receipt();
+    if (flight.send.traffic == Traffic::backlog && !flight.send.range.is_empty() && !has_made_headway())
+      ++backlog_batches_;
+    // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
+    second_receipt_id_ = reply.tells_of_others ? flight.id : 0;
+    second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
+    return cargo_[slot].has_claim ? !claim_.on_receipt(reply, round_trip_ms, cargo_[slot].way_ms) : !needs_time();
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {
@@ -369,7 +425,9 @@ class Sender {
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
   TimeRequests time_;
-  uint32_t lost_[max_flights] = {};  // the seqs that each flight declares lost
+  ArrivalClaim claim_;
+  KnownShapes shapes_;
+  Cargo cargo_[max_flights] = {};
   Delivery delivery_;
   Schedule schedule_;
 };

@@ -87,7 +87,7 @@ class Uplink {
   AdapterPort adapter_;
   char* buffer_;
   size_t capacity_;
-  Config config_;
+  Config config_{"", Encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 1)};
   char device_[max_name_size + 1] = {};
 };
 

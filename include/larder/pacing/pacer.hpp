@@ -16,6 +16,7 @@ class Pacer {
   uint32_t batch_size() const { return detail::larger<uint32_t>(batch_, 1); }
   uint32_t window() const { return window_; }  // backlog batches in flight
   uint32_t timeout_ms() const { return timeout_ms_; }
+  uint32_t round_trip_ms() const { return smoothed_ms_; }  // 0 until one has been measured
   uint32_t overdue_ms() const { return smoothed_ms_ == 0 ? timeout_ms_ : 2 * smoothed_ms_ + 4 * deviation_ms_; }
   bool may_send(Traffic traffic, uint32_t now_ms) const { return wait_ms(traffic, now_ms) == 0; }
   uint32_t wait_ms(Traffic traffic, uint32_t now_ms) const {
@@ -29,8 +30,8 @@ class Pacer {
   }
 
   // A batch of readings was receipted in time.
-  void on_receipt(const Pace& pace, Traffic traffic, uint32_t now_ms, uint32_t round_trip_ms, uint32_t random) {
-    measure(pace, round_trip_ms);
+  void on_receipt(const Pace& pace, Traffic traffic, uint32_t now_ms, uint32_t sample_ms, uint32_t random) {
+    measure(pace, sample_ms);
     const bool steady = streak_ + 1 >= streak_to_grow;
     if (steady) {
       batch_ = static_cast<uint8_t>(detail::smaller<uint32_t>(batch_size() + pace.batch_step, pace.max_batch));
@@ -44,6 +45,7 @@ class Pacer {
 
   // A batch of readings timed out, was refused, or went down with the connection.
   void shrink(const Pace& pace) {
+    has_failed_ = true;
     batch_before_shrink_ = batch_;
     window_ = static_cast<uint8_t>((window_ + 1) / 2);
     batch_ = batch_ > pace.fallback_batch ? pace.fallback_batch : static_cast<uint8_t>(batch_ / 2);
@@ -54,10 +56,10 @@ class Pacer {
   void back_off(const Pace& pace) { timeout_ms_ = detail::smaller(2 * timeout_ms_, pace.max_timeout_ms); }
 
   // The last time-out turns out to have been a message that the broker dropped, so the link is not slow. If the broker
-  // counts messages, smaller batches would not help either. `round_trip_ms` is that of the answer that showed it.
-  void on_dropped(const Pace& pace, uint32_t now_ms, uint32_t round_trip_ms, bool for_its_size) {
+  // counts messages, smaller batches would not help either. `sample_ms` is the round trip of the answer that showed it.
+  void on_dropped(const Pace& pace, uint32_t now_ms, uint32_t sample_ms, bool for_its_size) {
     const uint32_t usual_ms = smoothed_ms_ == 0 ? pace.first_timeout_ms : measured_timeout_ms(pace);
-    timeout_ms_ = detail::smaller(detail::larger(usual_ms, 2 * round_trip_ms), pace.max_timeout_ms);
+    timeout_ms_ = detail::smaller(detail::larger(usual_ms, 2 * sample_ms), pace.max_timeout_ms);
     if (!for_its_size) batch_ = detail::larger(batch_, batch_before_shrink_);
     for (Timer& timer : gaps_) timer.start(now_ms, detail::larger(timer.remaining_ms(now_ms), pace.steady_gap_ms));
   }
@@ -66,6 +68,7 @@ class Pacer {
   void limit_window(uint32_t batches) {
     window_ = static_cast<uint8_t>(detail::larger<uint32_t>(detail::smaller(window(), batches), 1));
     window_credit_ = 0;
+    has_failed_ = true;
   }
 
   void pause(const Pace& pace, uint32_t now_ms, uint32_t random) {
@@ -83,9 +86,9 @@ class Pacer {
 
   Timer& gap(Traffic traffic) { return gaps_[traffic == Traffic::backlog ? 1 : 0]; }
 
-  // By one batch for each window's worth of receipts.
+  // As in TCP: by one batch for each receipt until something has failed, and then for each window's worth of them.
   void widen(const Pace& pace) {
-    if (window_ >= pace.max_window || ++window_credit_ < window_) return;
+    if (window_ >= pace.max_window || (has_failed_ && ++window_credit_ < window_)) return;
     ++window_;
     window_credit_ = 0;
   }
@@ -116,6 +119,7 @@ class Pacer {
   uint8_t streak_ = 0;
   uint8_t window_ = 1;
   uint8_t window_credit_ = 0;
+  bool has_failed_ = false;
 };
 
 }  // namespace larder

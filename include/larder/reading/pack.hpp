@@ -7,29 +7,35 @@
 namespace larder {
 namespace detail {
 
-// A checksum of a text's shape, from 1 to 16,383.
-class ShapeHasher {
+// Writes a text's shape, which is the text with a 0 for each value.
+class ShapeWriter {
  public:
-  explicit ShapeHasher(uint32_t seed) : crc_(seed) {}
+  explicit ShapeWriter(ByteSink& shape, uint32_t seed = 0) : shape_(shape), crc_(seed) {}
 
   void put(char character) {
-    if (splitter_.is_value(character)) return;
+    const bool was_in_value = is_in_value_;
+    is_in_value_ = splitter_.is_value(character);
+    if (is_in_value_ && was_in_value) return;
+    if (is_in_value_) character = '0';
+    shape_.put(character);
     crc_ = crc32(crc_, &character, 1);
-    ++size_;
   }
 
-  uint16_t shape() const { return static_cast<uint16_t>(crc_ % 0x3FFF + 1); }
-  uint16_t size() const { return size_; }
+  uint32_t checksum() const { return crc_; }
 
  private:
+  ByteSink& shape_;
   Splitter splitter_;
-  uint16_t size_ = 0;
+  bool is_in_value_ = false;
   uint32_t crc_;
 };
 
 class Packer {
  public:
-  Packer(ByteSource& base, ByteSink& packed) : base_(base), bits_(packed) { value_.size = 0; }
+  // With an empty base, the text is packed against its own shape.
+  Packer(ByteSource& base, ByteSink& packed) : base_(base), bits_(packed), has_base_(!base_.is_at_end()) {
+    value_.size = 0;
+  }
 
   // No character is zero, as in any JSON.
   void put(char character) {
@@ -67,6 +73,7 @@ class Packer {
   [[gnu::noinline]] void put_value(bool goes_on) {
     Token base;
     base_.take_value(base);
+    if (!has_base_) base.set_zero(decimals_);
     uint8_t shared = 0;
     while (shared < smaller(base.size, value_.size) && base.text[shared] == value_.text[shared]) ++shared;
     Number number = Number();
@@ -91,6 +98,7 @@ class Packer {
       bits_.put(short_form, 2);
       if (short_form == 3) bits_.put(number.decimals, 5);
     }
+    if (number.decimals != Number::word) decimals_ = number.decimals;
     uint8_t width = 0;
     while (width < 64 && difference >> width != 0) ++width;
     bits_.put(smaller(width, code_long), 4);
@@ -102,6 +110,8 @@ class Packer {
   BitWriter bits_;
   Splitter splitter_;
   Token value_;
+  bool has_base_;
+  uint8_t decimals_ = 0;  // of the last number
   bool is_long_ = false;  // the value has outgrown its token, which has been written
   bool is_same_shape_ = true;
 };

@@ -73,6 +73,10 @@ struct Token {
 
   bool is_full() const { return size == capacity; }
 
+  void set_zero(uint8_t decimals) {
+    size = static_cast<uint8_t>(JsonWriter(text, sizeof text).number(0, decimals).size());
+  }
+
   // False for a string, and for a number that has an exponent, too many digits, or a sign on a zero.
   bool to_number(Number& number) const {
     number = Number{0, 0};

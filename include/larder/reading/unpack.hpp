@@ -23,7 +23,8 @@ constexpr uint8_t code_long = 13;
 constexpr uint8_t code_decimals = 14;
 constexpr uint8_t code_text = 15;
 
-inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json) {
+// If the value is a number, `last_decimals` becomes its decimals.
+inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json, uint8_t& last_decimals) {
   uint8_t code = bits.get_small(4);
   if (code == 0 || code == code_text) {
     json.raw(base.text, code == 0 ? base.size : smaller(bits.get_small(6), base.size));
@@ -42,6 +43,7 @@ inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json) {
                                  31;
     code = bits.get_small(4);
   }
+  if (decimals != Number::word) last_decimals = decimals;
   const uint8_t width =
       code < code_long ? code : smaller<uint8_t>(static_cast<uint8_t>(code_long + bits.get_small(6)), 64);
   const uint64_t difference = width == 0 ? 0 : uint64_t{1} << (width - 1) | bits.get(static_cast<uint8_t>(width - 1));
@@ -49,14 +51,17 @@ inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json) {
       json);
 }
 
+// A base that `is_shape` has no values of its own. Each then counts as a zero with the decimals of the number before.
 // False if `packed` ends too soon.
-[[gnu::noinline]] inline bool unpack(ByteSource& base, ByteSource& packed, JsonWriter& json) {
+[[gnu::noinline]] inline bool unpack(ByteSource& base, ByteSource& packed, JsonWriter& json, bool is_shape = false) {
+  uint8_t decimals = 0;
   BitReader bits(packed);
   Token token;
   for (TokenReader reader(base); !reader.is_at_end();) {
     if (reader.is_at_value()) {
       reader.take_value(token);
-      unpack_value(token, bits, json);
+      if (is_shape) token.set_zero(decimals);
+      unpack_value(token, bits, json, decimals);
     } else {
       json.put(static_cast<char>(reader.take_shape()));
     }

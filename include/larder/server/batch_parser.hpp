@@ -25,8 +25,8 @@ class BatchParser {
   explicit BatchParser(UnixMs now) : now_(now) {}
 
   Batch parse(const Topic& topic, std::string_view message) && {
-    const auto [v, stream, first, last, head, token, records, lost] =
-        envelope_fields(message, "v", "stream", "first", "last", "head", "token", "records", "lost");
+    const auto [v, stream, first, last, head, token, records, lost, arrives] =
+        envelope_fields(message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives");
     if (v != "1") throw Malformed("v must be 1");
     batch_.key = {std::string(topic.device), std::string(topic.lane), string_in(stream).value_or("")};
     if (!is_name(batch_.key.stream)) throw Malformed("stream must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
@@ -34,6 +34,7 @@ class BatchParser {
     if (batch_.range.last < batch_.range.first - 1) throw Malformed("last is before first");
     batch_.head = std::max(batch_.range.last, absent(head) ? 0 : seq_field("head", head, 0));
     batch_.token_json = token_json(token);
+    batch_.arrives = time_in(arrives);
 
     if (!absent(records) && !for_each_element(records, [this](std::string_view text) { add_record(text); })) {
       throw Malformed("records is not an array");

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "../clock/dating.hpp"
 #include "batch.hpp"
 #include "durations.hpp"
 #include "fleet.hpp"
@@ -32,6 +33,19 @@ inline std::size_t count_alike(const std::vector<std::int64_t>& sorted, std::int
 }
 
 namespace detail {
+
+// A batch that arrives when it said that it would has had its reckoning borne out by this receiver's clock. One that
+// may have waited at the broker shows nothing.
+inline void confirm_times(Batch& batch, UnixMs now, std::int64_t waited_ms) {
+  constexpr std::int64_t window_ms = arrival_window_ms;
+  batch.is_in_time =
+      batch.arrives && *batch.arrives >= now - window_ms && *batch.arrives <= now + window_ms && waited_ms <= window_ms;
+  if (!batch.is_in_time) return;
+  for (Reading& reading : batch.readings) {
+    if (reading.time_quality == TimeQuality::estimated && !reading.revises && !reading.device_ts)
+      reading.time_quality = TimeQuality::synced;
+  }
+}
 
 // The offset that one reading shows by itself, or 0. An estimate shows none, since a tick may drift.
 inline std::int64_t offset_shown_by(const Reading& reading) {

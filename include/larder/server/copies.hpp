@@ -10,6 +10,8 @@ namespace larder::server {
 
 // A resent reading is dated afresh from newer sync points, so its synced time may move, but not by this much.
 inline constexpr UnixMs max_synced_difference_ms = 60'000;
+// One that moves by more than this is taken.
+inline constexpr UnixMs least_synced_correction_ms = 2000;
 
 namespace detail {
 
@@ -46,6 +48,9 @@ inline bool in_conflict(const Reading& a, const Reading& b) {
 // A copy of equal quality corrects `ts` if it bears out the time that was set aside, as after a clock is mended.
 inline bool has_better_time(const Reading& duplicate, const Reading& stored) {
   if (duplicate.time_quality != stored.time_quality) return duplicate.time_quality > stored.time_quality;
+  // The stored time may be one that this receiver confirmed, and that the device then found wanting.
+  if (duplicate.time_quality == TimeQuality::synced && are_close(duplicate.ts, stored.ts))
+    return std::abs(duplicate.ts - stored.ts) > least_synced_correction_ms;
   return are_close(duplicate.ts, stored.device_ts) && !are_close(duplicate.ts, stored.ts) &&
          duplicate.time_quality != TimeQuality::received;
 }

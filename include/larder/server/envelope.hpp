@@ -18,11 +18,15 @@ class Malformed : public std::runtime_error {
 
 namespace detail {
 
-template <typename... Names>
-auto envelope_fields(std::string_view message, Names... names) {
+inline void require_within_size_limit(std::string_view message) {
   if (message.size() > max_message_bytes) {
     throw Malformed("it is over the limit of " + std::to_string(max_message_bytes) + " bytes");
   }
+}
+
+template <typename... Names>
+auto envelope_fields(std::string_view message, Names... names) {
+  require_within_size_limit(message);
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (message.substr(0, byte_order_mark.size()) == byte_order_mark) message.remove_prefix(byte_order_mark.size());
   const auto fields = fields_in(message, names...);

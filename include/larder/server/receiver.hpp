@@ -1,11 +1,12 @@
 // The receiver: messages and the time in, replies out. It has no client and no clock, and between calls remembers only
-// which notices it has given. So it runs the same under a broker, in a simulation, or beside other receivers on one
-// database.
+// what it can do without: the notices that it has given, and the shapes that it has been told. So it runs the same
+// under a broker, in a simulation, or beside other receivers on one database.
 #pragma once
 
 #include <map>
 #include <variant>
 
+#include "answers.hpp"
 #include "batch_parser.hpp"
 #include "clock_notices.hpp"
 #include "message.hpp"
@@ -20,6 +21,7 @@ struct Outcome {
   std::vector<Settled> settled;            // one for each batch committed; a lane's are in the order of arrival
   std::size_t batches_committed = 0;       // each has a receipt in `replies`
   std::size_t malformed = 0;               // messages
+  std::vector<std::size_t> lacking_shape;  // indexes of the batches whose devices were asked to send them again
   bool committed = false;                  // something was written, if only a sign of life
   std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
 };
@@ -42,7 +44,8 @@ class Receiver {
     NewsByDevice news;
     for (const Message& message : messages) {
       try {
-        read(message, now, news, outcome);
+        if (!read(message, now, news, outcome))
+          outcome.lacking_shape.push_back(static_cast<std::size_t>(&message - messages.data()));
       } catch (const Malformed& why) {
         ++outcome.malformed;
         outcome.notices.push_back("malformed message on " + detail::excerpt(message.topic) + ": " + why.what() + ": " +
@@ -66,26 +69,49 @@ class Receiver {
   // Devices are held in this order. Within one, the order of arrival tells which stream or state is the newer.
   using NewsByDevice = std::map<std::string, std::vector<News>>;
 
-  void read(const Message& message, UnixMs now, NewsByDevice& news, Outcome& outcome) const {
+  // False for a batch that names a shape which is not known.
+  bool read(const Message& message, UnixMs now, NewsByDevice& news, Outcome& outcome) {
     const Topic topic = topics_.parse(message.topic);
     const auto add = [&](auto body) {
       news[std::string(topic.device)].push_back({std::move(body), sent_since(message, now), message.retained});
     };
     // An empty payload clears a retained message. Only on the link topic does that mean anything.
     switch (topic.kind) {
-      case Topic::Kind::data:
-        return add(parse_batch(topic, message.payload, now));
+      case Topic::Kind::data: {
+        std::optional<Batch> batch = read_batch(topic, message.payload, now, outcome);
+        if (!batch) return false;
+        detail::confirm_times(*batch, now, message.waited_ms);
+        add(std::move(*batch));
+        break;
+      }
       case Topic::Kind::status:
-        return message.payload.empty() || message.retained ? void() : add(detail::parse_heartbeat(message.payload));
+        if (!message.payload.empty() && !message.retained) add(detail::parse_heartbeat(message.payload));
+        break;
       case Topic::Kind::link:
-        return add(detail::parse_link(message.payload));
+        add(detail::parse_link(message.payload));
+        break;
       case Topic::Kind::time:
-        return outcome.replies.push_back(time_answer(topic, message.payload, now));
+        outcome.replies.push_back({topics_.down(topic.device, "time"), answers(now).time(message.payload)});
+        break;
       case Topic::Kind::misnamed:
         throw Malformed("a device id or a lane must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
       case Topic::Kind::other:
-        return;
+        break;
     }
+    return true;
+  }
+
+  std::optional<Batch> read_batch(const Topic& topic, std::string_view payload, UnixMs now, Outcome& outcome) {
+    if (!is_compact(payload)) return parse_batch(topic, payload, now);
+    const ExpandedBatch expanded = expand_batch(topic.device, payload, shapes_);
+    if (expanded.json.empty()) {
+      outcome.replies.push_back(
+          {topics_.down(topic.device, "receipt"), answers(now).request_for_shapes(expanded.token)});
+      return std::nullopt;
+    }
+    Batch batch = parse_batch(topic, expanded.json, now);
+    batch.compact_token = expanded.token;
+    return batch;
   }
 
   static Agenda agenda_of(const NewsByDevice& news) {
@@ -136,28 +162,12 @@ class Receiver {
     detail::note_alive(device, news.sent_since);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
     detail::note_clock_offset(device, pending.settled.back().clock_offset_ms, now);
-    pending.replies.push_back(receipt(batch, pending.settled.back().through, now));
+    pending.replies.push_back(
+        {topics_.down(batch.key.device, "receipt"), answers(now).receipt(batch, pending.settled.back().through)});
     if (!batch.rejections.empty()) pending.notices.push_back(rejection_notice(batch));
   }
 
-  [[nodiscard]] Message time_answer(const Topic& topic, std::string_view request, UnixMs now) const {
-    const auto [token] = detail::envelope_fields(request, "token");
-    return {topics_.down(topic.device, "time"),
-            R"({"token":)" + detail::token_json(token) + R"(,"now":)" + std::to_string(now) + '}'};
-  }
-
-  [[nodiscard]] Message receipt(const Batch& batch, Seq through, UnixMs now) const {
-    return {topics_.down(batch.key.device, "receipt"),
-            R"({"stream":")" + batch.key.stream + R"(","first":)" + std::to_string(batch.range.first) + R"(,"last":)" +
-                std::to_string(batch.range.last) + R"(,"token":)" + batch.token_json + R"(,"through":)" +
-                std::to_string(through) + R"(,"now":)" + std::to_string(now) + others_member() + '}'};
-  }
-
-  // One digit at most, since devices have room for no longer receipt.
-  [[nodiscard]] std::string others_member() const {
-    if (other_databases_ == 0) return {};
-    return R"(,"others":)" + std::to_string(std::min<std::size_t>(other_databases_, 9));
-  }
+  [[nodiscard]] detail::Answers answers(UnixMs now) const { return {now, other_databases_}; }
 
   static std::string rejection_notice(const Batch& batch) {
     const Rejection& first = batch.rejections.front();
@@ -169,6 +179,7 @@ class Receiver {
   Store& store_;
   Topics topics_;
   detail::ClockNotices clock_notices_;
+  Shapes shapes_;
   std::size_t other_databases_ = 0;
 };
 

@@ -41,8 +41,8 @@ inline void flush(AdapterBench& bench) {
 }
 
 inline std::string longest_receipt() {
-  return R"({"stream":"5c1e9a40d2b37f08","first":4294967290,"last":4294967294,"token":"7f3a017f3a017f3a",)"
-         R"("through":4294967294,"now":1767484800123,"others":1})";
+  return R"({"stream":"5c1e9a40d2b37f08","first":4294967290,"last":4294967294,"token":"7f3a017f",)"
+         R"("through":4294967294,"now":1767484800123,"others":1,"in_time":1})";
 }
 
 inline void keeps_nothing_while_down(AdapterBench& bench) {

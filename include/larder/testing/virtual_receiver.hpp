@@ -12,7 +12,7 @@ namespace larder::testing {
 struct ReceiverOptions {
   int64_t commit_ms = 10;          // all that arrives meanwhile shares the next commit
   double time_answers_lost = 0;    // the share of time requests that get no answer
-  bool four_key_receipts = false;  // receipts lack `through` and `now`, like those from a broker rule
+  bool four_key_receipts = false;  // JSON receipts lack `through` and `now`, like those from a broker rule
   std::string prefix = "larder";
   std::string client_id = "larder-receiver";  // each receiver on a broker needs its own
   uint32_t round_trip_ms = 2;                 // to the broker
@@ -50,6 +50,7 @@ class VirtualReceiver final : private Inbox {
     client_.cut_power();
     link_.reset();
     messages_.clear();
+    start_receiver(*store_);
     is_subscribed_ = false;
     back_ms_ = std::max(back_ms_, timeline_.now_ms() + ms);
     turn_.set_after(back_ms_ - timeline_.now_ms());
@@ -88,9 +89,13 @@ class VirtualReceiver final : private Inbox {
  private:
   static constexpr int64_t retry_ms = 1000;
 
-  void use(std::unique_ptr<server::MemoryStore> store) {
-    receiver_.emplace(*store, options_.prefix);
+  void start_receiver(server::MemoryStore& store) {
+    receiver_.emplace(store, options_.prefix);
     receiver_->set_other_databases(options_.other_databases);
+  }
+
+  void use(std::unique_ptr<server::MemoryStore> store) {
+    start_receiver(*store);
     store_ = std::move(store);
   }
 
@@ -116,7 +121,7 @@ class VirtualReceiver final : private Inbox {
     for (server::Message& reply : outcome.replies) {
       const std::string leaf = reply.topic.substr(reply.topic.rfind('/') + 1);
       if (leaf == "time" && dice_.chance(options_.time_answers_lost)) continue;
-      if (leaf == "receipt" && options_.four_key_receipts) {
+      if (leaf == "receipt" && options_.four_key_receipts && !server::is_compact(reply.payload)) {
         reply.payload = reply.payload.substr(0, reply.payload.rfind(",\"through\":")) + '}';
       }
       client_.publish(Message{reply.topic.c_str(), reply.payload.data(), reply.payload.size(), 0, 0, reply.retained});

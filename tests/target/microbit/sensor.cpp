@@ -1,9 +1,13 @@
 // A sensor that is reset again and again. Its MQTT client is a bridge on the host, at the other end of the UART.
 //
-//   to the host:    boot FUSE | subscribe FILTER | publish TOPIC PAYLOAD | accepted N SEQ | refused N 0 | idle HEAD
-//   WEAR from the host:  take N | message TOPIC PAYLOAD | report
+//   to the host:    boot FUSE | subscribe FILTER | publish TOPIC PAYLOAD | accepted N SEQ | refused N 0
+//                   | idle HEAD WEAR
+//   from the host:  take N | message TOPIC PAYLOAD | report
+//
+// Payloads are escaped. The lean build speaks the compact wire.
 #include <larder/larder.hpp>
 
+#include "escape.hpp"
 #include "fuse.hpp"
 
 namespace {
@@ -43,7 +47,7 @@ struct UartAdapter {
     chip::send(' ');
     for (size_t i = 0; i < message.size; ++i) {
       if (fuse.ends_at(Fuse::uart_byte)) chip::reset();
-      chip::send(message.payload[i]);
+      escape(message.payload[i], [](char byte) { chip::send(byte); });
     }
     chip::send('\n');
     return true;
@@ -83,8 +87,8 @@ void obey(char* line) {
   if (strcmp(line, "take") == 0) {
     take(rest);
   } else if (strcmp(line, "message") == 0) {
-    const char* payload = split(rest);
-    node.on_message(rest, payload, strlen(payload));
+    char* payload = split(rest);
+    node.on_message(rest, payload, unescape(payload));
   } else if (strcmp(line, "report") == 0 && node.may_sleep()) {
     say_numbers("idle", node.journal().head(), node.stats().wear);
   }
@@ -122,6 +126,7 @@ void chip::run() {
   say("boot", fuse.name());
   larder::Config config("microbit-1");
   config.pace = larder::eager_pace();
+  if (larder::detail::is_lean) config.encoder = larder::compact_encoder();
   const larder::Status status = node.begin(config);
   if (!status) return say("fault", status.c_str());
   for (;;) {

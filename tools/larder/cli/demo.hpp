@@ -18,6 +18,9 @@ inline void add_demo(CLI::App& app, int& exit_status) {
   command->add_option("--out", options->out, "Where to leave larder.db, report.html and the logs")
       ->type_name("DIR")
       ->capture_default_str();
+  command->add_option("--wire", options->wire, "As for send")
+      ->check(CLI::IsMember({"json", "compact"}))
+      ->capture_default_str();
   command->callback([options, &exit_status] { exit_status = run_demo(*options); });
 }
 

@@ -20,6 +20,9 @@ inline void add_send(CLI::App& app, int& exit_status) {
   command->add_option("--pace", options->pace, "field spares a weak link; eager goes as fast as receipts come")
       ->check(CLI::IsMember({"field", "eager"}))
       ->capture_default_str();
+  command->add_option("--wire", options->wire, "compact takes a fraction of the bytes, and needs as new a receiver")
+      ->check(CLI::IsMember({"json", "compact"}))
+      ->capture_default_str();
   command->add_option("--timeout", options->timeout_s, "Exit with status 75 after this long (default: never)")
       ->type_name("SECONDS");
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();

@@ -20,7 +20,8 @@ namespace {
 // Feeds the same readings to Larder and to plain publishing while the faults happen, and shows how each fares.
 class Run {
  public:
-  Run(rig::Rig& rig, const std::vector<std::string>& readings) : rig_(rig), readings_(readings), plain_(rig) {}
+  Run(rig::Rig& rig, const std::vector<std::string>& readings, std::string wire)
+      : rig_(rig), readings_(readings), wire_(std::move(wire)), plain_(rig) {}
 
   void play() {
     fmt::print("{:>7}  {:<36}{:>8}{:>8}{:>8}\n", "time", "", "taken", "Larder", "plain");
@@ -54,7 +55,7 @@ class Run {
     constexpr size_t mebibyte = size_t{1} << 20;
     size_t bytes = 0;
     for (const std::string& reading : readings_) bytes += 2 * reading.size() + 64;
-    rig_.start_sender({"--journal-size", std::to_string((bytes / mebibyte + 1) * mebibyte)});
+    rig_.start_sender({"--journal-size", std::to_string((bytes / mebibyte + 1) * mebibyte), "--wire", wire_});
   }
 
   // Waits until they are accepted, so that a kill finds no line in doubt.
@@ -99,6 +100,7 @@ class Run {
 
   rig::Rig& rig_;
   const std::vector<std::string>& readings_;
+  std::string wire_;
   PlainPublishing plain_;
   size_t taken_ = 0;
   Clock::time_point started_ = Clock::now();
@@ -133,7 +135,7 @@ int run_demo(const DemoOptions& options) {
 
   fmt::print("{} readings go through one failing link to a private mosquitto, in two ways:\n", readings.size());
   fmt::print("by `larder send` to `larder receive`, and by plain publishing (QoS 0, no journal).\n\n");
-  demo::Run run(rig, readings);
+  demo::Run run(rig, readings, options.wire);
   run.play();
   if (rig.receiver().terminate() != EX_OK) rig.receiver().fail("did not stop cleanly");
 

@@ -8,6 +8,7 @@ namespace larder::cli {
 struct DemoOptions {
   std::string readings;  // JSON Lines; empty for generated soil readings
   std::string out = "larder-demo";
+  std::string wire = "json";
 };
 
 // Returns the exit status: 0 only if every reading was stored once, as it was given.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include <larder/forward/compact.hpp>
 #include "common/failure.hpp"
 #include "common/log.hpp"
 #include "export/times.hpp"
@@ -39,6 +40,7 @@ Config node_config_for(const SendOptions& options) {
   Config config(options.device.c_str());
   config.prefix = options.prefix.c_str();
   config.pace = pace_for(options);
+  if (options.wire == "compact") config.encoder = compact_encoder();
   config.max_message = options.max_message;
   config.retain = !options.no_retain;
   config.run_connection = true;

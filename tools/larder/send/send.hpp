@@ -16,6 +16,7 @@ struct SendOptions {
   std::string input = "-";
   std::string prefix = "larder";
   std::string pace = "field";
+  std::string wire = "json";
   std::string time_key;
   std::string time_zone;
   int64_t journal_size = int64_t{16} << 20;

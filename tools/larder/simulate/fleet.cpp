@@ -1,6 +1,7 @@
 #include "simulate/fleet.hpp"
 
 #include "simulate/recovery_watch.hpp"
+#include "simulate/wiretap.hpp"
 
 namespace larder::sim {
 namespace {
@@ -102,29 +103,23 @@ class Fleet {
     for (const std::string& notice : outcome.notices) {
       if (!server::is_clock_notice(notice)) world_.result.breaches.add("the receiver says: " + notice);
     }
-    for (const server::Message& message : messages) {
-      world_.note(name_of(database), "gets {} {}", message.topic, message.payload);
-      if (const auto batch = batch_in(message.topic, message.payload)) check(database, *batch, message.payload.size());
+    for (size_t i = 0; i < messages.size(); ++i) {
+      const server::Message& message = messages[i];
+      const std::string text = wiretap_.as_text(message.topic, message.payload);
+      const bool is_unread = std::count(outcome.lacking_shape.begin(), outcome.lacking_shape.end(), i) != 0;
+      world_.note(name_of(database), "{} {} {}", is_unread ? "lacks a shape of" : "gets", message.topic, text);
+      const auto batch = is_unread ? std::nullopt : wiretap_.batch_in(message.topic, text, world_.timeline.unix_ms());
+      if (batch) check(database, *batch, message.payload.size());
     }
   }
 
   void on_limit(testing::BrokerLimit limit, const std::string& topic, const std::string& payload) {
     const bool is_size = limit == testing::BrokerLimit::size;
-    world_.note("broker", "refuses for its {} {} {}", is_size ? "size" : "rate", topic, payload);
+    const std::string text = wiretap_.as_text(topic, payload);
+    world_.note("broker", "refuses for its {} {} {}", is_size ? "size" : "rate", topic, text);
     ++(is_size ? world_.result.counts.over_size : world_.result.counts.over_rate);
-    const std::optional<server::Batch> batch = is_size ? batch_in(topic, payload) : std::nullopt;
+    const auto batch = is_size ? wiretap_.batch_in(topic, text, world_.timeline.unix_ms()) : std::nullopt;
     if (batch && batch->range.first == batch->range.last) checker_of(batch->key).on_too_large(batch->range.first);
-  }
-
-  // Of a malformed one, the receiver gives a notice.
-  std::optional<server::Batch> batch_in(const std::string& topic_name, const std::string& payload) const {
-    const server::Topic topic = backends_[0].receiver.topics().parse(topic_name);
-    if (topic.kind != server::Topic::Kind::data) return std::nullopt;
-    try {
-      return server::parse_batch(topic, payload, world_.timeline.unix_ms());
-    } catch (const server::Malformed&) {
-      return std::nullopt;
-    }
   }
 
   Checker& checker_of(const server::StreamKey& key) {
@@ -208,6 +203,7 @@ class Fleet {
   std::deque<testing::Spells> spells_;
   std::deque<Device> devices_;
   std::map<std::string, size_t> index_;
+  Wiretap wiretap_;
   std::optional<RecoveryWatch> watch_;
   uint64_t duplicate_bytes_ = 0;
 };

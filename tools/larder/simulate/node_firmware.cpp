@@ -1,3 +1,4 @@
+#include <larder/forward/compact.hpp>
 #include <larder/node/node.hpp>
 
 #include "simulate/firmware.hpp"
@@ -82,6 +83,7 @@ class NodeFirmware final : public Firmware {
     config.pace = scenario_.pace;
     config.tick = scenario_.clock.declared;
     config.max_message = scenario_.device.max_message;
+    if (scenario_.device.is_compact) config.encoder = compact_encoder();
     config.run_connection = true;
     config.tick_ran_on = tick_ran_on;
     const Status status = node_.begin(config);

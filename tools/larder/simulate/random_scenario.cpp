@@ -38,6 +38,7 @@ class Mixer {
     if (dice_.chance(0.3)) maybe(json["device"], "brown_outs", 1, {20, 200});
     maybe(json["device"], "updates", 1, {30});
     maybe(json["device"], "rollbacks", 1, {600, duration_s_ / 4});
+    if (json["receiver"]["four_key_receipts"] == false && dice_.chance(0.5)) json["device"]["wire"] = "compact";
     return json;
   }
 

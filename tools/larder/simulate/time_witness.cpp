@@ -1,6 +1,7 @@
 #include "simulate/time_witness.hpp"
 
-#include <charconv>
+#include <larder/forward/compact.hpp>
+#include <larder/server/compact_batch.hpp>
 
 namespace larder::sim {
 namespace {
@@ -8,13 +9,17 @@ namespace {
 constexpr int64_t long_ago_ms = 0;
 constexpr int64_t believed_after_ms = 86'400'000;
 
-// What follows the last `key` in a message, or nothing.
-std::string_view text_after(std::string_view payload, std::string_view key) {
+std::optional<uint32_t> token_sent_in(std::string_view payload) {
+  if (server::is_compact(payload)) {
+    payload.remove_prefix(payload.size() == 1 + detail::compact::token_size ? 1 : 3);
+    return static_cast<uint32_t>(
+        detail::MemorySource(payload.data(), payload.size()).fixed(detail::compact::token_size));
+  }
+  constexpr std::string_view key = R"("token":")";
   const size_t at = payload.rfind(key);
-  return at == std::string_view::npos ? std::string_view() : payload.substr(at + key.size());
+  if (at == std::string_view::npos) return std::nullopt;
+  return static_cast<uint32_t>(std::stoull(std::string(payload.substr(at + key.size(), 8)), nullptr, 16));
 }
-
-std::string_view token_in(std::string_view payload) { return text_after(payload, R"("token":")").substr(0, 16); }
 
 bool has_clock_faults(const Scenario& scenario) {
   return scenario.clock.tick_stops.every_ms != 0 || scenario.clock.own_source_wrong.offset_ms != 0 ||
@@ -51,18 +56,21 @@ void TimeWitness::on_own_source(int64_t offset_ms) {
 }
 
 void TimeWitness::on_sent(std::string_view payload) {
-  if (has_faults_ && !token_in(payload).empty()) asked_ms_.emplace(token_in(payload), timeline_.unix_ms());
+  if (!has_faults_) return;
+  if (const auto token = token_sent_in(payload)) asked_ms_.emplace(*token, timeline_.unix_ms());
 }
 
 // A clock that is right was read between the question and the answer. Only the first answer to a question counts.
 void TimeWitness::on_heard(std::string_view payload) {
-  const auto question = asked_ms_.find(token_in(payload));
+  detail::Reply reply;
+  const Encoder wire = server::is_compact(payload) ? compact_encoder() : larder_encoder();
+  if (!wire.replies.read(payload.data(), payload.size(), reply) || reply.lacks_shape) return;
+  const auto question = asked_ms_.find(static_cast<uint32_t>(reply.token));
   if (question == asked_ms_.end()) return;
   const int64_t asked_ms = question->second;
   asked_ms_.erase(question);
-  const std::string_view number = text_after(payload, R"("now":)");
-  int64_t said_ms = 0;
-  if (std::from_chars(number.data(), number.data() + number.size(), said_ms).ec != std::errc()) return;
+  const int64_t said_ms = reply.now;
+  if (said_ms < 0) return;
   const int64_t offset_ms = said_ms - std::clamp(said_ms, asked_ms, timeline_.unix_ms());
   if (offset_ms != 0) return on_wrong_time(offset_ms);
   if (timeline_.unix_ms() - asked_ms < prompt_ms_) on_right_time(false);

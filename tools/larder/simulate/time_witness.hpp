@@ -66,8 +66,8 @@ class TimeWitness {
   uint32_t tolerance_ppm_;
   bool has_faults_;
   bool was_misled_ = false;
-  std::map<int64_t, Boot> boots_;                         // by their start
-  std::map<std::string, int64_t, std::less<>> asked_ms_;  // by token
+  std::map<int64_t, Boot> boots_;         // by their start
+  std::map<uint32_t, int64_t> asked_ms_;  // by token
 };
 
 }  // namespace larder::sim

@@ -1,0 +1,63 @@
+// Numbers that are short when they are small: seven bits to a byte, the lowest first, with the top bit set on all bytes
+// but the last.
+#pragma once
+
+#include <stdint.h>
+
+#include "../byte_sink.hpp"
+#include "../byte_source.hpp"
+
+namespace larder {
+namespace detail {
+
+inline void put_varint(ByteSink& sink, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) sink.put(static_cast<char>(number | 0x80));
+  sink.put(static_cast<char>(number));
+}
+
+// The lowest `size` bytes, the lowest first.
+inline void put_fixed(ByteSink& sink, uint64_t number, uint8_t size) {
+  for (; size > 0; --size, number >>= 8) sink.put(static_cast<char>(number));
+}
+
+// Reads bytes that are in memory.
+class MemorySource final : public ByteSource {
+ public:
+  MemorySource(const void* bytes, size_t size) : at_(static_cast<const uint8_t*>(bytes)), left_(size) {}
+
+  // False once a read has gone past the end, or a varint has had more than ten bytes.
+  bool is_sound() const { return is_sound_; }
+  size_t left() const { return left_; }
+
+  int get() override {
+    is_sound_ = is_sound_ && left_ != 0;
+    if (!is_sound_) return end_of_bytes;
+    --left_;
+    return *at_++;
+  }
+
+  uint64_t fixed(uint8_t size) {
+    uint64_t number = 0;
+    for (uint8_t i = 0; i < size; ++i) number |= uint64_t{static_cast<uint8_t>(get())} << 8 * i;
+    return number;
+  }
+
+  uint64_t varint() {
+    uint64_t number = 0;
+    for (uint8_t shift = 0; shift < 64; shift = static_cast<uint8_t>(shift + 7)) {
+      const int byte = get();
+      number |= (static_cast<uint64_t>(byte) & 0x7F) << shift;
+      if (byte < 0x80) return number;
+    }
+    is_sound_ = false;
+    return 0;
+  }
+
+ private:
+  const uint8_t* at_;
+  size_t left_;
+  bool is_sound_ = true;
+};
+
+}  // namespace detail
+}  // namespace larder

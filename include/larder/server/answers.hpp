@@ -1,0 +1,70 @@
+// What the receiver says to a device, on the wire that the device spoke.
+#pragma once
+
+#include "batch.hpp"
+#include "compact_batch.hpp"
+
+namespace larder::server::detail {
+
+class Answers {
+ public:
+  // `other_databases` will answer too.
+  Answers(UnixMs now, std::size_t other_databases) : now_(now), other_databases_(other_databases) {}
+
+  // Throws Malformed.
+  [[nodiscard]] std::string time(std::string_view request) const {
+    if (is_compact(request)) {
+      MemorySource bytes(request.data(), request.size());
+      require_compact_version(bytes);
+      const auto token = static_cast<std::uint32_t>(bytes.fixed(compact::token_size));
+      if (!bytes.is_sound()) throw Malformed("it ends too soon");
+      return compact_front(0, token);
+    }
+    const auto [token] = envelope_fields(request, "token");
+    return R"({"token":)" + token_json(token) + now_and_others() + R"(,"in_time":1})";
+  }
+
+  [[nodiscard]] std::string receipt(const Batch& batch, Seq through) const {
+    if (batch.compact_token) return compact_receipt(batch, through);
+    const char* const in_time = !batch.arrives ? "" : batch.is_in_time ? R"(,"in_time":1)" : R"(,"in_time":0)";
+    return R"({"stream":")" + batch.key.stream + R"(","first":)" + std::to_string(batch.range.first) + R"(,"last":)" +
+           std::to_string(batch.range.last) + R"(,"token":)" + batch.token_json + R"(,"through":)" +
+           std::to_string(through) + now_and_others() + in_time + '}';
+  }
+
+  [[nodiscard]] std::string request_for_shapes(std::uint32_t token) const {
+    return compact_front(compact::lacks_shape, token);
+  }
+
+ private:
+  // One digit of others at most, since devices have room for no longer receipt.
+  [[nodiscard]] std::string now_and_others() const {
+    const std::string others = R"(,"others":)" + std::to_string(std::min<std::size_t>(other_databases_, 9));
+    return R"(,"now":)" + std::to_string(now_) + (other_databases_ == 0 ? "" : others);
+  }
+
+  [[nodiscard]] std::string compact_front(unsigned flags, std::uint32_t token) const {
+    return written_by([&](ByteSink& sink) {
+      larder::detail::put_fixed(sink, compact::version_1, 1);
+      larder::detail::put_fixed(sink, flags | (other_databases_ == 0 ? 0U : compact::has_others), 1);
+      larder::detail::put_fixed(sink, token, compact::token_size);
+      larder::detail::put_fixed(sink, static_cast<std::uint64_t>(now_), compact::time_size);
+    });
+  }
+
+  [[nodiscard]] std::string compact_receipt(const Batch& batch, Seq through) const {
+    const unsigned flags = compact::is_receipt | (batch.is_in_time ? compact::is_in_time : 0U);
+    return compact_front(flags, batch.compact_token.value_or(0)) + written_by([&](ByteSink& sink) {
+             larder::detail::put_fixed(sink, std::stoull(batch.key.stream, nullptr, 16), sizeof(std::uint64_t));
+             larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.first));
+             larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.size()));
+             larder::detail::put_varint(sink,
+                                        larder::detail::zigzag(static_cast<std::uint64_t>(through - batch.range.last)));
+           });
+  }
+
+  UnixMs now_;
+  std::size_t other_databases_;
+};
+
+}  // namespace larder::server::detail

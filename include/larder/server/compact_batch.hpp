@@ -1,0 +1,230 @@
+// Turns a batch of the compact wire into the JSON that its device would have sent on the other wire, with the device's
+// own writer. So all that follows is the same for both, and so is the database.
+#pragma once
+
+#include <vector>
+
+#include "../detail/varint.hpp"
+#include "../forward/larder_json.hpp"
+#include "../reading/unpack.hpp"
+#include "envelope.hpp"
+#include "shapes.hpp"
+#include "topics.hpp"
+
+namespace larder::server {
+
+// The text of one reading, or of one shape. The whole batch is limited to max_message_bytes once it is JSON.
+inline constexpr std::size_t max_compact_text_bytes = 65536;
+
+inline bool is_compact(std::string_view message) { return !message.empty() && (message[0] & 0xC0) == 0x80; }
+
+struct ExpandedBatch {
+  std::string json;  // empty if it names a shape that is not known
+  std::uint32_t token = 0;
+  std::uint32_t first = 0;
+  std::size_t records = 0;
+};
+
+namespace detail {
+
+namespace compact = larder::detail::compact;
+using larder::detail::MemorySource;
+
+inline void require_compact_version(MemorySource& bytes) {
+  if (bytes.get() != compact::version_1) throw Malformed("it is of a later compact wire than this receiver knows");
+}
+
+// All that `write` puts.
+template <typename Write>
+std::string written_by(const Write& write) {
+  std::string text;
+  JsonWriter json(ByteSink::tapped([](void* to, char byte) { static_cast<std::string*>(to)->push_back(byte); }, &text));
+  write(json);
+  return text;
+}
+
+class CompactReader {
+ public:
+  CompactReader(std::string_view device, std::string_view message, Shapes& shapes)
+      : device_(device), bytes_(message.data(), message.size()), shapes_(shapes) {}
+
+  ExpandedBatch expand() && {
+    require_compact_version(bytes_);
+    const std::size_t record_count = bytes_.fixed(1);
+    const std::uint64_t flags = bytes_.fixed(1);
+    summary_.token = bytes_.fixed(compact::token_size);
+    summary_.stream = bytes_.fixed(sizeof summary_.stream);
+    const std::uint32_t first = seq(bytes_.varint());
+    summary_.head = seq(std::uint64_t{first} + seq(bytes_.varint()) - 1);
+    summary_.loss_count = flags & compact::loss_count_mask;
+    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_arrives)
+      throw Malformed("its first seq or its flags are impossible");
+
+    ExpandedBatch batch{"", static_cast<std::uint32_t>(summary_.token), first, record_count};
+    while (items_.size() < record_count) {
+      if (!read_record()) return batch;
+    }
+    read_losses(first);
+    if ((flags & compact::has_arrives) != 0)
+      summary_.arrives_ms = static_cast<std::int64_t>(timeline_.last_ms() + larder::detail::unzigzag(bytes_.varint()));
+    require_more();
+    if (bytes_.left() != 0) throw Malformed("it goes on after its end");
+    batch.json = write_json();
+    return batch;
+  }
+
+ private:
+  struct Item {
+    compact::Dating dating;
+    std::uint64_t unix_ms;
+    std::uint64_t own_lead_ms;
+    std::string values;
+  };
+
+  static std::uint32_t seq(std::uint64_t number) {
+    if (number >= UINT32_MAX) throw Malformed("a seq is over 32 bits");
+    return static_cast<std::uint32_t>(number);
+  }
+
+  void require_more() const {
+    if (!bytes_.is_sound()) throw Malformed("it ends too soon");
+  }
+
+  static void require_small(std::size_t size) {
+    if (size > max_compact_text_bytes) throw Malformed("a reading or a shape is over 65,536 bytes");
+  }
+
+  std::string text_to_zero() {
+    std::string text;
+    for (int byte = bytes_.get(); byte > 0; byte = bytes_.get()) {
+      text.push_back(static_cast<char>(byte));
+      require_small(text.size());
+    }
+    require_more();
+    return text;
+  }
+
+  // False if it names a shape that is not known.
+  bool read_record() {
+    const std::uint64_t front = bytes_.varint();
+    const compact::Dating last_dating = items_.empty() ? compact::Dating::synced : items_.back().dating;
+    const std::uint64_t form = (front & 1) != 0 ? bytes_.fixed(1) : static_cast<std::uint64_t>(last_dating);
+    Item item{static_cast<compact::Dating>(form & compact::dating_mask),
+              timeline_.expected_ms() + larder::detail::unzigzag(front >> 1), 0, ""};
+    if ((form & compact::has_device_time) != 0) item.own_lead_ms = larder::detail::unzigzag(bytes_.varint());
+    if (item.dating != compact::Dating::none) timeline_.add(item.unix_ms);
+    require_more();
+
+    std::optional<std::string> values = read_body(static_cast<compact::Body>(form >> compact::body_shift));
+    if (!values) return false;
+    require_more();
+    // Anything else could reach beyond its own record in the JSON.
+    if (!is_json_object(values->data(), values->size())) throw Malformed("a reading is not a JSON object");
+    text_bytes_ += values->size();
+    if (text_bytes_ > max_message_bytes) throw Malformed("it expands to over 4 MiB");
+    item.values = std::move(*values);
+    items_.push_back(std::move(item));
+    return true;
+  }
+
+  std::optional<std::string> read_body(compact::Body body) {
+    if (body == compact::Body::as_stored) return read_as_stored();
+    if (body == compact::Body::differences && !items_.empty()) return read_values(items_.back().values, false);
+    if (body == compact::Body::whole_shape) {
+      std::string shape = text_to_zero();
+      std::string values = read_values(shape, true);
+      shapes_.add(device_, std::move(shape));
+      return values;
+    }
+    if (body != compact::Body::named_shape) throw Malformed("a record's form is impossible");
+    const std::string* const shape = shapes_.find(device_, static_cast<std::uint32_t>(bytes_.fixed(4)));
+    require_more();
+    return shape == nullptr ? std::nullopt : std::optional(read_values(*shape, true));
+  }
+
+  std::string read_values(const std::string& base, bool is_shape) {
+    MemorySource source(base.data(), base.size());
+    std::string values = written_by([&](JsonWriter& json) { larder::detail::unpack(source, bytes_, json, is_shape); });
+    require_small(values.size());
+    return values;
+  }
+
+  std::string read_as_stored() {
+    const std::uint64_t kind = bytes_.varint();
+    const std::uint64_t size = bytes_.varint();
+    require_small(size);
+    if (kind > UINT32_MAX) throw Malformed("a kind is over 32 bits");
+    std::string stored(size, 0);
+    for (char& byte : stored) byte = static_cast<char>(bytes_.get());
+    const larder::Reading reading{0, static_cast<std::uint32_t>(kind), stored.data(), stored.size()};
+    return written_by([&reading](JsonWriter& json) {
+      larder::detail::write_values(reading, &larder::detail::Decoders<>::decode, json);
+    });
+  }
+
+  void read_losses(std::uint32_t first) {
+    std::uint64_t count = items_.size();
+    for (std::size_t i = 0; i < summary_.loss_count; ++i) {
+      const std::uint32_t from = seq(std::uint64_t{first} + seq(bytes_.varint()));
+      const std::uint32_t size = seq(bytes_.varint());
+      std::string& why = reasons_.at(i) = text_to_zero();
+      if (!is_name(why)) why = "unspecified";
+      if (size == 0 || (i != 0 && from <= summary_.losses[i - 1].range.last))
+        throw Malformed("its losses are empty or out of order");
+      summary_.losses[i] = Loss{SeqRange{from, seq(std::uint64_t{from} + size - 1)}, why.c_str()};
+      count += size;
+    }
+    summary_.range = SeqRange{first, seq(first + count - 1)};
+  }
+
+  // The records have the seqs that are not lost, in order.
+  [[nodiscard]] std::string write_json() const {
+    std::string text(text_bytes_ + (items_.size() + 1) * spare_bytes + max_batch_losses * spare_bytes, 0);
+    JsonWriter json(text.data(), text.size());
+    json.raw(larder_encoder().opening);
+    std::uint32_t next = summary_.range.first;
+    for (const Item& item : items_) {
+      for (std::size_t i = 0; i < summary_.loss_count; ++i) {
+        if (next == summary_.losses[i].range.first) next = summary_.losses[i].range.last + 1;
+      }
+      if (&item != items_.data()) json.put(',');
+      write_record(json, item, next++);
+    }
+    larder::detail::close_batch(json, summary_);
+    text.resize(json.size());
+    return text;
+  }
+
+  static void write_record(JsonWriter& json, const Item& item, std::uint32_t its_seq) {
+    const larder::Reading reading{0, json_kind, item.values.data(), item.values.size()};
+    const larder::TimeQuality quality = item.dating == compact::Dating::synced ? larder::TimeQuality::synced
+                                        : item.dating == compact::Dating::none ? larder::TimeQuality::unknown
+                                                                               : larder::TimeQuality::estimated;
+    const Time time{static_cast<std::int64_t>(item.unix_ms), quality};
+    larder::detail::write_record(json,
+                                 Record{time, &reading, nullptr, its_seq, static_cast<std::int64_t>(item.own_lead_ms),
+                                        item.dating == compact::Dating::revised});
+  }
+
+  static constexpr std::size_t spare_bytes = 256;  // more than a record's keys, a loss or the envelope take
+
+  std::string_view device_;
+  MemorySource bytes_;
+  Shapes& shapes_;
+  BatchSummary summary_{};
+  compact::Timeline timeline_;
+  std::vector<Item> items_;
+  std::array<std::string, max_batch_losses> reasons_;
+  std::size_t text_bytes_ = 0;
+};
+
+}  // namespace detail
+
+// Enters the shapes that the batch tells in `shapes`. Throws Malformed.
+inline ExpandedBatch expand_batch(std::string_view device, std::string_view message, Shapes& shapes) {
+  detail::require_within_size_limit(message);
+  shapes.keep_within_limit();
+  return detail::CompactReader(device, message, shapes).expand();
+}
+
+}  // namespace larder::server

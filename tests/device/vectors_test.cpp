@@ -1,0 +1,109 @@
+// The test vectors in docs/internals/compact.md are what a device writes, and what the receiver makes of them.
+#include <fstream>
+#include <sstream>
+
+#include "bench.hpp"
+
+namespace device_bench {
+namespace {
+
+using larder::TimeQuality;
+
+constexpr int64_t new_year_ms = 1767225600000;
+
+std::string hex_of(const std::string& bytes) {
+  return larder::server::detail::written_by([&bytes](larder::JsonWriter& json) {
+    for (const char byte : bytes) json.hex(static_cast<uint8_t>(byte), 2);
+  });
+}
+
+// Without white space, so that the page can lay its vectors out.
+std::string page() {
+  std::stringstream text;
+  text << std::ifstream(LARDER_SOURCE_DIR "/docs/internals/compact.md").rdbuf();
+  std::string squeezed;
+  for (std::string word; text >> word;) squeezed += word;
+  return squeezed;
+}
+
+class Vector {
+ public:
+  Vector(uint32_t first, larder::detail::KnownShapes& shapes)
+      : writer_(encoder_, {buffer_.data(), buffer_.size()}, 0x5c1e9a40d2b37f08, 0x7f3a0001, first, 420, shapes) {}
+
+  Vector& add(int64_t unix_ms, TimeQuality quality, const std::string& bytes, uint32_t kind = larder::json_kind) {
+    larder::Reading reading = {0, kind, memcpy(writer_.spare(), bytes.data(), bytes.size()), bytes.size()};
+    REQUIRE(
+        writer_.add_record({{unix_ms, quality}, &reading, &larder::detail::Decoders<>::decode, 0, 0, false}, reading));
+    return *this;
+  }
+
+  Vector& lose(uint32_t last, const char* why) {
+    REQUIRE(writer_.add_loss(last, why));
+    return *this;
+  }
+
+  std::string close(int64_t arrives_ms = 0) {
+    writer_.close(arrives_ms);
+    return {buffer_.data(), writer_.sink().size()};
+  }
+
+ private:
+  larder::Encoder encoder_ = larder::compact_encoder();
+  std::array<char, 1024> buffer_{};
+  larder::detail::BatchWriter writer_;
+};
+
+}  // namespace
+
+TEST_CASE("the compact wire's test vectors are right") {
+  larder::detail::KnownShapes known;
+  const std::string backlog =
+      Vector(412, known)
+          .lose(413, "evicted")
+          .add(new_year_ms, TimeQuality::synced, R"({"temp_c":11.7,"ec":2783,"pump":"off"})")
+          .add(new_year_ms + 300000, TimeQuality::synced, R"({"temp_c":11.6,"ec":2779,"pump":"off"})")
+          .add(new_year_ms + 600003, TimeQuality::synced, R"({"temp_c":12,"ec":null,"pump":"on"})")
+          .add(0, TimeQuality::unknown, "abc", larder::bytes_kind)
+          .close();
+  known.on_receipt();
+  const std::string live =
+      Vector(420, known)
+          .add(new_year_ms + 900000, TimeQuality::estimated, R"({"temp_c":-0.5,"ec":0,"pump":"off"})")
+          .close(new_year_ms + 900300);
+
+  const std::string text = page();
+  larder::server::MemoryStore store;
+  larder::server::Receiver receiver(store);
+  const auto answer_to = [&receiver](const std::string& level, const std::string& message) {
+    return hex_of(receiver.handle({{"larder/d/up/" + level, message}}, new_year_ms + 900310).replies.at(0).payload);
+  };
+  std::vector<std::string> vectors = {answer_to("data/main", live), answer_to("time", {"\x81\x01\x00\x3a\x7f", 5})};
+  larder::server::Shapes shapes;
+  for (const std::string& batch : {backlog, live})
+    vectors.insert(vectors.end(), {hex_of(batch), larder::server::expand_batch("d", batch, shapes).json,
+                                   answer_to("data/main", batch)});
+  for (const std::string& vector : vectors) {
+    CAPTURE(vector);
+    const bool is_on_the_page = text.find(vector) != std::string::npos;
+    CHECK(is_on_the_page);
+  }
+}
+
+TEST_CASE("a compact batch that is cut short or goes on is refused, and a small one cannot expand without bound") {
+  using larder::server::expand_batch;
+  larder::detail::KnownShapes known;
+  larder::server::Shapes shapes;
+  const std::string batch =
+      Vector(1, known).add(new_year_ms, TimeQuality::synced, R"({"a":1})").lose(3, "torn").close();
+  for (size_t size = 1; size < batch.size(); ++size)
+    CHECK_THROWS_AS(expand_batch("d", batch.substr(0, size), shapes), larder::server::Malformed);
+  CHECK_THROWS_WITH(expand_batch("d", batch + '\0', shapes), Catch::Contains("after its end"));
+
+  // One shape of 60,000 bytes, and 254 records of one byte each that repeat it.
+  const std::string bomb = std::string("\x81\xff\x00", 3) + std::string(12, 'x') + "\x01\x01\x01\x10{\"" +
+                           std::string(60000, 'k') + "\":[]}" + std::string(255, '\0');
+  CHECK_THROWS_WITH(expand_batch("d", bomb, shapes), Catch::Contains("4 MiB"));
+}
+
+}  // namespace device_bench

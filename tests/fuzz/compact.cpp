@@ -1,0 +1,72 @@
+// Any message on the compact wire is malformed, asks for a shape, or becomes a bounded batch of sound readings. And any
+// two JSON texts come out of that wire as they went in.
+#include <larder/forward/compact.hpp>
+#include <larder/server/batch_parser.hpp>
+#include <larder/server/compact_batch.hpp>
+
+#include "fuzz.hpp"
+
+namespace {
+
+using namespace larder;  // NOLINT(google-build-using-namespace)
+using test::insist;
+
+server::Batch parsed(const server::ExpandedBatch& expanded) {
+  return server::parse_batch({server::Topic::Kind::data, "d", "main"}, expanded.json, 1767225600000);
+}
+
+void read_anything(std::string_view message) try {
+  server::Shapes shapes;
+  const server::ExpandedBatch expanded = server::expand_batch("d", message, shapes);
+  if (expanded.json.empty()) return;
+  insist(expanded.json.size() < 2 * server::max_message_bytes, "it expanded beyond the limit");
+  const server::Batch batch = parsed(expanded);
+  insist(batch.readings.size() + batch.rejections.size() == expanded.records, "records were added or left out");
+} catch (const server::Malformed&) {
+}
+
+// Each line that is a JSON object is a reading. Returns the message, or nothing if there is no such line.
+std::string write_lines(std::string_view input, std::vector<std::string_view>& lines) {
+  std::vector<char> buffer(8192);
+  ByteSink sink(buffer.data(), buffer.size());
+  const Encoder encoder = compact_encoder();
+  detail::KnownShapes shapes;
+  BatchSummary summary{1, 1, SeqRange{1, 0}, 99, 0, {}, 0};
+  BatchState state;
+  state.shapes = &shapes;
+  encoder.ops.open(encoder, sink, summary);
+  for (; !input.empty() && state.records < 50; input.remove_prefix(std::min(input.size(), input.find('\n') + 1))) {
+    const std::string_view line = input.substr(0, input.find('\n'));
+    if (is_json_object(line.data(), line.size()) && line.front() == '{' && line.back() == '}') {
+      const Reading reading{0, json_kind, line.data(), line.size()};
+      const Time time{1767225600000 + static_cast<int64_t>(input.size()), TimeQuality::synced};
+      encoder.ops.add(encoder, sink, Record{time, &reading, nullptr, ++state.records, 0, false}, state);
+      state.previous = reading;
+      lines.push_back(line);
+    }
+    if (line.size() == input.size()) break;
+  }
+  encoder.ops.close(encoder, sink, summary, state);
+  return {buffer.data(), sink.size()};
+}
+
+}  // namespace
+
+void larder::test::fuzz(std::string_view input) {
+  read_anything(input);
+  detail::Reply reply;
+  detail::compact::read_reply(input.data(), input.size(), reply);
+
+  std::vector<std::string_view> lines;
+  std::string message = write_lines(input, lines);
+  server::Shapes shapes;
+  const server::Batch batch = parsed(server::expand_batch("d", message, shapes));
+  for (const server::Reading& reading : batch.readings)
+    insist(reading.payload == lines.at(static_cast<size_t>(reading.seq - 1)), "a text was changed");
+  insist(batch.readings.size() + batch.rejections.size() == lines.size(), "a text went missing");
+
+  // A sound message with one byte changed gets further than most inputs do.
+  if (input.size() < 2) return;
+  message[static_cast<uint8_t>(input.back()) % message.size()] = input[input.size() - 2];
+  read_anything(message);
+}

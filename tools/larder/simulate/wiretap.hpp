@@ -1,0 +1,36 @@
+// Reads what devices send, on either wire, for the trace and the checkers. It is never restarted, as a receiver is.
+#pragma once
+
+#include <larder/server/batch_parser.hpp>
+#include <larder/server/compact_batch.hpp>
+
+namespace larder::sim {
+
+// Of a malformed message, the receiver gives a notice.
+class Wiretap {
+ public:
+  // A compact batch comes out as its JSON.
+  std::string as_text(const std::string& topic_name, const std::string& payload) try {
+    if (!server::is_compact(payload)) return payload;
+    const server::Topic topic = topics_.parse(topic_name);
+    if (topic.kind != server::Topic::Kind::data) return "(compact)";
+    return server::expand_batch(topic.device, payload, shapes_).json;
+  } catch (const server::Malformed&) {
+    return "(malformed)";
+  }
+
+  [[nodiscard]] std::optional<server::Batch> batch_in(const std::string& topic_name, const std::string& text,
+                                                      server::UnixMs now) const try {
+    const server::Topic topic = topics_.parse(topic_name);
+    return topic.kind == server::Topic::Kind::data ? std::optional(server::parse_batch(topic, text, now))
+                                                   : std::nullopt;
+  } catch (const server::Malformed&) {
+    return std::nullopt;
+  }
+
+ private:
+  server::Topics topics_{"larder"};
+  server::Shapes shapes_;
+};
+
+}  // namespace larder::sim
