@@ -46,3 +46,4 @@ set_tests_properties("examples: the fuzz test catches a gauge that ignores a ref
 
 add_test(NAME "examples: the README shows the soil sensor's own lines" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme)
 add_test(NAME "examples: the code in the docs compiles" COMMAND ${PROJECT_SOURCE_DIR}/tests/docs/compile)
+include(backends.cmake)

@@ -1,0 +1,1 @@
+# The examples of a backend of your own.
