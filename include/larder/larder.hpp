@@ -5,6 +5,7 @@
 #include "dedup/window.hpp"
 #include "flash/ram_flash.hpp"
 #include "forward/compact.hpp"
+#include "forward/plain.hpp"
 #include "node/node.hpp"
 #include "node/sizing.hpp"
 #include "node/wake.hpp"

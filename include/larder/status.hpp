@@ -23,6 +23,15 @@ class Status {
     other_layout,
     flash_error,
     bad_description,
+    buffer_too_small,
+    max_message_too_small,
+    lane_added_twice,
+    lanes_share_name,
+    cannot_connect,
+    bad_topic,
+    echo_needs_topic,
+    keys_too_long,
+    not_in_lean_build,
   };
 
   constexpr Status(Code code = ok) : code_(code) {}  // NOLINT(google-explicit-constructor)
@@ -49,9 +58,7 @@ class Status {
       case bad_name:
         return "a device id or lane name is not 1 to 64 of A-Z a-z 0-9 _ . : -, or the prefix is no topic";
       case bad_config:
-        return "the buffer or max_message is too small, a lane is added twice or shares a name, the adapter cannot "
-               "connect, "
-               "or an encoder with its own topic lacks free_on_puback()";
+        return "a topic of your own needs free_on_echo(), free_on_puback() or topics.receipts";
       case bad_geometry:
         return "the flash region is too small, or its geometry is not supported";
       case not_begun:
@@ -68,6 +75,24 @@ class Status {
         return "the flash failed";
       case bad_description:
         return "describe() repeats a name, or its fields vary with their values";
+      case buffer_too_small:
+        return "the buffer is too small for a topic and a batch";
+      case max_message_too_small:
+        return "max_message leaves no room for a reading";
+      case lane_added_twice:
+        return "a lane is added twice, or to two nodes";
+      case lanes_share_name:
+        return "two lanes have the same name, or the node has two Commands";
+      case cannot_connect:
+        return "run_connection needs an adapter with connect() and disconnect()";
+      case bad_topic:
+        return "a topic is empty or has + or #, or a lane's or the receipts' topic does not suit the encoder";
+      case echo_needs_topic:
+        return "free_on_echo() needs a topic of your own";
+      case keys_too_long:
+        return "the plain encoder's keys have over 36 characters together";
+      case not_in_lean_build:
+        return "LARDER_LEAN has no drop_oldest or max_age_s";
     }
     return "unknown status";
   }

@@ -89,6 +89,8 @@ struct Wire {
     return connected;
   }
 
+  void set_needs(const larder::Needs& its_needs) { needs = its_needs; }
+
   void connect(const larder::Session& /*session*/) {
     connects.push_back(board.unix_ms());
     connected = reachable;
@@ -125,6 +127,7 @@ struct Wire {
   size_t refused = 0;
   std::vector<Packet> sent{};
   std::vector<int64_t> connects{};
+  larder::Needs needs{};
 };
 
 // RAM that can stop answering.

@@ -191,7 +191,7 @@ TEST_CASE("a known limit refuses a reading at append, and declares one from earl
   CHECK(bench.tally().lost_by_reason.at("oversize") == 1);
   CHECK(count_over(bench, 1024) == 0);
   bench.config.max_message = 200;
-  CHECK(bench.node->begin(bench.config) == larder::Status::bad_config);
+  CHECK(bench.node->begin(bench.config) == larder::Status::max_message_too_small);
 }
 
 TEST_CASE("a broker that drops all over its rate is drained at about that rate") {

@@ -250,13 +250,13 @@ TEST_CASE("begin names what is wrong with the settings, and writes nothing") {
     bench.config.prefix = prefix;
     CHECK(begin(bench.config) == larder::Status::bad_name);
   }
-  CHECK(larder::Node<>(bench.chip, bench.wire, bench.board, small).begin("a") == larder::Status::bad_config);
+  CHECK(larder::Node<>(bench.chip, bench.wire, bench.board, small).begin("a") == larder::Status::buffer_too_small);
   larder::Config foreign("a");
   foreign.encoder.topic = "telemetry";
   CHECK(begin(foreign) == larder::Status::bad_config);
   larder::Node<> twice(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
   twice.add(extra, 2);
-  CHECK(twice.begin("a") == larder::Status::bad_config);
+  CHECK(twice.begin("a") == larder::Status::lanes_share_name);
   larder::Lane<> greedy(larder::droppable_lane("diag"));
   larder::Node<> crowded(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
   crowded.add(greedy, GENERATE(1U, 5U, 9U));

@@ -103,8 +103,8 @@ TEST_CASE("a part that is added twice is refused, and nothing is written") {
           node, +[](const larder::Command&) { return larder::CommandResult::done; });
     }
   });
-  CHECK(status == Status::bad_config);
-  CHECK(bench.node->format(bench.config) == Status::bad_config);
+  CHECK(status == (mistake == 3 ? Status::lanes_share_name : Status::lane_added_twice));
+  CHECK(bench.node->format(bench.config) == status);
   CHECK(bench.node->totals().pending == 0);
   CHECK(is_erased(bench.memory));
 }
@@ -121,7 +121,7 @@ TEST_CASE("a lane belongs to the node that it was last added to, and the other o
   one.run(minute);
   CHECK(one.wire.sent.empty());
   CHECK(one.node->health() == larder::Health::stopped);
-  CHECK(one.node->begin(one.config) == Status::bad_config);
+  CHECK(one.node->begin(one.config) == Status::lane_added_twice);
   REQUIRE(other.drain());
   CHECK(other.tally().stored == 2);
 }

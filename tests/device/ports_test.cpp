@@ -40,7 +40,7 @@ TEST_CASE("a node runs on ports that are filled by hand, and takes a board that 
   larder::AdapterPort adapter = {&bench.wire, &plain_adapter};
   larder::BoardPort board = {&bench.board, &plain_board};
   bench.node = std::make_unique<larder::Node<Soil>>(flash, adapter, board, bench.buffer.data(), bench.buffer.size());
-  REQUIRE(bench.node->begin(bench.config) == larder::Status::bad_config);  // it cannot run the connection
+  REQUIRE(bench.node->begin(bench.config) == larder::Status::cannot_connect);  // it cannot run the connection
   bench.config.run_connection = false;
   REQUIRE(bench.node->begin(bench.config) == larder::Status::ok);
   bench.wire.connected = true;

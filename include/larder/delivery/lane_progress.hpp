@@ -108,6 +108,24 @@ class LaneProgress {
     if (send.purpose == Purpose::readings && send.range.count() == 1) on_lone_failure(send);
   }
 
+  // The next three are for a backend that takes one reading a message, and may keep only the last.
+
+  // The newest reading does not go ahead of the others.
+  void keep_in_order() {
+    if (head_ - ledger_.done_through() > 1) live_floor_ = head_;
+  }
+
+  // `seq` has arrived, perhaps after later ones.
+  void repeat_newest_after(uint32_t seq) {
+    if (seq < ledger_.top()) ledger_.send_again_after(ledger_.top() - 1);
+  }
+
+  void give_up(SeqRange range) {
+    ledger_.on_sent(range);
+    ledger_.on_receipt(range);
+    follow_ledger();
+  }
+
   void on_control_gone() { obstacle_.set_control(0); }
 
   // `seq` is a reading that is done, and still on flash.

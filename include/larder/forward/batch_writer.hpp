@@ -111,7 +111,7 @@ class BatchWriter {
   // At the very end of the buffer.
   void keep_as_previous(const Reading& reading) {
     state_.previous = Reading();
-    if (encoder_.density == 1 || !is_json_kind(reading.kind)) return;
+    if (encoder_.density <= 1 || !is_json_kind(reading.kind)) return;
     state_.previous.data = memmove(spare() + sink_.room() - reading.size, reading.data, reading.size);
     state_.previous.size = reading.size;
   }

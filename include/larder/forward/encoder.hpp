@@ -52,10 +52,42 @@ struct BatchState {
   detail::compact::Timeline timeline;
 };
 
+namespace detail {
+
+inline JsonWriter& write_stream(JsonWriter& json, uint64_t stream) {
+  return json.put('"').hex(static_cast<uint32_t>(stream >> 32)).hex(static_cast<uint32_t>(stream)).put('"');
+}
+
+}  // namespace detail
+
 // What an encoder may write besides a record's values, and to close a batch.
 constexpr size_t max_record_overhead = 80;
 constexpr size_t max_closing_size = 136;
 constexpr size_t max_closing_size_per_loss = 60;
+
+// The names of what plain_encoder() adds to a reading. Null leaves one out.
+struct PlainKeys {
+  constexpr PlainKeys(const char* its_ts = "ts", const char* its_seq = "seq",  // NOLINT(google-explicit-constructor)
+                      const char* its_stream = nullptr, const char* its_estimated = nullptr)
+      : ts(its_ts), seq(its_seq), stream(its_stream), estimated(its_estimated) {}
+
+  const char* ts;  // Unix ms; absent if the node has no idea
+  const char* seq;
+  const char* stream;     // changes when the seqs start again
+  const char* estimated;  // true if the time is not proven, and otherwise absent
+
+  // Of all four in JSON, with their quotes.
+  static constexpr size_t max_size = 44;
+
+  size_t size() const {
+    const char* const names[] = {ts, seq, stream, estimated};
+    JsonWriter counter(nullptr, 0);
+    for (const char* name : names) {
+      if (name != nullptr) counter.string(name);
+    }
+    return counter.size();
+  }
+};
 
 struct Encoder {
   // Each call writes one part of a batch. A record that overflows the sink starts the next batch. Any call may be
@@ -106,7 +138,12 @@ struct Encoder {
   Ops ops;
   Replies replies;
   // About how many of its records take the room of one in JSON. Above 1, each is written against the one before.
+  // 0 says that a message is one reading, and that they go oldest first.
   uint8_t density;
+  bool retain = false;  // the broker keeps the last batch
+  PlainKeys keys{nullptr, nullptr};
+
+  bool is_plain() const { return density == 0; }
 
  private:
   static constexpr Replies json_replies() {

@@ -38,10 +38,7 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
     write_range(json.raw(i == 0 ? "],\"lost\":[{" : ",{"), batch.losses[i].range);
     json.raw(",\"why\":\"").raw(batch.losses[i].why).raw("\"}");
   }
-  json.raw("],\"stream\":\"")
-      .hex(static_cast<uint32_t>(batch.stream >> 32))
-      .hex(static_cast<uint32_t>(batch.stream))
-      .raw("\",");
+  write_stream(json.raw("],\"stream\":"), batch.stream).put(',');
   write_range(json, batch.range).member(",\"head\":", batch.head);
   if (batch.arrives_ms != 0) json.raw(",\"arrives\":").number(static_cast<uint64_t>(batch.arrives_ms));
   json.raw(",\"token\":\"").hex(static_cast<uint32_t>(batch.token)).raw("\"}");

@@ -24,15 +24,28 @@ bool topic_ends_with(const char* topic, size_t topic_size, const char (&end)[Siz
   return topic_size >= Size && memcmp(topic + topic_size - (Size - 1), end, Size - 1) == 0;
 }
 
-// Goes by a topic's end alone, so that it needs nothing of the node, which checks the rest later.
-inline MessageKind kind_of_topic(const char* topic, size_t size) {
+// Goes by a topic's end alone, and the node checks the rest later.
+inline MessageKind kind_of_topic(const void* /*context*/, const char* topic, size_t size) {
   if (topic_ends_with(topic, size, "/down/command")) return MessageKind::command;
   const bool is_answer = topic_ends_with(topic, size, "/down/receipt") || topic_ends_with(topic, size, "/down/time");
   return is_answer ? MessageKind::answer : MessageKind::not_ours;
 }
 
-// The largest answer is a receipt of 149 bytes, and its topic has "receipt" where the filter has "+".
-constexpr Needs protocol_needs() { return Needs{&kind_of_topic, 149 + 6}; }
+// As MQTT matches a subscription's filter, with its + and #.
+inline bool matches_filter(const char* filter, const char* topic, size_t size) {
+  const char* const end = topic + size;
+  for (; *filter != 0; ++filter) {
+    if (*filter == '#' || (topic == end && strcmp(filter, "/#") == 0)) return true;
+    if (*filter != '+' && (topic == end || *topic++ != *filter)) return false;
+    while (*filter == '+' && topic != end && *topic != '/') ++topic;
+  }
+  return topic == end;
+}
+
+constexpr size_t max_receipt_size = 149;
+
+// A receipt's topic has "receipt" where the filter has "+".
+constexpr Needs protocol_needs() { return Needs{&kind_of_topic, nullptr, max_receipt_size + 6, false}; }
 
 }  // namespace detail
 }  // namespace larder

@@ -66,19 +66,24 @@ class Inbox {
   virtual bool on_message(const char* topic, const void* payload, size_t size) = 0;
   // The broker accepted the message with this tag.
   virtual void on_puback(uint32_t tag) = 0;
+  // In place of on_message(), for an echo that the adapter has no room to keep: the CRC-32 of its topic and payload.
+  virtual void on_echo(uint32_t /*checksum*/) {}
 
  protected:
   ~Inbox() = default;
 };
 
-enum class MessageKind : uint8_t { not_ours, answer, command };
+enum class MessageKind : uint8_t { not_ours, answer, command, echo };
 
 // What a node expects to come in, for an adapter that has to make room for it.
 struct Needs {
   // Sorts a message by its topic, which need not end in a NUL. It may be called from any task.
-  MessageKind (*kind_of)(const char* topic, size_t topic_size);
+  MessageKind (*kind_of)(const void* context, const char* topic, size_t topic_size);
+  const void* context;
   // The most that an answer's topic and payload add up to, beyond the length of the filter.
   size_t answer_size;
+  // Each message that is published comes back, and has to be handed over.
+  bool has_echoes;
 };
 
 // In each, 0 is no limit.

@@ -1,6 +1,8 @@
 // Carries Larder's messages from a client's own task to poll(), and leaves the application's alone.
 #pragma once
 
+#include "../detail/bytes.hpp"
+#include "../detail/crc32.hpp"
 #include "message_ring.hpp"
 
 namespace larder {
@@ -32,7 +34,7 @@ class Mailbox {
   // From the node's task. Until then, as when a client is started before the node, every message counts as a command.
   void set_needs(const Needs& needs) {
     if (has_needs_.get() != 0) return;
-    kind_of_ = needs.kind_of;
+    needs_ = needs;
     has_needs_.set(1);
   }
 
@@ -41,17 +43,25 @@ class Mailbox {
     if (fragment.offset == 0) open(fragment);
     if (fragment.offset != filled_ || fragment.size > expected_ - filled_) payload_ = nullptr;
     if (payload_ == nullptr) return;
-    if (fragment.size != 0) memcpy(payload_ + filled_, fragment.data, fragment.size);
+    if (is_echo_) checksum_ = crc32(checksum_, fragment.data, fragment.size);
+    if (!is_echo_ && fragment.size != 0) memcpy(payload_ + filled_, fragment.data, fragment.size);
     filled_ += fragment.size;
     if (filled_ != expected_) return;
+    if (is_echo_) memcpy(payload_, &checksum_, sizeof checksum_);
     ring_->commit();
     payload_ = nullptr;
   }
 
   // Commands go last, so that all which came ahead of an answer are in before the node may sleep.
   void deliver(Inbox& inbox) {
-    answers_.deliver(inbox);
-    commands_.deliver(inbox);
+    const auto hand_over = [&inbox](const char* topic, const void* payload, size_t size) {
+      if (*topic != echo_mark) return static_cast<void>(inbox.on_message(topic, payload, size));
+      uint32_t checksum = 0;
+      memcpy(&checksum, payload, smaller(size, sizeof checksum));
+      inbox.on_echo(checksum);
+    };
+    answers_.deliver(hand_over);
+    commands_.deliver(hand_over);
   }
 
   uint32_t dropped() const { return dropped_.get(); }
@@ -59,15 +69,22 @@ class Mailbox {
  private:
   static constexpr size_t max_answer_size = 640;
 
-  MessageRing* ring_for(const Fragment& first) {
-    const MessageKind kind = has_needs_.get() != 0 ? kind_of_(first.topic, first.topic_size) : MessageKind::command;
-    if (kind == MessageKind::not_ours || first.topic_size == 0) return nullptr;
-    return kind == MessageKind::answer ? &answers_ : &commands_;
-  }
+  // An echo may be as large as any reading, so only its checksum is kept, under a topic that no message can have.
+  static constexpr char echo_mark = '#';
 
   void open(const Fragment& first) {
-    ring_ = ring_for(first);
-    payload_ = ring_ != nullptr ? ring_->reserve(first.topic, first.topic_size, first.total_size) : nullptr;
+    const MessageKind kind = first.topic_size == 0   ? MessageKind::not_ours
+                             : has_needs_.get() == 0 ? MessageKind::command
+                                                     : needs_.kind_of(needs_.context, first.topic, first.topic_size);
+    ring_ = kind == MessageKind::not_ours ? nullptr : kind == MessageKind::command ? &commands_ : &answers_;
+    is_echo_ = kind == MessageKind::echo;
+    if (is_echo_) {
+      const char mark = echo_mark;
+      checksum_ = crc32(0, first.topic, first.topic_size);
+      payload_ = answers_.reserve(&mark, 1, sizeof checksum_);
+    } else {
+      payload_ = ring_ != nullptr ? ring_->reserve(first.topic, first.topic_size, first.total_size) : nullptr;
+    }
     if (ring_ != nullptr && payload_ == nullptr) dropped_.increment();
     filled_ = 0;
     expected_ = first.total_size;
@@ -79,13 +96,15 @@ class Mailbox {
   MessageRing commands_{command_bytes_, sizeof command_bytes_};
   SharedValue dropped_;
   SharedValue has_needs_;
-  decltype(Needs::kind_of) kind_of_ = nullptr;
+  Needs needs_ = Needs();
 
   // The message that is coming in.
   MessageRing* ring_ = nullptr;
   char* payload_ = nullptr;
   size_t filled_ = 0;
   size_t expected_ = 0;
+  uint32_t checksum_ = 0;
+  bool is_echo_ = false;
 };
 
 }  // namespace detail

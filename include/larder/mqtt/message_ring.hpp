@@ -44,13 +44,14 @@ class MessageRing {
   void commit() { write_at_.set(static_cast<uint32_t>(reserved_end_)); }
 
   // The reader: hands over what was there when it was called.
-  void deliver(Inbox& inbox) {
+  template <class Take>
+  void deliver(const Take& take) {
     const size_t end = write_at_.get();
     for (size_t at = read_at_.get(); at != end; read_at_.set(static_cast<uint32_t>(at))) {
       Sizes sizes;
       memcpy(&sizes, bytes_ + at, sizeof sizes);
       const char* const topic = bytes_ + at + sizeof sizes;
-      if (sizes.topic != 0) inbox.on_message(topic, topic + sizes.topic + 1, sizes.payload);
+      if (sizes.topic != 0) take(topic, topic + sizes.topic + 1, sizes.payload);
       at = sizes.topic != 0 ? at + sizes.total() : 0;
     }
   }

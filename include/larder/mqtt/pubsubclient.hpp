@@ -35,7 +35,10 @@ class PubSubClientAdapter {
   // It does no harm if the application calls loop() as well.
   LinkState poll(Inbox& /*inbox*/) { return client_.loop() ? LinkState::up : LinkState::down; }
 
-  void set_needs(const Needs& needs) { answer_size_ = needs.answer_size; }
+  void set_needs(const Needs& needs) {
+    answer_size_ = needs.answer_size;
+    has_echoes_ = needs.has_echoes;
+  }
 
   // The client drops a message that is larger than its buffer without a word, so an answer has to fit.
   bool subscribe(const char* filter) {
@@ -45,14 +48,14 @@ class PubSubClientAdapter {
   // Streams the payload past the client's buffer. The client checks neither the topic nor its 16-bit length.
   bool publish(const Message& message) {
     const size_t head_size = strlen(message.topic) + publish_overhead;
-    if (message.size > 0xFFFFU - head_size || !make_room(head_size)) return false;
+    if (message.size > 0xFFFFU - head_size || !make_room(head_size + (has_echoes_ ? message.size : 0))) return false;
     return settle(client_.beginPublish(message.topic, static_cast<unsigned int>(message.size), message.retain) &&
                   stream(message.payload, message.size) && client_.endPublish() != 0);
   }
 
   // Null unless the adapter itself has had to refuse. The client's state() tells why a connection failed.
   const char* error() const {
-    return is_cramped_ ? "the prefix, device id and credentials are too long for PubSubClient's buffer, "
+    return is_cramped_ ? "the prefix, device id and credentials, or an echo, are too long for PubSubClient's buffer, "
                          "and there is no memory to enlarge it"
                        : nullptr;
   }
@@ -95,6 +98,7 @@ class PubSubClientAdapter {
   const char* user_;
   const char* password_;
   size_t answer_size_ = 0;
+  bool has_echoes_ = false;
   bool is_cramped_ = false;
 };
 

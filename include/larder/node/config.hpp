@@ -9,6 +9,12 @@
 
 namespace larder {
 
+// For a service whose topics are fixed. The node then uses no others, so it has no will, heartbeat or commands.
+struct FixedTopics {
+  const char* batches;
+  const char* receipts;  // a filter, which may have + and #
+};
+
 struct Config {
   // Inlined, so that firmware which sets another encoder does not link this one.
   [[gnu::always_inline]] Config(const char* device_id = "")  // NOLINT(google-explicit-constructor)
@@ -17,6 +23,7 @@ struct Config {
 
   const char* device;             // 1 to 64 of A-Z a-z 0-9 _ . : -
   const char* prefix = "larder";  // the topics' first levels; 128 bytes at most
+  FixedTopics topics = {nullptr, nullptr};
   Pace pace = field_pace();
   TickQuality tick = board_tick();
   Encoder encoder;                    // larder_encoder(), unless another is given

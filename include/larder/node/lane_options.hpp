@@ -7,9 +7,10 @@ namespace larder {
 
 struct LaneOptions {
   const char* name = "main";
-  uint32_t max_age_s = 0;    // older readings are declared `expired`, and the broker may drop them; 0 for no limit
-  int8_t priority = 0;       // the higher drains first. Above 0 the lane is urgent: its newest reading skips pauses
-  bool drop_oldest = false;  // when full, declare the oldest readings `evicted` instead of refusing the new one
+  uint32_t max_age_s = 0;       // older readings are declared `expired`, and the broker may drop them; 0 for no limit
+  int8_t priority = 0;          // the higher drains first. Above 0 the lane is urgent: its newest reading skips pauses
+  bool drop_oldest = false;     // when full, declare the oldest readings `evicted` instead of refusing the new one
+  const char* topic = nullptr;  // for a node on topics of your own; null for the encoder's
 };
 
 // A lane of alarms. Its newest reading goes at once, even while the pacer is backing off.

@@ -32,7 +32,14 @@ class Node final : public Lane<Types...>, public NodeBase {
     node_parts().sender.free_on_puback();
   }
 
-  // The same for a port that was filled by hand. Its poll has to report PUBACKs.
+  // Before begin(), for an encoder with a topic of its own. The node subscribes to it, and frees a reading when the
+  // broker sends that back. This shows that the broker passed it on, and not that anyone stored it.
+  void free_on_echo() {
+    node_parts().uplink.hear_echoes();
+    node_parts().sender.free_on_puback();
+  }
+
+  // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
   void free_on_puback(const AdapterPort& /*port*/) { node_parts().sender.free_on_puback(); }
 };
 

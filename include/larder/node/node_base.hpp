@@ -4,14 +4,14 @@
 #include "formatter.hpp"
 #include "health.hpp"
 #include "lane_base.hpp"
-#include "node_parts.hpp"
+#include "settings_check.hpp"
 
 namespace larder {
 
 class NodeBase : public Inbox {
  public:
   // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
-  // If a lane is added twice, begin() returns bad_config. If it is later added to another node, this one stops.
+  // If a lane is added twice, begin() returns lane_added_twice. If it is later added to another node, this one stops.
   void add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
     if (!parts_.partitions.add(added.partition, sectors)) return;
@@ -21,9 +21,10 @@ class NodeBase : public Inbox {
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
   // the region's own size need not be those of the last firmware.
-  // Returns ok, bad_name, bad_config, bad_geometry, foreign, newer_format, other_layout or flash_error.
+  // Returns ok, bad_geometry, foreign, newer_format, other_layout, flash_error, or what is wrong with the settings.
   Status begin(const Config& config) {
-    Status status = open(config);
+    Status status = configure(config);
+    if (status) status = mount(settings().tick_ran_on);
     if (status == Status::foreign && config.format_foreign) status = erase_and_open();
     if (!detail::is_lean && status && formatter().has_begun()) status = finish_format();
     if (!status) return status;
@@ -40,10 +41,10 @@ class NodeBase : public Inbox {
 #ifndef LARDER_LEAN
   // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
   // meanwhile, either nothing is destroyed or the next begin() finishes the work.
-  // Returns ok, bad_name, bad_config, bad_geometry or flash_error.
+  // Returns ok, bad_geometry, flash_error, or what is wrong with the settings.
   Status format(const Config& config) {
-    Status status = open(config);
-    if (status == Status::bad_name || status == Status::bad_config || status == Status::bad_geometry) return status;
+    Status status = configure(config);
+    if (!status || (status = mount(settings().tick_ran_on)) == Status::bad_geometry) return status;
     // What a journal holds is never erased without a word.
     status = status ? formatter().begin() : erase_and_open();
     return status ? begin(settings())
@@ -81,6 +82,10 @@ class NodeBase : public Inbox {
 
   // For a client with one callback: pass every message here, and go on to your own code if this returns false.
   bool on_message(const char* topic, const void* payload, size_t size) override {
+    if (is_running() && is_echo(topic, strlen(topic))) {
+      on_echo(detail::echo_checksum(topic, payload, size));
+      return true;
+    }
     const char* level = is_running() ? parts_.uplink.match_down(topic) : nullptr;
     if (level == nullptr) return false;
     parts_.timebase.advance();
@@ -99,6 +104,12 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     parts_.timebase.advance();
     if (parts_.sender.on_puback(tag)) put_off_heartbeat();
+  }
+
+  void on_echo(uint32_t checksum) override {
+    if (!is_running()) return;
+    parts_.timebase.advance();
+    parts_.sender.on_echo(checksum);
   }
 
   // The time from the application's own source, such as SNTP or GPS. False if it is absurd, and so ignored.
@@ -184,10 +195,6 @@ class NodeBase : public Inbox {
   ~NodeBase() = default;
 
  private:
-  // Enough for the heartbeat, and for a batch with a small reading in it.
-  static constexpr size_t min_payload_room = detail::BatchWriter::overhead + 64;
-  // What Larder's JSON puts around one reading, at the most.
-  static constexpr size_t envelope_size = 184;
   static constexpr uint32_t longest_quiet_ms = 3600000;
   static constexpr uint32_t short_wake_ms = 60000;
 
@@ -203,39 +210,33 @@ class NodeBase : public Inbox {
     return busy;
   }
 
-  size_t payload_room(const detail::LaneParts& lane) const {
-    return parts_.uplink.compose_batch(lane.store.options().name).room();
-  }
-
-  // The most JSON that one reading can be, within the broker's limit if that is known.
-  size_t max_values_size(const detail::LaneParts& lane) const {
-    const size_t overhead =
-        parts_.uplink.packet_overhead(parts_.uplink.compose_batch(lane.store.options().name)) + envelope_size;
-    if (settings().max_message == 0) return payload_room(lane);
-    return static_cast<size_t>(detail::smaller<uint32_t>(
-        settings().max_message - detail::smaller(settings().max_message, static_cast<uint32_t>(overhead)), 0xFFFF));
-  }
-
-  [[gnu::noinline]] Status check_settings() const {
-    if (!is_valid_name(settings().device) || !is_valid_prefix(settings().prefix)) return Status::bad_name;
+  bool is_echo(const char* topic, size_t size) const {
     for (const detail::LaneParts& lane : lanes()) {
-      if (!is_valid_name(lane.store.options().name)) return Status::bad_name;
-      const LaneOptions& options = lane.store.options();
-      if (detail::is_lean && (options.drop_oldest || options.max_age_s != 0)) return Status::bad_config;
-      if (payload_room(lane) < min_payload_room || max_values_size(lane) < 16) return Status::bad_config;
+      if (parts_.uplink.hears_echoes() && parts_.uplink.is_own_topic(lane.store.options(), topic, size)) return true;
     }
-    if (!parts_.partitions.are_distinct()) return Status::bad_config;
-    if (!parts_.uplink.speaks_larder() && !parts_.sender.frees_on_puback()) return Status::bad_config;
-    return settings().run_connection && !parts_.uplink.can_connect() ? Status::bad_config : Status::ok;
+    return false;
   }
 
-  Status open(const Config& config) {
+  // On topics of the team's own, for an adapter whose client has a task. That task must not walk the lanes, which may
+  // change, so all that is no receipt passes for an echo. One that is not has the wrong checksum.
+  static MessageKind kind_of_own_topic(const void* context, const char* topic, size_t size) {
+    const detail::Uplink& uplink = *static_cast<const detail::Uplink*>(context);
+    if (uplink.is_fixed_receipt_topic(topic, size)) return MessageKind::answer;
+    return uplink.hears_echoes() ? MessageKind::echo : MessageKind::not_ours;
+  }
+
+  Status configure(const Config& config) {
     started_ = false;
-    parts_.uplink.configure(config);
-    if (!parts_.partitions.is_intact()) return Status::bad_config;
+    detail::Uplink& uplink = parts_.uplink;
+    uplink.configure(config);
+    // A service may add its properties to a fixed topic.
+    uplink.tell_adapter(uplink.speaks_larder() ? detail::protocol_needs()
+                                               : Needs{&kind_of_own_topic, &uplink,
+                                                       uplink.hears_receipts() ? detail::max_receipt_size + 256 : 0,
+                                                       uplink.hears_echoes()});
+    if (!parts_.partitions.is_intact()) return Status::lane_added_twice;
     for (detail::LaneParts& lane : lanes()) lane.store.stop();
-    const Status status = check_settings();
-    return status ? mount(settings().tick_ran_on) : status;
+    return detail::check_settings(parts_);
   }
 
   Status mount(bool had_no_cut) {
@@ -258,8 +259,9 @@ class NodeBase : public Inbox {
 
   void start_lane(detail::LaneParts& lane) {
     lane.store.journal().belong_to(detail::device_label(settings().device));
-    const size_t room = detail::larger(payload_room(lane), size_t{detail::BatchWriter::overhead});
-    lane.store.start(parts_.timebase, room - detail::BatchWriter::overhead, max_values_size(lane));
+    constexpr size_t overhead = detail::BatchWriter::overhead;
+    const size_t room = detail::larger(detail::payload_room(parts_.uplink, lane.store.options()), size_t{overhead});
+    lane.store.start(parts_.timebase, room - overhead, detail::max_values_size(parts_.uplink, lane.store.options()));
   }
 
   // Takes up the next lane that only earlier firmware had, if there is one.

@@ -12,7 +12,7 @@ namespace detail {
 struct NodeParts {
   NodeParts(FlashPort flash, AdapterPort adapter, BoardPort board, char* buffer, size_t capacity, LaneParts& main)
       : sender(uplink, timebase),
-        uplink(adapter, buffer, capacity),
+        uplink(adapter, buffer, capacity, main.store.options().name),
         timebase(board),
         partitions(flash, timebase.clock().journal(), main.partition),
         dropped(main.store.decoder()) {

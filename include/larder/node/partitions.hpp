@@ -59,14 +59,16 @@ class Partitions {
     return partition == nullptr;
   }
 
-  // For a list that is intact: each partition was added once, and has a name of its own. No name may be null.
+  bool is_misused() const { return is_misused_; }
+
+  // For a list that is intact: each partition has a name of its own. No name may be null.
   bool are_distinct() const {
     for (const Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
       for (const Partition* other = partition->next; other != nullptr; other = other->next) {
         if (label_of(partition->name) == label_of(other->name)) return false;
       }
     }
-    return !is_misused_;
+    return true;
   }
 
   // The clock's journal, which leads the list of those that share the region.

@@ -32,6 +32,7 @@ class Sender {
 
   // Does nothing to a lane that is here already.
   void add(LaneParts& lane) {
+    is_subscribed_ = false;  // its topic may be new
     for (const LaneParts& other : lanes()) {
       if (&other == &lane) return;
     }
@@ -39,7 +40,7 @@ class Sender {
   }
 
   void free_on_puback() { delivery_.free_on_puback(); }
-  bool frees_on_puback() const { return delivery_.backend() == Delivery::Backend::pubacks; }
+  bool frees_without_receipts() const { return delivery_.backend() == Delivery::Backend::pubacks; }
 
   // Once the lanes' journals are open.
   void start() {
@@ -87,7 +88,7 @@ class Sender {
   void on_connected() {
     schedule_.on_connected();
     delivery_.on_connected();
-    time_.allow_another();
+    if (uplink_.hears_receipts()) time_.allow_another();
     is_subscribed_ = false;
     backlog_batches_ = 0;
   }
@@ -115,7 +116,7 @@ class Sender {
 
   // Has each lane that falls idle ask how far the database goes, and gives the time another chance.
   void check_in() {
-    time_.allow_another();
+    if (uplink_.hears_receipts()) time_.allow_another();
     delivery_.check_in();
     has_more_ = true;
   }
@@ -149,10 +150,17 @@ class Sender {
   }
 
   bool on_puback(uint32_t tag) {
-    const size_t slot = frees_on_puback() && tag != 0 ? flights().find(tag) : no_slot;
-    if (slot == no_slot) return false;
-    const Send& send = flights()[slot].send;
-    return take_receipt(LaneParts::of(*send.lane), Receipt{send.range, tag, no_through}, Reply());
+    return frees_without_receipts() && !uplink_.hears_echoes() && tag != 0 && on_broker_answer(flights().find(tag));
+  }
+
+  // Two messages may have the same bytes, and then the older counts.
+  void on_echo(uint32_t checksum) {
+    size_t found = no_slot;
+    for (size_t slot = 0; slot < max_flights && uplink_.hears_echoes(); ++slot) {
+      if (!flights().is_open(slot) || cargo_[slot].checksum != checksum) continue;
+      if (found == no_slot || is_before(flights()[slot].id, flights()[found].id)) found = slot;
+    }
+    on_broker_answer(found);
   }
 
   // What to do.
@@ -175,18 +183,19 @@ class Sender {
   void poll() {
     has_more_ = false;
     fail_what_timed_out();
-    if (!is_subscribed_) is_subscribed_ = uplink_.subscribe();
+    if (!is_subscribed_) is_subscribed_ = subscribe();
     for (LaneParts& lane : lanes()) {
       lane.borrow_if_held_up();
       lane.store.prepare_to_send();
       lane.on_appended(lane.store.sendable_head());
+      if (is_plain()) lane.keep_in_order();
     }
     const bool waits_for_time = needs_time() && !time_.has_given_up() && !may_go_ahead_of_time();
     Allowance allowed = schedule_.allowance();
     if (waits_for_time) {
       allowed.live = allowed.backlog = false;
-      allowed.urgent =
-          allowed.urgent && !frees_on_puback();  // a receipt will bring the time, and the reading then goes again
+      allowed.urgent = allowed.urgent &&
+                       !frees_without_receipts();  // a receipt will bring the time, and the reading then goes again
     } else {
       wants_time_ = false;
     }
@@ -239,7 +248,7 @@ class Sender {
     for (const LaneParts& lane : lanes()) {
       if (detail::is_unanswered(lane.state())) return true;
     }
-    return delivery_.link() == Delivery::Link::probe_first && !frees_on_puback();
+    return delivery_.link() == Delivery::Link::probe_first && !frees_without_receipts();
   }
 
   // This connection has moved enough of a backlog to count as a good one.
@@ -249,6 +258,7 @@ class Sender {
   // What a flight's batch held, beyond what delivery knows.
   struct Cargo {
     uint32_t lost;  // seqs
+    uint32_t checksum;
     uint16_t way_ms;
     bool has_claim;
   };
@@ -264,6 +274,7 @@ class Sender {
   const Flights& flights() const { return delivery_.flights(); }
   Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
+  bool is_plain() const { return uplink_.config().encoder.is_plain(); }
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
   // A token is a transmission's id, hidden in this run's nonce. So an answer from before a reboot is not taken for
@@ -281,7 +292,9 @@ class Sender {
       if (lane.pending() != 0) newest = larger(newest, lane.store.journal().top_stamp());
     }
     // Nobody answers on a foreign backend. Only the application's first set_time() is worth the wait there.
-    return clock.needs_sync_for(newest) && (uplink_.speaks_larder() || !clock.latest().shares_epoch(newest));
+    const bool sends_times = !is_plain() || uplink_.config().encoder.keys.ts != nullptr;
+    return clock.needs_sync_for(newest) &&
+           (uplink_.hears_receipts() || (sends_times && !clock.latest().shares_epoch(newest)));
   }
 
   // All that has to go is so new that its receipt can confirm its time.
@@ -289,7 +302,7 @@ class Sender {
     for (const LaneParts& lane : lanes()) {
       if (lane.outstanding() != 0 && !claim_.is_possible(timebase_.clock(), lane.store.oldest_stamp())) return false;
     }
-    return !wants_time_ && !frees_on_puback();
+    return !wants_time_ && !frees_without_receipts();
   }
 
   bool has_claim_in_flight() const {
@@ -307,7 +320,28 @@ class Sender {
     has_more_ = true;
   }
 
+  bool subscribe() const {
+    for (const LaneParts& lane : lanes()) {
+      if (uplink_.hears_echoes() && !uplink_.subscribe_to_echoes(lane.store.options())) return false;
+    }
+    return uplink_.subscribe();
+  }
+
+  bool on_broker_answer(size_t slot) {
+    if (slot == no_slot) return false;
+    const Flight flight = flights()[slot];
+    LaneParts& lane = LaneParts::of(*flight.send.lane);
+    if (is_plain()) lane.repeat_newest_after(flight.send.range.last);
+    return take_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, Reply());
+  }
+
   void ask_for_time() {
+    // Fixed topics have none for this, but the receipt of a probe may bring the time.
+    if (uplink_.hears_receipts() && !uplink_.speaks_larder()) {
+      time_.give_up();
+      has_more_ = true;
+      return delivery_.on_other_request_failed();
+    }
     const uint32_t id = delivery_.new_id();
     time_.on_sent(id, now_ms(), schedule_.timeout_ms());
     ByteSink request = uplink_.compose("up/time");
@@ -319,9 +353,9 @@ class Sender {
   [[gnu::noinline]] void publish_batch(Send send) {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = delivery_.new_id();
-    const bool lacks_time = needs_time() && !frees_on_puback();
+    const bool lacks_time = needs_time() && !frees_without_receipts();
     const bool is_ahead = lacks_time && may_go_ahead_of_time();
-    BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options().name),
+    BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options()),
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
     const size_t overhead = uplink_.packet_overhead(writer.sink());
@@ -337,6 +371,10 @@ class Sender {
       builder.add_up_to(send.range.last);
     }
     if (send.purpose == Purpose::control && writer.records() == 0) return lane.on_control_gone();
+    if (is_plain() && writer.records() == 0 && writer.lost() != 0) {
+      lane.lost += writer.lost();
+      return lane.give_up(writer.range());  // no message can say so
+    }
     timebase_.advance();
     const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
     const bool has_claim =
@@ -348,10 +386,12 @@ class Sender {
     send.range = writer.range();
     const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
     const size_t slot = delivery_.on_sent(send, id, frees, writer.lost() == 0);
-    cargo_[slot] = Cargo{writer.lost(), way_ms, has_claim};
+    cargo_[slot] =
+        Cargo{writer.lost(), uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : 0, way_ms, has_claim};
     schedule_.on_batch(slot, send.traffic, overhead + writer.sink().size(), writer.was_cut());
     if (!is_built || schedule_.size_of(slot) == Size::over_stated_limit) return fail(slot, false);
-    if (uplink_.publish_batch(writer.sink(), builder.expiry_s(), frees_on_puback() ? id : 0)) return;
+    const uint32_t tag = frees_without_receipts() && !uplink_.hears_echoes() ? id : 0;
+    if (uplink_.publish_batch(writer.sink(), builder.expiry_s(), tag, uplink_.config().encoder.retain)) return;
     if (!others_fly) return fail(slot, false);
     delivery_.on_refused(slot);
     schedule_.on_refused(flights().count(Traffic::backlog));

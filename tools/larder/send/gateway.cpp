@@ -64,7 +64,7 @@ Gateway::Gateway(const SendOptions& options)
   const Config config = node_config_for(options);
   open_journal();
   const Status status = node_.begin(config);
-  if (status == Status::bad_config && config.max_message != 0) {
+  if (status == Status::max_message_too_small) {
     throw Failure(EX_USAGE, "--max-message leaves no room for a reading beside the topic and the batch's own keys");
   }
   if (status == Status::flash_error) fail_on_journal(EX_IOERR, flash_.error());

@@ -173,7 +173,8 @@ void Device::boot(bool tick_ran_on) {
                   : node_firmware(scenario_, hardware_, world_.design == Design::puback_queue);
   const Status status = firmware_->begin(tick_ran_on);
   world_.note(hardware_.name, "{}: {}", tick_ran_on ? "wakes" : "starts", status.c_str());
-  if (status == Status::bad_geometry || status == Status::bad_config) {
+  if (status == Status::bad_geometry || status == Status::buffer_too_small || status == Status::max_message_too_small ||
+      status == Status::lanes_share_name) {
     throw cli::Failure(EX_DATAERR, fmt::format("the scenario's device cannot begin: {}", status.c_str()));
   }
   if (!status && hardware_.flash().has_power()) {

@@ -1,0 +1,67 @@
+// Each reading as one message on a topic of your own: its own JSON, with its time and its seq added at the front.
+#pragma once
+
+#include <string.h>
+
+#include "encoder.hpp"
+
+namespace larder {
+namespace detail {
+
+// False if the key is left out.
+inline bool open_plain_member(JsonWriter& json, const char* key) {
+  if (key != nullptr) json.string(key).put(':');
+  return key != nullptr;
+}
+
+inline void open_plain(const Encoder& self, ByteSink& sink, const BatchSummary& batch) {
+  JsonWriter json(sink);
+  if (open_plain_member(json.put('{'), self.keys.stream)) write_stream(json, batch.stream).put(',');
+  sink.rewind(json.size());
+}
+
+// The reading's own object starts at `start`, and the added members end in a comma just before it.
+inline void join_objects(JsonWriter& json, size_t start) {
+  char* const text = json.data();
+  const auto skip_space = [text](size_t at) {
+    while (static_cast<uint8_t>(text[at]) <= ' ') ++at;
+    return at;
+  };
+  const size_t inside = skip_space(start) + 1;
+  if (text[skip_space(inside)] == '}' && text[start - 1] == ',') --start;
+  memmove(text + start, text + inside, json.size() - inside);
+  json.rewind(json.size() - (inside - start));
+}
+
+inline void add_plain(const Encoder& self, ByteSink& sink, const Record& record, BatchState& /*state*/) {
+  JsonWriter json(sink);
+  const bool has_time = record.time.quality != TimeQuality::unknown && record.time.unix_ms >= 0;
+  if (has_time && open_plain_member(json, self.keys.ts))
+    json.number(static_cast<uint64_t>(record.time.unix_ms)).put(',');
+  if (has_time && record.time.quality == TimeQuality::estimated && open_plain_member(json, self.keys.estimated))
+    json.raw("true,");
+  if (open_plain_member(json, self.keys.seq)) json.number(record.seq).put(',');
+  const size_t start = json.size();
+  record.write_values(json);
+  if (json.fits()) join_objects(json, start);
+  sink.rewind(json.size());
+}
+
+inline void close_plain(const Encoder& /*self*/, ByteSink& /*sink*/, const BatchSummary& /*batch*/,
+                        const BatchState& /*state*/) {}
+
+inline void ask_nobody(ByteSink& /*sink*/, uint32_t /*token*/) {}
+inline bool read_nothing(const void* /*payload*/, size_t /*size*/, Reply& /*reply*/) { return false; }
+
+}  // namespace detail
+
+// The node needs free_on_echo() or free_on_puback(). All the text must outlive it.
+inline Encoder plain_encoder(const char* topic, const PlainKeys& keys = PlainKeys()) {
+  Encoder encoder(topic != nullptr ? topic : "",
+                  Encoder::Ops{&detail::open_plain, &detail::add_plain, &detail::close_plain},
+                  Encoder::Replies{&detail::ask_nobody, &detail::read_nothing}, 0);
+  encoder.keys = keys;
+  return encoder;
+}
+
+}  // namespace larder

@@ -1,0 +1,197 @@
+// A node on a team's own topics: one reading a message, freed by its echo or its PUBACK; or batches with receipts.
+#include <larder/mqtt/mailbox.hpp>
+#include <larder/testing/dice.hpp>
+
+#include "bench.hpp"
+
+namespace device_bench {
+namespace {
+
+// The broker hands each message to a consumer, and back to the device.
+struct Plain : Bench<> {
+  explicit Plain(bool by_echo = true) {
+    config.encoder = larder::plain_encoder("farm/17");
+    before_begin = [this, by_echo](larder::Node<Soil>& it) { by_echo ? it.free_on_echo() : it.free_on_puback(wire); };
+    on_up = [this](Packet& packet) {
+      if (passes && !passes(packet)) return false;
+      heard.push_back(packet);
+      if (packet.tag == 0) wire.down.push_back({board.unix_ms() + wire.down_ms, packet.topic, packet.payload});
+      return false;
+    };
+  }
+
+  void start() {
+    boot();
+    REQUIRE(node->set_time(board.unix_ms()));
+  }
+
+  // In the order of their first arrival.
+  [[nodiscard]] std::vector<int> seqs() const {
+    std::vector<int> found;
+    for (const Packet& packet : heard) {
+      const int seq = packet.body()["seq"];
+      if (std::find(found.begin(), found.end(), seq) == found.end()) found.push_back(seq);
+    }
+    return found;
+  }
+
+  Filter passes;
+  std::vector<Packet> heard;
+};
+
+}  // namespace
+
+TEST_CASE("a plain message is the reading's own JSON, with the keys that the team chose") {
+  const auto [keys, text, message] = GENERATE(table<larder::PlainKeys, const char*, std::string>({
+      {{}, R"({"a":1.50})", R"({"ts":1767225600000,"seq":1,"a":1.50})"},
+      {{}, " \n{ } ", R"({"ts":1767225600000,"seq":1 } )"},
+      {{"t\"", nullptr}, R"({"a":{}})", R"({"t\u0022":1767225600000,"a":{}})"},
+      {{nullptr, nullptr}, R"({"a":1})", R"({"a":1})"},
+      {{nullptr, nullptr}, "{}", "{}"},
+  }));
+  Plain bench;
+  bench.config.encoder = larder::plain_encoder("farm/17", keys);
+  bench.start();
+  REQUIRE(bench.node->append_json(text));
+  REQUIRE(bench.drain());
+  REQUIRE(bench.wire.sent.size() == 1);
+  CHECK(bench.wire.sent[0].topic == "farm/17");
+  CHECK(bench.wire.sent[0].payload == message);
+}
+
+TEST_CASE("a plain message can name its stream and say that its time is a guess, and has no time if there is none") {
+  Plain bench;
+  bench.config.encoder = larder::plain_encoder("farm/17", {"ts", "seq", "stream", "guess"});
+  bench.boot();
+  bench.take();
+  REQUIRE(bench.drain());
+  REQUIRE(bench.node->set_time(bench.board.unix_ms()));
+  bench.run(hour);
+  bench.take();
+  REQUIRE(bench.drain());
+  CHECK_FALSE(bench.heard.at(0).body().contains("ts"));
+  CHECK(bench.heard.at(1).body()["guess"] == true);
+  CHECK(std::stoull(bench.heard[1].body()["stream"].get<std::string>(), nullptr, 16) == bench.node->journal().stream());
+}
+
+TEST_CASE("plain readings go oldest first through resets of the link, and the last to arrive is the newest") {
+  Plain bench(GENERATE(true, false));
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  bench.start();
+  bench.take(200);
+  larder::testing::Dice dice(3);
+  for (int i = 0; i < 100; ++i) {
+    bench.take(1, dice.below(3000));
+    if (dice.chance(0.2)) bench.wire.drop();
+  }
+  REQUIRE(bench.drain());
+  const std::vector<int> seqs = bench.seqs();
+  CHECK(seqs.size() == 300);
+  CHECK(std::is_sorted(seqs.begin(), seqs.end()));
+  CHECK(bench.heard.back().body()["seq"] == 300);
+}
+
+TEST_CASE("a plain reading that the broker drops goes again, and the newest then follows it") {
+  Plain bench;
+  bench.start();
+  bench.take(30);
+  bool has_dropped = false;
+  bench.passes = [&](Packet& packet) { return packet.body()["seq"] != 28 || std::exchange(has_dropped, true); };
+  REQUIRE(bench.drain());
+  CHECK(bench.seqs().size() == 30);
+  CHECK(bench.heard.back().body()["seq"] == 30);
+}
+
+TEST_CASE("only its own echo frees a reading") {
+  Plain bench;
+  bench.passes = drop_all;
+  bench.start();
+  bench.take(1, 100);
+  const std::string sent = bench.wire.sent.at(0).payload;
+  CHECK(bench.node->on_message("farm/17", "{}", 2));
+  CHECK_FALSE(bench.node->on_message("farm/18", sent.data(), sent.size()));
+  bench.run(hour);
+  CHECK(bench.node->pending() == 1);
+  CHECK(bench.node->health() == larder::Health::no_receipts);
+}
+
+TEST_CASE("an echo that is larger than an adapter's mailbox, and comes in pieces, frees its reading") {
+  Plain bench;
+  bench.passes = drop_all;
+  bench.start();
+  REQUIRE(bench.node->append_json((R"({"a":")" + std::string(1500, 'x') + "\"}").c_str()));
+  bench.run(100);
+  const std::string sent = bench.wire.sent.at(0).payload;
+  larder::detail::Mailbox<64> mailbox;
+  mailbox.set_needs(bench.wire.needs);
+  mailbox.put({"farm/17", 7, sent.data(), 1000, 0, sent.size()});
+  mailbox.put({nullptr, 0, sent.data() + 1000, sent.size() - 1000, 1000, sent.size()});
+  mailbox.deliver(*bench.node);
+  CHECK(bench.node->pending() == 0);
+}
+
+TEST_CASE("each plain lane has a topic, and a loss sends nothing") {
+  Plain bench;
+  larder::LaneOptions options = larder::urgent_lane("alarms");
+  options.topic = "siren";
+  larder::Lane<Soil> alarms(options);
+  larder::Lane<Soil> state(larder::state_lane("state", 60));
+  bench.before_begin = [&](larder::Node<Soil>& node) {
+    node.add(alarms, 2);
+    node.add(state, 2);
+    node.free_on_echo();
+  };
+  bench.start();
+  REQUIRE(state.append(Soil{1}));
+  bench.board.advance(2 * minute);
+  REQUIRE(state.append(Soil{2}));
+  REQUIRE(alarms.append(Soil{3}));
+  bench.take();
+  REQUIRE(bench.drain());
+  std::map<std::string, int> numbers;
+  for (const Packet& packet : bench.heard) numbers[packet.topic] += packet.body()["number"].get<int>();
+  CHECK(numbers == std::map<std::string, int>{{"farm/17", 0}, {"farm/17/state", 2}, {"siren", 3}});
+  CHECK(state.stats().lost == 1);
+}
+
+TEST_CASE("receipts work on topics of the team's choosing, and bring the time") {
+  Bench<> bench;
+  bench.config.encoder = GENERATE(larder::larder_encoder(), larder::compact_encoder());
+  bench.config.topics = {"devices/17/events/", "devices/+/bound/#"};
+  bench.on_up = [](Packet& packet) {
+    REQUIRE(packet.topic == "devices/17/events/");
+    packet.topic = "larder/probe-1/up/data/main";
+    return true;
+  };
+  bench.on_down = [](Packet& packet) {
+    packet.topic = "devices/17/bound/%24.to=x";
+    return true;
+  };
+  bench.boot();
+  bench.take(5, 20 * minute);
+  bench.require_all_stored();
+  for (const auto& reading : bench.stored()) CHECK(bench.error_ms(reading) < second);
+  CHECK(bench.tally().duplicates == 0);
+  CHECK_FALSE(bench.node->on_message("devices/17/boundless", "{}", 2));
+}
+
+TEST_CASE("each fault in the topics has its own status") {
+  Bench<> bench;
+  const auto begin = [&bench](const larder::Encoder& encoder, bool by_echo, larder::FixedTopics topics = {}) {
+    larder::Node<> node(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
+    if (by_echo) node.free_on_echo();
+    bench.config.encoder = encoder;
+    bench.config.topics = topics;
+    return node.begin(bench.config);
+  };
+  const std::string long_key(40, 'k');
+  CHECK(begin(larder::plain_encoder("a"), false) == larder::Status::bad_config);
+  CHECK(begin(larder::plain_encoder("a/#"), true) == larder::Status::bad_topic);
+  CHECK(begin(larder::plain_encoder(nullptr), true) == larder::Status::bad_topic);
+  CHECK(begin(larder::plain_encoder("a", {long_key.c_str()}), true) == larder::Status::keys_too_long);
+  CHECK(begin(larder::larder_encoder(), true) == larder::Status::echo_needs_topic);
+  CHECK(begin(larder::larder_encoder(), false, {nullptr, "down"}) == larder::Status::bad_topic);
+  CHECK(begin(larder::larder_encoder(), false, {"up", nullptr}) == larder::Status::bad_config);
+}
+
+}  // namespace device_bench
