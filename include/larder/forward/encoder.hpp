@@ -3,6 +3,7 @@
 
 #include "../clock/dating.hpp"
 #include "../dedup/range.hpp"
+#include "../detail/features.hpp"
 #include "../reading/values.hpp"
 #include "compact_format.hpp"
 #include "json_reply.hpp"
@@ -143,7 +144,7 @@ struct Encoder {
   bool retain = false;  // the broker keeps the last batch
   PlainKeys keys{nullptr, nullptr};
 
-  bool is_plain() const { return density == 0; }
+  bool is_plain() const { return !detail::is_lean && density == 0; }
 
  private:
   static constexpr Replies json_replies() {

@@ -1,4 +1,4 @@
-// What a node says about itself: its link state, and the heartbeat with its counters.
+// A node's counters, and when they are worth a message.
 #pragma once
 
 #include "../pacing/timer.hpp"
@@ -7,17 +7,6 @@
 
 namespace larder {
 namespace detail {
-
-[[gnu::noinline]] inline void announce_online(const Uplink& uplink) {
-  JsonWriter json = uplink.compose("up/link");
-  // Without a will, a retained "online" would stand for ever.
-  uplink.publish(json.raw("{\"state\":\"online\"}"), uplink.config().run_connection);
-}
-
-inline void announce_sleep(const Uplink& uplink, uint32_t wake_in_s) {
-  JsonWriter json = uplink.compose("up/link");
-  uplink.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
-}
 
 class Heartbeat {
  public:

@@ -22,6 +22,7 @@ class Node final : public Lane<Types...>, public NodeBase {
   Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size], const LaneOptions& main = LaneOptions())
       : Node(flash, adapter, board, buffer, Size, main) {}
 
+#ifndef LARDER_LEAN
   // Before begin(), for a backend that cannot send receipts. Brokers acknowledge and then drop, so this gives up the
   // promise. `adapter` is the one that the node was made with.
   template <class Adapter>
@@ -41,6 +42,7 @@ class Node final : public Lane<Types...>, public NodeBase {
 
   // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
   void free_on_puback(const AdapterPort& /*port*/) { node_parts().sender.free_on_puback(); }
+#endif
 };
 
 }  // namespace larder

@@ -62,7 +62,7 @@ class NodeBase : public Inbox {
     follow_connection();
     maintain();
     if (is_connected()) {
-      announce();
+      parts_.announcer.poll();
       parts_.sender.poll();
       if (parts_.sender.has_made_headway()) parts_.connection.backoff().reset();
     }
@@ -76,8 +76,7 @@ class NodeBase : public Inbox {
     const uint32_t now_ms = parts_.timebase.now_ms();
     const uint32_t quiet = is_serving() || parts_.dropped.is_erasing() ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
-    const uint32_t announce_ms = smaller(heartbeat_wait_ms(), owes_greeting_ ? greeting_.remaining_ms(now_ms) : quiet);
-    return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.sender.may_announce() ? announce_ms : quiet);
+    return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.announcer.quiet_ms());
   }
 
   // For a client with one callback: pass every message here, and go on to your own code if this returns false.
@@ -91,7 +90,7 @@ class NodeBase : public Inbox {
     parts_.timebase.advance();
     detail::Reply reply;
     if (settings().encoder.replies.read(payload, size, reply)) {
-      if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) put_off_heartbeat();
+      if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) parts_.announcer.on_readings_receipted();
       if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
     }
     parts_.partitions.for_each_extension(
@@ -103,7 +102,7 @@ class NodeBase : public Inbox {
   void on_puback(uint32_t tag) override {
     if (!is_running()) return;
     parts_.timebase.advance();
-    if (parts_.sender.on_puback(tag)) put_off_heartbeat();
+    if (parts_.sender.on_puback(tag)) parts_.announcer.on_readings_receipted();
   }
 
   void on_echo(uint32_t checksum) override {
@@ -121,6 +120,7 @@ class NodeBase : public Inbox {
     return accepted;
   }
 
+#ifndef LARDER_LEAN
   // The time by a clock that nothing has checked, such as a host's system clock. Call it often. It gives estimates
   // where there is no other source, and no time is `synced` while it disagrees with one. False if it is absurd.
   bool suggest_time(int64_t unix_ms) {
@@ -133,6 +133,7 @@ class NodeBase : public Inbox {
 
   // How far the suggested time is ahead of the node's. 0 if they agree, or if there is nothing to compare.
   int64_t suggestion_lead_ms() const { return clock().own_lead_ms(clock().now()); }
+#endif
 
   // The present time, and how well it is known.
   Time time() {
@@ -161,13 +162,9 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     save(0);
     if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);
-    if (is_connected()) {
-      if (!detail::is_lean && settings().heartbeat_s != 0 && parts_.heartbeat.has_news(lanes())) send_heartbeat();
-      detail::announce_sleep(parts_.uplink, wake_in_s);
-    }
+    parts_.announcer.on_sleep(wake_in_s, is_connected());
     parts_.connection.close(parts_.uplink);
     parts_.sender.close();
-    has_slept_ = true;
     parts_.timebase.clock().expect_sleep(wake_in_s);
   }
 
@@ -184,7 +181,7 @@ class NodeBase : public Inbox {
   uint32_t outstanding() const { return is_running() ? parts_.sender.outstanding() : 0; }
 
   // The counters over all lanes; `wear` is the worst.
-  LaneStats totals() const { return parts_.heartbeat.totals(lanes()); }
+  LaneStats totals() const { return parts_.announcer.heartbeat().totals(lanes()); }
 
   // For Wake and Commands.
   detail::NodeParts& node_parts() { return parts_; }
@@ -196,7 +193,6 @@ class NodeBase : public Inbox {
 
  private:
   static constexpr uint32_t longest_quiet_ms = 3600000;
-  static constexpr uint32_t short_wake_ms = 60000;
 
   const Config& settings() const { return parts_.uplink.config(); }
   detail::Lanes lanes() const { return parts_.sender.lanes(); }
@@ -296,7 +292,7 @@ class NodeBase : public Inbox {
     parts_.connection = detail::Connection();
     parts_.sender.start();
     if (!settings().tick_ran_on) parts_.sender.check_in();
-    has_slept_ = settings().tick_ran_on;
+    parts_.announcer.start();
     started_ = true;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_start(); });
   }
@@ -310,42 +306,8 @@ class NodeBase : public Inbox {
       parts_.sender.check_in();
     } else {
       parts_.sender.on_connected();
-      // A short wake says only that it sleeps again.
-      greeting_.start(parts_.timebase.now_ms(), has_slept_ ? short_wake_ms : 0);
-      owes_greeting_ = true;
-      has_slept_ = false;
+      parts_.announcer.on_connected();
     }
-  }
-
-  void send_heartbeat() { parts_.heartbeat.send(parts_.uplink, lanes(), clock()); }
-
-  void put_off_heartbeat() { parts_.heartbeat.on_readings_receipted(settings(), parts_.timebase.now_ms()); }
-
-  detail::Heartbeat::State heartbeat_state() const {
-    const uint32_t count = parts_.sender.outstanding();
-    return {count <= settings().pace.max_batch && lanes().first_stuck() == nullptr && !clock().do_sources_disagree(),
-            count != 0 && !parts_.sender.is_unanswered()};
-  }
-
-  [[gnu::noinline]] uint32_t heartbeat_wait_ms() const {
-    if (detail::is_lean) return detail::never_ms;
-    return parts_.heartbeat.wait_ms(settings(), lanes(), heartbeat_state(), parts_.timebase.now_ms());
-  }
-
-  [[gnu::noinline]] void announce() {
-    detail::Sender& sender = parts_.sender;
-    const uint32_t now_ms = parts_.timebase.now_ms();
-    if (!sender.may_announce()) return;
-    if (owes_greeting_ && greeting_.is_due(now_ms)) {
-      owes_greeting_ = false;
-      detail::announce_online(parts_.uplink);
-      sender.on_published();
-    }
-    if (detail::is_lean || heartbeat_wait_ms() != 0 || !sender.may_publish()) return;
-    parts_.heartbeat.start_waiting(settings(), lanes(), heartbeat_state(), now_ms);
-    send_heartbeat();
-    sender.on_published();
-    sender.check_in();
   }
 
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
@@ -365,9 +327,6 @@ class NodeBase : public Inbox {
   }
 
   bool started_ = false;
-  bool owes_greeting_ = false;  // this connection has yet to be told that the node is online
-  bool has_slept_ = false;      // since the last connection
-  Timer greeting_;
   detail::NodeParts parts_;
 };
 

@@ -1,10 +1,9 @@
 // The parts of a node. NodeBase runs them; Wake and Commands use them too.
 #pragma once
 
+#include "announcer.hpp"
 #include "connection.hpp"
 #include "dropped_lanes.hpp"
-#include "heartbeat.hpp"
-#include "sender.hpp"
 
 namespace larder {
 namespace detail {
@@ -12,6 +11,7 @@ namespace detail {
 struct NodeParts {
   NodeParts(FlashPort flash, AdapterPort adapter, BoardPort board, char* buffer, size_t capacity, LaneParts& main)
       : sender(uplink, timebase),
+        announcer(uplink, timebase, sender),
         uplink(adapter, buffer, capacity, main.store.options().name),
         timebase(board),
         partitions(flash, timebase.clock().journal(), main.partition),
@@ -22,8 +22,8 @@ struct NodeParts {
   NodeParts& operator=(const NodeParts&) = delete;
 
   Connection connection;
-  Heartbeat heartbeat;
   Sender sender;
+  Announcer announcer;
   Uplink uplink;
   Timebase timebase;
   Partitions partitions;

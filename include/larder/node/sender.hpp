@@ -6,7 +6,7 @@
 #include "batch_builder.hpp"
 #include "corrector.hpp"
 #include "schedule.hpp"
-#include "time_requests.hpp"
+#include "time_sync.hpp"
 
 namespace larder {
 namespace detail {
@@ -16,8 +16,7 @@ class Sender {
   // What is kept through deep sleep.
   struct Memory {
     Schedule::Memory schedule;
-    TimeRequests time;
-    ArrivalClaim claim;
+    TimeSync::Memory time;
     KnownShapes shapes;
     Obstacle obstacle;     // of the first lane that has one
     uint32_t unsaved_seq;  // delivered, in the first lane that had no room to record that
@@ -26,7 +25,7 @@ class Sender {
   };
 
   Sender(const Uplink& uplink, Timebase& timebase)
-      : uplink_(uplink), timebase_(timebase), schedule_(uplink, timebase) {}
+      : uplink_(uplink), timebase_(timebase), time_(uplink, timebase), schedule_(uplink, timebase) {}
 
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
 
@@ -40,7 +39,7 @@ class Sender {
   }
 
   void free_on_puback() { delivery_.free_on_puback(); }
-  bool frees_without_receipts() const { return delivery_.backend() == Delivery::Backend::pubacks; }
+  bool frees_without_receipts() const { return !is_lean && delivery_.backend() == Delivery::Backend::pubacks; }
 
   // Once the lanes' journals are open.
   void start() {
@@ -51,7 +50,7 @@ class Sender {
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(outstanding() != 0), time_, claim_, shapes_, Obstacle(), 0, 0, 0};
+    Memory memory = {schedule_.remember(outstanding() != 0), time_.memory(), shapes_, Obstacle(), 0, 0, 0};
     for (const LaneParts& lane : lanes()) {
       memory.obstacle = lane.obstacle();
       if (memory.obstacle.is_present()) break;
@@ -68,8 +67,7 @@ class Sender {
 
   void recall(const Memory& memory) {
     schedule_.recall(memory.schedule);
-    time_ = memory.time;
-    claim_ = memory.claim;
+    time_.memory() = memory.time;
     shapes_ = memory.shapes;
     uint8_t index = 0;
     for (LaneParts& lane : lanes()) {
@@ -88,7 +86,7 @@ class Sender {
   void on_connected() {
     schedule_.on_connected();
     delivery_.on_connected();
-    if (uplink_.hears_receipts()) time_.allow_another();
+    time_.give_another_chance();
     is_subscribed_ = false;
     backlog_batches_ = 0;
   }
@@ -110,33 +108,25 @@ class Sender {
   // The connection was ended on purpose.
   void close() {
     delivery_.on_disconnected();
-    time_.cancel();
+    time_.requests().cancel();
     second_receipt_id_ = 0;
   }
 
   // Has each lane that falls idle ask how far the database goes, and gives the time another chance.
   void check_in() {
-    if (uplink_.hears_receipts()) time_.allow_another();
+    time_.give_another_chance();
     delivery_.check_in();
     has_more_ = true;
   }
 
-  // Asks for the time even if no reading needs it.
-  void want_time() {
-    wants_time_ = true;
-    time_.allow_another();
-  }
+  void want_time() { time_.want(); }
 
   void stop_waiting_for_time() {
-    if (time_.is_waiting()) time_.give_up();
+    if (time_.requests().is_waiting()) time_.requests().give_up();
   }
 
   void on_time_answer(const Reply& reply) {
-    if (!time_.is_answered_by(id_in(reply), now_ms())) return;
-    time_.cancel();
-    claim_.on_time_answer(reply);
-    time_.learn(reply.now, time_.elapsed_ms(now_ms()), timebase_.clock());
-    delivery_.on_other_request_answered();
+    if (time_.on_answer(reply, id_in(reply))) delivery_.on_other_request_answered();
   }
 
   // True if it answers a batch of readings in time.
@@ -176,7 +166,7 @@ class Sender {
   void release() {
     corrector().take_back();
     for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
-    if (outstanding() == 0) claim_.on_all_delivered();
+    if (outstanding() == 0) time_.claim().on_all_delivered();
   }
 
   // While connected. Publishes one message at most.
@@ -190,14 +180,12 @@ class Sender {
       lane.on_appended(lane.store.sendable_head());
       if (is_plain()) lane.keep_in_order();
     }
-    const bool waits_for_time = needs_time() && !time_.has_given_up() && !may_go_ahead_of_time();
+    const bool waits_for_time = time_.holds_back(lanes(), !frees_without_receipts());
     Allowance allowed = schedule_.allowance();
     if (waits_for_time) {
       allowed.live = allowed.backlog = false;
-      allowed.urgent = allowed.urgent &&
-                       !frees_without_receipts();  // a receipt will bring the time, and the reading then goes again
-    } else {
-      wants_time_ = false;
+      // A receipt will bring the time, and an urgent reading then goes again.
+      allowed.urgent = allowed.urgent && !frees_without_receipts();
     }
     fail_overdue_urgent();
     const Send send = delivery_.next(allowed);
@@ -205,7 +193,7 @@ class Sender {
       if (send.purpose == Purpose::trial) LaneParts::of(*send.lane).find_control();
       publish_batch(send);
       has_more_ = true;
-    } else if (waits_for_time && may_publish() && !time_.is_waiting() && !has_claim_in_flight()) {
+    } else if (waits_for_time && may_publish() && !time_.requests().is_waiting() && !has_claim_in_flight()) {
       ask_for_time();
     }
   }
@@ -213,7 +201,8 @@ class Sender {
   // Just after poll(): how long until the next has something to do.
   uint32_t quiet_ms() const {
     const uint32_t second_ms = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
-    return has_more_ ? 0 : smaller(smaller(time_.quiet_ms(now_ms()), second_ms), schedule_.quiet_ms(flights()));
+    return has_more_ ? 0
+                     : smaller(smaller(time_.requests().quiet_ms(now_ms()), second_ms), schedule_.quiet_ms(flights()));
   }
 
   // How it is going.
@@ -239,7 +228,7 @@ class Sender {
     for (const LaneParts& lane : lanes()) {
       if (lane.wants_probe()) return false;
     }
-    return outstanding() == 0 && !wants_time_ && second_receipt_id_ == 0 && flights().is_empty();
+    return outstanding() == 0 && !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
   }
 
   bool has_in_flight(const LaneParts& lane) const { return flights().count_of(lane) != 0; }
@@ -277,32 +266,11 @@ class Sender {
   bool is_plain() const { return uplink_.config().encoder.is_plain(); }
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
-  // A token is a transmission's id, hidden in this run's nonce. So an answer from before a reboot is not taken for
-  // fresh.
+  // A token is a transmission's id plus this run's nonce, so an answer from before a reboot is not taken for fresh.
   uint32_t token_of(uint32_t id) const { return nonce_ + id; }
   uint32_t id_in(const Reply& reply) const {
     const uint32_t id = static_cast<uint32_t>(reply.token) - nonce_;
     return reply.token >> 32 == 0 && id <= delivery_.last_id() ? id : 0;
-  }
-
-  bool needs_time() const {
-    const Clock& clock = timebase_.clock();
-    Stamp newest = wants_time_ ? clock.now() : 0;
-    for (const LaneParts& lane : lanes()) {
-      if (lane.pending() != 0) newest = larger(newest, lane.store.journal().top_stamp());
-    }
-    // Nobody answers on a foreign backend. Only the application's first set_time() is worth the wait there.
-    const bool sends_times = !is_plain() || uplink_.config().encoder.keys.ts != nullptr;
-    return clock.needs_sync_for(newest) &&
-           (uplink_.hears_receipts() || (sends_times && !clock.latest().shares_epoch(newest)));
-  }
-
-  // All that has to go is so new that its receipt can confirm its time.
-  bool may_go_ahead_of_time() const {
-    for (const LaneParts& lane : lanes()) {
-      if (lane.outstanding() != 0 && !claim_.is_possible(timebase_.clock(), lane.store.oldest_stamp())) return false;
-    }
-    return !wants_time_ && !frees_without_receipts();
   }
 
   bool has_claim_in_flight() const {
@@ -338,30 +306,27 @@ class Sender {
   void ask_for_time() {
     // Fixed topics have none for this, but the receipt of a probe may bring the time.
     if (uplink_.hears_receipts() && !uplink_.speaks_larder()) {
-      time_.give_up();
+      time_.requests().give_up();
       has_more_ = true;
       return delivery_.on_other_request_failed();
     }
     const uint32_t id = delivery_.new_id();
-    time_.on_sent(id, now_ms(), schedule_.timeout_ms());
-    ByteSink request = uplink_.compose("up/time");
-    uplink_.config().encoder.replies.ask_for_time(request, token_of(id));
-    uplink_.publish(request);
+    time_.ask(id, token_of(id), schedule_.timeout_ms());
     schedule_.on_message();
   }
 
   [[gnu::noinline]] void publish_batch(Send send) {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = delivery_.new_id();
-    const bool lacks_time = needs_time() && !frees_without_receipts();
-    const bool is_ahead = lacks_time && may_go_ahead_of_time();
+    const bool lacks_time = time_.is_needed(lanes()) && !frees_without_receipts();
+    const bool is_ahead = lacks_time && time_.may_go_ahead(lanes());
     BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options()),
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
     const size_t overhead = uplink_.packet_overhead(writer.sink());
     if (const uint32_t limit = schedule_.max_message())
       writer.limit_to(static_cast<size_t>(limit - smaller<uint32_t>(limit, static_cast<uint32_t>(overhead))));
-    BatchBuilder builder(lane.store, timebase_.clock(), claim_, writer, schedule_.batch_size());
+    BatchBuilder builder(lane.store, timebase_.clock(), time_.claim(), writer, schedule_.batch_size());
     // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
     if (lacks_time && detail::is_unanswered(lane.state())) builder.withhold_guesses();
     if (send.purpose == Purpose::control) builder.send_expired();
@@ -379,7 +344,7 @@ class Sender {
     const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
     const bool has_claim =
         writer.close(is_ahead && builder.may_claim() ? timebase_.clock().time().unix_ms + way_ms : 0);
-    if (has_claim) claim_.on_sent(lane.store.oldest_stamp(), timebase_.clock().now());
+    if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now());
 
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
@@ -417,7 +382,7 @@ class Sender {
   bool take_answer(size_t slot, const Reply& reply) {
     const Flight& flight = flights()[slot];
     const uint32_t round_trip_ms = schedule_.elapsed_ms(slot);
-    time_.learn(reply.now, round_trip_ms, timebase_.clock());
+    time_.learn(reply, round_trip_ms);
     schedule_.on_answer(slot, flight);
     if (!flight.send.range.is_empty()) shapes_.on_receipt();
     if (flight.send.traffic == Traffic::backlog && !flight.send.range.is_empty() && !has_made_headway())
@@ -425,15 +390,16 @@ class Sender {
     // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
     second_receipt_id_ = reply.tells_of_others ? flight.id : 0;
     second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
-    return cargo_[slot].has_claim ? !claim_.on_receipt(reply, round_trip_ms, cargo_[slot].way_ms) : !needs_time();
+    return cargo_[slot].has_claim ? !time_.claim().on_receipt(reply, round_trip_ms, cargo_[slot].way_ms)
+                                  : !time_.is_needed(lanes());
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {
     for (size_t slot = 0; slot < max_flights; ++slot) {
       if (flights().is_open(slot) && schedule_.has_timed_out(slot)) fail(slot, false);
     }
-    if (time_.has_timed_out(now_ms())) {
-      time_.on_timeout(timebase_.clock());
+    if (time_.requests().has_timed_out(now_ms())) {
+      time_.requests().on_timeout(timebase_.clock());
       schedule_.on_other_request_failed();
       delivery_.on_other_request_failed();
       is_subscribed_ = false;
@@ -458,14 +424,12 @@ class Sender {
   const Uplink& uplink_;
   Timebase& timebase_;
   bool is_subscribed_ = false;
-  bool wants_time_ = false;
   bool has_more_ = false;        // the next poll may have something to send
   uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
   uint32_t nonce_ = 0;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
-  TimeRequests time_;
-  ArrivalClaim claim_;
+  TimeSync time_;
   KnownShapes shapes_;
   Cargo cargo_[max_flights] = {};
   Delivery delivery_;

@@ -36,6 +36,7 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
 inline Status check_backend(const Uplink& uplink, const Sender& sender) {
   const Config& config = uplink.config();
   const char* const receipts = config.topics.receipts;
+  if (is_lean) return config.encoder.topic == nullptr && receipts == nullptr ? Status::ok : Status::not_in_lean_build;
   if (!is_topic_or_null(config.encoder.topic)) return Status::bad_topic;
   if (receipts != nullptr && (*receipts == 0 || uplink.speaks_larder() || config.encoder.is_plain()))
     return Status::bad_topic;

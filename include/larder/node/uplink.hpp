@@ -37,7 +37,7 @@ class Uplink {
   }
 
   void hear_echoes() { hears_echoes_ = true; }
-  bool hears_echoes() const { return hears_echoes_; }
+  bool hears_echoes() const { return !is_lean && hears_echoes_; }
   bool hears_receipts() const { return speaks_larder() || config_.topics.receipts != nullptr; }
 
   const Config& config() const { return config_; }
@@ -61,7 +61,7 @@ class Uplink {
   }
 
   // A backend with a topic of its own knows no other, and may hang up on a client that uses one.
-  bool speaks_larder() const { return config_.encoder.topic == nullptr; }
+  bool speaks_larder() const { return is_lean || config_.encoder.topic == nullptr; }
 
   // Starts a message to PREFIX/DEVICE/`levels``name`. The result takes the payload.
   JsonWriter compose(const char* levels, const char* name = "") const {
@@ -116,7 +116,7 @@ class Uplink {
   }
 
   bool is_fixed_receipt_topic(const char* topic, size_t size) const {
-    return config_.topics.receipts != nullptr && matches_filter(config_.topics.receipts, topic, size);
+    return !is_lean && config_.topics.receipts != nullptr && matches_filter(config_.topics.receipts, topic, size);
   }
 
   // The last level of one of this device's down topics, or null.

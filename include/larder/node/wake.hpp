@@ -96,7 +96,7 @@ class Wake {
     parts_.timebase.clock().restore(memory.points);
     schedule_ = memory.schedule;
     parts_.sender.recall(memory.sender);
-    parts_.heartbeat.recall(memory.heartbeat);
+    parts_.announcer.heartbeat().recall(memory.heartbeat);
   }
 
   void save() {
@@ -105,7 +105,7 @@ class Wake {
     memory.saved = node_.clock().now();
     memory.schedule = schedule_;
     memory.sender = parts_.sender.remember();
-    memory.heartbeat = parts_.heartbeat.remember(parts_.sender.lanes());
+    memory.heartbeat = parts_.announcer.heartbeat().remember(parts_.sender.lanes());
     memcpy(carry_.bytes, &memory, sizeof memory);
     carry_.crc = checksum();
   }

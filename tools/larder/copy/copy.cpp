@@ -10,6 +10,7 @@
 #include "copy/target.hpp"
 #include "export/times.hpp"
 #include "status/wording.hpp"
+#include "store/cursor.hpp"
 #include "store/open_store.hpp"
 #include "store/postgres_url.hpp"
 #include "store/rows.hpp"
@@ -95,10 +96,8 @@ std::int64_t copy_rows(Snapshot& source, SourceWatch& watch, CopyTarget& target,
     });
     if (table.name == rows::readings.name) readings = count;
   }
-  source.query("SELECT pruned_cursor FROM larder_schema", {}, [&](const sql::Row& row) {
-    on_target(options.to,
-              [&] { target.run(fmt::format("UPDATE larder_schema SET pruned_cursor = {}", row.integer(0))); });
-  });
+  const Cursor pruned = pruned_cursor(source);
+  on_target(options.to, [&] { target.run(fmt::format("UPDATE larder_schema SET pruned_cursor = {}", pruned)); });
   return readings;
 }
 

@@ -1,0 +1,86 @@
+// Decides when a node speaks about itself: that it is online, that it sleeps, and its heartbeat.
+#pragma once
+
+#include "../detail/features.hpp"
+#include "heartbeat.hpp"
+#include "sender.hpp"
+
+namespace larder {
+namespace detail {
+
+class Announcer {
+ public:
+  Announcer(const Uplink& uplink, const Timebase& timebase, Sender& sender)
+      : uplink_(uplink), timebase_(timebase), sender_(sender) {}
+
+  Heartbeat& heartbeat() { return heartbeat_; }
+  const Heartbeat& heartbeat() const { return heartbeat_; }
+
+  void start() { has_slept_ = uplink_.config().tick_ran_on; }
+
+  // A short wake says only that it sleeps again.
+  void on_connected() {
+    greeting_.start(timebase_.now_ms(), has_slept_ ? short_wake_ms : 0);
+    owes_greeting_ = true;
+    has_slept_ = false;
+  }
+
+  void on_readings_receipted() { heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms()); }
+
+  // While connected.
+  [[gnu::noinline]] void poll() {
+    if (!sender_.may_announce()) return;
+    if (owes_greeting_ && greeting_.is_due(timebase_.now_ms())) {
+      owes_greeting_ = false;
+      JsonWriter json = uplink_.compose("up/link");
+      // Without a will, a retained "online" would stand for ever.
+      uplink_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
+      sender_.on_published();
+    }
+    if (is_lean || heartbeat_wait_ms() != 0 || !sender_.may_publish()) return;
+    heartbeat_.start_waiting(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
+    heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
+    sender_.on_published();
+    sender_.check_in();
+  }
+
+  // How long until poll() has something to do.
+  uint32_t quiet_ms() const {
+    if (!sender_.may_announce()) return never_ms;
+    return smaller(heartbeat_wait_ms(), owes_greeting_ ? greeting_.remaining_ms(timebase_.now_ms()) : never_ms);
+  }
+
+  void on_sleep(uint32_t wake_in_s, bool is_connected) {
+    has_slept_ = true;
+    if (!is_connected) return;
+    if (!is_lean && uplink_.config().heartbeat_s != 0 && heartbeat_.has_news(sender_.lanes()))
+      heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
+    JsonWriter json = uplink_.compose("up/link");
+    uplink_.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
+  }
+
+ private:
+  static constexpr uint32_t short_wake_ms = 60000;
+
+  Heartbeat::State state() const {
+    const uint32_t count = sender_.outstanding();
+    const bool is_calm = count <= uplink_.config().pace.max_batch && sender_.lanes().first_stuck() == nullptr &&
+                         !timebase_.clock().do_sources_disagree();
+    return Heartbeat::State{is_calm, count != 0 && !sender_.is_unanswered()};
+  }
+
+  [[gnu::noinline]] uint32_t heartbeat_wait_ms() const {
+    return is_lean ? never_ms : heartbeat_.wait_ms(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
+  }
+
+  const Uplink& uplink_;
+  const Timebase& timebase_;
+  Sender& sender_;
+  Heartbeat heartbeat_;
+  Timer greeting_;
+  bool owes_greeting_ = false;  // this connection has yet to be told that the node is online
+  bool has_slept_ = false;      // since the last connection
+};
+
+}  // namespace detail
+}  // namespace larder
