@@ -42,6 +42,7 @@ void setup() {
   larder::Config config("t17");  // the id is in every topic, so it is short
   config.encoder = larder::compact_encoder();
   config.run_connection = true;
+  config.heartbeat_s = period_ms / 1000;  // a shorter one would go between the readings
   // Longer than the period, so that readings make pings needless. The carrier must keep an idle connection that long.
   config.keep_alive_s = 20 * 60;
   Serial.println(node.begin(config).c_str());

@@ -26,8 +26,12 @@ std::string rows_after_a_mixed_life(const larder::Encoder& encoder, size_t buffe
   bench.boot();
   REQUIRE(bench.node->set_time(bench.board.unix_ms()));
   larder::testing::Dice dice(7);
-  const std::array texts = {R"({"a":1.50,"b":[1,-0,1e9,null],"c":"x\"y"})", R"({"a":-2,"b":[7,0.001,true,3],"c":""})",
-                            R"({ "deep" : {"s":["k",{}]} })", "{}", R"({"n":123456789012345678901234567890})"};
+  const std::array texts = {R"({"a":1.50,"c":"x\"y","b":[1,-0,1e9,null]})",
+                            R"({"a":-2,"c":"","b":[7,0.001,true,3]})",
+                            R"({"fw":"1.2","mode":"eco","t":3})",
+                            R"({ "deep" : {"s":["k",{}]} })",
+                            "{}",
+                            R"({"n":123456789012345678901234567890})"};
   for (uint32_t i = 0; i < 1500; ++i) {
     const larder::Stamp when = i % 97 == 0 ? 0 : larder::at_unix_ms(bench.board.unix_ms() - dice.below(100000));
     const char* const text = texts.at(dice.below(texts.size()));

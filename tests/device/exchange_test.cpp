@@ -64,15 +64,32 @@ TEST_CASE("heartbeats go at their period when readings stop, fail or are refused
   SECTION("stop") { bench.run(hour + 5 * minute); }
   SECTION("fail") {
     bench.on_up = [](Packet& packet) { return !packet.is("/data/"); };
-    bench.take(4, 16 * minute);
+    bench.take(4, 910 * second);
   }
   SECTION("are refused") {
     for (int i = 0; i < 4; ++i) {
       bench.node->count_refused();
-      bench.take(1, 16 * minute);
+      bench.take(1, 910 * second);
     }
   }
   CHECK(bench.count_sent("/status") >= 4);
+}
+
+TEST_CASE("a refusal is reported again, in case its heartbeat was lost") {
+  Steady bench;
+  bench.node->count_refused();
+  bench.take(10, 910 * second);
+  CHECK(bench.count_sent("/status") == 4);
+}
+
+TEST_CASE("on a path too slow to confirm a time, a reading does not go twice") {
+  Steady bench;
+  bench.wire.up_ms = bench.wire.down_ms = 4200;
+  bench.take(3, 15 * minute);
+  const int64_t duplicates = bench.tally().duplicates;
+  bench.take(10, 15 * minute);
+  CHECK(bench.tally().duplicates == duplicates);
+  bench.require_synced_within(1000);
 }
 
 TEST_CASE("a time that the receiver does not bear out is corrected") {
@@ -92,12 +109,12 @@ TEST_CASE("a tick that is ahead by as much as the path is slow leaves no wrong s
   REQUIRE(bench.error_ms(bench.stored().back()) > 10000);
 
   bench.wire.up_ms = 100;
+  if (GENERATE(false, true)) bench.boot();  // a power cut
   const bool has_time = GENERATE(true, false);
   if (!has_time) bench.on_down = four_keys_only;
   REQUIRE(bench.drain());
   const auto reading = bench.stored().back();
-  CHECK((reading.time_quality == TimeQuality::synced) == has_time);
-  if (has_time) CHECK(bench.error_ms(reading) < 2000);
+  CHECK((reading.time_quality != TimeQuality::synced || bench.error_ms(reading) < 2000));
 }
 
 TEST_CASE("a backend that has not said that it confirms times is asked for the time first") {

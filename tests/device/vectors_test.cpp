@@ -61,15 +61,15 @@ TEST_CASE("the compact wire's test vectors are right") {
   const std::string backlog =
       Vector(412, known)
           .lose(413, "evicted")
-          .add(new_year_ms, TimeQuality::synced, R"({"temp_c":11.7,"ec":2783,"pump":"off"})")
-          .add(new_year_ms + 300000, TimeQuality::synced, R"({"temp_c":11.6,"ec":2779,"pump":"off"})")
-          .add(new_year_ms + 600003, TimeQuality::synced, R"({"temp_c":12,"ec":null,"pump":"on"})")
+          .add(new_year_ms, TimeQuality::synced, R"({"temp_c":11.7,"pump":"off","ec":2783})")
+          .add(new_year_ms + 300000, TimeQuality::synced, R"({"temp_c":11.6,"pump":"off","ec":2779})")
+          .add(new_year_ms + 600003, TimeQuality::synced, R"({"temp_c":12,"pump":"on","ec":null})")
           .add(0, TimeQuality::unknown, "abc", larder::bytes_kind)
           .close();
   known.on_receipt();
   const std::string live =
       Vector(420, known)
-          .add(new_year_ms + 900000, TimeQuality::estimated, R"({"temp_c":-0.5,"ec":0,"pump":"off"})")
+          .add(new_year_ms + 900000, TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
           .close(new_year_ms + 900300);
 
   const std::string text = page();

@@ -1,10 +1,11 @@
 // Any message on the compact wire is malformed, asks for a shape, or becomes a bounded batch of sound readings. And any
-// two JSON texts come out of that wire as they went in.
+// JSON texts come out of that wire as they went in.
 #include <larder/forward/compact.hpp>
 #include <larder/server/batch_parser.hpp>
 #include <larder/server/compact_batch.hpp>
 
 #include "fuzz.hpp"
+#include "journal/texts.hpp"
 
 namespace {
 
@@ -25,9 +26,9 @@ void read_anything(std::string_view message) try {
 } catch (const server::Malformed&) {
 }
 
-// Each line that is a JSON object is a reading. Returns the message, or nothing if there is no such line.
-std::string write_lines(std::string_view input, std::vector<std::string_view>& lines) {
-  std::vector<char> buffer(8192);
+// The message that holds `texts`.
+std::string write_batch(const std::vector<std::string>& texts) {
+  std::vector<char> buffer(32768);
   ByteSink sink(buffer.data(), buffer.size());
   const Encoder encoder = compact_encoder();
   detail::KnownShapes shapes;
@@ -35,16 +36,11 @@ std::string write_lines(std::string_view input, std::vector<std::string_view>& l
   BatchState state;
   state.shapes = &shapes;
   encoder.ops.open(encoder, sink, summary);
-  for (; !input.empty() && state.records < 50; input.remove_prefix(std::min(input.size(), input.find('\n') + 1))) {
-    const std::string_view line = input.substr(0, input.find('\n'));
-    if (is_json_object(line.data(), line.size()) && line.front() == '{' && line.back() == '}') {
-      const Reading reading{0, json_kind, line.data(), line.size()};
-      const Time time{1767225600000 + static_cast<int64_t>(input.size()), TimeQuality::synced};
-      encoder.ops.add(encoder, sink, Record{time, &reading, nullptr, ++state.records, 0, false}, state);
-      state.previous = reading;
-      lines.push_back(line);
-    }
-    if (line.size() == input.size()) break;
+  for (const std::string& text : texts) {
+    const Reading reading{0, json_kind, text.data(), text.size()};
+    const Time time{1767225600000 + static_cast<int64_t>(text.size()), TimeQuality::synced};
+    encoder.ops.add(encoder, sink, Record{time, &reading, nullptr, ++state.records, 0, false}, state);
+    state.previous = reading;
   }
   encoder.ops.close(encoder, sink, summary, state);
   return {buffer.data(), sink.size()};
@@ -57,8 +53,9 @@ void larder::test::fuzz(std::string_view input) {
   detail::Reply reply;
   detail::compact::read_reply(input.data(), input.size(), reply);
 
-  std::vector<std::string_view> lines;
-  std::string message = write_lines(input, lines);
+  std::vector<std::string> lines;
+  for (TextMaker maker(input); maker.has_more() && lines.size() < 12;) lines.push_back(maker.object());
+  std::string message = write_batch(lines);
   server::Shapes shapes;
   const server::Batch batch = parsed(server::expand_batch("d", message, shapes));
   for (const server::Reading& reading : batch.readings)

@@ -193,6 +193,7 @@ class Clock {
     const bool is_in_doubt =
         dated.is_revised || is_disputed || suggestion_.disputes(latest(), stamp) || store_.has_forgotten(stamp);
     if (is_in_doubt) dated.time.quality = TimeQuality::estimated;
+    if (dated.time.quality == TimeQuality::estimated && corrections_.is_unconfirmed(stamp)) dated.is_revised = true;
     return dated;
   }
 

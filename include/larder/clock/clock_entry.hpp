@@ -7,6 +7,7 @@
 //   40  corrections owed from (64 bits)          48  disputed until (64 bits)                 56  doubted from
 //   60  doubted until 64  that lane's last seq corrected
 //   68  suspect since 72  the suspect's stamp (64 bits)          80  its Unix ms (64 bits)    88  its error
+//   92  unconfirmed from (64 bits)              100  for how long
 //
 // The tick offset is the stamp's low 32 bits less the board's tick. Each entry repeats the last points stored, so the
 // newest entry is all that a start needs.
@@ -22,7 +23,8 @@ namespace detail {
 constexpr size_t plain_clock_entry_size = 32;
 constexpr size_t standing_clock_entry_size = 40;
 constexpr size_t correcting_clock_entry_size = 68;
-constexpr size_t max_clock_entry_size = 92;
+constexpr size_t suspect_clock_entry_size = 92;
+constexpr size_t max_clock_entry_size = 104;
 
 struct ClockEntry {
   Stamp written;
@@ -36,7 +38,8 @@ struct ClockEntry {
   bool follows_reuse;  // as read: the entries just before it have been overwritten
 
   size_t size() const {
-    if (suspect.stamp != 0) return max_clock_entry_size;
+    if (corrections.unconfirmed_from != 0) return max_clock_entry_size;
+    if (suspect.stamp != 0) return suspect_clock_entry_size;
     if (!corrections.is_empty()) return correcting_clock_entry_size;
     return has_plain_standing() && !is_last_epoch ? plain_clock_entry_size : standing_clock_entry_size;
   }
@@ -76,6 +79,8 @@ inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
   store32(bytes + 64, entry.corrections.progress.seq);
   store32(bytes + 68, entry.standing.suspect_since_s);
   store_point(bytes + 72, entry.suspect);
+  store64(bytes + 92, entry.corrections.unconfirmed_from);
+  store32(bytes + 100, entry.corrections.unconfirmed_ms);
   const Reading reading = {entry.written, entry.tick_id, bytes, entry.size()};
   return journal.append(&reading);
 }
@@ -99,8 +104,8 @@ inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
   const TimeSource suspect_source = bytes[33] == 1 ? TimeSource::own : TimeSource::receiver;
   entry.standing = {bytes[32], suspect_source, has_flag(1), has_flag(2), load32(bytes + 68), load32(bytes + 36)};
   const Progress progress = {load32(bytes + 64), bytes[35]};
-  entry.corrections = {load64(bytes + 40), load64(bytes + 48), load32(bytes + 56), load32(bytes + 60),
-                       progress,           has_flag(4),        has_flag(8)};
+  entry.corrections = {load64(bytes + 40), load64(bytes + 48),  load32(bytes + 56), load32(bytes + 60), progress,
+                       load64(bytes + 92), load32(bytes + 100), has_flag(4),        has_flag(8)};
   entry.is_last_epoch = has_flag(16);
   if (entry.standing.sources == 0) entry.standing.add(TimeSource::receiver);
   return true;

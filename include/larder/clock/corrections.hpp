@@ -36,14 +36,18 @@ class Corrections {
     uint32_t doubted_from_s;
     uint32_t doubted_until_s;
     Progress progress;
-    bool is_utc_owed;  // the readings with those stamps are among the owed
-    bool is_repeat;    // what is owed has been sent before, to a database that then lost it
+    // A database may have taken the times from here on as synced, though the node never saw that to be right.
+    Stamp unconfirmed_from;
+    uint32_t unconfirmed_ms;  // for so long
+    bool is_utc_owed;         // the readings with those stamps are among the owed
+    bool is_repeat;           // what is owed has been sent before, to a database that then lost it
 
     bool is_empty() const { return owed_from == 0 && disputed_until == 0 && doubted_until_s == 0; }
 
     // It asks for more than `stored` does.
     bool goes_beyond(const Kept& stored) const {
-      return earlier(owed_from, stored.owed_from) != stored.owed_from || disputed_until != stored.disputed_until ||
+      return (unconfirmed_from != 0 && unconfirmed_from != stored.unconfirmed_from) ||
+             earlier(owed_from, stored.owed_from) != stored.owed_from || disputed_until != stored.disputed_until ||
              doubted_until_s != stored.doubted_until_s || (owed_from != 0 && seqs_ahead_of(stored) < 0);
     }
 
@@ -64,6 +68,16 @@ class Corrections {
   }
 
   void doubt_until(Stamp stamp) { kept_.disputed_until = stamp; }
+
+  bool is_unconfirmed(Stamp stamp) const {
+    return kept_.unconfirmed_from != 0 && stamp - kept_.unconfirmed_from <= kept_.unconfirmed_ms;
+  }
+
+  // With `from` 0 there are none any more.
+  void set_unconfirmed(Stamp from, Stamp until) {
+    kept_.unconfirmed_from = from;
+    kept_.unconfirmed_ms = static_cast<uint32_t>(until - from);
+  }
 
   // There is room for one span, so an earlier one joins it if they are less than a month apart.
   void doubt_utc(int64_t from_ms, int64_t until_ms) {

@@ -33,7 +33,7 @@ class KnownShapes {
   void on_asked() { receipts_owed_ = 8; }
 
  private:
-  static constexpr uint8_t capacity = 4;
+  static constexpr uint8_t capacity = 8;
 
   uint32_t ids_[capacity] = {};
   uint8_t newest_ = 0;

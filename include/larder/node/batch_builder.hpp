@@ -60,12 +60,7 @@ class BatchBuilder {
     if (life_s == 0 && !is_correction && !sends_expired_) return writer_.add_loss(seq, "expired");
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
-    Record record = {dated.time,
-                     &reading,
-                     lane_.decoder(),
-                     seq,
-                     clock_.own_lead_ms(reading.stamp),
-                     dated.is_revised || claim_.is_in_doubt(reading.stamp)};
+    Record record = {dated.time, &reading, lane_.decoder(), seq, clock_.own_lead_ms(reading.stamp), dated.is_revised};
     if (withholds_guesses_ && record.time.quality == TimeQuality::estimated && !record.is_revised)
       record.time.quality = TimeQuality::unknown;
     record.time = as_vouched_for(record.time, reading);

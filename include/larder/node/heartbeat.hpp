@@ -18,6 +18,7 @@ class Heartbeat {
     uint32_t lost;
     uint32_t counted;  // both of those, as the last heartbeat had them
     bool was_calm;     // it had nothing else to report
+    uint8_t repeats;   // that its news is still owed, since nothing says whether a heartbeat arrived
   };
 
   // How the node is doing just now.
@@ -58,7 +59,8 @@ class Heartbeat {
     if (config.heartbeat_s == 0) return never_ms;
     if (earlier_.refused + announced_refused_ == 0 && has_news(lanes)) return 0;
     const Memory now = remember(lanes);
-    const bool is_as_reported = state.is_calm && now.was_calm && now.refused + now.lost == now.counted;
+    const bool is_as_reported =
+        state.is_calm && now.was_calm && now.refused + now.lost == now.counted && now.repeats == 0;
     if (!is_as_reported || now.period.elapsed_ms(now_ms) >= day_ms) return now.period.remaining_ms(now_ms);
     return state.is_delivering ? never_ms : now.silence.remaining_ms(now_ms);
   }
@@ -69,9 +71,12 @@ class Heartbeat {
   }
 
   void start_waiting(const Config& config, Lanes lanes, State state, uint32_t now_ms) {
+    const uint32_t counted = remember(lanes).refused + remember(lanes).lost;
+    if (earlier_.repeats != 0) --earlier_.repeats;
+    if (counted != earlier_.counted || !state.is_calm) earlier_.repeats = 3;
     earlier_.period.start(now_ms, config.heartbeat_s * 1000);
     earlier_.silence = earlier_.period;
-    earlier_.counted = remember(lanes).refused + remember(lanes).lost;
+    earlier_.counted = counted;
     earlier_.was_calm = state.is_calm;
   }
 

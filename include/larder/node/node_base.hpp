@@ -160,11 +160,11 @@ class NodeBase : public Inbox {
   // Larder runs.
   void sleep(uint32_t wake_in_s) {
     if (!is_running()) return;
+    parts_.sender.close();
     save(0);
     if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);
     parts_.announcer.on_sleep(wake_in_s, is_connected());
     parts_.connection.close(parts_.uplink);
-    parts_.sender.close();
     parts_.timebase.clock().expect_sleep(wake_in_s);
   }
 

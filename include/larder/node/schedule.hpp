@@ -42,12 +42,8 @@ class Schedule {
   uint32_t timeout_ms() const { return learnt_.pacer.timeout_ms(); }
   uint32_t round_trip_ms() const { return learnt_.pacer.round_trip_ms(); }
 
-  // The pace counts readings of the size that they have in JSON. One is always one, so that a reading can fail alone.
   uint32_t batch_size() const {
-    const uint32_t paced = learnt_.pacer.batch_size();
-    return paced == 1 || uplink_.config().encoder.is_plain()
-               ? 1
-               : smaller<uint32_t>(paced * uplink_.config().encoder.density, 255);
+    return readings_in_batch(learnt_.pacer.batch_size(), uplink_.config().encoder.density);
   }
 
   // The limit on a message, whether stated or learnt; 0 for none.

@@ -108,7 +108,7 @@ class Sender {
   // The connection was ended on purpose.
   void close() {
     delivery_.on_disconnected();
-    time_.requests().cancel();
+    time_.on_closed();
     second_receipt_id_ = 0;
   }
 
@@ -166,7 +166,7 @@ class Sender {
   void release() {
     corrector().take_back();
     for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
-    if (outstanding() == 0) time_.claim().on_all_delivered();
+    time_.follow(outstanding() == 0);
   }
 
   // While connected. Publishes one message at most.
@@ -201,8 +201,7 @@ class Sender {
   // Just after poll(): how long until the next has something to do.
   uint32_t quiet_ms() const {
     const uint32_t second_ms = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
-    return has_more_ ? 0
-                     : smaller(smaller(time_.requests().quiet_ms(now_ms()), second_ms), schedule_.quiet_ms(flights()));
+    return has_more_ ? 0 : smaller(smaller(time_.quiet_ms(), second_ms), schedule_.quiet_ms(flights()));
   }
 
   // How it is going.
@@ -344,7 +343,7 @@ class Sender {
     const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
     const bool has_claim =
         writer.close(is_ahead && builder.may_claim() ? timebase_.clock().time().unix_ms + way_ms : 0);
-    if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now());
+    if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now(), way_ms);
 
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
@@ -390,8 +389,9 @@ class Sender {
     // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
     second_receipt_id_ = reply.tells_of_others ? flight.id : 0;
     second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
-    return cargo_[slot].has_claim ? !time_.claim().on_receipt(reply, round_trip_ms, cargo_[slot].way_ms)
-                                  : !time_.is_needed(lanes());
+    return cargo_[slot].has_claim
+               ? !time_.claim().on_receipt(reply, round_trip_ms, cargo_[slot].way_ms, timebase_.clock().corrections())
+               : !time_.is_needed(lanes());
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {

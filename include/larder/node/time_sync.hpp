@@ -69,6 +69,23 @@ class TimeSync {
     return waits;
   }
 
+  // No answer can come any more.
+  void on_closed() {
+    requests().cancel();
+    claim().give_up(timebase_.clock().corrections());
+  }
+
+  // Call before the clock is saved.
+  void follow(bool is_all_delivered) {
+    Corrections& corrections = timebase_.clock().corrections();
+    if (claim().wait_ms(timebase_.clock().now()) == 0) claim().give_up(corrections);
+    if (is_all_delivered) corrections.set_unconfirmed(0, 0);
+  }
+
+  uint32_t quiet_ms() const {
+    return smaller(requests().quiet_ms(timebase_.now_ms()), memory_.claim.wait_ms(timebase_.clock().now()));
+  }
+
   void ask(uint32_t id, uint32_t token, uint32_t timeout_ms) {
     requests().on_sent(id, timebase_.now_ms(), timeout_ms);
     ByteSink request = uplink_.compose("up/time");
@@ -86,6 +103,7 @@ class TimeSync {
   }
 
   void learn(const Reply& reply, uint32_t round_trip_ms) {
+    claim().on_round_trip(round_trip_ms);
     requests().learn(reply.now, round_trip_ms, timebase_.clock());
   }
 

@@ -8,7 +8,7 @@ namespace larder {
 // What a node remembers through deep sleep. Keep one in RAM that is retained, such as RTC_DATA_ATTR. It has no
 // constructor, so a wake does not clear it, and a checksum, so it does not matter what it holds after a power cut.
 struct Carry {
-  uint8_t bytes[380];
+  uint8_t bytes[396];
   uint32_t crc;
 };
 

@@ -22,6 +22,12 @@ struct Pace {
   uint8_t max_window;  // backlog batches in flight, from 1 to 5
 };
 
+// A pace counts readings of the size that they have in JSON, and a denser wire holds more. But one is always one, so
+// that a reading can fail alone.
+constexpr uint32_t readings_in_batch(uint32_t paced, uint8_t density) {
+  return paced == 1 || density == 0 ? 1 : paced * density < 255 ? paced * density : 255;
+}
+
 // For a fleet that shares a weak uplink.
 constexpr Pace field_pace() { return Pace{10, 30, 5, 5, 3000, 8000, 2000, 15000, 10000, 5000, 120000, 5000, 60000, 1}; }
 

@@ -7,7 +7,7 @@
 namespace larder {
 namespace detail {
 
-// Writes a text's shape, which is the text with a 0 for each value.
+// Writes a text's shape, which is the text with "" for each value that is a string, and 0 for any other.
 class ShapeWriter {
  public:
   explicit ShapeWriter(ByteSink& shape, uint32_t seed = 0) : shape_(shape), crc_(seed) {}
@@ -16,7 +16,7 @@ class ShapeWriter {
     const bool was_in_value = is_in_value_;
     is_in_value_ = splitter_.is_value(character);
     if (is_in_value_ && was_in_value) return;
-    if (is_in_value_) character = '0';
+    if (is_in_value_ && character != '"') character = '0';
     shape_.put(character);
     crc_ = crc32(crc_, &character, 1);
   }

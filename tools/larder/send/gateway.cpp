@@ -36,11 +36,15 @@ MosquittoOptions mosquitto_options_for(const SendOptions& options, const BrokerA
 
 Pace pace_for(const SendOptions& options) { return options.pace == "eager" ? eager_pace() : field_pace(); }
 
+Encoder encoder_for(const SendOptions& options) {
+  return options.wire == "compact" ? compact_encoder() : larder_encoder();
+}
+
 Config node_config_for(const SendOptions& options) {
   Config config(options.device.c_str());
   config.prefix = options.prefix.c_str();
   config.pace = pace_for(options);
-  if (options.wire == "compact") config.encoder = compact_encoder();
+  config.encoder = encoder_for(options);
   config.max_message = options.max_message;
   config.retain = !options.no_retain;
   config.run_connection = true;
@@ -60,7 +64,7 @@ Gateway::Gateway(const SendOptions& options)
       adapter_(mosquitto_options_for(options, broker_)),
       buffer_(send_buffer_size),
       node_(flash_, adapter_, board_, buffer_.data(), buffer_.size()),
-      pace_watch_(pace_for(options)) {
+      pace_watch_(pace_for(options), encoder_for(options).density) {
   const Config config = node_config_for(options);
   open_journal();
   const Status status = node_.begin(config);

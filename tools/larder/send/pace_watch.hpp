@@ -9,7 +9,9 @@ namespace larder::cli {
 
 class PaceWatch {
  public:
-  explicit PaceWatch(const Pace& pace) : gap_ms_(pace.steady_gap_ms), batch_(pace.max_batch) {}
+  // `density` is the encoder's.
+  explicit PaceWatch(const Pace& pace, uint8_t density = 1)
+      : gap_ms_(pace.steady_gap_ms), batch_(readings_in_batch(pace.max_batch, density)) {}
 
   // For a pace that has a limit.
   [[nodiscard]] int64_t readings_per_s() const { return batch_ * 1000 / gap_ms_; }

@@ -31,7 +31,8 @@ Sample weather_sample(testing::Dice& dice) {
 }
 
 Sample diagnostic_sample(testing::Dice& dice) {
-  return {{}, fmt::format(R"({{"free_heap":{}}})", dice.below(200'000))};
+  const uint32_t free_heap = dice.below(200'000);
+  return {{}, fmt::format(R"({{"link":"{}","free_heap":{}}})", free_heap % 3 == 0 ? "lte" : "wifi", free_heap)};
 }
 
 // Drawn in groups of three bytes, which are four characters of base64.
