@@ -6,6 +6,7 @@
 #include "flash/ram_flash.hpp"
 #include "forward/compact.hpp"
 #include "forward/plain.hpp"
+#include "node/handover.hpp"
 #include "node/node.hpp"
 #include "node/sizing.hpp"
 #include "node/wake.hpp"

@@ -70,6 +70,11 @@ bool append_every_form(SoilNode& node, larder::Lane<Meter>& lane, const Soil& so
          node.append_json(R"({"awake":true})") && node.append_bytes(&soil, sizeof soil) && lane.append(meter);
 }
 
+uint32_t hand_over(SoilNode& node, const Soil& soil, uint32_t tick_ms) {
+  larder::Handover<Soil, 4> handover(node);
+  return handover.put(soil, tick_ms) && handover.drain() ? 0 : handover.turned_away();
+}
+
 uint32_t run_one_wake(PubSubClient& client, larder::Carry& carry, const Soil& soil, const Meter& meter) {
   Flash flash;
   Board board;

@@ -13,6 +13,13 @@ class Stamper {
   Stamp epoch_start() const { return epoch_start_; }     // 0 if the epoch began in an earlier run
   uint32_t tick_offset() const { return tick_offset_; }  // a stamp's low 32 bits, less the tick
 
+  // The stamp of a tick that has passed. 0, which is "no time", if it is not of this epoch: the tick may have stopped
+  // since, and nothing says for how long.
+  Stamp at(uint32_t tick_ms) const {
+    const uint32_t age_ms = static_cast<uint32_t>(now_) - tick_offset_ - tick_ms;
+    return age_ms >> 31 == 0 && age_ms <= now_ - larger(epoch_start_, start_of_epoch(now_)) ? now_ - age_ms : 0;
+  }
+
   // Goes on from the last run. The application may still hold stamps from before a format, so none is used again.
   void resume(Stamp last_seen, uint32_t its_tick_offset) {
     now_ = larger(now_, last_seen);

@@ -13,6 +13,10 @@ class LaneBase {
   // The stamp for a reading that is taken now and appended later.
   Stamp stamp() { return parts_.store.stamp(); }
 
+  // The stamp for a reading that was taken when the board's tick_ms() was this, at most 24 days ago. It is "no time" if
+  // the tick may have stopped since then, or if that was before begin().
+  Stamp stamp_at(uint32_t tick_ms) { return parts_.store.stamp_at(tick_ms); }
+
   // Counts readings that the application had to turn away before they got to append, so that the heartbeat shows them.
   void count_refused(uint32_t count = 1) { parts_.refused += count; }
 

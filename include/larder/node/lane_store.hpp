@@ -41,6 +41,12 @@ class LaneStore {
     return timebase_->clock().stamp();
   }
 
+  Stamp stamp_at(uint32_t tick_ms) {
+    if (!is_started()) return 0;
+    timebase_->advance();
+    return timebase_->clock().stamp_at(tick_ms);
+  }
+
   // No later than that of the first pending reading. 0 if that is from an earlier run.
   Stamp oldest_stamp() const { return oldest_stamp_; }
 
