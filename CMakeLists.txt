@@ -1,11 +1,21 @@
 # ESP-IDF reads this file as a component's, the first time in script mode, where project() is not allowed.
 if(ESP_PLATFORM)
-  # No MQTT client is required: an adapter is compiled in the component that has the client.
   if(IDF_VERSION_MAJOR LESS 5)
-    idf_component_register(INCLUDE_DIRS include REQUIRES app_update esp_timer spi_flash)
+    set(required app_update esp_timer spi_flash)
   else()
-    idf_component_register(INCLUDE_DIRS include REQUIRES esp_app_format esp_partition esp_timer)
+    set(required esp_app_format esp_partition esp_timer)
   endif()
+  # The sources are the C interface. Firmware in C++ links nothing of them.
+  idf_component_register(SRCS c/larder.cpp c/esp_idf.cpp INCLUDE_DIRS include REQUIRES ${required})
+
+  # No MQTT client is required. C gets a port for esp-mqtt if the firmware has that, under any of its names.
+  idf_build_get_property(components BUILD_COMPONENTS)
+  foreach(client mqtt espressif__mqtt esp-mqtt)
+    if(client IN_LIST components)
+      idf_component_get_property(client_library ${client} COMPONENT_LIB)
+      target_link_libraries(${COMPONENT_LIB} PRIVATE ${client_library})
+    endif()
+  endforeach()
   return()
 endif()
 
@@ -17,8 +27,9 @@ add_library(larder::larder ALIAS larder)
 target_include_directories(larder INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(larder INTERFACE cxx_std_11)
 
-# A project that embeds Larder gets the headers and nothing else.
+# A project that embeds Larder gets the headers and larder::c, and nothing else.
 if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(c/library.cmake)
   return()
 endif()
 
@@ -26,6 +37,7 @@ option(LARDER_PROGRAM "Build the larder program" ON)
 option(LARDER_TESTS "Build the tests" OFF)
 
 include(cmake/compiler.cmake)
+include(c/library.cmake)
 if(LARDER_PROGRAM OR LARDER_TESTS)
   add_subdirectory(tools/larder)
 endif()

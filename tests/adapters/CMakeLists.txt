@@ -1,10 +1,7 @@
 # What the adapters' suite needs besides its own program: ThreadSanitizer, and checks that only compile.
 set(doubles ${PROJECT_SOURCE_DIR}/tests/doubles)
 
-# ThreadSanitizer excludes the other sanitizers, so this program is built without them, and shares no object file.
-get_directory_property(options COMPILE_OPTIONS)
-list(FILTER options EXCLUDE REGEX "sanitize")
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options};-fsanitize=thread" LINK_OPTIONS -fsanitize=thread)
+larder_use_thread_sanitizer()
 add_executable(adapter-threads threads/esp_mqtt_threads.cpp ${doubles}/mqtt_client.cpp)
 target_include_directories(adapter-threads PRIVATE .. ${doubles})
 target_link_libraries(adapter-threads PRIVATE larder::larder Threads::Threads)

@@ -3,4 +3,7 @@
 
 #include "esp_err.h"
 
-inline esp_err_t esp_crt_bundle_attach(void* /*config*/) { return ESP_OK; }
+static inline esp_err_t esp_crt_bundle_attach(void* config) {
+  (void)config;
+  return ESP_OK;
+}

@@ -5,8 +5,13 @@
 
 #include "esp_err.h"
 
-using esp_event_base_t = const char*;
-using esp_event_handler_t = void (*)(void* argument, esp_event_base_t base, int32_t id, void* data);
+DOUBLE_C_BEGIN
 
-esp_err_t esp_event_loop_create_default();
+typedef const char* esp_event_base_t;  // NOLINT(modernize-use-using)
+typedef void (*esp_event_handler_t)(void* argument, esp_event_base_t base, int32_t id,
+                                    void* data);  // NOLINT(modernize-use-using)
+
+esp_err_t esp_event_loop_create_default(void);
 esp_err_t esp_event_handler_register(esp_event_base_t base, int32_t id, esp_event_handler_t handler, void* argument);
+
+DOUBLE_C_END

@@ -3,9 +3,13 @@
 
 #include "esp_event.h"
 
-// NOLINTBEGIN(readability-identifier-naming): the names are ESP-IDF's
-extern const esp_event_base_t IP_EVENT;  // NOLINT(misc-misplaced-const)
-enum ip_event_t { IP_EVENT_STA_GOT_IP };
-// NOLINTEND(readability-identifier-naming)
+DOUBLE_C_BEGIN
 
-inline esp_err_t esp_netif_init() { return ESP_OK; }
+// NOLINTBEGIN(modernize-use-using, readability-identifier-naming): it is C, and the names are ESP-IDF's
+extern const esp_event_base_t IP_EVENT;  // NOLINT(misc-misplaced-const)
+typedef enum { IP_EVENT_STA_GOT_IP } ip_event_t;
+// NOLINTEND(modernize-use-using, readability-identifier-naming)
+
+static inline esp_err_t esp_netif_init(void) { return ESP_OK; }
+
+DOUBLE_C_END

@@ -2,16 +2,19 @@
 // mqtt_client.cpp implements the second, without MQTT 5.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "esp_event.h"
 #include "esp_idf_version.h"
 
-// NOLINTBEGIN(readability-identifier-naming): the names are esp-mqtt's
-using esp_mqtt_client_handle_t = struct esp_mqtt_client*;
+DOUBLE_C_BEGIN
 
-enum esp_mqtt_event_id_t {
+// NOLINTBEGIN(modernize-use-using, readability-identifier-naming): it is C, and the names are esp-mqtt's
+typedef struct esp_mqtt_client* esp_mqtt_client_handle_t;
+
+typedef enum {
   MQTT_EVENT_ANY = -1,
   MQTT_EVENT_ERROR,
   MQTT_EVENT_CONNECTED,
@@ -21,15 +24,15 @@ enum esp_mqtt_event_id_t {
   MQTT_EVENT_PUBLISHED,
   MQTT_EVENT_DATA,
   MQTT_EVENT_BEFORE_CONNECT,
-};
+} esp_mqtt_event_id_t;
 
-struct esp_mqtt5_event_property_t {
+typedef struct {
   struct {
     uint32_t maximum_packet_size;
   } server;
-};
+} esp_mqtt5_event_property_t;
 
-struct esp_mqtt_event_t {
+typedef struct {
   esp_mqtt_event_id_t event_id;
   esp_mqtt_client_handle_t client;
   char* data;
@@ -45,14 +48,19 @@ struct esp_mqtt_event_t {
 #if ESP_IDF_VERSION_MAJOR >= 5
   esp_mqtt5_event_property_t* property;  // the original has it only with MQTT 5
 #endif
-};
-using esp_mqtt_event_handle_t = esp_mqtt_event_t*;
+} esp_mqtt_event_t;
+typedef esp_mqtt_event_t* esp_mqtt_event_handle_t;
 
 #if ESP_IDF_VERSION_MAJOR >= 5
 
-enum esp_mqtt_protocol_ver_t { MQTT_PROTOCOL_UNDEFINED, MQTT_PROTOCOL_V_3_1, MQTT_PROTOCOL_V_3_1_1, MQTT_PROTOCOL_V_5 };
+typedef enum {
+  MQTT_PROTOCOL_UNDEFINED,
+  MQTT_PROTOCOL_V_3_1,
+  MQTT_PROTOCOL_V_3_1_1,
+  MQTT_PROTOCOL_V_5
+} esp_mqtt_protocol_ver_t;
 
-struct esp_mqtt_client_config_t {
+typedef struct {
   struct {
     struct {
       const char* uri;
@@ -92,13 +100,13 @@ struct esp_mqtt_client_config_t {
   struct {
     int size;
   } buffer;
-};
+} esp_mqtt_client_config_t;
 
 #define esp_mqtt_client_subscribe esp_mqtt_client_subscribe_single
 
 #else
 
-struct esp_mqtt_client_config_t {
+typedef struct {
   const char* uri;
   const char* client_id;
   const char* username;
@@ -114,7 +122,7 @@ struct esp_mqtt_client_config_t {
   int message_retransmit_timeout;
   const char* cert_pem;
   esp_err_t (*crt_bundle_attach)(void* conf);
-};
+} esp_mqtt_client_config_t;
 
 #endif
 
@@ -132,21 +140,23 @@ int esp_mqtt_client_publish(esp_mqtt_client_handle_t client, const char* topic, 
 int esp_mqtt_client_get_outbox_size(esp_mqtt_client_handle_t client);
 
 #ifdef CONFIG_MQTT_PROTOCOL_5
-struct esp_mqtt5_connection_property_config_t {
+typedef struct {
   uint32_t session_expiry_interval;
-};
-struct esp_mqtt5_publish_property_config_t {
+} esp_mqtt5_connection_property_config_t;
+typedef struct {
   uint32_t message_expiry_interval;
-};
+} esp_mqtt5_publish_property_config_t;
 esp_err_t esp_mqtt5_client_set_connect_property(esp_mqtt_client_handle_t client,
                                                 const esp_mqtt5_connection_property_config_t* property);
 esp_err_t esp_mqtt5_client_set_publish_property(esp_mqtt_client_handle_t client,
                                                 const esp_mqtt5_publish_property_config_t* property);
 #endif
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(modernize-use-using, readability-identifier-naming)
 
 // The double's own: publish returns this long after it has let go of the lock, as when its task is pre-empted there.
 void linger_in_publish(esp_mqtt_client_handle_t client, int ms);
 
 // The double's own: later connections report this limit, as if a broker had stated it under MQTT 5.
 void state_max_packet_size(esp_mqtt_client_handle_t client, uint32_t size);
+
+DOUBLE_C_END

@@ -1,4 +1,4 @@
-# Builds examples/ for the host. The firmware is compiled as C++11 against tests/doubles/, not against a vendor's SDK.
+# Builds examples/ for the host. The firmware is compiled as C++11 or C99 against tests/doubles/, not against a vendor's SDK.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 
 add_library(example-host STATIC host/chip.cpp)
@@ -25,6 +25,9 @@ foreach(sketch soil_sensor valve metered)
 endforeach()
 file(GLOB deep_sleep_sources ${examples}/deep_sleep/main/*.cpp)
 larder_firmware(deep_sleep idf include ${deep_sleep_sources})
+file(GLOB c_sources ${examples}/esp_idf_c/main/*.c)
+larder_firmware(esp_idf_c idf include ${c_sources} ${PROJECT_SOURCE_DIR}/c/esp_idf.cpp)
+target_link_libraries(example-esp_idf_c PRIVATE larder::c)
 
 add_dependencies(examples-tests larder-cli)
 target_compile_definitions(examples-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")

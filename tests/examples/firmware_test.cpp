@@ -135,5 +135,23 @@ TEST_CASE("the deep-sleep sensor keeps its radio off after a brown-out, and deli
   CHECK(field.stored() == 2);
 }
 
+TEST_CASE("the sensor in C keeps its sampling task's readings through an outage and a power cut, and takes a command") {
+  Field field;
+  field.link().go_down();
+  rig::Child& offline = field.power_on("esp_idf_c", {"wifi"});
+  offline.await_log("offline, 1 pending");
+  offline.kill();
+
+  field.link().come_up();
+  field.power_on("esp_idf_c", {"wifi"});
+  field.await_payloads(2);
+  const auto command = [&](const std::string& name) {
+    return field.run({LARDER_PROGRAM, "command", "--broker", field.broker().url(), "--device", "pump-3", name}).status;
+  };
+  CHECK(command("dance") == 1);
+  CHECK(command("report") == 0);
+  CHECK(field.await_payloads(3) == Rows(3, {R"({"free_heap":180000,"reset_reason":1})"}));
+}
+
 }  // namespace
 }  // namespace larder::test

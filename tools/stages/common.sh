@@ -12,12 +12,14 @@ project_files() {
 }
 
 cpp_files() { project_files -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.ino'; }
+c_files() { project_files -name '*.c'; }
 
 # Parsing Catch2, nlohmann/json and the standard library costs more than most of our files do, for the compiler and
 # clang-tidy alike. A unity build pays that once for many files.
 configure() {
   cmake -S . -B "$build" -G Ninja --log-level=WARNING \
     -DCMAKE_CXX_COMPILER=g++ -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-Og -g1 -D_GLIBCXX_ASSERTIONS' \
+    -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS='-Og -g1' \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 \
     -DLARDER_TESTS=ON -DLARDER_WERROR=ON -DLARDER_SANITIZE=address,undefined
 }

@@ -5,5 +5,6 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the names are FreeRTOS's
 #define pdTRUE 1
+#define pdPASS 1
 #define pdMS_TO_TICKS(ms) (ms)
 // NOLINTEND(readability-identifier-naming)

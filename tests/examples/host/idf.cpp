@@ -1,7 +1,9 @@
-// Runs one wake of an ESP-IDF application:  APP BROKER_PORT wifi|no-wifi|brownout. Deep sleep ends the process, and the
+// Runs an ESP-IDF application:  APP BROKER_PORT wifi|no-wifi|brownout. Deep sleep ends the process, and the
 // next run wakes from it.
 #include <esp_netif.h>
 #include <esp_sleep.h>
+#include <esp_system.h>
+#include <esp_timer.h>
 #include <esp_wifi.h>
 #include <freertos/task.h>
 
@@ -14,8 +16,8 @@
 extern "C" void app_main();
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, misc-misplaced-const): given names
-extern "C" char __start_rtc_data[];
-extern "C" char __stop_rtc_data[];
+extern "C" [[gnu::weak]] char __start_rtc_data[];  // both null if the application retains nothing
+extern "C" [[gnu::weak]] char __stop_rtc_data[];
 const esp_event_base_t WIFI_EVENT = "WIFI_EVENT";
 const esp_event_base_t IP_EVENT = "IP_EVENT";
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, misc-misplaced-const)
@@ -46,6 +48,11 @@ esp_err_t esp_event_handler_register(esp_event_base_t base, int32_t id, esp_even
   return ESP_OK;
 }
 
+esp_err_t esp_wifi_init(const wifi_init_config_t* /*config*/) { return ESP_OK; }
+esp_err_t esp_wifi_set_storage(wifi_storage_t /*storage*/) { return ESP_OK; }
+esp_err_t esp_wifi_set_mode(wifi_mode_t /*mode*/) { return ESP_OK; }
+esp_err_t esp_wifi_set_config(wifi_interface_t /*interface*/, wifi_config_t* /*config*/) { return ESP_OK; }
+
 esp_err_t esp_wifi_start() {
   host::show("radio on");
   return post(WIFI_EVENT, WIFI_EVENT_STA_START);
@@ -57,6 +64,17 @@ esp_err_t esp_wifi_stop() {
   host::show("radio off");
   return ESP_OK;
 }
+
+int xTaskCreate(void (*run)(void*), const char* /*name*/, uint32_t /*stack_bytes*/, void* argument,
+                unsigned /*priority*/, void** /*task*/) {
+  std::thread(run, argument).detach();
+  return pdPASS;
+}
+
+int64_t esp_timer_get_time() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+uint32_t esp_get_free_heap_size() { return 180000; }
 
 void vTaskDelay(uint32_t ticks) { std::this_thread::sleep_for(std::chrono::milliseconds(ticks)); }
 

@@ -1,23 +1,28 @@
 # A stand-in for ESP-IDF's second pass, with the host's compiler. The doubles play every component of Espressif's.
 cmake_minimum_required(VERSION 3.16)
-project(firmware LANGUAGES CXX)
+project(firmware LANGUAGES C CXX)
 
 set(ESP_PLATFORM 1)
 set(CMAKE_CXX_STANDARD 11)
-add_compile_options(-Wall -Wextra -Werror -fno-exceptions -fno-rtti)
+add_compile_options(-Wall -Wextra -Werror "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 add_compile_definitions(ESP_PLATFORM ESP_IDF_VERSION_MAJOR=${IDF_VERSION_MAJOR})
 include_directories(${DOUBLES})
 
 function(idf_component_register)
   cmake_parse_arguments(given "" "" "SRCS;INCLUDE_DIRS;REQUIRES" ${ARGN})
   get_filename_component(name ${CMAKE_CURRENT_SOURCE_DIR} NAME)
-  if(given_SRCS)
-    add_library(${name} STATIC ${given_SRCS})
-    target_link_libraries(${name} PRIVATE ${given_REQUIRES})
-  else()
-    add_library(${name} INTERFACE)
-    target_include_directories(${name} INTERFACE ${given_INCLUDE_DIRS})
-  endif()
+  add_library(${name} STATIC ${given_SRCS})
+  target_include_directories(${name} PUBLIC ${given_INCLUDE_DIRS})
+  target_link_libraries(${name} PRIVATE ${given_REQUIRES})
+  set(COMPONENT_LIB ${name} PARENT_SCOPE)
+endfunction()
+
+function(idf_build_get_property variable)
+  set(${variable} larder main mqtt PARENT_SCOPE)
+endfunction()
+
+function(idf_component_get_property variable component)
+  set(${variable} ${component} PARENT_SCOPE)
 endfunction()
 
 add_subdirectory(components/larder)

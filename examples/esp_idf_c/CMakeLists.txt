@@ -1,0 +1,4 @@
+# Put your copy of Larder in components/larder.
+cmake_minimum_required(VERSION 3.16)
+include($ENV{IDF_PATH}/tools/cmake/project.cmake)
+project(esp_idf_c)

@@ -1,0 +1,59 @@
+// A node's settings. larder/node/config.hpp and larder/pacing/pace.hpp explain each.
+#pragma once
+
+#include "memory.h"
+#include "ports.h"
+
+// NOLINTBEGIN(modernize-use-using): this is C
+
+// The format of batches. Firmware links only those that it names.
+typedef struct {
+  LARDER_MEMORY(0, 16);
+} larder_encoder_t;
+
+larder_encoder_t larder_json_encoder(void);
+larder_encoder_t larder_compact_encoder(void);
+
+typedef struct {
+  uint8_t start_batch;
+  uint8_t max_batch;
+  uint8_t batch_step;
+  uint8_t fallback_batch;
+  uint32_t start_gap_min_ms;
+  uint32_t start_gap_max_ms;
+  uint32_t steady_gap_ms;
+  uint32_t fallback_gap_ms;
+  uint32_t first_timeout_ms;
+  uint32_t min_timeout_ms;
+  uint32_t max_timeout_ms;
+  uint32_t min_reconnect_ms;
+  uint32_t max_reconnect_ms;
+  uint8_t max_window;
+} larder_pace_t;
+
+larder_pace_t larder_field_pace(void);  // for a fleet that shares a weak uplink; the default
+larder_pace_t larder_eager_pace(void);  // for good links and short radio time
+
+// The device id is copied by larder_begin(). Other text must outlive the node.
+typedef struct {
+  larder_encoder_t encoder;
+  const char* device;
+  const char* prefix;
+  void (*feed_watchdog)(void);
+  larder_pace_t pace;
+  larder_tick_quality_t tick;  // zeros stand for the board's own, or else for an RC oscillator
+  uint32_t heartbeat_s;
+  uint32_t max_message;
+  uint32_t connect_timeout_ms;
+  uint32_t session_expiry_s;
+  uint16_t keep_alive_s;
+  bool run_connection;
+  bool tick_ran_on;
+  bool retain;
+  bool format_foreign;
+} larder_config_t;
+
+// Start from this, and change what you need.
+larder_config_t larder_default_config(const char* device, larder_encoder_t encoder);
+
+// NOLINTEND(modernize-use-using)

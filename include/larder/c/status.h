@@ -1,0 +1,31 @@
+// What a call came to. larder/status.hpp says what each means.
+#pragma once
+
+// NOLINTBEGIN(modernize-use-using): this is C
+
+typedef enum {
+  LARDER_OK,
+  LARDER_END,
+  LARDER_FULL,
+  LARDER_TOO_LARGE,
+  LARDER_BAD_JSON,
+  LARDER_BAD_NAME,
+  LARDER_BAD_CONFIG,
+  LARDER_BAD_GEOMETRY,
+  LARDER_NOT_BEGUN,
+  LARDER_BLANK,
+  LARDER_FOREIGN,
+  LARDER_NEWER_FORMAT,
+  LARDER_OTHER_LAYOUT,
+  LARDER_FLASH_ERROR,
+  LARDER_BAD_DESCRIPTION,
+
+  // Only from C.
+  LARDER_BAD_PORT = 100,  // a port lacks a function that it must have
+  LARDER_NO_ENCODER       // the settings did not come from larder_default_config()
+} larder_status_t;
+
+// A phrase for a log.
+const char* larder_status_text(larder_status_t status);
+
+// NOLINTEND(modernize-use-using)

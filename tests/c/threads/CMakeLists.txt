@@ -1,0 +1,6 @@
+larder_use_thread_sanitizer()
+add_executable(handover-threads handover_threads.cpp)
+target_link_libraries(handover-threads PRIVATE larder::larder Threads::Threads)
+set(name "c: tasks hand readings over with no race, and do not wait for a connect")
+add_test(NAME ${name} COMMAND handover-threads)
+set_tests_properties(${name} PROPERTIES TIMEOUT 300)
