@@ -36,6 +36,13 @@ void larder_inbox_puback(larder_inbox_t* inbox, uint32_t tag) { object_in<Inbox>
 
 larder_encoder_t larder_json_encoder() { return to_c(larder_encoder()); }
 larder_encoder_t larder_compact_encoder() { return to_c(compact_encoder()); }
+
+larder_encoder_t larder_plain_encoder(const char* topic, const larder_plain_keys_t* keys, bool retain) {
+  Encoder encoder = plain_encoder(topic, from_c(keys));
+  encoder.retain = retain;
+  return to_c(encoder);
+}
+
 larder_pace_t larder_field_pace() { return copy_pace<larder_pace_t>(field_pace()); }
 larder_pace_t larder_eager_pace() { return copy_pace<larder_pace_t>(eager_pace()); }
 
@@ -121,8 +128,6 @@ larder_lane_t* larder_add_lane(larder_node_t* node, larder_lane_memory_t* memory
   return &added->handle;
 }
 
-void larder_free_on_puback(larder_node_t* node) { of(node).free_on_puback(whole(node).ports.adapter); }
-
 larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config) {
   const Config settings = from_c(*config);
   const larder_status_t mistake = whole(node).check(settings);
@@ -135,6 +140,10 @@ larder_status_t larder_format(larder_node_t* node, const larder_config_t* config
   const larder_status_t mistake = whole(node).check(settings);
   return mistake != LARDER_OK ? mistake : to_c(of(node).format(settings));
 }
+
+void larder_free_on_puback(larder_node_t* node) { of(node).free_on_puback(whole(node).ports.adapter); }
+void larder_free_on_echo(larder_node_t* node) { of(node).free_on_echo(); }
+bool larder_suggest_time(larder_node_t* node, int64_t unix_ms) { return of(node).suggest_time(unix_ms); }
 #endif
 
 void larder_poll(larder_node_t* node) { of(node).poll(); }
@@ -147,8 +156,6 @@ bool larder_on_message(larder_node_t* node, const char* topic, const void* paylo
 bool larder_set_time(larder_node_t* node, int64_t unix_ms, uint32_t error_ms) {
   return of(node).set_time(unix_ms, error_ms);
 }
-
-bool larder_suggest_time(larder_node_t* node, int64_t unix_ms) { return of(node).suggest_time(unix_ms); }
 
 larder_time_t larder_time(larder_node_t* node) {
   const Time now = of(node).time();

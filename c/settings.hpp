@@ -23,6 +23,7 @@ template <class To, class From>
 void copy_config(To& to, const From& from) {
   to.device = from.device;
   to.prefix = from.prefix;
+  to.topics = {from.topics.batches, from.topics.receipts};
   to.feed_watchdog = from.feed_watchdog;
   to.pace = copy_pace<decltype(to.pace)>(from.pace);
   to.tick = {from.tick.tolerance_ppm, from.tick.stability_ppm};
@@ -73,7 +74,12 @@ inline LaneOptions from_c(const larder_lane_options_t* given) {
   options.max_age_s = given->max_age_s;
   options.priority = given->priority;
   options.drop_oldest = given->drop_oldest;
+  options.topic = given->topic;
   return options;
+}
+
+inline PlainKeys from_c(const larder_plain_keys_t* given) {
+  return given != nullptr ? PlainKeys(given->ts, given->seq, given->stream, given->estimated) : PlainKeys();
 }
 
 inline larder_stats_t to_c(const LaneStats& stats) {

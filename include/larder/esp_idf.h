@@ -36,7 +36,7 @@ bool larder_esp32_woke_from_deep_sleep(void);
 
 typedef struct {
   esp_mqtt_client_config_t room_for_config;
-  LARDER_MEMORY(3900, 40);
+  LARDER_MEMORY(3800, 24);
 } larder_esp_mqtt_t;
 
 // It takes a command of up to 1,024 bytes. `adapter` must outlive the client.

@@ -1,5 +1,6 @@
 // Firmware in C against the real receiver, in virtual time.
 #include <cmath>
+#include <set>
 
 #include "device/bench.hpp"
 #include "firmware.h"
@@ -192,6 +193,15 @@ TEST_CASE("C's names for statuses and health are the library's") {
       {LARDER_OTHER_LAYOUT, Status::other_layout},
       {LARDER_FLASH_ERROR, Status::flash_error},
       {LARDER_BAD_DESCRIPTION, Status::bad_description},
+      {LARDER_BUFFER_TOO_SMALL, Status::buffer_too_small},
+      {LARDER_MAX_MESSAGE_TOO_SMALL, Status::max_message_too_small},
+      {LARDER_LANE_ADDED_TWICE, Status::lane_added_twice},
+      {LARDER_LANES_SHARE_NAME, Status::lanes_share_name},
+      {LARDER_CANNOT_CONNECT, Status::cannot_connect},
+      {LARDER_BAD_TOPIC, Status::bad_topic},
+      {LARDER_ECHO_NEEDS_TOPIC, Status::echo_needs_topic},
+      {LARDER_KEYS_TOO_LONG, Status::keys_too_long},
+      {LARDER_NOT_IN_LEAN_BUILD, Status::not_in_lean_build},
   };
   for (const auto& [in_c, status] : statuses) CHECK(std::string(larder_status_text(in_c)) == status.c_str());
   INFO("a status has been added to status.hpp, and not to c/status.h and this list");
@@ -224,6 +234,48 @@ TEST_CASE("C refuses a foreign region until it is formatted, and uses a port's o
   for (const Packet& packet : bench.wire.sent) CHECK(packet.payload.size() < 400);
   can_sync = false;
   CHECK(bench.append("{}") == LARDER_FLASH_ERROR);
+}
+
+TEST_CASE("C sends plain readings to each lane's own topic, and frees them on their echo or PUBACK") {
+  CBench bench;
+  const larder_plain_keys_t keys = {"time", "n", nullptr, nullptr};
+  const larder_lane_options_t options = {"doors", 0, 0, false, "site/doors"};
+  const bool by_echo = GENERATE(true, false);
+  larder_lane_memory_t memory;
+  bench.settings.encoder = larder_plain_encoder("site/soil", &keys, true);
+  bench.on_up = [&](const Packet& packet) {
+    if (by_echo) bench.wire.down.push_back({bench.board.unix_ms() + 100, packet.topic, packet.payload});
+    return false;
+  };
+  bench.power_on();
+  larder_lane_t* const doors = larder_add_lane(&bench.c->node, &memory, &options, 2);
+  CHECK(bench.begin() == LARDER_BAD_CONFIG);
+  (by_echo ? larder_free_on_echo : larder_free_on_puback)(&bench.c->node);
+  REQUIRE(bench.begin() == LARDER_OK);
+  REQUIRE(larder_set_time(&bench.c->node, bench.board.unix_ms(), 100));
+  const std::string front = R"({"time":)" + std::to_string(bench.board.unix_ms()) + R"(,"n":1,)";
+  REQUIRE((bench.append(R"({"a":1})") == LARDER_OK && bench.append(R"({"b":2})", doors) == LARDER_OK));
+  bench.settle();
+
+  std::set<std::string> sent;
+  for (const Packet& packet : bench.wire.sent)
+    sent.insert(packet.topic + (packet.retain ? " kept " : " ") + packet.payload);
+  CHECK(sent ==
+        std::set<std::string>{"site/soil kept " + front + R"("a":1})", "site/doors kept " + front + R"("b":2})"});
+}
+
+TEST_CASE("C takes receipts on fixed topics") {
+  CBench bench;
+  bench.settings.topics = {"cloud/in", "cloud/out/#"};
+  bench.on_up = [&](const Packet& packet) {
+    CHECK(packet.topic == "cloud/in");
+    bench.wire.down.push_back({bench.board.unix_ms() + 100, "cloud/out/7", receipt_for(packet.body())});
+    return false;
+  };
+  bench.start();
+  REQUIRE(bench.append("{}") == LARDER_OK);
+  bench.settle();
+  CHECK(larder_outstanding(&bench.c->node) == 0);
 }
 
 TEST_CASE("a command runs once in C, with its arguments") {

@@ -54,7 +54,8 @@ TEST_CASE("a node may not sleep while any hand-over holds a reading") {
   bench.boot();
   larder::Handover<Soil, 1> newer(*bench.node);
   REQUIRE(bench.node->may_sleep());
-  REQUIRE(GENERATE(true, false) ? bench.put() : newer.put(Soil{}, bench.board.tick_ms()));
+  const bool is_older = GENERATE(true, false);
+  REQUIRE((is_older ? bench.put() : newer.put(Soil{}, bench.board.tick_ms())));
   CHECK(bench.node->pending() == 0);
   CHECK_FALSE(bench.node->may_sleep());
   bench.node->poll();

@@ -8,11 +8,29 @@
 
 // The format of batches. Firmware links only those that it names.
 typedef struct {
-  LARDER_MEMORY(0, 16);
+  LARDER_MEMORY(0, 18);
 } larder_encoder_t;
 
 larder_encoder_t larder_json_encoder(void);
 larder_encoder_t larder_compact_encoder(void);
+
+// The names of what the plain encoder adds to a reading. Null leaves one out.
+typedef struct {
+  const char* ts;  // Unix ms; absent if the node has no idea
+  const char* seq;
+  const char* stream;     // changes when the seqs start again
+  const char* estimated;  // true if the time is not proven, and otherwise absent
+} larder_plain_keys_t;
+
+// Each reading as one message on a topic of your own. Null `keys` stand for `ts` and `seq`. With `retain`, the broker
+// keeps the last message. The node needs larder_free_on_echo() or larder_free_on_puback().
+larder_encoder_t larder_plain_encoder(const char* topic, const larder_plain_keys_t* keys, bool retain);
+
+// For a service whose topics are fixed. The node then uses no others, so it has no will, heartbeat or commands.
+typedef struct {
+  const char* batches;
+  const char* receipts;  // a filter, which may have + and #
+} larder_topics_t;
 
 typedef struct {
   uint8_t start_batch;
@@ -39,6 +57,7 @@ typedef struct {
   larder_encoder_t encoder;
   const char* device;
   const char* prefix;
+  larder_topics_t topics;
   void (*feed_watchdog)(void);
   larder_pace_t pace;
   larder_tick_quality_t tick;  // zeros stand for the board's own, or else for an RC oscillator

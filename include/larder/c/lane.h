@@ -15,6 +15,7 @@ typedef struct {
   uint32_t max_age_s;  // older readings are declared `expired`; 0 for no limit
   int8_t priority;     // the higher drains first. Above 0 the lane is urgent: its newest reading skips pauses
   bool drop_oldest;    // when full, declare the oldest readings `evicted` instead of refusing the new one
+  const char* topic;   // for a node on topics of your own; null for the encoder's
 } larder_lane_options_t;
 
 // When a reading was taken: LARDER_NOW, or what one of the next three returns.

@@ -8,7 +8,7 @@
 
 // Once it is set up it must not be moved or copied. Nor must anything else that has LARDER_MEMORY, but for an encoder.
 typedef struct {
-  LARDER_MEMORY(3050, 180);
+  LARDER_MEMORY(3100, 185);
 } larder_node_t;
 
 // First. It touches no port. `ports` and `main` are copied, and `main` may be null. Each message is composed in
@@ -28,6 +28,7 @@ larder_lane_t* larder_add_lane(larder_node_t* node, larder_lane_memory_t* memory
 
 // Before larder_begin(), for a backend that cannot send receipts. This gives up the promise.
 void larder_free_on_puback(larder_node_t* node);  // the adapter has to report PUBACKs
+void larder_free_on_echo(larder_node_t* node);  // the node subscribes to its own topic, and waits to hear each reading
 
 // Mounts the region, and formats it if it is blank. If it is refused, nothing is written.
 larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config);

@@ -56,10 +56,18 @@ class HandoverBase : private detail::Extension {
   void on_message(const char* /*level*/, const void* /*payload*/, size_t /*size*/) override {}
 
   void poll() override {
-    for (HandoverBase* each = this; each != nullptr; each = each->older_) each->drain();
+    has_just_appended_ = false;
+    for (HandoverBase* each = this; each != nullptr; each = each->older_) {
+      if (each->ring_.size() == 0 && each->turned_away() == each->reported_) continue;
+      has_just_appended_ = true;
+      each->drain();
+    }
   }
 
-  bool is_busy() const override {
+  // The node has done its sending before it comes to poll(), so quiet_ms() has to ask for one more.
+  bool is_busy() const override { return has_just_appended_ || is_any_waiting(); }
+
+  bool is_any_waiting() const {
     const HandoverBase* each = this;
     while (each != nullptr && each->ring_.size() == 0) each = each->older_;
     return each != nullptr;
@@ -71,6 +79,7 @@ class HandoverBase : private detail::Extension {
   HandoverBase* older_;
   detail::SharedValue turned_away_;
   uint32_t reported_ = 0;  // of those, to the lane
+  bool has_just_appended_ = false;
 };
 
 }  // namespace larder
