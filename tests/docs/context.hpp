@@ -84,7 +84,7 @@ extern uint8_t* payload;
 extern uint8_t data[16];
 extern size_t size, index, total;
 extern uint16_t packet_id;
-extern uint32_t kind, seq, error_ms, wake_in_s;
+extern uint32_t kind, seq, error_ms, wake_in_s, tick_ms;
 extern uint64_t stream, stamp, entropy64, random_64_bits;
 extern int64_t unix_ms, now_ms;
 extern bool woke_from_deep_sleep;
