@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 namespace larder {
 namespace c {
@@ -12,7 +13,8 @@ struct Place {
 
 template <class Object, class Memory>
 Place place_for(Memory* memory) {
-  static_assert(sizeof(Object) <= sizeof(Memory) && alignof(Object) <= alignof(Memory),
+  static_assert(alignof(Object) <= alignof(uint64_t), "LARDER_MEMORY is aligned only for a uint64_t");
+  static_assert(sizeof(Object) <= sizeof(Memory),
                 "This object has outgrown its struct: raise its LARDER_MEMORY in the C header");
   return Place{memory};
 }

@@ -70,7 +70,7 @@ struct HandledCommands {
   Commands<> commands;
 };
 
-// `memory` is laid out by LARDER_HANDOVER_SLOTS. Padding at its end may hold further slots.
+// `memory` is laid out by LARDER_HANDOVER_SLOTS.
 class DescribedHandover final : public HandoverBase {
  public:
   DescribedHandover(const larder_lane& handle, larder_describe_t describe, size_t reading_size, uint8_t* memory,

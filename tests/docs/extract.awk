@@ -29,7 +29,7 @@ function take_code(line) {
 function take_prose(line,    parts, size, i) {
   size = split(line, parts, "`")
   for (i = 2; i < size; i += 2) {
-    if (parts[i] ~ /^larder::(server|testing)$/) continue
+    if (parts[i] ~ /^larder::(c|server|testing)$/) continue
     if (parts[i] !~ /^(larder::|(node|config|board|flash|wake)\.[a-z_]+($|\(| =))/) continue
     spans = spans at(FNR) "using Span" ++count " = __typeof__(" parts[i] ");\n"
   }

@@ -61,11 +61,21 @@ class Clock {
   uint32_t now_ms() const { return static_cast<uint32_t>(now()); }  // for timers; never goes back
   Time time() const { return date_at_hand(now()).time; }
 
-  // The stamp for a reading taken now.
-  Stamp stamp() const { return safest_form_of(now()); }
+  // The stamp for a reading taken now. When sync points cannot be stored, a proven time is safer than a tick.
+  Stamp stamp() const {
+    if (!store_.is_full() && !was_full_at_start_) return now();
+    const Time known = time();
+    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : now();
+  }
 
-  // The same for a reading that was taken at `tick_ms`, no later than the last advance().
-  Stamp stamp_at(uint32_t tick_ms) const { return safest_form_of(stamper_.at(tick_ms)); }
+  // The stamp for a reading that was taken at `tick_ms`, no later than the last advance(), in the form that stamp()
+  // has.
+  Stamp stamp_at(uint32_t tick_ms) const {
+    const Stamp then = stamper_.at(tick_ms);
+    if (stamp() == now()) return then;
+    const Time known = date_at_hand(then).time;
+    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : then;
+  }
 
   // It was `unix_ms`, give or take `error_ms`, `ago_ms` before now. Touches no flash. False if that is absurd.
   bool sync(int64_t unix_ms, uint32_t error_ms, uint32_t ago_ms = 0, TimeSource source = TimeSource::own) {
@@ -230,13 +240,6 @@ class Clock {
   static constexpr int64_t year_2020_ms = 1577836800000;
 
   static bool is_absurd(int64_t unix_ms) { return unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0; }
-
-  // When sync points cannot be stored, a proven time is safer than a tick.
-  Stamp safest_form_of(Stamp stamp) const {
-    if (!store_.is_full() && !was_full_at_start_) return stamp;
-    const Time known = date_at_hand(stamp).time;
-    return known.quality == TimeQuality::synced ? at_unix_ms(known.unix_ms) : stamp;
-  }
 
   // A new point starts with the rate that was last measured, if that was of this tick.
   detail::SyncPoint new_point(Stamp stamp, int64_t unix_ms, uint32_t error_ms) const {
