@@ -94,7 +94,7 @@ struct CBench : Bench<>, private larder::Inbox {
   uint16_t keep_alive_s = 0;
 };
 
-using Texts = std::vector<std::string>;
+using CPayloads = std::vector<std::string>;
 
 TEST_CASE("structs, JSON and bytes from C outlast a power cut, and arrive on either wire") {
   CBench bench;
@@ -114,15 +114,15 @@ TEST_CASE("structs, JSON and bytes from C outlast a power cut, and arrive on eit
   CHECK(larder_totals(&bench.c->node).pending == 4);
   bench.settle();
   CHECK(bench.payloads() ==
-        Texts{R"({"temp_c":-0.5,"least":-9223372036854775808,"most":18446744073709551615,"battery_v":null,)"
-              R"("latitude":51.4778125,"is_open":true,"site":"a\u0022)"
-              "\xEF\xBF\xBD"
-              R"(z","depths":[7,null],"spare":null})",
-              R"({"temp_c":11.7,"least":0,"most":1,"battery_v":3.61,"latitude":-0.5,"is_open":false,"site":"ab",)"
-              R"("depths":[0,9],"spare":null})",
-              R"({"kind":0,"base64":"YWJj"})"});
+        CPayloads{R"({"temp_c":-0.5,"least":-9223372036854775808,"most":18446744073709551615,"battery_v":null,)"
+                  R"("latitude":51.4778125,"is_open":true,"site":"a\u0022)"
+                  "\xEF\xBF\xBD"
+                  R"(z","depths":[7,null],"spare":null})",
+                  R"({"temp_c":11.7,"least":0,"most":1,"battery_v":3.61,"latitude":-0.5,"is_open":false,"site":"ab",)"
+                  R"("depths":[0,9],"spare":null})",
+                  R"({"kind":0,"base64":"YWJj"})"});
   CHECK(bench.stored()[1].ts == 1767000000000);
-  CHECK(bench.payloads("alarms") == Texts{R"({"door": "open"})"});
+  CHECK(bench.payloads("alarms") == CPayloads{R"({"door": "open"})"});
   CHECK(larder_outstanding(&bench.c->node) == 0);
   CHECK(larder_time(&bench.c->node).quality == LARDER_TIME_SYNCED);
   CHECK((bench.client_id == "probe-1" && bench.keep_alive_s == 45));

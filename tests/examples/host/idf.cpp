@@ -34,7 +34,8 @@ bool has_network = false;
 std::map<std::pair<esp_event_base_t, int32_t>, esp_event_handler_t> handlers;
 
 esp_err_t post(esp_event_base_t base, int32_t id) {
-  handlers.at({base, id})(nullptr, base, id, nullptr);
+  const auto handler = handlers.find({base, id});
+  if (handler != handlers.end()) handler->second(nullptr, base, id, nullptr);
   return ESP_OK;
 }
 
