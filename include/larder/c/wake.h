@@ -7,7 +7,7 @@
 
 // Keep one in RAM that is retained, such as RTC_DATA_ATTR. It does not matter what it holds after a power cut.
 typedef struct {
-  LARDER_MEMORY(384, 0);
+  LARDER_MEMORY(400, 0);
 } larder_carry_t;
 
 typedef struct {
