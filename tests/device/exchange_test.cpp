@@ -4,8 +4,6 @@
 namespace device_bench {
 namespace {
 
-using larder::server::TimeQuality;
-
 // Its tick is an RC oscillator, and it has had its first reading and heartbeat.
 struct Steady : Bench<> {
   explicit Steady(const larder::Encoder& encoder = larder::larder_encoder()) {
@@ -20,7 +18,7 @@ struct Steady : Bench<> {
     require_all_stored();
     for (const auto& reading : stored()) {
       CAPTURE(reading.seq);
-      REQUIRE(reading.time_quality == TimeQuality::synced);
+      REQUIRE(reading.time_quality == larder::server::TimeQuality::synced);
       REQUIRE(error_ms(reading) <= limit_ms);
     }
   }
@@ -105,7 +103,7 @@ TEST_CASE("a tick that is ahead by as much as the path is slow leaves no wrong s
   bench.take(1, 15 * minute);
   bench.wire.up_ms = 13500;
   bench.take(1, 14 * second);
-  REQUIRE(bench.stored().back().time_quality == TimeQuality::synced);
+  REQUIRE(bench.stored().back().time_quality == larder::server::TimeQuality::synced);
   REQUIRE(bench.error_ms(bench.stored().back()) > 10000);
 
   bench.wire.up_ms = 100;
@@ -114,7 +112,7 @@ TEST_CASE("a tick that is ahead by as much as the path is slow leaves no wrong s
   if (!has_time) bench.on_down = four_keys_only;
   REQUIRE(bench.drain());
   const auto reading = bench.stored().back();
-  CHECK((reading.time_quality != TimeQuality::synced || bench.error_ms(reading) < 2000));
+  CHECK((reading.time_quality != larder::server::TimeQuality::synced || bench.error_ms(reading) < 2000));
 }
 
 TEST_CASE("a backend that has not said that it confirms times is asked for the time first") {

@@ -66,7 +66,8 @@ TEST_CASE("a reading that was handed over outlasts a power cut only once it is d
   HandoverBench bench;
   bench.boot();
   REQUIRE(bench.put());
-  CHECK(bench.handover->drain() == larder::Status::ok);
+  SECTION("by its own call") { CHECK(bench.handover->drain() == larder::Status::ok); }
+  SECTION("by a sleep") { bench.node->sleep(0); }
   REQUIRE(bench.handover->put(Soil{99}, bench.board.tick_ms()));
   bench.boot();
   REQUIRE(bench.drain());

@@ -7,8 +7,6 @@
 namespace device_bench {
 namespace {
 
-using larder::TimeQuality;
-
 constexpr int64_t new_year_ms = 1767225600000;
 
 std::string hex_of(const std::string& bytes) {
@@ -31,7 +29,8 @@ class Vector {
   Vector(uint32_t first, larder::detail::KnownShapes& shapes)
       : writer_(encoder_, {buffer_.data(), buffer_.size()}, 0x5c1e9a40d2b37f08, 0x7f3a0001, first, 420, shapes) {}
 
-  Vector& add(int64_t unix_ms, TimeQuality quality, const std::string& bytes, uint32_t kind = larder::json_kind) {
+  Vector& add(int64_t unix_ms, larder::TimeQuality quality, const std::string& bytes,
+              uint32_t kind = larder::json_kind) {
     larder::Reading reading = {0, kind, memcpy(writer_.spare(), bytes.data(), bytes.size()), bytes.size()};
     REQUIRE(
         writer_.add_record({{unix_ms, quality}, &reading, &larder::detail::Decoders<>::decode, 0, 0, false}, reading));
@@ -61,15 +60,15 @@ TEST_CASE("the compact wire's test vectors are right") {
   const std::string backlog =
       Vector(412, known)
           .lose(413, "evicted")
-          .add(new_year_ms, TimeQuality::synced, R"({"temp_c":11.7,"pump":"off","ec":2783})")
-          .add(new_year_ms + 300000, TimeQuality::synced, R"({"temp_c":11.6,"pump":"off","ec":2779})")
-          .add(new_year_ms + 600003, TimeQuality::synced, R"({"temp_c":12,"pump":"on","ec":null})")
-          .add(0, TimeQuality::unknown, "abc", larder::bytes_kind)
+          .add(new_year_ms, larder::TimeQuality::synced, R"({"temp_c":11.7,"pump":"off","ec":2783})")
+          .add(new_year_ms + 300000, larder::TimeQuality::synced, R"({"temp_c":11.6,"pump":"off","ec":2779})")
+          .add(new_year_ms + 600003, larder::TimeQuality::synced, R"({"temp_c":12,"pump":"on","ec":null})")
+          .add(0, larder::TimeQuality::unknown, "abc", larder::bytes_kind)
           .close();
   known.on_receipt();
   const std::string live =
       Vector(420, known)
-          .add(new_year_ms + 900000, TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
+          .add(new_year_ms + 900000, larder::TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
           .close(new_year_ms + 900300);
 
   const std::string text = page();
@@ -95,7 +94,7 @@ TEST_CASE("a compact batch that is cut short or goes on is refused, and a small 
   larder::detail::KnownShapes known;
   larder::server::Shapes shapes;
   const std::string batch =
-      Vector(1, known).add(new_year_ms, TimeQuality::synced, R"({"a":1})").lose(3, "torn").close();
+      Vector(1, known).add(new_year_ms, larder::TimeQuality::synced, R"({"a":1})").lose(3, "torn").close();
   for (size_t size = 1; size < batch.size(); ++size)
     CHECK_THROWS_AS(expand_batch("d", batch.substr(0, size), shapes), larder::server::Malformed);
   CHECK_THROWS_WITH(expand_batch("d", batch + '\0', shapes), Catch::Contains("after its end"));

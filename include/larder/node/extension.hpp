@@ -15,6 +15,7 @@ class Extension {
   virtual void on_message(const char* level, const void* payload, size_t size) = 0;
   // From every poll(), connected or not.
   virtual void poll() = 0;
+  virtual void on_sleep() {}
   // Whether the device should stay awake for it.
   virtual bool is_busy() const = 0;
 

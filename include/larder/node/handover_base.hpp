@@ -11,8 +11,8 @@ class HandoverBase : private detail::Extension {
   HandoverBase(const HandoverBase&) = delete;
   HandoverBase& operator=(const HandoverBase&) = delete;
 
-  // From the node's task: appends the readings that are waiting. The node's poll() does this too, so call it only where
-  // no poll() comes before a sleep. A reading that append refuses is dropped and counted, and the rest are still tried.
+  // From the node's task: appends the readings that are waiting. The node's poll() and sleep() do this too.
+  // A reading that append refuses is dropped and counted, and the rest are still tried.
   // Returns ok or the last refusal; or not_begun, and then all go on waiting.
   Status drain() {
     if (!lane_.lane_parts().store.is_started()) return Status::not_begun;
@@ -54,6 +54,8 @@ class HandoverBase : private detail::Extension {
  private:
   void on_start() override {}
   void on_message(const char* /*level*/, const void* /*payload*/, size_t /*size*/) override {}
+
+  void on_sleep() override { poll(); }
 
   void poll() override {
     has_just_appended_ = false;

@@ -160,6 +160,7 @@ class NodeBase : public Inbox {
   // Larder runs.
   void sleep(uint32_t wake_in_s) {
     if (!is_running()) return;
+    parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
     save(0);
     if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);

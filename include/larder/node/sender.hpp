@@ -345,17 +345,24 @@ class Sender {
         writer.close(is_ahead && builder.may_claim() ? timebase_.clock().time().unix_ms + way_ms : 0);
     if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now(), way_ms);
 
+    const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
+    const uint32_t checksum = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : 0;
+    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), checksum, way_ms, has_claim}, builder.expiry_s());
+  }
+
+  // The batch counts as in flight from here on, even if it fails at once.
+  void hand_to_client(Send send, uint32_t id, Frees frees, const BatchWriter& writer, const Cargo& cargo,
+                      uint32_t expiry_s) {
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
     send.range = writer.range();
-    const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
-    const size_t slot = delivery_.on_sent(send, id, frees, writer.lost() == 0);
-    cargo_[slot] =
-        Cargo{writer.lost(), uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : 0, way_ms, has_claim};
-    schedule_.on_batch(slot, send.traffic, overhead + writer.sink().size(), writer.was_cut());
+    const size_t slot = delivery_.on_sent(send, id, frees, cargo.lost == 0);
+    cargo_[slot] = cargo;
+    schedule_.on_batch(slot, send.traffic, uplink_.packet_overhead(writer.sink()) + writer.sink().size(),
+                       writer.was_cut());
     if (!is_built || schedule_.size_of(slot) == Size::over_stated_limit) return fail(slot, false);
     const uint32_t tag = frees_without_receipts() && !uplink_.hears_echoes() ? id : 0;
-    if (uplink_.publish_batch(writer.sink(), builder.expiry_s(), tag, uplink_.config().encoder.retain)) return;
+    if (uplink_.publish_batch(writer.sink(), expiry_s, tag, uplink_.config().encoder.retain)) return;
     if (!others_fly) return fail(slot, false);
     delivery_.on_refused(slot);
     schedule_.on_refused(flights().count(Traffic::backlog));
