@@ -22,6 +22,14 @@ TEST_CASE("a PUBACK that refuses, or is the application's, frees nothing under c
   CHECK(bench.pubacks() == std::vector<uint32_t>{2});
 }
 
+TEST_CASE("coreMQTT hands over a receipt on a topic that a service has added its properties to") {
+  testing::AdapterBenchFor<CoreSubject> bench;
+  const std::string levels = "messages/devicebound/" + std::string(256, 'p');
+  REQUIRE(bench.connect());
+  bench.broker().send({bench.topic(levels), "{}"});
+  CHECK(bench.until([&] { return !bench.received(levels).empty(); }, std::chrono::seconds(10)));
+}
+
 TEST_CASE("coreMQTT 5's adapter has the broker's packet limit") {
   CoreSubject subject(0);
   subject.context().connectionProperties.serverMaxPacketSize = 1024;

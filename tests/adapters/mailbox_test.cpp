@@ -71,5 +71,21 @@ TEST_CASE("a mailbox passes on no message that is cut short, out of order or too
   CHECK(mailbox.dropped() == 1);
 }
 
+TEST_CASE("a mailbox sorts messages for the node that began last") {
+  const auto told_kind = [](const void* context, const char* /*topic*/, size_t /*size*/) {
+    return *static_cast<const MessageKind*>(context);
+  };
+  const MessageKind kinds[] = {MessageKind::answer, MessageKind::not_ours, MessageKind::answer};
+  detail::Mailbox<200> mailbox;
+  mailbox.set_needs(detail::protocol_needs());
+  for (const MessageKind& kind : kinds) {
+    mailbox.set_needs({told_kind, &kind, 0, false});
+    mailbox.put({"own/topic", 9, "mine", 4, 0, 4});
+    Payloads inbox;
+    mailbox.deliver(inbox);
+    CHECK(inbox.all.size() == (kind == MessageKind::answer ? 1 : 0));
+  }
+}
+
 }  // namespace
 }  // namespace larder::test

@@ -86,8 +86,8 @@ class CoreMqttAdapter {
     uint32_t tag;
     uint16_t id;  // 0 for none
   };
-  static constexpr size_t max_awaited = 4;  // a node awaits two; older ones have timed out
-  static constexpr size_t max_topic_size = 207;
+  static constexpr size_t max_awaited = 4;       // a node awaits two; older ones have timed out
+  static constexpr size_t max_topic_size = 383;  // a service may add its properties to a fixed topic
 
   template <class Size>
   static void point(const char*& pointer, Size& size, const char* text) {

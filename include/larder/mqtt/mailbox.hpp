@@ -32,10 +32,12 @@ class Mailbox {
   static constexpr uint8_t max_unanswered = 6;
 
   // From the node's task. Until then, as when a client is started before the node, every message counts as a command.
+  // A later begin() may have other topics. Its sorter goes in the slot that the client's task is not reading.
   void set_needs(const Needs& needs) {
-    if (has_needs_.get() != 0) return;
-    needs_ = needs;
-    has_needs_.set(1);
+    const uint32_t current = sorter_count_.get() % 2;
+    if (sorters_[current].kind_of == needs.kind_of && sorters_[current].context == needs.context) return;
+    sorters_[1 - current] = Sorter{needs.kind_of, needs.context};
+    sorter_count_.increment();
   }
 
   // From the client's task.
@@ -72,10 +74,20 @@ class Mailbox {
   // An echo may be as large as any reading, so only its checksum is kept, under a topic that no message can have.
   static constexpr char echo_mark = '#';
 
+  struct Sorter {
+    decltype(Needs::kind_of) kind_of;
+    const void* context;
+  };
+
+  MessageKind kind_of(const Fragment& first) const {
+    if (first.topic_size == 0) return MessageKind::not_ours;
+    const Sorter sorter = sorters_[sorter_count_.get() % 2];
+    return sorter.kind_of != nullptr ? sorter.kind_of(sorter.context, first.topic, first.topic_size)
+                                     : MessageKind::command;
+  }
+
   void open(const Fragment& first) {
-    const MessageKind kind = first.topic_size == 0   ? MessageKind::not_ours
-                             : has_needs_.get() == 0 ? MessageKind::command
-                                                     : needs_.kind_of(needs_.context, first.topic, first.topic_size);
+    const MessageKind kind = kind_of(first);
     ring_ = kind == MessageKind::not_ours ? nullptr : kind == MessageKind::command ? &commands_ : &answers_;
     is_echo_ = kind == MessageKind::echo;
     if (is_echo_) {
@@ -95,8 +107,8 @@ class Mailbox {
   MessageRing answers_{answer_bytes_, sizeof answer_bytes_};
   MessageRing commands_{command_bytes_, sizeof command_bytes_};
   SharedValue dropped_;
-  SharedValue has_needs_;
-  Needs needs_ = Needs();
+  SharedValue sorter_count_;
+  Sorter sorters_[2] = {};
 
   // The message that is coming in.
   MessageRing* ring_ = nullptr;
