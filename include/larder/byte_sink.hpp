@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "detail/socket_macros.hpp"
+
 namespace larder {
 
 class ByteSink {

@@ -32,3 +32,10 @@ larder_refuses(FLASH_WITHOUT_ERASE "A flash driver needs")
 larder_refuses(BOARD_WITHOUT_ENTROPY "A board needs")
 larder_refuses(CLIENT_FOR_ADAPTER "An MQTT adapter needs")
 larder_refuses(PUBACK_FROM_PUBSUBCLIENT "This MQTT client never shows a PUBACK")
+
+# Firmware may start with the library, an adapter or a flash driver.
+foreach(first larder.hpp mqtt/coremqtt.hpp flash/esp32_flash.hpp)
+  add_test(NAME "adapters: after lwIP's socket macros, ${first} says what to set"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile/refuse "set LWIP_COMPAT_SOCKETS" ${CMAKE_CXX_COMPILER} ${bare}
+                   -include ${CMAKE_CURRENT_SOURCE_DIR}/compile/lwip_macros.h -xc++ ${PROJECT_SOURCE_DIR}/include/larder/${first})
+endforeach()

@@ -4,6 +4,7 @@
 #include "subjects/bertmelis_mqtt.hpp"
 #include "subjects/coremqtt.hpp"
 #include "subjects/esp_mqtt.hpp"
+#include "subjects/modem.hpp"
 #include "subjects/mosquitto.hpp"
 #include "subjects/pubsubclient.hpp"
 #include "support/catch.hpp"
@@ -36,7 +37,7 @@ class NaiveSubject : public PubSubSubject {
 static_assert(!AdapterTraits<NaiveSubject>::can_connect);
 
 TEMPLATE_TEST_CASE("the adapter passes the conformance suite", "", PubSubSubject, PubSubClient3Subject, EspSubject,
-                   BertmelisSubject, CoreSubject, MosquittoSubject) {
+                   BertmelisSubject, CoreSubject, MosquittoSubject, ModemSubject<1024>) {
   CHECK(testing::check_adapter<TestType>() == Faults{});
 }
 
@@ -54,6 +55,24 @@ TEMPLATE_TEST_CASE("the will suits a broker without retained messages or QoS 1",
 TEST_CASE("the conformance suite names what a naive adapter gets wrong") {
   CHECK(testing::check_adapter<NaiveSubject>() ==
         Faults{"a message arrives altered", "the filter is not taken at QoS 1"});
+}
+
+TEMPLATE_TEST_CASE("the conformance suite holds a modem to the limit that it declares", "", ModemSubject<0>,
+                   ModemSubject<2048>) {
+  CHECK(testing::check_adapter<TestType>() ==
+        Faults{"publish() refuses a message within 16 KiB and limits() on an idle connection"});
+}
+
+TEST_CASE("the conformance suite names a limit that no batch would fit") {
+  testing::AdapterBenchFor<ModemSubject<256>> bench;
+  CHECK_THROWS_WITH(testing::adapter_rules::publishes_whole(bench),
+                    "limits() leaves no room for a batch of 250 bytes with its topic");
+}
+
+TEST_CASE("the conformance suite names an adapter that has no room for an echo") {
+  testing::AdapterBenchFor<PubSubSubject> bench(false);  // it is not told of echoes, so its buffer stays small
+  CHECK_THROWS_WITH(testing::adapter_rules::hands_over_an_echo(bench),
+                    "the echo of a message of 900 bytes is not handed over, whole and once");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "subjects/bertmelis_mqtt.hpp"
 #include "subjects/coremqtt.hpp"
 #include "subjects/esp_mqtt.hpp"
+#include "subjects/modem.hpp"
 #include "subjects/pubsubclient.hpp"
 #include "support/test_rig.hpp"
 
@@ -52,6 +53,18 @@ TEST_CASE("a sketch keeps its own topics and callback, and full batches pass its
     largest = std::max(largest, batch.size());
   CHECK(largest > 1000);
   CHECK(device.subject.client.getBufferSize() == 256);
+}
+
+TEST_CASE("a backlog passes a modem, which is never offered more than it has declared") {
+  TestRig rig;
+  rig.start_backend();
+  Hardware hardware;
+  Device<ModemSubject<1024>> device(hardware, rig.link().port());
+  REQUIRE(device.node.begin(hasty_config(true)));
+  REQUIRE((device.take(300) && device.drain()));
+  CHECK(tally(rig) == exactly(300));
+  CHECK(device.subject.largest_offered > 800);
+  CHECK(device.subject.largest_offered <= 1024);
 }
 
 TEST_CASE("readings stay pending, and the node says so, when the broker's access rules deny the topic") {

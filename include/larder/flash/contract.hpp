@@ -17,6 +17,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../detail/socket_macros.hpp"
+
 namespace larder {
 
 constexpr uint32_t max_program_size = 256;

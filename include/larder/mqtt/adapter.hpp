@@ -26,6 +26,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../detail/socket_macros.hpp"
+
 namespace larder {
 
 enum class LinkState : uint8_t { down, connecting, up };
@@ -91,6 +93,11 @@ struct AdapterLimits {
   uint32_t max_message;    // bytes in a whole MQTT packet
   uint8_t max_unanswered;  // messages whose answer or PUBACK the adapter can wait for at once
 };
+
+namespace detail {
+// The most that a PUBLISH packet adds to its topic and payload: headers, packet id and message expiry.
+constexpr size_t max_publish_overhead = 13;
+}  // namespace detail
 
 // An adapter as plain functions. adapter_port() in port.hpp fills these from a class, and C code can fill them itself.
 struct AdapterOps {

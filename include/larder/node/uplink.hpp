@@ -91,7 +91,9 @@ class Uplink {
   }
 
   // The most that the MQTT packet adds to a payload from compose(): its topic, headers, packet id and message expiry.
-  size_t packet_overhead(const ByteSink& payload) const { return static_cast<size_t>(payload.data() - buffer_) + 13; }
+  size_t packet_overhead(const ByteSink& payload) const {
+    return static_cast<size_t>(payload.data() - buffer_) + max_publish_overhead;
+  }
 
   bool publish_batch(const ByteSink& payload, uint32_t expiry_s, uint32_t tag, bool retain = false) const {
     const Message message = {buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain};

@@ -14,6 +14,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "../detail/crc32.hpp"
 #include "../forward/topics.hpp"
 #include "../mqtt/port.hpp"
 #include "scripted_broker.hpp"
@@ -45,6 +46,22 @@ class AdapterBench : private Inbox {
     return payloads;
   }
 
+  // An adapter may hand over an echo whole, or as its checksum.
+  [[nodiscard]] size_t echoes_of(const std::string& payload) const {
+    const std::string text = topic("up/data/main") + payload;
+    const std::vector<std::string> whole = received("up/data/main");
+    return static_cast<size_t>(
+        std::count(whole.begin(), whole.end(), payload) +
+        std::count(echoes_.begin(), echoes_.end(), larder::detail::crc32(0, text.data(), text.size())));
+  }
+
+  // `size`, or the largest payload that a node would publish within the adapter's limit if that is less.
+  size_t within_limit(size_t size) {
+    const size_t limit = limits().max_message;
+    const size_t overhead = topic("up/data/main").size() + larder::detail::max_publish_overhead;
+    return limit == 0 ? size : std::min(size, limit - std::min(limit, overhead));
+  }
+
   // The adapter's calls. What they are given is spoilt as soon as they return.
   void start_connecting(bool with_will = true, bool retain_will = true) {
     std::string texts[] = {device_, topic("up/link"), will_payload};
@@ -66,6 +83,7 @@ class AdapterBench : private Inbox {
   }
   virtual void disconnect() = 0;
   virtual LinkState poll() = 0;
+  virtual AdapterLimits limits() = 0;
 
   // Polls until the condition holds. False if it has not within `limit`.
   bool until(const std::function<bool()>& condition, std::chrono::milliseconds limit = std::chrono::seconds(30)) {
@@ -93,6 +111,13 @@ class AdapterBench : private Inbox {
   AdapterBench() = default;
   Inbox& inbox() { return *this; }
 
+  static Needs echo_needs() {
+    const auto kind_of = [](const void* /*context*/, const char* /*topic*/, size_t /*size*/) {
+      return MessageKind::echo;
+    };
+    return Needs{kind_of, nullptr, 0, true};
+  }
+
  private:
   virtual void call_connect(const Session& session) = 0;
   virtual bool call_subscribe(const char* filter) = 0;
@@ -105,11 +130,13 @@ class AdapterBench : private Inbox {
     return received_.back().topic.rfind(topic("down/"), 0) == 0;
   }
   void on_puback(uint32_t tag) override { pubacks_.push_back(tag); }
+  void on_echo(uint32_t checksum) override { echoes_.push_back(checksum); }
 
   ScriptedBroker broker_;
   std::string device_ = std::string(64, 'd');  // the longest that is allowed
   std::vector<Publication> received_;
   std::vector<uint32_t> pubacks_;
+  std::vector<uint32_t> echoes_;
   LinkState state_ = LinkState::down;
 };
 
@@ -118,10 +145,12 @@ class AdapterBenchFor final : public AdapterBench {
  public:
   using Traits = AdapterTraits<std::remove_reference_t<decltype(std::declval<Subject>().adapter())>>;
 
-  AdapterBenchFor() : subject_(broker().port()) {
+  // `has_echoes` is as for a node under free_on_echo().
+  explicit AdapterBenchFor(bool has_echoes = false) : subject_(broker().port()) {
     subject_.listen(inbox());
     const AdapterPort port = adapter_port(subject_.adapter());
-    if (port.ops->set_needs != nullptr) port.ops->set_needs(port.adapter, larder::detail::protocol_needs());
+    const Needs needs = has_echoes ? echo_needs() : larder::detail::protocol_needs();
+    if (port.ops->set_needs != nullptr) port.ops->set_needs(port.adapter, needs);
   }
 
   Subject& subject() { return subject_; }
@@ -132,6 +161,10 @@ class AdapterBenchFor final : public AdapterBench {
   LinkState poll() override {
     subject_.pump();
     return subject_.adapter().poll(inbox());
+  }
+  AdapterLimits limits() override {
+    const AdapterPort port = adapter_port(subject_.adapter());
+    return port.ops->limits != nullptr ? port.ops->limits(port.adapter) : AdapterLimits();
   }
 
  private:

@@ -45,6 +45,13 @@ inline std::string longest_receipt() {
          R"("through":4294967294,"now":1767484800123,"others":1,"in_time":1})";
 }
 
+// Every byte value but a few, and a zero first, as the compact wire may have.
+inline std::string bytes(size_t size) {
+  std::string payload;
+  while (payload.size() < size) payload += static_cast<char>(payload.size() % 251);
+  return payload;
+}
+
 inline void keeps_nothing_while_down(AdapterBench& bench) {
   expect(bench.poll() != LinkState::up, "poll() reports up before there is a connection");
   expect(!bench.subscribe() && !bench.publish("early"), "a call succeeds before there is a connection");
@@ -58,12 +65,13 @@ inline void keeps_nothing_while_down(AdapterBench& bench) {
 
 inline void publishes_whole(AdapterBench& bench) {
   come_up(bench);
+  expect(bench.within_limit(250) == 250, "limits() leaves no room for a batch of 250 bytes with its topic");
   size_t count = 0;
   for (const size_t size : {0U, 1U, 250U, 1024U, 4096U, 16384U}) {
-    std::string payload;
-    while (payload.size() < size) payload += static_cast<char>(payload.size() % 251);
+    const std::string payload = bytes(bench.within_limit(size));
     const bool retain = count % 2 != 0;
-    expect(bench.publish(payload, 0, retain), "publish() refuses a message of up to 16 KiB on an idle connection");
+    expect(bench.publish(payload, 0, retain),
+           "publish() refuses a message within 16 KiB and limits() on an idle connection");
     expect(bench.until_heard(++count), "a message on a sound connection does not arrive");
     const auto heard = bench.broker().heard().messages.back();
     expect(heard.topic == bench.topic("up/data/main") && heard.payload == payload, "a message arrives altered");
@@ -80,11 +88,23 @@ inline void hands_over_whole(AdapterBench& bench) {
   const std::string command = R"({"id":"a","expires":1767484800123,"name":"open"})";
   bench.broker().send({bench.topic("down/command"), command, 1});
   bench.broker().send({bench.topic("down/receipt"), longest_receipt()});
-  bench.broker().send({bench.topic("down/time"), "{}"});
+  bench.broker().send({bench.topic("down/time"), bytes(12)});
   bench.until([&] { return !bench.received("down/time").empty(); }, std::chrono::seconds(10));
   flush(bench);
   expect(bench.received("down/receipt") == Payloads{longest_receipt()}, "a receipt is not handed over, whole and once");
   expect(bench.received("down/command") == Payloads{command}, "a command is not handed over, whole and once");
+  expect(bench.received("down/time") == Payloads{bytes(12)}, "an answer with a zero byte is not handed over whole");
+}
+
+// The size is more than a receipt's, so a client with a small buffer has to make room.
+inline void hands_over_an_echo(AdapterBench& bench) {
+  come_up(bench);
+  const std::string payload(bench.within_limit(900), 'e');
+  if (!bench.publish(payload)) return;  // another rule reports that
+  bench.broker().send({bench.topic("up/data/main"), payload});
+  bench.broker().send({bench.topic("up/data/main"), "last"});
+  bench.until([&] { return bench.echoes_of("last") != 0; }, std::chrono::seconds(10));
+  expect(bench.echoes_of(payload) == 1, "the echo of a message of 900 bytes is not handed over, whole and once");
 }
 
 inline void takes_a_receipt_behind_a_burst(AdapterBench& bench) {
@@ -102,11 +122,12 @@ inline void takes_a_receipt_behind_a_burst(AdapterBench& bench) {
 inline void refuses_when_behind(AdapterBench& bench) {
   come_up(bench);
   bench.broker().follow({false, true, 0, {}});
-  const std::string payload(16000, 'x');
-  int taken = 0;
-  for (; taken < 2000 && bench.publish(payload); ++taken) bench.poll();
+  const std::string payload(std::max<size_t>(bench.within_limit(16000), 250), 'x');
+  const size_t too_much = 32000000;
+  size_t taken = 0;
+  for (; taken < too_much && bench.publish(payload); taken += payload.size()) bench.poll();
   bench.broker().follow({});
-  expect(taken < 2000, "publish() takes 32 MB for a broker that reads nothing");
+  expect(taken < too_much, "publish() takes 32 MB for a broker that reads nothing");
   if (bench.poll() != LinkState::up) return;
   flush(bench);
   for (const auto& message : bench.broker().heard().messages) {
@@ -166,7 +187,7 @@ inline void piles_nothing_up(AdapterBench& bench) {
   uint32_t tag = 0;
   for (int connection = 0; connection < 5; ++connection) {
     come_up(bench);
-    for (int i = 0; i < 40; ++i, bench.poll()) bench.publish(std::string(1000, 'x'), ++tag);
+    for (int i = 0; i < 40; ++i, bench.poll()) bench.publish(std::string(bench.within_limit(1000), 'x'), ++tag);
     lose_connection(bench);
   }
   bench.broker().follow({});
@@ -184,14 +205,15 @@ template <class Subject>
 std::vector<std::string> check_adapter() {
   using namespace adapter_rules;
   using Traits = typename AdapterBenchFor<Subject>::Traits;
-  std::vector<void (*)(AdapterBench&)> rules = {keeps_nothing_while_down, publishes_whole, hands_over_whole,
-                                                takes_a_receipt_behind_a_burst, refuses_when_behind};
+  std::vector<void (*)(AdapterBench&)> rules = {
+      keeps_nothing_while_down,       publishes_whole,    hands_over_whole, hands_over_an_echo,
+      takes_a_receipt_behind_a_burst, refuses_when_behind};
   if (Traits::can_connect) rules.insert(rules.end(), {opens_the_session, leaves_cleanly, reports_a_refusal});
   if (Traits::shows_puback) rules.insert(rules.end(), {reports_pubacks, piles_nothing_up});
   std::vector<std::string> faults;
   for (const auto rule : rules) {
     try {
-      rule(*std::make_unique<AdapterBenchFor<Subject>>());
+      rule(*std::make_unique<AdapterBenchFor<Subject>>(rule == hands_over_an_echo));
     } catch (const Broken& broken) {
       faults.emplace_back(broken.what());
     }
