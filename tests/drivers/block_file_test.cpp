@@ -4,9 +4,9 @@
 #include <larder/flash/arduino_file.hpp>
 #include <larder/flash/posix_file.hpp>
 
-#include "card.hpp"
 #include "driver_checks.hpp"
 #include "support/scratch.hpp"
+#include "volume.hpp"
 
 namespace larder::test {
 namespace {
@@ -15,8 +15,8 @@ constexpr uint32_t three_sectors = 3 * 32768;
 
 // All that is in RAM from one power-on to the next cut.
 struct CardBoot {
-  explicit CardBoot(fs::Card& card, uint32_t size = three_sectors)
-      : system(card), flash(size, system, "/journal.bin") {}
+  explicit CardBoot(Volume& card, uint32_t size = three_sectors)
+      : system(card), flash(size, system, "/journal.bin", Accept::loss_in_power_cut) {}
   Status begin() { return journal.begin(flash, 1); }
 
   fs::FS system;
@@ -24,27 +24,18 @@ struct CardBoot {
   Journal journal;
 };
 
-// Keeps the last ten or so pending, and returns the numbers of those.
-std::vector<uint32_t> append_until_cut(fs::Card& card, uint32_t count) {
-  std::vector<uint32_t> accepted;
+std::vector<uint32_t> append_until_cut(Volume& card, uint32_t count) {
   CardBoot boot(card);
-  if (!boot.begin()) return accepted;
-  for (uint32_t number = 1; number <= count && append_number(boot.journal, number); ++number) {
-    accepted.push_back(number);
-    if (accepted.size() <= 10) continue;
-    boot.journal.release(boot.journal.head() - 10);
-    accepted.erase(accepted.begin());
-  }
-  return accepted;
+  return boot.begin() ? append_until_refused(boot.journal, count) : std::vector<uint32_t>();
 }
 
 }  // namespace
 
 TEST_CASE("the file driver conforms over Arduino's File") {
-  fs::Card card;
+  Volume card(Volume::Kind::fat);
   CardBoot boot(card, three_sectors + 1000);
   CHECK(conformance_of(boot.flash) == "conforms");
-  CHECK(card.bytes.size() == three_sectors);
+  CHECK(card.files.at("/journal.bin").size() == three_sectors);
 }
 
 TEST_CASE("the file driver conforms over a real file") {
@@ -59,36 +50,36 @@ TEST_CASE("a cut that destroys the block being written costs no accepted reading
   int cuts = 0;
   for (;; ++cuts) {
     CAPTURE(cuts);
-    fs::Card card;
+    Volume card(Volume::Kind::fat);
     card.writes_until_cut = cuts;
     const std::vector<uint32_t> accepted = append_until_cut(card, 200);
     if (card.has_power) break;
 
-    card.has_power = true;
+    card.restart();
     CardBoot boot(card);
     REQUIRE(boot.begin());
     const std::vector<uint32_t> found = pending_numbers(boot.journal);
     REQUIRE(std::includes(found.begin(), found.end(), accepted.begin(), accepted.end()));
     boot.journal.release(boot.journal.head());
     REQUIRE(append_number(boot.journal, 0));
-    REQUIRE(card.bytes.size() == three_sectors);
+    REQUIRE(card.files.at("/journal.bin").size() == three_sectors);
   }
   CHECK(cuts > 3 * 64 + 4 * 64 + 200);  // the making, a lap and more of erases, and the readings
 }
 
 TEST_CASE("a journal file keeps its size and its readings") {
-  fs::Card card;
+  Volume card(Volume::Kind::fat);
   const std::vector<uint32_t> accepted = append_until_cut(card, 5);
   REQUIRE(accepted.size() == 5);
-  card.failing_opens = GENERATE(0, 1);
+  card.opens_until_fault = GENERATE(-1, 0);
   CardBoot boot(card, GENERATE(three_sectors / 3, three_sectors * 2));
   REQUIRE(boot.begin());
   CHECK(pending_numbers(boot.journal) == accepted);
-  CHECK(card.bytes.size() == three_sectors);
+  CHECK(card.files.at("/journal.bin").size() == three_sectors);
 }
 
 TEST_CASE("a journal goes on once a card that failed works again") {
-  fs::Card card;
+  Volume card(Volume::Kind::fat);
   CardBoot boot(card);
   REQUIRE(boot.begin());
   REQUIRE(append_number(boot.journal, 1));
@@ -100,12 +91,12 @@ TEST_CASE("a journal goes on once a card that failed works again") {
 }
 
 TEST_CASE("a card too full for the file is refused, and works once it has room") {
-  fs::Card card;
-  card.capacity = size_t{2} * 32768;
+  Volume card(Volume::Kind::fat);
+  card.block_count = 16;
   CHECK(CardBoot(card).begin() == Status::bad_geometry);
-  card.capacity = three_sectors;
+  card.block_count = 24;
   CHECK(CardBoot(card).begin());
-  CHECK(card.bytes.size() == three_sectors);
+  CHECK(card.files.at("/journal.bin").size() == three_sectors);
 }
 
 TEST_CASE("the file driver refuses a file that holds something else, and leaves it unchanged") {

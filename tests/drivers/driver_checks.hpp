@@ -20,6 +20,18 @@ inline Status append_number(Journal& journal, uint32_t number) {
   return journal.append(&reading);
 }
 
+// Keeps the last ten pending, and returns the numbers of those.
+inline std::vector<uint32_t> append_until_refused(Journal& journal, uint32_t count) {
+  std::vector<uint32_t> accepted;
+  for (uint32_t number = 1; number <= count && append_number(journal, number); ++number) {
+    accepted.push_back(number);
+    if (accepted.size() <= 10) continue;
+    journal.release(journal.head() - 10);
+    accepted.erase(accepted.begin());
+  }
+  return accepted;
+}
+
 inline std::vector<uint32_t> pending_numbers(const Journal& journal) {
   std::vector<uint32_t> numbers;
   JournalReader reader(journal, journal.delivered() + 1);

@@ -24,22 +24,30 @@ larder_cross_compile("after Arduino's macros" ${cortex_m0} -include ${here}/ardu
 add_test(NAME "target: code, RAM and stack are within the documented figures"
          COMMAND ${PROJECT_SOURCE_DIR}/tests/measure/check_size ${CMAKE_CURRENT_BINARY_DIR})
 
-# Firmware for QEMU's micro:bit, and the program that runs it. The C driver links it, as there is no C++ library.
-function(larder_microbit name source)
+# Firmware for QEMU's boards, and the program that runs it. The C driver links it, as there is no C++ library.
+# `sources` is a list, and the arguments after it are flags.
+function(larder_emulated name board cpu sources)
+  list(APPEND sources emulated/cortex_m.cpp ${board}/chip.cpp)
+  list(TRANSFORM sources REPLACE ".+" "#include \"${here}/\\0\"\n")
+  string(JOIN "" unit ${sources})
+  file(GENERATE OUTPUT ${name}.cpp CONTENT "${unit}")  # one unit, so that one file lists all that it depends on
   add_custom_command(OUTPUT ${name}.elf
-    COMMAND arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb ${bare_flags} ${ARGN} -MD -MF ${name}.d -MT ${name}.elf
-            -nostartfiles -T ${here}/microbit/microbit.ld ${here}/microbit/chip.cpp ${here}/microbit/${source}
-            -o ${name}.elf
-    DEPENDS microbit/${source} microbit/chip.cpp microbit/microbit.ld
+    COMMAND arm-none-eabi-gcc -mcpu=${cpu} -mthumb ${bare_flags} -fno-threadsafe-statics ${ARGN}
+            -MD -MF ${name}.d -MT ${name}.elf -nostartfiles -T ${here}/${board}/memory.ld
+            -T ${here}/emulated/sections.ld ${name}.cpp -o ${name}.elf
+    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp ${board}/memory.ld emulated/sections.ld
     DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d)
 endfunction()
-larder_microbit(conformance conformance.cpp)
-larder_microbit(sensor sensor.cpp)
-larder_microbit(lean-sensor sensor.cpp -DLARDER_LEAN)
-add_custom_target(microbit-firmware DEPENDS conformance.elf sensor.elf lean-sensor.elf)
+larder_emulated(conformance microbit cortex-m0 microbit/conformance.cpp)
+larder_emulated(sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp")
+larder_emulated(lean-sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp" -DLARDER_LEAN)
+larder_emulated(nor-conformance ast1030 cortex-m4 ast1030/conformance.cpp)
+larder_emulated(nor-sensor ast1030 cortex-m4 "ast1030/flash.cpp;emulated/sensor.cpp")
+add_custom_target(emulated-firmware
+                  DEPENDS conformance.elf sensor.elf lean-sensor.elf nor-conformance.elf nor-sensor.elf)
 
-add_executable(target-tests microbit_test.cpp)
-add_dependencies(target-tests microbit-firmware larder-cli)
+add_executable(target-tests emulator_test.cpp)
+add_dependencies(target-tests emulated-firmware larder-cli)
 target_link_libraries(target-tests PRIVATE test-main larder-parts)
 target_compile_definitions(target-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>"
                                                 LARDER_FIRMWARE_DIR="${CMAKE_CURRENT_BINARY_DIR}")

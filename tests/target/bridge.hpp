@@ -1,4 +1,4 @@
-// The host's end of the sensor in microbit/sensor.cpp: its MQTT client, and a record of what it was asked and answered.
+// The host's end of the sensor in emulated/sensor.cpp: its MQTT client, and a record of what it was asked and answered.
 #pragma once
 
 #include <map>
@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "common/mqtt_connection.hpp"
-#include "microbit.hpp"
-#include "microbit/escape.hpp"
+#include "emulated/escape.hpp"
+#include "emulator.hpp"
 #include "support/test_rig.hpp"
 
 namespace larder::test {
@@ -30,8 +30,8 @@ struct SensorRecord {
 class Bridge {
  public:
   // The connection outlasts the sensor's resets, so answers meant for one boot reach the next.
-  Bridge(Microbit& microbit, int broker_port)
-      : microbit_(microbit), mqtt_({{"127.0.0.1", broker_port}, "bridge", false, {filter}}) {
+  Bridge(Emulator& emulator, int broker_port)
+      : emulator_(emulator), mqtt_({{"127.0.0.1", broker_port}, "bridge", false, {filter}}) {
     mqtt_.connect();
     REQUIRE(rig::eventually([this] {
       mqtt_.poll(std::chrono::milliseconds(0));
@@ -48,24 +48,24 @@ class Bridge {
     if (is_waiting_) return;
     const auto n = static_cast<uint32_t>(record_.offers.size() + 1);
     record_.offers[n].asked_ms = unix_now_ms();
-    microbit_.tell("take " + std::to_string(n));
+    emulator_.tell("take " + std::to_string(n));
     is_waiting_ = true;
   }
 
   void pump() {
-    for (const std::string& line : microbit_.hear()) {
+    for (const std::string& line : emulator_.hear()) {
       const auto [word, rest] = split_word(line);
       act_on(word, rest);
     }
     for (const cli::MqttMessage& message : mqtt_.poll(std::chrono::milliseconds(0))) {
       std::string line = "message " + message.topic + ' ';
       for (const char byte : message.payload) escape(byte, [&line](char letter) { line += letter; });
-      if (is_up_) microbit_.tell(line);
+      if (is_up_) emulator_.tell(line);
     }
   }
 
  private:
-  static constexpr const char* filter = "larder/microbit-1/down/+";
+  static constexpr const char* filter = "larder/sensor-1/down/+";
 
   void act_on(const std::string& word, const std::string& rest) {
     uint32_t first = 0;
@@ -97,7 +97,7 @@ class Bridge {
     is_waiting_ = false;
   }
 
-  Microbit& microbit_;
+  Emulator& emulator_;
   cli::MqttConnection mqtt_;
   SensorRecord record_;
   std::string fuse_;

@@ -4,9 +4,12 @@
 #include <larder/board/arduino.hpp>
 #include <larder/board/esp32.hpp>
 #include <larder/flash/arduino_file.hpp>
+#include <larder/flash/arduino_littlefs.hpp>
 #include <larder/flash/esp32_flash.hpp>
 #include <larder/flash/esp8266_flash.hpp>
 #include <larder/flash/posix_file.hpp>
+#include <larder/flash/posix_littlefs.hpp>
+#include <larder/flash/spi_nor_flash.hpp>
 #include <larder/larder.hpp>
 
 template <class Flash, class Board>
@@ -19,6 +22,14 @@ bool mount(Flash& flash, Board board) {
 template bool mount(larder::Esp32Flash&, larder::Esp32Board);
 template bool mount(larder::Esp32Flash&, larder::Esp32AwakeBoard);
 template bool mount(larder::Esp8266Flash&, larder::ArduinoBoard);
+template bool mount(larder::SpiNorFlash&, larder::ArduinoBoard);
+template bool mount(larder::PosixLittleFsFlash&, larder::Esp32Board);
+template bool mount(larder::ArduinoFileFlash<fs::SDFS>&, larder::ArduinoBoard);
+
+bool mount_folder(fs::FS& littlefs) {
+  larder::ArduinoLittleFsFlash flash(256 * 1024, littlefs, "/larder");
+  return mount(flash, larder::ArduinoBoard());
+}
 
 bool mount_files(fs::FS& card) {
   larder::PosixFileFlash posix(4U << 20, "/sd/larder/journal.bin", larder::Mounted::fatfs_on_sd);

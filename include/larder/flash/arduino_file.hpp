@@ -1,54 +1,62 @@
-// A journal in a file of an Arduino file system whose open() takes fopen's modes, as on the ESP32 and ESP8266.
+// A journal in a file on an SD card, under the ESP32's or ESP8266's Arduino core.
 //
 //   larder::ArduinoFileFlash<decltype(SD)> flash(4 << 20, SD, "/larder/journal.bin");
-//
-// On FAT, flush() also rewrites the file's directory entry. On an ESP32, posix_file.hpp can do without that.
 #pragma once
 
-#include "../detail/traits.hpp"
 #include "block_file_flash.hpp"
+#include "files/arduino_card.hpp"
+#include "files/arduino_handle.hpp"
+#include "files/posix_handle.hpp"
+#include "files/risk.hpp"
 
 namespace larder {
 
-// It opens the file itself, because FILE_WRITE truncates on one core and appends on another.
-template <class FileSystem>
+// Through Arduino's File, whose flush() rewrites the directory entry on FAT. The firmware must accept the risk.
+template <class FileSystem, bool IsEsp32Card = detail::IsEsp32Card<FileSystem>::value>
 class ArduinoFile {
  public:
   // `path` is not copied.
-  ArduinoFile(FileSystem& system, const char* path) : system_(system), path_(path) {}
+  ArduinoFile(FileSystem& system, const char* path, Accept accepted = Accept::no_risk)
+      : handle_(system), path_(path), accepted_(accepted) {}
 
-  bool open(bool create) {
-    if (!file_) file_ = system_.open(path_, "r+");
-    if (!file_ && create) {
-      system_.open(path_, "a").close();  // "w" would empty a journal that a passing fault kept from opening
-      file_ = system_.open(path_, "r+");
-    }
-    return static_cast<bool>(file_);
-  }
+  detail::ArduinoHandle<FileSystem>& handle() { return handle_; }
+  const char* refusal() const { return refusal_; }
+  static bool syncs_each_write() { return true; }
 
-  void close() { file_.close(); }
-  uint32_t size() { return static_cast<uint32_t>(file_.size()); }
-
-  bool read(uint32_t offset, uint8_t* out, size_t size) {
-    return file_.seek(offset) && static_cast<size_t>(file_.read(out, size)) == size;
-  }
-
-  bool write(uint32_t offset, const uint8_t* data, size_t size) {
-    return file_.seek(offset) && file_.write(data, size) == size;
-  }
-
-  // flush() reports nothing. A failure shows when the journal reads back what it wrote.
-  bool sync() {
-    file_.flush();
-    return true;
+  bool open(detail::Opening how) {
+    if (!handle_.open(path_, how)) return false;
+    const Accept risk = detail::is_on_fat(handle_, path_) ? Accept::loss_in_power_cut : Accept::flash_wear;
+    refusal_ = detail::refusal_of(risk, accepted_);
+    return refusal_ == nullptr;
   }
 
  private:
-  using File = decltype(detail::some<FileSystem>().open("", "r+"));
+  detail::ArduinoHandle<FileSystem> handle_;
+  const char* path_;
+  const char* refusal_ = nullptr;
+  Accept accepted_;
+};
 
+// An ESP32's card is also reached by its POSIX path, which is safe, as for Mounted::fatfs_on_sd in posix_file.hpp.
+template <class FileSystem>
+class ArduinoFile<FileSystem, true> {
+ public:
+  ArduinoFile(FileSystem& system, const char* path, Accept /*accepted*/ = Accept::no_risk)
+      : system_(system), path_(path) {}
+
+  detail::PosixHandle& handle() { return handle_; }
+  static const char* refusal() { return nullptr; }
+  static bool syncs_each_write() { return false; }
+
+  bool open(detail::Opening how) {
+    const char* const mount_point = detail::MountPoint<FileSystem>::of(system_);
+    return mount_point != nullptr && handle_.open(detail::Path(mount_point).add(path_).c_str(), how);
+  }
+
+ private:
+  detail::PosixHandle handle_;
   FileSystem& system_;
   const char* path_;
-  File file_;
 };
 
 template <class FileSystem>

@@ -12,11 +12,12 @@
 
 #include "../detail/bytes.hpp"
 #include "contract.hpp"
+#include "files/handle.hpp"
 
 namespace larder {
 
-// `File` has: bool open(bool create), which does nothing if it is open and never truncates; void close();
-// uint32_t size(); bool read(offset, out, size); bool write(offset, data, size); and bool sync().
+// `File` has: handle(), as in files/handle.hpp; bool open(Opening), which opens that or refuses to; refusal(); and
+// bool syncs_each_write(), which is false if a whole block is on the card once it is written.
 template <class File>
 class BlockFileFlash {
  public:
@@ -32,11 +33,15 @@ class BlockFileFlash {
   // Opens the file, or makes it. No sectors if that fails, or if its size shows that it is something else.
   FlashGeometry geometry() {
     if (!holds(0)) {
-      const bool is_whole = settle(file_.open(true) && allocate() && file_.size() % file_bytes_per_sector == 0);
-      size_ = is_whole ? file_.size() : 0;
+      const uint32_t size = file_.open(detail::Opening::create) ? allocate() : 0;
+      is_open_ = settle(size != 0 && size % file_bytes_per_sector == 0);
+      size_ = is_open_ ? size : 0;
     }
     return FlashGeometry{unit * blocks_per_sector, size_ / file_bytes_per_sector, unit, 0x00};
   }
+
+  // Null, or a sentence for a log if begin() returned bad_geometry because the file system is not safe.
+  const char* refusal() const { return file_.refusal(); }
 
   bool read(uint32_t offset, void* out, size_t size) {
     for (uint8_t* to = static_cast<uint8_t*>(out); size > 0;) {
@@ -65,12 +70,12 @@ class BlockFileFlash {
 
   bool sync() {
     loaded_ = none;  // what is verified next must come from the card
-    return holds(0) && settle(file_.sync());
+    return holds(0) && settle(!file_.syncs_each_write() || file_.handle().sync());
   }
 
   // Before the card is unmounted. The next call opens the file again.
   void close() {
-    file_.close();
+    file_.handle().close();
     is_open_ = false;
     loaded_ = none;
   }
@@ -79,30 +84,34 @@ class BlockFileFlash {
   static constexpr uint16_t unit = 256;
   static constexpr uint32_t none = 0xFFFFFFFFU;
 
-  // A short file that is all blank is new, or was cut off while it was being made.
-  bool allocate() {
-    const uint32_t size = file_.size();
-    if (size >= new_size_) return true;
+  // A short file that is all blank is new, or was cut off while it was being made. Returns the file's size, or 0.
+  uint32_t allocate() {
+    const uint32_t size = file_.handle().size();
+    if (size >= new_size_) return size;
     for (uint32_t done = 0; done < size; done += block_size) {
       const size_t count = static_cast<size_t>(detail::smaller(size - done, uint32_t{block_size}));
-      if (!file_.read(done, block_, count)) return false;
-      if (block_[0] != 0 || memcmp(block_, block_ + 1, count - 1) != 0) return true;
+      if (!fetch(done, count)) return 0;
+      if (block_[0] != 0 || memcmp(block_, block_ + 1, count - 1) != 0) return size;
     }
     for (uint32_t block = size / block_size; block < new_size_ / block_size; ++block) {
-      if (!store(block, nullptr)) return false;
+      if (!store(block, nullptr)) return 0;
     }
-    return file_.sync();
+    // Opened again, to see the size that the card has: Arduino's flush() does not say if it failed.
+    const bool is_made = file_.handle().sync() && file_.open(detail::Opening::update);
+    return is_made && file_.handle().size() == new_size_ ? new_size_ : 0;
   }
 
   // Opens the file again after a failure, if it is still the one that was mounted.
   bool holds(uint32_t block) {
     if (block >= size_ / block_size) return false;
-    if (!is_open_) is_open_ = settle(file_.open(false) && file_.size() == size_);
+    if (!is_open_) is_open_ = settle(file_.open(detail::Opening::update) && file_.handle().size() == size_);
     return is_open_;
   }
 
+  bool fetch(uint32_t at, size_t size) { return file_.handle().seek(at) && file_.handle().read(block_, size); }
+
   bool load(uint32_t block) {
-    if (loaded_ != block && !settle(file_.read(block * block_size, block_, sizeof block_))) return false;
+    if (loaded_ != block && !settle(fetch(block * block_size, sizeof block_))) return false;
     loaded_ = block;
     return true;
   }
@@ -112,7 +121,7 @@ class BlockFileFlash {
     loaded_ = none;
     memset(block_, 0, sizeof block_);
     if (data != nullptr) memcpy(block_, data, unit);
-    return settle(file_.write(block * block_size, block_, sizeof block_));
+    return settle(file_.handle().seek(block * block_size) && file_.handle().write(block_, sizeof block_));
   }
 
   // After one disk error FatFs fails every call on that open file.

@@ -3,10 +3,9 @@
 //   larder::PosixFileFlash flash(4 << 20, "/sd/larder/journal.bin", larder::Mounted::fatfs_on_sd);
 #pragma once
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "block_file_flash.hpp"
+#include "files/posix_handle.hpp"
+#include "files/risk.hpp"
 
 namespace larder {
 
@@ -18,57 +17,34 @@ enum class Mounted : uint8_t {
   other,  // fsync after every write
 };
 
-// Descriptors rather than stdio, which would allocate a buffer and split the blocks.
 class PosixFile {
  public:
   // `path` is not copied.
-  PosixFile(const char* path, Mounted mounted) : path_(path), mounted_(mounted) {}
-  PosixFile(const PosixFile&) = delete;
-  PosixFile& operator=(const PosixFile&) = delete;
-  ~PosixFile() { close(); }
+  PosixFile(const char* path, Mounted mounted, Accept accepted = Accept::no_risk)
+      : path_(path), mounted_(mounted), accepted_(accepted) {}
 
-  bool open(bool create) {
-    if (fd_ >= 0) return true;
-    fd_ = ::open(path_, create ? O_RDWR | O_CREAT : O_RDWR, 0666);
-    const off_t end = fd_ < 0 ? -1 : ::lseek(fd_, 0, SEEK_END);
-    size_ = synced_size_ = static_cast<uint32_t>(end);
-    if (end < 0 || end > max_size) close();
-    return fd_ >= 0;
-  }
+  detail::PosixHandle& handle() { return handle_; }
+  const char* refusal() const { return refusal_; }
+  bool syncs_each_write() const { return mounted_ != Mounted::fatfs_on_sd; }
 
-  void close() {
-    if (fd_ >= 0) ::close(fd_);
-    fd_ = -1;
-  }
-
-  uint32_t size() const { return size_; }
-
-  bool read(uint32_t offset, uint8_t* out, size_t size) const {
-    return seek(offset) && static_cast<size_t>(::read(fd_, out, size)) == size;
-  }
-
-  bool write(uint32_t offset, const uint8_t* data, size_t size) {
-    if (!seek(offset) || static_cast<size_t>(::write(fd_, data, size)) != size) return false;
-    size_ = detail::larger(size_, offset + static_cast<uint32_t>(size));
-    return true;
-  }
-
-  bool sync() {
-    if ((mounted_ != Mounted::fatfs_on_sd || size_ != synced_size_) && ::fsync(fd_) != 0) return false;
-    synced_size_ = size_;
-    return true;
+  bool open(detail::Opening how) {
+    if (!handle_.open(path_, how)) return false;
+    const bool is_littlefs = detail::PosixHandle::is_on_littlefs(path_);
+    if (is_littlefs) mounted_ = Mounted::other;  // it keeps nothing without fsync, whatever the firmware called it
+    const bool rewrites_directory = syncs_each_write() && detail::is_on_fat(handle_, path_);
+    const Accept risk = is_littlefs          ? Accept::flash_wear
+                        : rewrites_directory ? Accept::loss_in_power_cut
+                                             : Accept::no_risk;
+    refusal_ = detail::refusal_of(risk, accepted_);
+    return refusal_ == nullptr;
   }
 
  private:
-  static constexpr off_t max_size = 0x7FFFFFFE;  // off_t has 32 bits on most devices
-
-  bool seek(uint32_t offset) const { return ::lseek(fd_, static_cast<off_t>(offset), SEEK_SET) >= 0; }
-
+  detail::PosixHandle handle_;
   const char* path_;
+  const char* refusal_ = nullptr;
   Mounted mounted_;
-  int fd_ = -1;
-  uint32_t size_ = 0;
-  uint32_t synced_size_ = 0;
+  Accept accepted_;
 };
 
 using PosixFileFlash = BlockFileFlash<PosixFile>;

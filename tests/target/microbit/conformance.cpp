@@ -2,7 +2,7 @@
 #include <larder/flash/nrf_flash.hpp>
 #include <larder/testing/flash_conformance.hpp>
 
-#include "chip.hpp"
+#include "../emulated/chip.hpp"
 
 namespace {
 

@@ -1,11 +1,11 @@
-// An emulated micro:bit that runs one of the programs in microbit/, and the lines on its UART.
+// An emulated board that runs one of the test programs, and the lines on its UART.
 #pragma once
 
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "microbit/chip.hpp"
+#include "emulated/chip.hpp"
 #include "rig/child.hpp"
 
 namespace larder::test {
@@ -16,12 +16,13 @@ inline std::pair<std::string, std::string> split_word(const std::string& text) {
   return {text.substr(0, space), space == std::string::npos ? "" : text.substr(space + 1)};
 }
 
-class Microbit {
+class Emulator {
  public:
-  // `seed` decides the chip's random numbers.
-  Microbit(const std::filesystem::path& directory, const std::string& firmware, uint32_t seed)
+  // `machine` is QEMU's name for the board. `seed` decides the chip's random numbers.
+  Emulator(const std::filesystem::path& directory, const std::string& machine, const std::string& firmware,
+           uint32_t seed)
       : qemu_(directory, "qemu",
-              {rig::find_program("qemu-system-arm"), "-M", "microbit", "-nodefaults", "-display", "none", "-serial",
+              {rig::find_program("qemu-system-arm"), "-M", machine, "-nodefaults", "-display", "none", "-serial",
                "stdio", "-seed", std::to_string(seed), "-kernel", LARDER_FIRMWARE_DIR "/" + firmware + ".elf"}) {}
 
   void tell(const std::string& line) { qemu_.write(chip::line_start + line + '\n'); }

@@ -54,7 +54,7 @@ struct UartAdapter {
   }
 };
 
-FusedFlash flash(0x20000, 16 * 1024, fuse);
+larder::FlashPort flash = fused_flash(fuse);
 Board board;
 UartAdapter adapter;
 char buffer[2048];
@@ -124,7 +124,7 @@ void chip::on_timer() {
 void chip::run() {
   fuse.light();
   say("boot", fuse.name());
-  larder::Config config("microbit-1");
+  larder::Config config("sensor-1");
   config.pace = larder::eager_pace();
   if (larder::detail::is_lean) config.encoder = larder::compact_encoder();
   const larder::Status status = node.begin(config);

@@ -1,4 +1,5 @@
-// The parts of an nRF51 that the test firmware uses: UART, timers, random numbers and reset.
+// What the test firmware needs of a board: UART, timers, random numbers and reset.
+// cortex_m.cpp has what is the same on all, and each board's chip.cpp the rest.
 #pragma once
 
 #include <stddef.h>
@@ -6,14 +7,24 @@
 
 namespace chip {
 
+using Function = void (*)();
+
 // Each firmware defines these. on_timer() is an interrupt handler, called every two milliseconds.
 void run();
 void on_timer();
+
+void start_peripherals();
+[[noreturn]] void on_reset();
+[[noreturn]] void on_fault();
 
 uint32_t micros();
 uint32_t noise();
 void wait_for_interrupt();
 [[noreturn]] void reset();
+
+inline volatile uint32_t& at(uintptr_t address) {
+  return *reinterpret_cast<volatile uint32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 void send(char byte);
 bool receive(char& byte);

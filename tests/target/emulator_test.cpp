@@ -1,4 +1,4 @@
-// The device library on an emulated Cortex-M0 and its flash controller, with real mosquitto and `larder receive`.
+// The device library on emulated boards and their flash, with real mosquitto and `larder receive`.
 #include <nlohmann/json.hpp>
 #include <random>
 #include <set>
@@ -8,18 +8,21 @@
 namespace larder::test {
 namespace {
 
-constexpr uint32_t wanted_readings = 600;
-constexpr int wanted_resets_of_each_kind = 10;
 constexpr int64_t synced_limit_ms = 10000;
+
+struct Wanted {
+  uint32_t readings;
+  int resets_of_each_kind;
+};
 
 uint32_t choose_seed() {
   const char* given = std::getenv("LARDER_SEED");
   return given != nullptr ? static_cast<uint32_t>(std::stoul(given)) : std::random_device()();
 }
 
-bool has_run_enough(const SensorRecord& record) {
-  const auto is_enough = [](const auto& kind) { return kind.second >= wanted_resets_of_each_kind; };
-  return record.accepted >= wanted_readings &&
+bool has_run_enough(const SensorRecord& record, Wanted wanted) {
+  const auto is_enough = [wanted](const auto& kind) { return kind.second >= wanted.resets_of_each_kind; };
+  return record.accepted >= wanted.readings &&
          std::count_if(record.resets.begin(), record.resets.end(), is_enough) == 3;
 }
 
@@ -61,28 +64,44 @@ void require_the_promise(rig::Database db, const SensorRecord& record) {
   CHECK(db.number("SELECT count(*) FROM readings WHERE time_quality = 'synced'") > 0);
 }
 
+std::string first_line_of(const std::string& machine, const std::string& firmware) {
+  const Scratch scratch;
+  Emulator emulator(scratch.path(), machine, firmware, 1);
+  std::vector<std::string> lines;
+  REQUIRE(rig::eventually([&] { return !(lines = emulator.hear()).empty(); }));
+  return lines.front();
+}
+
 }  // namespace
 
 TEST_CASE("the nRF driver conforms on an emulated flash controller") {
-  const Scratch scratch;
-  Microbit microbit(scratch.path(), "conformance", 1);
-  std::vector<std::string> lines;
-  REQUIRE(rig::eventually([&] { return !(lines = microbit.hear()).empty(); }));
-  CHECK(lines.front() == "result conforms");
+  CHECK(first_line_of("microbit", "conformance") == "result conforms");
+}
+
+TEST_CASE("the SPI NOR driver finds the size of emulated chips, and conforms on them") {
+  const auto [model, mebibytes] = GENERATE(table<std::string, int>({{"w25q80bl", 1},
+                                                                    {"gd25q64", 8},
+                                                                    {"is25lp128", 16},
+                                                                    {"mx25l25635f", 32},
+                                                                    {"w25q512jv", 64},
+                                                                    {"mt25ql01g", 128}}));
+  CAPTURE(model);
+  CHECK(first_line_of("ast1030-evb,fmc-model=" + model, "nor-conformance") ==
+        fmt::format("conforms MiB={:03}", mebibytes));
 }
 
 namespace {
 
-void deliver_through_resets(const std::string& firmware) {
+void deliver_through_resets(const std::string& machine, const std::string& firmware, Wanted wanted) {
   const uint32_t seed = choose_seed();
   INFO("LARDER_SEED=" << seed);
   TestRig rig;
   rig.start_backend();
-  Microbit microbit(rig.path(), firmware, seed);
-  Bridge bridge(microbit, rig.broker().port());
+  Emulator emulator(rig.path(), machine, firmware, seed);
+  Bridge bridge(emulator, rig.broker().port());
   const SensorRecord& record = bridge.record();
 
-  while (!has_run_enough(record)) {
+  while (!has_run_enough(record, wanted)) {
     const uint32_t before = record.accepted;
     REQUIRE(rig::eventually([&] {
       bridge.set_link(record.offers.size() % 150 < 100);
@@ -94,7 +113,7 @@ void deliver_through_resets(const std::string& firmware) {
 
   bridge.set_link(true);
   REQUIRE(rig::eventually([&] {
-    microbit.tell("report");
+    emulator.tell("report");
     bridge.pump();
     return record.idle_head.has_value();
   }));
@@ -106,10 +125,16 @@ void deliver_through_resets(const std::string& firmware) {
 
 }  // namespace
 
-TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") { deliver_through_resets("sensor"); }
+TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") {
+  deliver_through_resets("microbit", "sensor", {600, 10});
+}
 
 TEST_CASE("a lean Cortex-M0 on the compact wire delivers every reading through resets") {
-  deliver_through_resets("lean-sensor");
+  deliver_through_resets("microbit", "lean-sensor", {600, 10});
+}
+
+TEST_CASE("a node on an emulated SPI NOR chip of 64 MiB delivers every reading through resets") {
+  deliver_through_resets("ast1030-evb,fmc-model=w25q512jv", "nor-sensor", {250, 3});
 }
 
 }  // namespace larder::test

@@ -1,0 +1,110 @@
+// A serial NOR chip as Winbond's data sheets describe it: pages that wrap, a write latch, and time spent busy.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace larder::test {
+
+class NorChip {
+ public:
+  NorChip(uint32_t size, uint8_t size_code) : size_(size), size_code_(size_code) {}
+
+  static bool transfer(void* context, const uint8_t* out, size_t out_size, uint8_t* in, size_t in_size) {
+    NorChip& chip = *static_cast<NorChip*>(context);
+    ++chip.transfers;
+    std::fill_n(in, in_size, chip.idle_level);
+    if (chip.is_connected) chip.obey({out, out + out_size}, in, in_size);
+    return out_size <= 69 && in_size <= 64;
+  }
+
+  // Gives it a table of parameters with these first two words.
+  void describe(uint32_t features, uint32_t density) {
+    table_ = {'S', 'F', 'D', 'P', 6, 1, 0, 0xFF, 0, 6, 1, 16, 0x80, 0, 0, 0xFF};
+    table_.resize(0x80, 0xFF);
+    for (const uint32_t word : {features, density}) {
+      for (uint32_t shift = 0; shift < 32; shift += 8) table_.push_back(static_cast<uint8_t>(word >> shift));
+    }
+  }
+
+  std::map<uint32_t, std::array<uint8_t, 4096>> sectors;  // those that are not blank
+  uint32_t busy_polls = 0;
+  uint32_t transfers = 0;
+  uint8_t idle_level = 0xFF;  // of the data line while the chip does not drive it
+  bool is_connected = true;
+  bool is_asleep = false;
+
+ private:
+  void obey(const std::vector<uint8_t>& out, uint8_t* in, size_t in_size) {
+    if (is_asleep || waking_ > 0) {
+      waking_ = is_asleep ? 20 : waking_ - 1;
+      is_asleep = is_asleep && out[0] != 0xAB;
+    } else if (out[0] == 0x05) {
+      in[0] = static_cast<uint8_t>(busy_polls > 0 ? 3 : is_enabled_ ? 2 : 0);
+      if (busy_polls > 0) --busy_polls;
+    } else if (busy_polls == 0) {
+      obey_when_idle(out, in, in_size);
+    }
+  }
+
+  void obey_when_idle(const std::vector<uint8_t>& out, uint8_t* in, size_t in_size) {
+    const uint8_t opcode = out[0];
+    const bool is_wide = size_ > 1U << 24 && (opcode == 0x12 || opcode == 0x13 || opcode == 0x21);
+    const size_t head = is_wide ? 5 : 4;
+    uint32_t address = 0;
+    for (size_t i = 1; i < std::min(head, out.size()); ++i) address = (address << 8 | out[i]) % size_;
+
+    switch (is_wide ? (opcode == 0x21 ? 0x20 : opcode - 0x10) : opcode) {
+      case 0x06:
+        is_enabled_ = true;
+        break;
+      case 0x9F:
+        std::copy_n(std::array<uint8_t, 3>{0xEF, 0x40, size_code_}.begin(), 3, in);
+        break;
+      case 0x5A:
+        if (out.size() == 5 && address + in_size <= table_.size()) std::copy_n(&table_[address], in_size, in);
+        break;
+      case 0x03:
+        for (uint32_t i = 0; i < in_size; ++i) in[i] = peek(address + i);
+        break;
+      case 0x02:
+        if (!start_work(3)) break;
+        for (uint32_t i = 0; head + i < out.size(); ++i)
+          cell((address & ~255U) | ((address + i) & 255)) &= out[head + i];
+        break;
+      case 0x20:
+        if (out.size() == head && start_work(30)) sectors.erase(address / 4096);
+        break;
+      default:
+        break;
+    }
+  }
+
+  bool start_work(uint32_t polls) {
+    busy_polls = is_enabled_ ? polls : 0;
+    is_enabled_ = false;
+    return busy_polls != 0;
+  }
+
+  [[nodiscard]] uint8_t peek(uint32_t address) const {
+    const auto sector = sectors.find(address / 4096);
+    return sector == sectors.end() ? 0xFF : sector->second[address % 4096];
+  }
+
+  uint8_t& cell(uint32_t address) {
+    const auto [sector, is_new] = sectors.try_emplace(address / 4096);
+    if (is_new) sector->second.fill(0xFF);
+    return sector->second[address % 4096];
+  }
+
+  uint32_t size_;
+  uint8_t size_code_;
+  std::vector<uint8_t> table_;
+  uint32_t waking_ = 0;
+  bool is_enabled_ = false;
+};
+
+}  // namespace larder::test
