@@ -68,7 +68,8 @@ extern esp_mqtt_client_config_t mqtt_config;
 extern MQTTContext_t context;
 extern MQTTPacketInfo_t* packet;
 extern MQTTDeserializedInfo_t* info;
-extern fs::FS SD;  // NOLINT(readability-identifier-naming): the name is Arduino's
+extern fs::SDFS SD;      // NOLINT(readability-identifier-naming): the name is Arduino's
+extern fs::FS LittleFS;  // NOLINT(readability-identifier-naming): the name is Arduino's
 
 extern larder::PosixFileFlash flash;
 extern larder::Esp32Board board;

@@ -63,4 +63,17 @@ class SDFS : public FS {
 };
 
 }  // namespace fs
+
+// The ESP8266's SD.
+class SDClass {
+ public:
+  explicit SDClass(fs::FSImpl& impl) : system_(impl) {}
+
+  fs::File open(const char* path, const char* mode) { return system_.open(path, mode); }
+  bool exists(const char* path) { return system_.exists(path); }
+  static uint8_t fatType() { return 32; }
+
+ private:
+  fs::FS system_;
+};
 // NOLINTEND(readability-identifier-naming)

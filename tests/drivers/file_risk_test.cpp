@@ -55,6 +55,17 @@ TEST_CASE("an ESP32's SD is written by its POSIX path, and no append touches the
   CHECK(conformance_of(flash) == "conforms");
 }
 
+TEST_CASE("an ESP8266's SD is not flushed, so no append touches the directory") {
+  Volume card(Volume::Kind::fat);
+  SDClass sd(card);
+  ArduinoFileFlash<decltype(sd)> flash(risky_size, sd, "/journal.bin");
+  Journal journal;
+  REQUIRE(journal.begin(flash, 1));
+  REQUIRE(append_until_refused(journal, 100).back() == 100);
+  CHECK(card.commits == 1);  // the file's making
+  CHECK(conformance_of(flash) == "conforms");
+}
+
 TEST_CASE("Arduino's File is refused unless the firmware accepts that file system's own risk") {
   const bool is_fat = GENERATE(true, false);
   const Accept risk = is_fat ? Accept::loss_in_power_cut : Accept::flash_wear;
@@ -72,7 +83,9 @@ TEST_CASE("Arduino's File is refused unless the firmware accepts that file syste
   ArduinoFileFlash<fs::FS> by_name(risky_size, system, "/journal.bin", risk);
   Journal journal;
   CHECK(journal.begin(by_name, 1));
+  const size_t commits = volume.commits;
   CHECK(append_number(journal, 1));
+  CHECK(volume.commits > commits);
   CHECK(by_name.refusal() == nullptr);
 }
 

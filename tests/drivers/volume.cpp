@@ -67,10 +67,11 @@ size_t Volume::write(int file, const uint8_t* data, size_t size) {
 
 void Volume::flush(int file) {
   Open& open = open_.at(file);
-  if (kind_ != Kind::littlefs || !open.is_dirty || open.has_failed) return;
+  if (!open.is_dirty || open.has_failed) return;
   end_run(open);
   open.is_dirty = false;
   ++commits;
+  if (kind_ != Kind::littlefs) return;
   if (flushes_to_drop > 0) {
     --flushes_to_drop;
   } else if (survives_write()) {

@@ -48,7 +48,7 @@ class Volume final : public fs::FSImpl {
 
   // What LittleFS would do. It copies a block for each run of writes to a file that is too large for its directory.
   size_t blocks_copied = 0;
-  size_t commits = 0;
+  size_t commits = 0;  // on FAT, writes of the directory entry
 
  private:
   struct Open {

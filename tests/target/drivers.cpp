@@ -25,6 +25,7 @@ template bool mount(larder::Esp8266Flash&, larder::ArduinoBoard);
 template bool mount(larder::SpiNorFlash&, larder::ArduinoBoard);
 template bool mount(larder::PosixLittleFsFlash&, larder::Esp32Board);
 template bool mount(larder::ArduinoFileFlash<fs::SDFS>&, larder::ArduinoBoard);
+template bool mount(larder::ArduinoFileFlash<SDClass>&, larder::ArduinoBoard);
 
 bool mount_folder(fs::FS& littlefs) {
   larder::ArduinoLittleFsFlash flash(256 * 1024, littlefs, "/larder");

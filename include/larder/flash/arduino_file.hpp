@@ -11,7 +11,8 @@
 
 namespace larder {
 
-// Through Arduino's File, whose flush() rewrites the directory entry on FAT. The firmware must accept the risk.
+// Through Arduino's File, whose flush() rewrites the directory entry on FAT. The ESP8266's SD can do without flush():
+// it sends a whole block straight to the card, and the journal's read-back waits for it. Anything else is a risk.
 template <class FileSystem, bool IsEsp32Card = detail::IsEsp32Card<FileSystem>::value>
 class ArduinoFile {
  public:
@@ -21,10 +22,11 @@ class ArduinoFile {
 
   detail::ArduinoHandle<FileSystem>& handle() { return handle_; }
   const char* refusal() const { return refusal_; }
-  static bool syncs_each_write() { return true; }
+  static bool syncs_each_write() { return !detail::IsEsp8266Card<FileSystem>::value; }
 
   bool open(detail::Opening how) {
     if (!handle_.open(path_, how)) return false;
+    if (!syncs_each_write()) return true;
     const Accept risk = detail::is_on_fat(handle_, path_) ? Accept::loss_in_power_cut : Accept::flash_wear;
     refusal_ = detail::refusal_of(risk, accepted_);
     return refusal_ == nullptr;

@@ -1,4 +1,4 @@
-// Recognises the ESP32 Arduino core's SD and SD_MMC, which are FatFs on a card, and finds where they are mounted.
+// Recognises the Arduino cores' SD cards by their types, and finds where an ESP32's is mounted.
 #pragma once
 
 #if defined(ARDUINO_ARCH_ESP32)
@@ -27,8 +27,16 @@ template <class FileSystem>
 using CardCalls =
     decltype(void(some<CardTypeCall<FileSystem>*>()), void(MountPoint<FileSystem>::of(some<FileSystem>())));
 
+// SD or SD_MMC, which are FatFs.
 template <class FileSystem>
 using IsEsp32Card = Compiles<CardCalls, FileSystem>;
+
+template <class FileSystem>
+using FatTypeCall = decltype(void(some<FileSystem>().fatType()));
+
+// SD, which is SdFat.
+template <class FileSystem>
+using IsEsp8266Card = Compiles<FatTypeCall, FileSystem>;
 
 }  // namespace detail
 }  // namespace larder

@@ -18,7 +18,7 @@ inline const char* refusal_of(Accept risk, Accept accepted) {
   if (risk == Accept::no_risk || risk == accepted) return nullptr;
   return risk == Accept::flash_wear
              ? "one large file would wear out this file system: use a LittleFS driver"
-             : "a power cut could lose the journal on this FAT volume: see Mounted::fatfs_on_sd and "
+             : "a power cut could lose the journal: for a card use decltype(SD) or Mounted::fatfs_on_sd, or else pass "
                "Accept::loss_in_power_cut";
 }
 
