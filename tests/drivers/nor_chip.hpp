@@ -1,4 +1,4 @@
-// A serial NOR chip as Winbond's data sheets describe it: pages that wrap, a write latch, and time spent busy.
+// A double of a serial NOR chip: pages that wrap, a write latch, and time spent busy.
 #pragma once
 
 #include <algorithm>

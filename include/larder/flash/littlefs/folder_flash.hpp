@@ -68,7 +68,7 @@ class FolderFlash {
 
   bool sync() {
     if (!prepare(0, 0)) return false;
-    return log_.pages_in_use() - log_.first_unsaved() > most_pages_at_once ? empty_log() : save_log();
+    return log_.pages_in_use() - log_.first_unsaved() > most_pages_at_once() ? empty_log() : save_log();
   }
 
   // Before the file system is unmounted. The next call opens the files again.
@@ -81,8 +81,8 @@ class FolderFlash {
   using Files = detail::Folder<Handle>;
   using Log = detail::WriteLog;
 
-  // To write more pages than this wears the flash more than a merge does.
-  static constexpr uint32_t most_pages_at_once = 4;
+  // Six pages wear the flash about as much as a merge of 4 KiB does.
+  uint32_t most_pages_at_once() const { return 6 * (layout_.sector_size / 4096); }
 
   bool prepare(uint32_t offset, size_t size) {
     if (layout_.sector_count == 0 && geometry().sector_count == 0) return false;
