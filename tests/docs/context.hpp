@@ -3,6 +3,7 @@
 
 #include <Arduino.h>
 #include <FS.h>
+#include <SPI.h>
 #include <espMqttClient.h>
 
 #include <algorithm>
