@@ -11,10 +11,10 @@ constexpr size_t min_payload_room = BatchWriter::overhead + 64;
 
 inline size_t payload_room(const Uplink& uplink, const LaneOptions& lane) { return uplink.compose_batch(lane).room(); }
 
-// The most JSON that one reading can be, within the broker's limit if that is known.
+// The most JSON that one reading can be, within the broker's or the client's limit if that is known.
 inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
   constexpr size_t envelope_size = 184;  // what Larder's JSON puts around one reading, at the most
-  const uint32_t limit = uplink.config().max_message;
+  const uint32_t limit = uplink.limits().max_message;
   if (limit == 0) return payload_room(uplink, lane);
   const size_t overhead = uplink.packet_overhead(uplink.compose_batch(lane)) + envelope_size;
   return static_cast<size_t>(smaller<uint32_t>(limit - smaller(limit, static_cast<uint32_t>(overhead)), 0xFFFF));
