@@ -115,6 +115,77 @@ TEST_CASE("only its own echo frees a reading") {
   CHECK(bench.node->health() == larder::Health::no_receipts);
 }
 
+TEST_CASE("a retained copy of an earlier reading does not free one with the same bytes") {
+  Plain bench;
+  bench.config.encoder = larder::plain_encoder("farm/17", {nullptr, nullptr});
+  bench.config.encoder.retain = true;
+  bench.start();
+  REQUIRE(bench.node->append_json(R"({"tip":1})"));
+  REQUIRE(bench.drain());
+  bench.passes = drop_all;
+  REQUIRE(bench.node->append_json(R"({"tip":1})"));
+  bench.start();
+  bench.run(500);
+  bench.wire.down.push_back({bench.board.unix_ms(), "farm/17", R"({"tip":1})"});
+  bench.run(minute);
+  CHECK(bench.node->pending() == 1);
+  bench.passes = nullptr;
+  CHECK(bench.drain());
+}
+
+TEST_CASE("after a stall of any length, the last plain reading to arrive is the newest") {
+  for (int64_t stall_ms = 500; stall_ms < 4 * second; stall_ms += 100) {
+    Plain bench;
+    bench.config.pace = larder::eager_pace();
+    bench.start();
+    bench.take(20);
+    REQUIRE(bench.drain());
+    const int64_t until_ms = bench.board.unix_ms() + stall_ms;
+    bench.passes = [&](Packet&) {
+      bench.wire.down_ms = std::max<int64_t>(until_ms - bench.board.unix_ms(), 20);
+      return true;
+    };
+    bench.take(3, 300);
+    REQUIRE(bench.drain());
+    INFO(stall_ms);
+    CHECK(bench.heard.back().body()["seq"] == 23);
+  }
+}
+
+TEST_CASE("a limit on a message leaves a plain reading all but its keys") {
+  Plain bench;
+  bench.config.max_message = 256;
+  bench.config.encoder = larder::plain_encoder("farm/17", {"ts", "seq", "stream", "guess"});
+  bench.start();
+  size_t size = 100;
+  while (bench.node->append_json((R"({"a":")" + std::string(size, 'x') + "\"}").c_str())) ++size;
+  REQUIRE(bench.drain());
+  CHECK(size > 140);
+  CHECK(bench.seqs().size() == size - 100);
+}
+
+TEST_CASE("a sleeping node gets past a reading that the broker drops, though a wake has time for one failure") {
+  Plain bench;
+  bench.config.pace = larder::field_pace();
+  bench.passes = [](Packet& packet) { return packet.payload.size() < 700; };
+  if (GENERATE(false, true)) {
+    bench.config.encoder = larder::larder_encoder();
+    bench.before_begin = nullptr;
+    bench.on_up = bench.passes;
+  }
+  bench.start();
+  larder::Carry carry = {};
+  for (int i = 0; i < 100; ++i) {
+    larder::Wake wake(*bench.node, carry);
+    REQUIRE(bench.node->append_json((R"({"a":")" + std::string(i == 5 ? 800 : 1, 'x') + "\"}").c_str()));
+    for (; wake.is_due() && wake.poll(); bench.deliver()) bench.board.advance(50);
+    bench.board.advance(wake.finish());
+    bench.boot(true);
+  }
+  CHECK(bench.node->pending() == 0);
+  CHECK(bench.seqs().size() + bench.stored().size() == 99);
+}
+
 TEST_CASE("an echo that is larger than an adapter's mailbox, and comes in pieces, frees its reading") {
   Plain bench;
   bench.passes = drop_all;
@@ -173,6 +244,7 @@ TEST_CASE("receipts work on topics of the team's choosing, and bring the time") 
   for (const auto& reading : bench.stored()) CHECK(bench.error_ms(reading) < second);
   CHECK(bench.tally().duplicates == 0);
   CHECK_FALSE(bench.node->on_message("devices/17/boundless", "{}", 2));
+  CHECK_FALSE(bench.node->on_message("devices/17/bound/1", R"({"cmd":1})", 9));
 }
 
 TEST_CASE("each fault in the topics has its own status") {

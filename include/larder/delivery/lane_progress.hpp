@@ -148,6 +148,13 @@ class LaneProgress {
   // Returns the seq up to which the journal may let go.
   uint32_t release() { return ledger_.release(); }
 
+  // A wake may have time for only one failure. The reading's second try is then a trial.
+  Obstacle obstacle_for_next_wake() const {
+    Obstacle obstacle = obstacle_;
+    if (failed_in_backlog_ == obstacle.seq()) obstacle.pass_over(obstacle.seq());
+    return obstacle;
+  }
+
   // After deep sleep.
   void recall(const Obstacle& remembered) {
     obstacle_ = remembered;

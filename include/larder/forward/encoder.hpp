@@ -79,6 +79,8 @@ struct PlainKeys {
 
   // Of all four in JSON, with their quotes.
   static constexpr size_t max_size = 44;
+  // Of their values, colons and commas.
+  static constexpr size_t max_values_size = 56;
 
   size_t size() const {
     const char* const names[] = {ts, seq, stream, estimated};

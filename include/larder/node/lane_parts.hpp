@@ -54,6 +54,7 @@ struct LaneParts : LaneProgress {
   static constexpr uint32_t control_search_seqs = 64;
 
   bool is_refill_new = false;  // a database has just been found to lack readings
+  uint32_t last_sent = 0;      // the end of the latest batch
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
   LaneStore store;
@@ -70,6 +71,12 @@ class Lanes {
   bool operator!=(const Lanes& other) const { return at_ != other.at_; }
   void operator++() { at_ = at_->next(); }
   LaneParts& operator*() const { return LaneParts::of(*at_); }
+
+  uint8_t count() const {
+    uint8_t lanes = 0;
+    for (const LaneProgress* lane = at_; lane != nullptr; lane = lane->next()) ++lanes;
+    return lanes;
+  }
 
   // Null if no lane is stuck.
   const LaneParts* first_stuck() const {

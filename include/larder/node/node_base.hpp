@@ -89,7 +89,10 @@ class NodeBase : public Inbox {
     if (level == nullptr) return false;
     parts_.timebase.advance();
     detail::Reply reply;
-    if (settings().encoder.replies.read(payload, size, reply)) {
+    const bool is_reply = settings().encoder.replies.read(payload, size, reply);
+    // A service with fixed topics has the same one for the application's own messages.
+    if (!parts_.uplink.speaks_larder() && !(is_reply && reply.has_range())) return false;
+    if (is_reply) {
       if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) parts_.announcer.on_readings_receipted();
       if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
     }

@@ -41,6 +41,7 @@ class Schedule {
 
   uint32_t timeout_ms() const { return learnt_.pacer.timeout_ms(); }
   uint32_t round_trip_ms() const { return learnt_.pacer.round_trip_ms(); }
+  bool has_had_answer() const { return has_had_answer_; }
 
   uint32_t batch_size() const {
     return readings_in_batch(learnt_.pacer.batch_size(), uplink_.config().encoder.density);
@@ -76,6 +77,7 @@ class Schedule {
 
   uint32_t elapsed_ms(size_t slot) const { return now_ms() - sent_[slot].at_ms; }
   bool has_timed_out(size_t slot) const { return elapsed_ms(slot) >= timeout_ms(); }
+  bool is_past_usual_timeout(size_t slot) const { return elapsed_ms(slot) >= learnt_.pacer.usual_timeout_ms(pace()); }
   bool is_overdue(size_t slot) const { return elapsed_ms(slot) >= learnt_.pacer.overdue_ms(); }
 
   // How long until a flight times out, or the allowance grows.

@@ -5,6 +5,7 @@
 #include "../forward/reply.hpp"
 #include "batch_builder.hpp"
 #include "corrector.hpp"
+#include "retained_wait.hpp"
 #include "schedule.hpp"
 #include "time_sync.hpp"
 
@@ -52,7 +53,8 @@ class Sender {
   Memory remember() const {
     Memory memory = {schedule_.remember(outstanding() != 0), time_.memory(), shapes_, Obstacle(), 0, 0, 0};
     for (const LaneParts& lane : lanes()) {
-      memory.obstacle = lane.obstacle();
+      // In plain order, nothing goes past a reading that fails, so there can be no answer.
+      memory.obstacle = is_plain() || schedule_.has_had_answer() ? lane.obstacle_for_next_wake() : lane.obstacle();
       if (memory.obstacle.is_present()) break;
       ++memory.obstacle_lane;
     }
@@ -112,6 +114,14 @@ class Sender {
     second_receipt_id_ = 0;
   }
 
+  // A time-out that has grown longer than a wake would never end, and a reading that is dropped would never fail.
+  void on_wake_over() {
+    for (size_t slot = 0; slot < max_flights; ++slot) {
+      const bool is_lone = flights().is_open(slot) && flights()[slot].send.range.count() == 1;
+      if (is_lone && schedule_.is_past_usual_timeout(slot)) fail(slot, false);
+    }
+  }
+
   // Has each lane that falls idle ask how far the database goes, and gives the time another chance.
   void check_in() {
     time_.give_another_chance();
@@ -146,6 +156,7 @@ class Sender {
   // Two messages may have the same bytes, and then the older counts.
   void on_echo(uint32_t checksum) {
     size_t found = no_slot;
+    retained_.on_message();
     for (size_t slot = 0; slot < max_flights && uplink_.hears_echoes(); ++slot) {
       if (!flights().is_open(slot) || cargo_[slot].checksum != checksum) continue;
       if (found == no_slot || is_before(flights()[slot].id, flights()[found].id)) found = slot;
@@ -173,7 +184,7 @@ class Sender {
   void poll() {
     has_more_ = false;
     fail_what_timed_out();
-    if (!is_subscribed_) is_subscribed_ = subscribe();
+    if (!keep_subscribed()) return;
     for (LaneParts& lane : lanes()) {
       lane.borrow_if_held_up();
       lane.store.prepare_to_send();
@@ -201,6 +212,7 @@ class Sender {
   // Just after poll(): how long until the next has something to do.
   uint32_t quiet_ms() const {
     const uint32_t second_ms = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
+    if (uplink_.may_echo_old_copy() && retained_.remaining_ms(now_ms()) != 0) return retained_.remaining_ms(now_ms());
     return has_more_ ? 0 : smaller(smaller(time_.quiet_ms(), second_ms), schedule_.quiet_ms(flights()));
   }
 
@@ -287,6 +299,19 @@ class Sender {
     has_more_ = true;
   }
 
+  // False while nothing may be sent.
+  bool keep_subscribed() {
+    if (!uplink_.may_echo_old_copy()) {
+      is_subscribed_ = is_subscribed_ || subscribe();
+      return true;
+    }
+    if (!is_subscribed_ && flights().is_empty()) {
+      is_subscribed_ = subscribe();
+      retained_.start(lanes().count(), now_ms(), schedule_.timeout_ms());
+    }
+    return is_subscribed_ && retained_.remaining_ms(now_ms()) == 0;
+  }
+
   bool subscribe() const {
     for (const LaneParts& lane : lanes()) {
       if (uplink_.hears_echoes() && !uplink_.subscribe_to_echoes(lane.store.options())) return false;
@@ -298,8 +323,10 @@ class Sender {
     if (slot == no_slot) return false;
     const Flight flight = flights()[slot];
     LaneParts& lane = LaneParts::of(*flight.send.lane);
-    if (is_plain()) lane.repeat_newest_after(flight.send.range.last);
-    return take_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, Reply());
+    const bool is_in_time = take_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, Reply());
+    // An echo may be that of an earlier try, so what was sent last counts too.
+    if (is_plain()) lane.repeat_newest_after(smaller(flight.send.range.last, lane.last_sent));
+    return is_in_time;
   }
 
   void ask_for_time() {
@@ -358,6 +385,7 @@ class Sender {
     send.range = writer.range();
     const size_t slot = delivery_.on_sent(send, id, frees, cargo.lost == 0);
     cargo_[slot] = cargo;
+    LaneParts::of(*send.lane).last_sent = send.range.last;
     schedule_.on_batch(slot, send.traffic, uplink_.packet_overhead(writer.sink()) + writer.sink().size(),
                        writer.was_cut());
     if (!is_built || schedule_.size_of(slot) == Size::over_stated_limit) return fail(slot, false);
@@ -436,6 +464,7 @@ class Sender {
   uint32_t nonce_ = 0;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
+  RetainedWait retained_;
   TimeSync time_;
   KnownShapes shapes_;
   Cargo cargo_[max_flights] = {};

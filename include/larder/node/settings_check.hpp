@@ -13,7 +13,9 @@ inline size_t payload_room(const Uplink& uplink, const LaneOptions& lane) { retu
 
 // The most JSON that one reading can be, within the broker's or the client's limit if that is known.
 inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
-  constexpr size_t envelope_size = 184;  // what Larder's JSON puts around one reading, at the most
+  const Encoder& encoder = uplink.config().encoder;
+  // What is put around one reading, at the most.
+  const size_t envelope_size = encoder.is_plain() ? encoder.keys.size() + PlainKeys::max_values_size : 184;
   const uint32_t limit = uplink.limits().max_message;
   if (limit == 0) return payload_room(uplink, lane);
   const size_t overhead = uplink.packet_overhead(uplink.compose_batch(lane)) + envelope_size;

@@ -38,6 +38,9 @@ class Uplink {
 
   void hear_echoes() { hears_echoes_ = true; }
   bool hears_echoes() const { return !is_lean && hears_echoes_; }
+  bool may_echo_old_copy() const {
+    return hears_echoes() && config_.encoder.retain && config_.encoder.keys.seq == nullptr;
+  }
   bool hears_receipts() const { return speaks_larder() || config_.topics.receipts != nullptr; }
 
   const Config& config() const { return config_; }

@@ -53,6 +53,7 @@ class Wake {
   uint32_t finish() {
     parts_.timebase.advance();
     if (tried_) plan_next_connection();
+    parts_.sender.on_wake_over();
     const uint32_t sleep_ms = plan_next_wake();
     const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
     node_.sleep((quiet_ms + 999) / 1000);

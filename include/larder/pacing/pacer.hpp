@@ -23,6 +23,11 @@ class Pacer {
     return traffic == Traffic::urgent ? 0 : gaps_[traffic == Traffic::backlog ? 1 : 0].remaining_ms(now_ms);
   }
 
+  // What the time-out is when it has not been backed off.
+  uint32_t usual_timeout_ms(const Pace& pace) const {
+    return smoothed_ms_ == 0 ? pace.first_timeout_ms : measured_timeout_ms(pace);
+  }
+
   // The newest reading may go at once. The backlog waits its turn: a whole fleet may have just come back.
   void on_connect(const Pace& pace, uint32_t now_ms, uint32_t random) {
     gap(Traffic::live).stop();
@@ -58,8 +63,7 @@ class Pacer {
   // The last time-out turns out to have been a message that the broker dropped, so the link is not slow. If the broker
   // counts messages, smaller batches would not help either. `sample_ms` is the round trip of the answer that showed it.
   void on_dropped(const Pace& pace, uint32_t now_ms, uint32_t sample_ms, bool for_its_size) {
-    const uint32_t usual_ms = smoothed_ms_ == 0 ? pace.first_timeout_ms : measured_timeout_ms(pace);
-    timeout_ms_ = detail::smaller(detail::larger(usual_ms, 2 * sample_ms), pace.max_timeout_ms);
+    timeout_ms_ = detail::smaller(detail::larger(usual_timeout_ms(pace), 2 * sample_ms), pace.max_timeout_ms);
     if (!for_its_size) batch_ = detail::larger(batch_, batch_before_shrink_);
     for (Timer& timer : gaps_) timer.start(now_ms, detail::larger(timer.remaining_ms(now_ms), pace.steady_gap_ms));
   }
