@@ -1,5 +1,5 @@
 // A queue in RAM in front of a lane, so that another task or an interrupt can take readings without waiting for the
-// flash or the network. The node's poll() appends them, and only then does the promise begin.
+// flash or the network. The node's poll() appends them, and until then a power cut loses them.
 //
 //   larder::Handover<Soil, 16> handover(node);
 //   handover.put(soil, board.tick_ms());

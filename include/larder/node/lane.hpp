@@ -30,7 +30,7 @@ class Lane : public LaneBase {
     return store(&reading, 1);
   }
 
-  // Empties the bundle on ok.
+  // Appends the bundle's readings in one write, and empties it if that succeeds.
   template <class T, size_t Capacity>
   Status append_all(Bundle<T, Capacity>& bundle) {
     require_listed<T>();
@@ -39,7 +39,7 @@ class Lane : public LaneBase {
     return status;
   }
 
-  // One JSON object, which arrives byte for byte.
+  // Appends one JSON object, which arrives byte for byte.
   Status append_json(const char* text) { return append_json(text, strlen(text), stamp()); }
 
   Status append_json(const char* text, size_t size, Stamp when) {
@@ -47,7 +47,7 @@ class Lane : public LaneBase {
     return append_all_json(&reading, 1);
   }
 
-  // Several in one write, all or none. Each has the kind json_kind or estimated_json_kind.
+  // Appends several in one write, all or none. Each has the kind json_kind or estimated_json_kind.
   Status append_all_json(const Reading* readings, size_t count) {
     for (size_t i = 0; i < count; ++i) {
       if (!is_json_kind(readings[i].kind) || !is_json_object(readings[i].data, readings[i].size)) {
@@ -57,7 +57,7 @@ class Lane : public LaneBase {
     return store(readings, count);
   }
 
-  // Arrives as {"kind":0,"base64":"..."}.
+  // Appends raw bytes, which arrive as {"kind":0,"base64":"..."}.
   Status append_bytes(const void* data, size_t size) { return append_bytes(data, size, stamp()); }
 
   Status append_bytes(const void* data, size_t size, Stamp when) {

@@ -21,7 +21,7 @@ inline LaneOptions urgent_lane(const char* name) {
   return options;
 }
 
-// A lane whose readings are wanted, but not at the price of refusing new ones.
+// A lane that drops its oldest readings when it is full, instead of refusing new ones.
 inline LaneOptions droppable_lane(const char* name) {
   LaneOptions options;
   options.name = name;
@@ -30,7 +30,7 @@ inline LaneOptions droppable_lane(const char* name) {
   return options;
 }
 
-// A lane of states, which are worthless once old.
+// A lane whose readings expire, for states that are of no use once they are old.
 inline LaneOptions state_lane(const char* name, uint32_t max_age_s) {
   LaneOptions options = droppable_lane(name);
   options.max_age_s = max_age_s;
@@ -38,10 +38,10 @@ inline LaneOptions state_lane(const char* name, uint32_t max_age_s) {
 }
 
 struct LaneStats {
-  uint32_t pending;     // seqs without a receipt, less those that have left the flash
-  uint32_t free_bytes;  // what can be written before a pending reading is in the way
+  uint32_t pending;     // readings on flash that have no receipt
+  uint32_t free_bytes;  // what can be written before the lane is full
   uint32_t refused;     // readings that append turned away since begin
-  uint32_t lost;        // seqs declared lost since begin, and those that have left the flash and are yet to be
+  uint32_t lost;        // readings lost since begin, including those that the database has not been told of yet
   uint32_t wear;        // erases of the most worn sector
 };
 

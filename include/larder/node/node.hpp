@@ -12,7 +12,7 @@ namespace larder {
 template <class... Types>
 class Node final : public Lane<Types...>, public NodeBase {
  public:
-  // Each message is composed in `buffer`, so its size bounds a batch, and a reading to a little under half of it.
+  // Each message is composed in `buffer`, so its size limits a batch. A reading can be just under half of it.
   template <class Flash, class Adapter, class Board>
   Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size, const LaneOptions& main = LaneOptions())
       : Lane<Types...>(main),
@@ -23,8 +23,8 @@ class Node final : public Lane<Types...>, public NodeBase {
       : Node(flash, adapter, board, buffer, Size, main) {}
 
 #ifndef LARDER_LEAN
-  // Before begin(), for a backend that cannot send receipts. Brokers acknowledge and then drop, so this gives up the
-  // promise. `adapter` is the one that the node was made with.
+  // Before begin(), for a backend that cannot send receipts. A broker can drop a message that it has acknowledged,
+  // so readings can be lost. `adapter` is the one that the node was made with.
   template <class Adapter>
   void free_on_puback(const Adapter& /*adapter*/) {
     static_assert(AdapterTraits<Adapter>::shows_puback,

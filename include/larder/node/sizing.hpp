@@ -20,7 +20,7 @@ inline uint32_t readings_held(FlashGeometry lane, const Workload& workload) {
   const uint32_t bookkeeping =
       2 * units(detail::header_size) + detail::tally_slots(lane.sector_size, unit) + units(detail::footer_size);
   if (lane.sector_count < 2 || lane.sector_size / unit <= bookkeeping) return 0;
-  // A stamp of seven bytes, as after a reboot, and the guard that follows a mount.
+  // The worst case: each reading has a stamp of seven bytes, as after a reboot, and a mount skips a few bytes.
   const uint32_t entry_size =
       detail::min_reading_size + 6 + workload.reading_size + (workload.reading_size < 120 ? 0 : 2);
   const uint32_t each = units(entry_size) + (workload.deep_sleep ? units(detail::guard_size(unit)) : 0);
