@@ -60,7 +60,7 @@ TEST_CASE("the LittleFS driver conforms over real files") {
 
 TEST_CASE("readings on LittleFS copy few blocks, whatever the journal's size") {
   Volume volume(Volume::Kind::littlefs);
-  FolderBoot boot(volume, GENERATE(four_blocks, 16 * four_blocks));
+  FolderBoot boot(volume, GENERATE(1U, 16U) * four_blocks);
   REQUIRE(boot.begin());
   volume.blocks_copied = volume.commits = 0;
   REQUIRE(append_until_refused(boot.journal, 2000).back() == 2000);
