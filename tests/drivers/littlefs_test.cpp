@@ -170,7 +170,7 @@ TEST_CASE("a journal that does not fit takes half of the free space, or nothing,
   CHECK(FolderBoot(volume, 64 * 4096).flash.geometry().sector_count == 10);
   CHECK(volume.used_blocks() == 12);
   volume.block_count = 1000;
-  CHECK(FolderBoot(volume, GENERATE(four_blocks, 64 * 4096U)).flash.geometry().sector_count == 10);
+  CHECK(FolderBoot(volume, GENERATE(4U, 64U) * 4096).flash.geometry().sector_count == 10);
   CHECK((volume.files.at("/settings.json") == Volume::Bytes(5000, 'x')));
 }
 
