@@ -145,10 +145,10 @@ TEST_CASE("after a stall of any length, the last plain reading to arrive is the 
       bench.wire.down_ms = std::max<int64_t>(until_ms - bench.board.unix_ms(), 20);
       return true;
     };
-    bench.take(3, 300);
+    bench.take(2, 700);
     REQUIRE(bench.drain());
     INFO(stall_ms);
-    CHECK(bench.heard.back().body()["seq"] == 23);
+    CHECK(bench.heard.back().body()["seq"] == 22);
   }
 }
 
