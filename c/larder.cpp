@@ -121,12 +121,14 @@ void larder_node_init(larder_node_t* node, const larder_ports_t* ports, char* bu
 
 larder_lane_t* larder_main_lane(larder_node_t* node) { return &whole(node).main; }
 
+#ifndef LARDER_LEAN
 larder_lane_t* larder_add_lane(larder_node_t* node, larder_lane_memory_t* memory, const larder_lane_options_t* options,
                                uint32_t sectors) {
   AddedLane* const added = new (place_for<AddedLane>(memory)) AddedLane(from_c(options), whole(node).main);
   of(node).add(added->lane, sectors);
   return &added->handle;
 }
+#endif
 
 larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config) {
   const Config settings = from_c(*config);

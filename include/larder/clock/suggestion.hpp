@@ -19,7 +19,7 @@ class Suggestion {
 
   // How far this clock is ahead of the sync point. 0 if both can be right.
   int64_t lead_ms(const SyncPoint& latest) const {
-    if (is_lean || stamp_ == 0 || !latest.shares_epoch(stamp_)) return 0;
+    if (!has_suggested_time || stamp_ == 0 || !latest.shares_epoch(stamp_)) return 0;
     const int64_t lead = unix_ms_ - latest.project(stamp_);
     return magnitude(lead) > larger<int64_t>(latest.reach_ms(stamp_), synced_within_ms) ? lead : 0;
   }

@@ -76,7 +76,7 @@ class Delivery {
 
   // The flight is an urgent one, and an urgent reading that has not been sent yet is waiting for its slot.
   bool holds_up_urgent(size_t slot) const {
-    if (flights_[slot].send.traffic != Traffic::urgent) return false;
+    if (!has_more_lanes || flights_[slot].send.traffic != Traffic::urgent) return false;
     for (const LaneProgress* lane = lanes_; lane != nullptr && lane->is_urgent(); lane = lane->next()) {
       if (lane->has_unsent()) return true;
     }

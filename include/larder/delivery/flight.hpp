@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../dedup/range.hpp"
+#include "../detail/features.hpp"
 #include "../pacing/traffic.hpp"
 
 namespace larder {

@@ -7,8 +7,8 @@
 namespace larder {
 namespace detail {
 
-constexpr uint8_t max_window = 5;
-constexpr size_t max_flights = max_window + 2;  // and one live, and one urgent
+constexpr uint8_t max_window = has_window ? 5 : 1;
+constexpr size_t max_flights = max_window + (has_more_lanes ? 2 : 1);  // and one live, and one urgent
 constexpr size_t no_slot = max_flights;
 
 class Flights {
@@ -21,6 +21,17 @@ class Flights {
     size_t slot = 0;
     while (slot < max_flights && flights_[slot].id != id) ++slot;
     return slot;
+  }
+
+  // The slot of the oldest open flight that passes `test`, which is given each one's slot; or no_slot.
+  template <class Test>
+  size_t oldest(Test test) const {
+    size_t found = no_slot;
+    for (size_t slot = 0; slot < max_flights; ++slot) {
+      const bool is_older = found == no_slot || is_before(flights_[slot].id, flights_[found].id);
+      if (is_open(slot) && is_older && test(slot)) found = slot;
+    }
+    return found;
   }
 
   size_t open(const Flight& flight) {

@@ -15,8 +15,8 @@ class LaneProgress {
 
   // Lanes are linked from the highest priority down.
   int8_t priority() const { return priority_; }
-  bool is_urgent() const { return priority_ > 0; }
-  LaneProgress* next() const { return next_; }
+  bool is_urgent() const { return has_more_lanes && priority_ > 0; }
+  LaneProgress* next() const { return has_more_lanes ? next_ : nullptr; }
   void link_to(LaneProgress* lane) { next_ = lane; }
 
   // Every seq up to `released` had its receipt in an earlier run.

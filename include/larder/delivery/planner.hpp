@@ -26,7 +26,7 @@ class Planner {
   Send next() const {
     const Send paced = next_paced();
     if (allowed_.is_turn_of_rest && paced.lane != nullptr) return paced;
-    if (!allowed_.urgent || flights_.count(Traffic::urgent) != 0) return paced;
+    if (!has_more_lanes || !allowed_.urgent || flights_.count(Traffic::urgent) != 0) return paced;
     for (LaneProgress* lane = lanes_; lane != nullptr && lane->is_urgent(); lane = lane->next()) {
       if (paced.lane == lane && paced.traffic == Traffic::live && paced.purpose == Purpose::readings) break;
       const SeqRange range = live_range(*lane, allowed_.readings);
@@ -55,6 +55,7 @@ class Planner {
   // By priority, from those below `after`. The lane that last failed comes last, and waits for the backlogs of those
   // above it, so that a lane which the broker will not take cannot hold up the others.
   Send from_any_lane(Traffic traffic, const LaneProgress* after) const {
+    if (!has_more_lanes) return from_lane(*lanes_, traffic, allowed_.readings);
     uint32_t most = allowed_.readings;
     bool is_draining = false;
     bool may_try_failed = false;

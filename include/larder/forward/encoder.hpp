@@ -146,7 +146,7 @@ struct Encoder {
   bool retain = false;  // the broker keeps the last batch
   PlainKeys keys{nullptr, nullptr};
 
-  bool is_plain() const { return !detail::is_lean && density == 0; }
+  bool is_plain() const { return detail::has_own_backend && density == 0; }
 
  private:
   static constexpr Replies json_replies() {

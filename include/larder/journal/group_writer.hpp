@@ -27,7 +27,7 @@ class GroupWriter {
       if (!prepare(group_.readings[i], plan) && !is_new) return false;
     }
     uint32_t size = measure(plan);
-    if (is_new && entries_.sectors().whole_units(size) > entries_.room()) {
+    if (packs_on_flash && is_new && entries_.sectors().whole_units(size) > entries_.room()) {
       group_.packing = nullptr;
       plan = plan_for(group_.readings[0]);
       size = measure(plan);
@@ -46,20 +46,23 @@ class GroupWriter {
     uint32_t payload_size;
     uint16_t shape;
     uint16_t shape_size;
-    bool is_packed;
+    bool fits_base;
+
+    bool has_shape() const { return packs_on_flash && shape != 0; }
+    bool is_packed() const { return packs_on_flash && fits_base; }
   };
 
   bool must_pack(const Reading& reading) const { return group_.packing->kind_of_text(reading) != reading.kind; }
 
   [[gnu::noinline]] Plan plan_for(const Reading& reading) {
     Plan plan = {Base(), static_cast<uint32_t>(reading.size), 0, 0, false};
-    if (group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading, plan.shape_size);
-    if (plan.shape == 0) return plan;
+    if (packs_on_flash && group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading, plan.shape_size);
+    if (!plan.has_shape()) return plan;
     plan.base = bases_.find(plan.shape, entries_.sectors(), entries_.header(), entries_.written_end());
     ByteSink counter(nullptr, 0);
-    plan.is_packed = plan.base.second_copy.offset != 0 && pack(reading, plan.base, counter) &&
+    plan.fits_base = plan.base.second_copy.offset != 0 && pack(reading, plan.base, counter) &&
                      counter.size() <= (must_pack(reading) ? max_payload_size : reading.size);
-    if (plan.is_packed) plan.payload_size = static_cast<uint32_t>(counter.size());
+    if (plan.is_packed()) plan.payload_size = static_cast<uint32_t>(counter.size());
     return plan;
   }
 
@@ -68,8 +71,8 @@ class GroupWriter {
     plan = plan_for(reading);
     run_ = plan.shape == last_shape_ ? run_ + 1 : 0;
     last_shape_ = plan.shape;
-    if (plan.is_packed && plan.payload_size <= reading.size / 2) group_.proven_shape = plan.shape;
-    if (plan.shape == 0 || plan.is_packed || !(must_pack(reading) || would_base_pay(reading, plan))) return true;
+    if (plan.is_packed() && plan.payload_size <= reading.size / 2) group_.proven_shape = plan.shape;
+    if (!plan.has_shape() || plan.is_packed() || !(must_pack(reading) || would_base_pay(reading, plan))) return true;
     const BaseFit fit = write_base(reading, plan.shape);
     if (fit == BaseFit::here) plan = plan_for(reading);
     return fit != BaseFit::in_new_sector || !must_pack(reading);
@@ -139,10 +142,10 @@ class GroupWriter {
     const SectorHeader& header = entries_.header();
     numbers.add(zigzag(reading.stamp - expected_stamp(header, entries_.position().index + ahead)));
     Form form = Form::plain;
-    if (plan.is_packed) {
+    if (plan.is_packed()) {
       form = plan.base.id == 0 ? Form::packed_first : Form::packed;
       if (plan.base.id != 0) numbers.add(plan.base.id);
-    } else if (plan.shape != 0 && !must_pack(reading)) {
+    } else if (plan.has_shape() && !must_pack(reading)) {
       form = Form::with_shape;
       numbers.add(kind_and_shape(reading.kind, plan.shape));
     } else if (reading.kind != header.kind) {
@@ -158,8 +161,8 @@ class GroupWriter {
     head.has_more = has_more;
     entries_.begin_entry(head, numbers);
     ByteSink packed = sink_for(entries_.units());
-    if (!plan.is_packed) entries_.units().put(reading.data, plan.payload_size);
-    if (plan.is_packed && !(pack(reading, plan.base, packed) && packed.size() == plan.payload_size))
+    if (!plan.is_packed()) entries_.units().put(reading.data, plan.payload_size);
+    if (plan.is_packed() && !(pack(reading, plan.base, packed) && packed.size() == plan.payload_size))
       entries_.units().fail();
     entries_.end_entry();
   }

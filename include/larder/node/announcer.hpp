@@ -25,7 +25,7 @@ class Announcer {
     has_slept_ = false;
   }
 
-  void on_readings_receipted() { heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms()); }
+  void on_readings_receipted() { heartbeat_.restart_silence(uplink_.config(), timebase_.now_ms()); }
 
   // While connected.
   [[gnu::noinline]] void poll() {
@@ -37,10 +37,15 @@ class Announcer {
       uplink_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
       sender_.on_published();
     }
-    if (is_lean || heartbeat_wait_ms() != 0 || !sender_.may_publish()) return;
-    heartbeat_.start_waiting(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
-    heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
-    sender_.on_published();
+    if (heartbeat_wait_ms() != 0 || !sender_.may_publish()) return;
+    if (has_heartbeat) {
+      heartbeat_.start_waiting(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
+      heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
+      sender_.on_published();
+    } else {
+      heartbeat_.restart_silence(uplink_.config(), timebase_.now_ms());
+    }
+    // Otherwise an idle lane would never learn that the database has lost its readings.
     sender_.check_in();
   }
 
@@ -53,7 +58,7 @@ class Announcer {
   void on_sleep(uint32_t wake_in_s, bool is_connected) {
     has_slept_ = true;
     if (!is_connected) return;
-    if (!is_lean && uplink_.config().heartbeat_s != 0 && heartbeat_.has_news(sender_.lanes()))
+    if (has_heartbeat && uplink_.config().heartbeat_s != 0 && heartbeat_.has_news(sender_.lanes()))
       heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
     JsonWriter json = uplink_.compose("up/link");
     uplink_.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
@@ -64,13 +69,13 @@ class Announcer {
 
   Heartbeat::State state() const {
     const uint32_t count = sender_.outstanding();
-    const bool is_calm = count <= uplink_.config().pace.max_batch && sender_.lanes().first_stuck() == nullptr &&
-                         !timebase_.clock().do_sources_disagree();
+    const bool is_calm = has_heartbeat && count <= uplink_.config().pace.max_batch &&
+                         sender_.lanes().first_stuck() == nullptr && !timebase_.clock().do_sources_disagree();
     return Heartbeat::State{is_calm, count != 0 && !sender_.is_unanswered()};
   }
 
   [[gnu::noinline]] uint32_t heartbeat_wait_ms() const {
-    return is_lean ? never_ms : heartbeat_.wait_ms(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
+    return heartbeat_.wait_ms(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
   }
 
   const Uplink& uplink_;

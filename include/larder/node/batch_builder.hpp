@@ -60,17 +60,25 @@ class BatchBuilder {
     if (life_s == 0 && !is_correction && !sends_expired_) return writer_.add_loss(seq, "expired");
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
+    if (!packs_on_flash && reading.data != nullptr) turn_into_text(reading);
     Record record = {dated.time, &reading, lane_.decoder(), seq, clock_.own_lead_ms(reading.stamp), dated.is_revised};
     if (withholds_guesses_ && record.time.quality == TimeQuality::estimated && !record.is_revised)
       record.time.quality = TimeQuality::unknown;
     record.time = as_vouched_for(record.time, reading);
     if (reading.data != nullptr && writer_.add_record(record, reading)) {
-      if (!is_lean && lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
+      if (lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
       if (record.time.quality != TimeQuality::synced) note_guess(record);
       return true;
     }
     // It does not fit even alone: this firmware's buffer is smaller than that of the one that took the reading.
     return writer_.range().is_empty() && writer_.add_loss(seq, "oversize");
+  }
+
+  // The compact wire takes differences between texts, and only a packed struct comes from flash as one.
+  void turn_into_text(Reading& reading) const {
+    JsonWriter text(writer_.spare() + reading.size, (writer_.spare_size() - reading.size) / 3);
+    if (lane_.decoder()(reading, text) && text.fits())
+      reading = Reading{reading.stamp, json_kind, text.data(), text.size()};
   }
 
   void note_guess(const Record& record) {

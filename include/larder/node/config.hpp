@@ -21,6 +21,11 @@ struct Config {
       : device(device_id), encoder(larder_encoder()) {}
   Config(const char* device_id, const Encoder& its_encoder) : device(device_id), encoder(its_encoder) {}
 
+  // Whether batches or receipts go anywhere but on Larder's topics.
+  [[gnu::always_inline]] bool names_topics() const {
+    return encoder.topic != nullptr || topics.batches != nullptr || topics.receipts != nullptr;
+  }
+
   const char* device;             // 1 to 64 of A-Z a-z 0-9 _ . : -
   const char* prefix = "larder";  // the topics' first levels; 128 bytes at most
   FixedTopics topics = {nullptr, nullptr};

@@ -19,20 +19,20 @@ class Connection {
     return state_ == LinkState::down ? backoff_.wait_ms(now_ms) : timer_.remaining_ms(now_ms);
   }
 
+  // Only firmware that calls this links the code that connects.
+  void let_larder_connect() { restore_ = &restore; }
+
+  void start() {
+    backoff_ = Backoff();
+    state_ = LinkState::down;
+  }
+
   // `seen` is what the adapter's poll returned.
   void follow(LinkState seen, const Uplink& uplink, Timebase& timebase) {
-    const Config& config = uplink.config();
     const uint32_t now_ms = timebase.advance();
-    if (seen == LinkState::up || !config.run_connection) {
-      if (!is_up()) timer_.start(now_ms, 0);
-      state_ = seen;
-    } else if (state_ == LinkState::down) {
-      if (backoff_.may_connect(now_ms)) connect(uplink, now_ms);
-    } else if (is_up() || seen == LinkState::down || timer_.is_due(now_ms)) {
-      uplink.disconnect();
-      backoff_.on_failure(config.pace, now_ms, is_up() ? timer_.elapsed_ms(now_ms) : 0, timebase.entropy());
-      state_ = LinkState::down;
-    }
+    if (seen != LinkState::up && uplink.config().run_connection) return restore_(*this, seen, uplink, timebase);
+    if (!is_up()) timer_.start(now_ms, 0);
+    state_ = seen;
   }
 
   // Ending a connection on purpose is no failure.
@@ -43,12 +43,29 @@ class Connection {
   }
 
  private:
+  // One step towards a connection: waits out the backoff, connects, or gives an attempt up.
+  static void restore(Connection& self, LinkState seen, const Uplink& uplink, const Timebase& timebase) {
+    const uint32_t now_ms = timebase.now_ms();
+    if (self.state_ == LinkState::down) {
+      if (self.backoff_.may_connect(now_ms)) self.connect(uplink, now_ms);
+    } else if (self.is_up() || seen == LinkState::down || self.timer_.is_due(now_ms)) {
+      self.give_up(uplink, now_ms, timebase.entropy());
+    }
+  }
+
   void connect(const Uplink& uplink, uint32_t now_ms) {
     state_ = LinkState::connecting;
     timer_.start(now_ms, uplink.config().connect_timeout_ms);
     uplink.connect();
   }
 
+  void give_up(const Uplink& uplink, uint32_t now_ms, uint32_t random) {
+    uplink.disconnect();
+    backoff_.on_failure(uplink.config().pace, now_ms, is_up() ? timer_.elapsed_ms(now_ms) : 0, random);
+    state_ = LinkState::down;
+  }
+
+  decltype(&restore) restore_ = nullptr;
   Backoff backoff_;
   Timer timer_;  // the connect time-out, and then the connection's age
   LinkState state_ = LinkState::down;

@@ -14,7 +14,8 @@ namespace larder {
 template <class... Types>
 class Lane : public LaneBase {
  public:
-  explicit Lane(const LaneOptions& options) : LaneBase(options, &detail::Decoders<Types...>::decode) {}
+  [[gnu::always_inline]] explicit Lane(const LaneOptions& options)
+      : LaneBase(options, &detail::Decoders<Types...>::decode) {}
 
   template <class T>
   Status append(const T& value) {

@@ -39,7 +39,8 @@ class LaneBase {
   detail::LaneParts& lane_parts() { return parts_; }
 
  protected:
-  LaneBase(const LaneOptions& its_options, detail::Decoder decoder) : parts_(its_options, decoder) {}
+  [[gnu::always_inline]] LaneBase(const LaneOptions& its_options, detail::Decoder decoder)
+      : parts_(its_options, decoder, detail::retention_of(its_options)) {}
   ~LaneBase() = default;
 
   Status store(const Reading* readings, size_t count) {

@@ -1,10 +1,9 @@
-// One lane's readings on flash, and its rules for keeping them: what is refused, what gives way, and why one is
-// missing.
+// One lane's readings on flash: what is refused, when deliveries are recorded, and why a reading is missing.
 #pragma once
 
 #include "../journal/reader.hpp"
-#include "lane_options.hpp"
 #include "lane_packing.hpp"
+#include "retention.hpp"
 #include "timebase.hpp"
 
 namespace larder {
@@ -12,7 +11,8 @@ namespace detail {
 
 class LaneStore {
  public:
-  LaneStore(const LaneOptions& options, Decoder its_decoder) : options_(options), decoder_(its_decoder) {}
+  LaneStore(const LaneOptions& options, Decoder its_decoder, Retention retention)
+      : options_(options), decoder_(its_decoder), retention_(retention) {}
 
   const LaneOptions& options() const { return options_; }
   Decoder decoder() const { return decoder_; }
@@ -57,7 +57,7 @@ class LaneStore {
   Status append(const Reading* readings, size_t count) {
     if (!is_started()) return Status::not_begun;
     const LanePacking packing(decoder_);
-    const Packing* chosen = &packing;
+    const Packing* chosen = packs_on_flash ? &packing : nullptr;
     for (size_t i = 0; i < count; ++i) {
       const Reading& reading = readings[i];
       if (reading.kind == unsound_kind) return Status::bad_description;
@@ -70,10 +70,7 @@ class LaneStore {
     if (journal_.pending() == 0 && count != 0) oldest_stamp_ = readings[0].stamp;
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
-    while (!is_lean && status == Status::full && may_evict()) {
-      journal_.evict(options_.drop_oldest ? Drop::evicted : Drop::expired);
-      status = journal_.append(readings, count, chosen);
-    }
+    while (status == Status::full && make_room()) status = journal_.append(readings, count, chosen);
     return status;
   }
 
@@ -93,9 +90,7 @@ class LaneStore {
 
   // 0 if the reading has expired; otherwise, on a lane with a maximum age, how long until it will.
   uint32_t life_s(Stamp stamp) const {
-    if (is_lean || options_.max_age_s == 0) return 1;
-    const int64_t age_s = timebase_->clock().least_age_ms(stamp) / 1000;
-    return age_s >= options_.max_age_s ? 0 : options_.max_age_s - static_cast<uint32_t>(age_s);
+    return retention_.life_s == nullptr ? 1 : retention_.life_s(options_, timebase_->clock(), stamp);
   }
 
   // The reason to declare for a gap, or null if it is too early to say. Reads that fail now may work later, so a gap
@@ -135,16 +130,8 @@ class LaneStore {
     flushed_ms_ = timebase_->now_ms();
   }
 
-  [[gnu::noinline]] bool may_evict() const {
-    if (!journal_.can_evict()) return false;
-    if (options_.drop_oldest || options_.max_age_s == 0) return options_.drop_oldest;
-    // Times that the caller gave need not be in order, so every reading in the way is looked at.
-    JournalReader reader(journal_, journal_.delivered() + 1);
-    for (JournalItem item; reader.next(item, nullptr, 0) && !item.doubtful;) {
-      if (item.gap == Gap::none && life_s(item.reading.stamp) != 0) return false;
-      if (item.last >= journal_.blocking_seq()) return true;
-    }
-    return false;
+  bool make_room() {
+    return retention_.make_room != nullptr && retention_.make_room(options_, timebase_->clock(), journal_);
   }
 
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
@@ -152,6 +139,7 @@ class LaneStore {
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;
+  Retention retention_;
   Timebase* timebase_ = nullptr;
   size_t send_room_ = 0;
   size_t max_values_size_ = 0;

@@ -14,12 +14,14 @@ class Node final : public Lane<Types...>, public NodeBase {
  public:
   // Each message is composed in `buffer`, so its size limits a batch. A reading can be just under half of it.
   template <class Flash, class Adapter, class Board>
-  Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size, const LaneOptions& main = LaneOptions())
+  [[gnu::always_inline]] Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size,
+                              const LaneOptions& main = LaneOptions())
       : Lane<Types...>(main),
         NodeBase(flash_port(flash), adapter_port(adapter), board_port(board), buffer, size, *this) {}
 
   template <class Flash, class Adapter, class Board, size_t Size>
-  Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size], const LaneOptions& main = LaneOptions())
+  [[gnu::always_inline]] Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size],
+                              const LaneOptions& main = LaneOptions())
       : Node(flash, adapter, board, buffer, Size, main) {}
 
 #ifndef LARDER_LEAN
@@ -30,18 +32,18 @@ class Node final : public Lane<Types...>, public NodeBase {
     static_assert(AdapterTraits<Adapter>::shows_puback,
                   "This MQTT client never shows a PUBACK, so no reading would ever be freed: "
                   "run a receiver that sends receipts, or use a client that reports PUBACKs");
-    node_parts().sender.free_on_puback();
+    free_on_broker_answer();
   }
 
   // Before begin(), for an encoder with a topic of its own. The node subscribes to it, and frees a reading when the
   // broker sends that back. This shows that the broker passed it on, and not that anyone stored it.
   void free_on_echo() {
     node_parts().uplink.hear_echoes();
-    node_parts().sender.free_on_puback();
+    free_on_broker_answer();
   }
 
   // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
-  void free_on_puback(const AdapterPort& /*port*/) { node_parts().sender.free_on_puback(); }
+  void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(); }
 #endif
 };
 

@@ -4,12 +4,14 @@
 #include "formatter.hpp"
 #include "health.hpp"
 #include "lane_base.hpp"
+#include "own_backend.hpp"
 #include "settings_check.hpp"
 
 namespace larder {
 
 class NodeBase : public Inbox {
  public:
+#ifndef LARDER_LEAN
   // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
   // If a lane is added twice, begin() returns lane_added_twice. If it is later added to another node, this one stops.
   void add(LaneBase& lane, uint32_t sectors) {
@@ -18,41 +20,27 @@ class NodeBase : public Inbox {
     added.store.stop();
     parts_.sender.add(added);
   }
+#endif
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
   // the region's own size need not be those of the last firmware.
   // Returns ok, bad_geometry, foreign, newer_format, other_layout, flash_error, or what is wrong with the settings.
-  Status begin(const Config& config) {
-    Status status = configure(config);
-    if (status) status = mount(settings().tick_ran_on);
-    if (status == Status::foreign && config.format_foreign) status = erase_and_open();
-    if (!detail::is_lean && status && formatter().has_begun()) status = finish_format();
-    if (!status) return status;
-    start();
-    parts_.timebase.clock().save();
-    for (detail::LaneParts& lane : lanes()) {
-      // Only this mount knows that the region has shrunk.
-      if (!lane.store.journal().chain().has_sector()) lane.store.prepare_to_send();
-    }
-    started_ = !parts_.partitions.leader().pool().is_new;
-    return started_ ? Status::ok : Status::flash_error;
+  [[gnu::always_inline]] Status begin(const Config& config) {
+    link_parts_for(config);
+    return mount_and_start(config);
   }
 
 #ifndef LARDER_LEAN
   // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
   // meanwhile, either nothing is destroyed or the next begin() finishes the work.
   // Returns ok, bad_geometry, flash_error, or what is wrong with the settings.
-  Status format(const Config& config) {
-    Status status = configure(config);
-    if (!status || (status = mount(settings().tick_ran_on)) == Status::bad_geometry) return status;
-    // What a journal holds is never erased without a word.
-    status = status ? formatter().begin() : erase_and_open();
-    return status ? begin(settings())
-                  : Status(Status::flash_error);  // with the copy of the id, which may have been in the buffer
+  [[gnu::always_inline]] Status format(const Config& config) {
+    link_parts_for(config);
+    return format_and_start(config);
   }
 
   // The same, with the settings that begin() was last given.
-  Status format() { return format(settings()); }
+  Status format() { return format_and_start(settings()); }
 #endif
 
   // Call often. It runs the adapter once and sends one batch at most. It never waits for an answer, but it does wait
@@ -63,7 +51,8 @@ class NodeBase : public Inbox {
     maintain();
     if (is_connected()) {
       parts_.announcer.poll();
-      parts_.sender.poll();
+      parts_.sender.check_timeouts();
+      if (keep_subscribed()) parts_.sender.send_next();
       if (parts_.sender.has_made_headway()) parts_.connection.backoff().reset();
     }
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.poll(); });
@@ -74,25 +63,22 @@ class NodeBase : public Inbox {
     using detail::smaller;
     if (!is_running()) return longest_quiet_ms;
     const uint32_t now_ms = parts_.timebase.now_ms();
-    const uint32_t quiet = is_serving() || parts_.dropped.is_erasing() ? 10 : longest_quiet_ms;
+    const bool is_erasing = detail::has_more_lanes && dropped().is_erasing();
+    uint32_t quiet = is_serving() || is_erasing ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
+    if (parts_.uplink.hears_echoes()) quiet = smaller(quiet, parts_.retained.quiet_ms(now_ms));
     return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.announcer.quiet_ms());
   }
 
   // For a client with one callback: pass every message here, and go on to your own code if this returns false.
   bool on_message(const char* topic, const void* payload, size_t size) override {
-    if (is_running() && is_echo(topic, strlen(topic))) {
-      on_echo(detail::echo_checksum(topic, payload, size));
-      return true;
-    }
-    const char* level = is_running() ? parts_.uplink.match_down(topic) : nullptr;
+    if (!is_running()) return false;
+    if (has_own_backend() && own_backend_->on_message(parts_, topic, payload, size)) return true;
+    const char* level = parts_.uplink.match_down(topic);
     if (level == nullptr) return false;
     parts_.timebase.advance();
     detail::Reply reply;
-    const bool is_reply = settings().encoder.replies.read(payload, size, reply);
-    // A service with fixed topics has the same one for the application's own messages.
-    if (!parts_.uplink.speaks_larder() && !(is_reply && reply.has_range())) return false;
-    if (is_reply) {
+    if (settings().encoder.replies.read(payload, size, reply)) {
       if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) parts_.announcer.on_readings_receipted();
       if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
     }
@@ -103,15 +89,12 @@ class NodeBase : public Inbox {
 
   // For the adapter: the broker has acknowledged the message with this tag.
   void on_puback(uint32_t tag) override {
-    if (!is_running()) return;
-    parts_.timebase.advance();
-    if (parts_.sender.on_puback(tag)) parts_.announcer.on_readings_receipted();
+    if (parts_.sender.frees_without_receipts() && !parts_.uplink.hears_echoes()) on_broker_answer(tag);
   }
 
+  // For the adapter: a message with this checksum has come back.
   void on_echo(uint32_t checksum) override {
-    if (!is_running()) return;
-    parts_.timebase.advance();
-    parts_.sender.on_echo(checksum);
+    if (parts_.uplink.hears_echoes()) on_broker_answer(checksum);
   }
 
   // The time from the application's own source, such as SNTP or GPS. False if it is absurd, and so ignored.
@@ -154,7 +137,7 @@ class NodeBase : public Inbox {
     parts_.sender.release();
     retire_dropped_lane();
     const bool idle =
-        !is_serving() && !parts_.dropped.is_open() && (is_connected() ? parts_.sender.is_idle() : outstanding() == 0);
+        !is_serving() && !has_dropped_lane() && (is_connected() ? parts_.sender.is_idle() : outstanding() == 0);
     if (idle) save(0);
     return idle;
   }
@@ -195,11 +178,20 @@ class NodeBase : public Inbox {
       : parts_(flash, adapter, board, buffer, capacity, main.lane_parts()) {}
   ~NodeBase() = default;
 
+  void free_on_broker_answer() {
+    own_backend_ = detail::own_backend::calls();
+    parts_.sender.free_on_puback();
+  }
+
  private:
   static constexpr uint32_t longest_quiet_ms = 3600000;
 
   const Config& settings() const { return parts_.uplink.config(); }
   detail::Lanes lanes() const { return parts_.sender.lanes(); }
+  bool has_own_backend() const { return detail::has_own_backend && own_backend_ != nullptr; }
+  detail::DroppedLanes& dropped() { return *parts_.dropped.get(); }
+  const detail::DroppedLanes& dropped() const { return *parts_.dropped.get(); }
+  bool has_dropped_lane() const { return detail::has_more_lanes && dropped().is_open(); }
   bool is_connected() const { return parts_.connection.is_up(); }
   [[gnu::noinline]] bool is_running() const { return started_ && parts_.partitions.is_intact(); }
 
@@ -210,38 +202,62 @@ class NodeBase : public Inbox {
     return busy;
   }
 
-  bool is_echo(const char* topic, size_t size) const {
-    for (const detail::LaneParts& lane : lanes()) {
-      if (parts_.uplink.hears_echoes() && parts_.uplink.is_own_topic(lane.store.options(), topic, size)) return true;
-    }
-    return false;
+  void on_broker_answer(uint32_t name) {
+    if (is_running()) own_backend_->on_answer(parts_, name);
   }
 
-  // On topics of the team's own, for an adapter whose client has a task. That task must not walk the lanes, which may
-  // change, so all that is no receipt passes for an echo. One that is not has the wrong checksum.
-  static MessageKind kind_of_own_topic(const void* context, const char* topic, size_t size) {
-    const detail::Uplink& uplink = *static_cast<const detail::Uplink*>(context);
-    if (uplink.is_fixed_receipt_topic(topic, size)) return MessageKind::answer;
-    return uplink.hears_echoes() ? MessageKind::echo : MessageKind::not_ours;
+  // False while nothing may be sent.
+  bool keep_subscribed() {
+    if (parts_.uplink.hears_echoes()) return own_backend_->keep_subscribed_to_echoes(parts_);
+    if (!parts_.sender.is_subscribed() && parts_.uplink.subscribe()) parts_.sender.on_subscribed();
+    return true;
+  }
+
+  // Inlined into the caller of begin(). The compiler there sees which settings are off, and their code is not linked.
+  [[gnu::always_inline]] void link_parts_for(const Config& config) {
+    if (config.run_connection) parts_.connection.let_larder_connect();
+    if (detail::has_own_backend && config.names_topics()) own_backend_ = detail::own_backend::calls();
   }
 
   Status configure(const Config& config) {
     started_ = false;
-    detail::Uplink& uplink = parts_.uplink;
-    uplink.configure(config);
-    // A service may add its properties to a fixed topic.
-    uplink.tell_adapter(uplink.speaks_larder() ? detail::protocol_needs()
-                                               : Needs{&kind_of_own_topic, &uplink,
-                                                       uplink.hears_receipts() ? detail::max_receipt_size + 256 : 0,
-                                                       uplink.hears_echoes()});
+    parts_.uplink.configure(config);
+    if (parts_.uplink.speaks_larder()) parts_.uplink.tell_adapter(detail::protocol_needs());
     if (!parts_.partitions.is_intact()) return Status::lane_added_twice;
     for (detail::LaneParts& lane : lanes()) lane.store.stop();
-    return detail::check_settings(parts_);
+    if (!detail::has_own_backend && config.names_topics()) return Status::not_in_lean_build;
+    const Status status = has_own_backend() ? own_backend_->set_up(parts_) : Status::ok;
+    return status ? detail::check_settings(parts_) : status;
+  }
+
+  Status mount_and_start(const Config& config) {
+    Status status = configure(config);
+    if (status) status = mount(settings().tick_ran_on);
+    if (status == Status::foreign && config.format_foreign) status = erase_and_open();
+    if (detail::has_format && status && formatter().has_begun()) status = finish_format();
+    if (!status) return status;
+    start();
+    parts_.timebase.clock().save();
+    for (detail::LaneParts& lane : lanes()) {
+      // Only this mount knows that the region has shrunk.
+      if (!lane.store.journal().chain().has_sector()) lane.store.prepare_to_send();
+    }
+    started_ = !parts_.partitions.leader().pool().is_new;
+    return started_ ? Status::ok : Status::flash_error;
+  }
+
+  Status format_and_start(const Config& config) {
+    Status status = configure(config);
+    if (!status || (status = mount(settings().tick_ran_on)) == Status::bad_geometry) return status;
+    // What a journal holds is never erased without a word.
+    status = status ? formatter().begin() : erase_and_open();
+    // settings() has a copy of the id, which may have been in the buffer.
+    return status ? mount_and_start(settings()) : Status(Status::flash_error);
   }
 
   Status mount(bool had_no_cut) {
     const Status status = parts_.partitions.open(parts_.timebase, had_no_cut, settings().feed_watchdog);
-    if (!detail::is_lean) parts_.dropped.start(parts_.partitions.leader());
+    if (detail::has_more_lanes) dropped().start(parts_.partitions.leader());
     return status;
   }
 
@@ -250,7 +266,7 @@ class NodeBase : public Inbox {
     return mount(false);
   }
 
-  detail::Formatter formatter() { return detail::Formatter(parts_.partitions, parts_.dropped, parts_.timebase); }
+  detail::Formatter formatter() { return detail::Formatter(parts_.partitions, dropped(), parts_.timebase); }
 
   Status finish_format() {
     const Status status = formatter().finish();
@@ -266,8 +282,8 @@ class NodeBase : public Inbox {
 
   // Takes up the next lane that only earlier firmware had, if there is one.
   void open_dropped_lane() {
-    detail::LaneParts& lane = parts_.dropped.lane();
-    if (detail::is_lean || !parts_.dropped.open_next(parts_.partitions.leader())) return;
+    if (!detail::has_more_lanes || !dropped().open_next(parts_.partitions.leader())) return;
+    detail::LaneParts& lane = dropped().lane();
     parts_.sender.add(lane);
     start_lane(lane);
     lane.start(lane.store.journal().delivered());
@@ -275,12 +291,11 @@ class NodeBase : public Inbox {
 
   // A step of that, once it has nothing left to send.
   void retire_dropped_lane() {
-    const detail::LaneParts& lane = parts_.dropped.lane();
-    if (detail::is_lean || !parts_.dropped.is_open() || lane.outstanding() != 0 || parts_.sender.has_in_flight(lane))
-      return;
-    if (!parts_.dropped.retire_step()) return;
+    if (!has_dropped_lane()) return;
+    const detail::LaneParts& lane = dropped().lane();
+    if (lane.outstanding() != 0 || parts_.sender.has_in_flight(lane) || !dropped().retire_step()) return;
     open_dropped_lane();
-    if (!parts_.dropped.is_open()) parts_.dropped.forget_earlier(parts_.partitions.leader());
+    if (!has_dropped_lane()) dropped().forget_earlier(parts_.partitions.leader());
   }
 
   [[gnu::noinline]] void start() {
@@ -293,7 +308,7 @@ class NodeBase : public Inbox {
       if (detail::epoch_of(stamp) != 0) top_stamp = detail::larger(top_stamp, stamp);
     }
     parts_.timebase.start(settings().tick, settings().tick_ran_on, top_stamp);
-    parts_.connection = detail::Connection();
+    parts_.connection.start();
     parts_.sender.start();
     if (!settings().tick_ran_on) parts_.sender.check_in();
     parts_.announcer.start();
@@ -325,12 +340,13 @@ class NodeBase : public Inbox {
   void maintain() {
     parts_.sender.release();
     retire_dropped_lane();
-    if (!parts_.sender.has_backlog() && !parts_.dropped.is_open()) parts_.timebase.clock().release_old_points();
+    if (!parts_.sender.has_backlog() && !has_dropped_lane()) parts_.timebase.clock().release_old_points();
     save(1);  // the next append records a single receipt for nothing
     for (detail::LaneParts& lane : lanes()) lane.store.journal().erase_ahead();
   }
 
   bool started_ = false;
+  const detail::OwnBackend* own_backend_ = nullptr;
   detail::NodeParts parts_;
 };
 

@@ -4,6 +4,7 @@
 #include "announcer.hpp"
 #include "connection.hpp"
 #include "dropped_lanes.hpp"
+#include "retained_wait.hpp"
 
 namespace larder {
 namespace detail {
@@ -27,7 +28,8 @@ struct NodeParts {
   Uplink uplink;
   Timebase timebase;
   Partitions partitions;
-  DroppedLanes dropped;
+  RetainedWait retained;
+  IfBuilt<DroppedLanes, has_more_lanes> dropped;
 };
 
 }  // namespace detail

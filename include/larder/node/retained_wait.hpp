@@ -17,6 +17,9 @@ class RetainedWait {
 
   void on_message() { copies_due_ = static_cast<uint8_t>(copies_due_ - (copies_due_ != 0 ? 1 : 0)); }
 
+  // How long until the wait ends, or never_ms if there is none.
+  uint32_t quiet_ms(uint32_t now_ms) const { return remaining_ms(now_ms) == 0 ? never_ms : remaining_ms(now_ms); }
+
   // 0 once the wait is over.
   uint32_t remaining_ms(uint32_t now_ms) const { return copies_due_ == 0 ? 0 : timer_.remaining_ms(now_ms); }
 

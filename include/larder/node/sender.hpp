@@ -5,7 +5,6 @@
 #include "../forward/reply.hpp"
 #include "batch_builder.hpp"
 #include "corrector.hpp"
-#include "retained_wait.hpp"
 #include "schedule.hpp"
 #include "time_sync.hpp"
 
@@ -40,7 +39,7 @@ class Sender {
   }
 
   void free_on_puback() { delivery_.free_on_puback(); }
-  bool frees_without_receipts() const { return !is_lean && delivery_.backend() == Delivery::Backend::pubacks; }
+  bool frees_without_receipts() const { return has_own_backend && delivery_.backend() == Delivery::Backend::pubacks; }
 
   // Once the lanes' journals are open.
   void start() {
@@ -96,13 +95,11 @@ class Sender {
   // A broker may hang up on a message that is too large for it, or on a topic that it forbids. The batch most likely
   // to be that one is the one on trial, or else the oldest.
   void on_connection_lost() {
-    size_t blamed = no_slot;
-    for (size_t slot = 0; slot < max_flights; ++slot) {
-      if (!flights().is_open(slot) || (blamed != no_slot && flights()[blamed].send.purpose == Purpose::trial)) continue;
-      const bool is_older = blamed == no_slot || is_before(flights()[slot].id, flights()[blamed].id);
-      if (is_older || flights()[slot].send.purpose == Purpose::trial) blamed = slot;
+    size_t blamed = flights().oldest([this](size_t slot) { return flights()[slot].send.purpose == Purpose::trial; });
+    if (blamed == no_slot) {
+      schedule_.on_connection_lost();
+      blamed = flights().oldest([](size_t /*slot*/) { return true; });
     }
-    if (blamed == no_slot || flights()[blamed].send.purpose != Purpose::trial) schedule_.on_connection_lost();
     if (blamed != no_slot) fail(blamed, true);
     close();
   }
@@ -116,11 +113,12 @@ class Sender {
 
   // A time-out that has grown longer than a wake would never end, and a reading that is dropped would never fail.
   void on_wake_over() {
-    for (size_t slot = 0; slot < max_flights; ++slot) {
-      const bool is_lone = flights().is_open(slot) && flights()[slot].send.range.count() == 1;
-      if (is_lone && schedule_.is_past_usual_timeout(slot)) fail(slot, false);
-    }
+    fail_each([this](size_t slot) {
+      return flights()[slot].send.range.count() == 1 && schedule_.is_past_usual_timeout(slot);
+    });
   }
+
+  void on_subscribed() { is_subscribed_ = true; }
 
   // Has each lane that falls idle ask how far the database goes, and gives the time another chance.
   void check_in() {
@@ -149,19 +147,17 @@ class Sender {
     return false;
   }
 
-  bool on_puback(uint32_t tag) {
-    return frees_without_receipts() && !uplink_.hears_echoes() && tag != 0 && on_broker_answer(flights().find(tag));
-  }
-
-  // Two messages may have the same bytes, and then the older counts.
-  void on_echo(uint32_t checksum) {
-    size_t found = no_slot;
-    retained_.on_message();
-    for (size_t slot = 0; slot < max_flights && uplink_.hears_echoes(); ++slot) {
-      if (!flights().is_open(slot) || cargo_[slot].checksum != checksum) continue;
-      if (found == no_slot || is_before(flights()[slot].id, flights()[found].id)) found = slot;
-    }
-    on_broker_answer(found);
+  // `name` is a PUBACK's tag, or an echo's checksum. Two messages may have the same bytes, and then the older counts.
+  // True if it answers a batch of readings in time.
+  bool on_broker_answer(uint32_t name) {
+    const size_t slot = flights().oldest([this, name](size_t each) { return cargo_[each].name == name; });
+    if (slot == no_slot) return false;
+    const Flight flight = flights()[slot];
+    LaneParts& lane = LaneParts::of(*flight.send.lane);
+    const bool is_in_time = take_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, Reply());
+    // An echo may be that of an earlier try, so what was sent last counts too.
+    if (is_plain()) lane.repeat_newest_after(smaller(flight.send.range.last, lane.last_sent));
+    return is_in_time;
   }
 
   // What to do.
@@ -180,11 +176,14 @@ class Sender {
     time_.follow(outstanding() == 0);
   }
 
-  // While connected. Publishes one message at most.
-  void poll() {
+  // While connected, before send_next().
+  void check_timeouts() {
     has_more_ = false;
     fail_what_timed_out();
-    if (!keep_subscribed()) return;
+  }
+
+  // Publishes one message at most.
+  void send_next() {
     for (LaneParts& lane : lanes()) {
       lane.borrow_if_held_up();
       lane.store.prepare_to_send();
@@ -198,7 +197,8 @@ class Sender {
       // A receipt will bring the time, and an urgent reading then goes again.
       allowed.urgent = allowed.urgent && !frees_without_receipts();
     }
-    fail_overdue_urgent();
+    // A new alarm does not wait out the time-out of one that was probably lost.
+    fail_each([this](size_t slot) { return delivery_.holds_up_urgent(slot) && schedule_.is_overdue(slot); });
     const Send send = delivery_.next(allowed);
     if (send.lane != nullptr) {
       if (send.purpose == Purpose::trial) LaneParts::of(*send.lane).find_control();
@@ -209,10 +209,9 @@ class Sender {
     }
   }
 
-  // Just after poll(): how long until the next has something to do.
+  // Just after send_next(): how long until there is something to do.
   uint32_t quiet_ms() const {
     const uint32_t second_ms = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
-    if (uplink_.may_echo_old_copy() && retained_.remaining_ms(now_ms()) != 0) return retained_.remaining_ms(now_ms());
     return has_more_ ? 0 : smaller(smaller(time_.quiet_ms(), second_ms), schedule_.quiet_ms(flights()));
   }
 
@@ -242,6 +241,9 @@ class Sender {
     return outstanding() == 0 && !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
   }
 
+  bool is_subscribed() const { return is_subscribed_; }
+  uint32_t timeout_ms() const { return schedule_.timeout_ms(); }
+  bool has_in_flight() const { return !flights().is_empty(); }
   bool has_in_flight(const LaneParts& lane) const { return flights().count_of(lane) != 0; }
 
   bool is_unanswered() const {
@@ -258,7 +260,7 @@ class Sender {
   // What a flight's batch held, beyond what delivery knows.
   struct Cargo {
     uint32_t lost;  // seqs
-    uint32_t checksum;
+    uint32_t name;  // by which the broker would answer
     uint16_t way_ms;
     bool has_claim;
   };
@@ -285,10 +287,7 @@ class Sender {
   }
 
   bool has_claim_in_flight() const {
-    for (size_t slot = 0; slot < max_flights; ++slot) {
-      if (flights().is_open(slot) && cargo_[slot].has_claim) return true;
-    }
-    return false;
+    return flights().oldest([this](size_t slot) { return cargo_[slot].has_claim; }) != no_slot;
   }
 
   void send_again_with_shapes(uint32_t id) {
@@ -297,36 +296,6 @@ class Sender {
     if (id != 0) shapes_.on_asked();
     if (slot != no_slot) delivery_.on_refused(slot);
     has_more_ = true;
-  }
-
-  // False while nothing may be sent.
-  bool keep_subscribed() {
-    if (!uplink_.may_echo_old_copy()) {
-      is_subscribed_ = is_subscribed_ || subscribe();
-      return true;
-    }
-    if (!is_subscribed_ && flights().is_empty()) {
-      is_subscribed_ = subscribe();
-      retained_.start(lanes().count(), now_ms(), schedule_.timeout_ms());
-    }
-    return is_subscribed_ && retained_.remaining_ms(now_ms()) == 0;
-  }
-
-  bool subscribe() const {
-    for (const LaneParts& lane : lanes()) {
-      if (uplink_.hears_echoes() && !uplink_.subscribe_to_echoes(lane.store.options())) return false;
-    }
-    return uplink_.subscribe();
-  }
-
-  bool on_broker_answer(size_t slot) {
-    if (slot == no_slot) return false;
-    const Flight flight = flights()[slot];
-    LaneParts& lane = LaneParts::of(*flight.send.lane);
-    const bool is_in_time = take_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, Reply());
-    // An echo may be that of an earlier try, so what was sent last counts too.
-    if (is_plain()) lane.repeat_newest_after(smaller(flight.send.range.last, lane.last_sent));
-    return is_in_time;
   }
 
   void ask_for_time() {
@@ -373,8 +342,8 @@ class Sender {
     if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now(), way_ms);
 
     const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
-    const uint32_t checksum = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : 0;
-    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), checksum, way_ms, has_claim}, builder.expiry_s());
+    const uint32_t name = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : id;
+    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name, way_ms, has_claim}, builder.expiry_s());
   }
 
   // The batch counts as in flight from here on, even if it fails at once.
@@ -430,9 +399,7 @@ class Sender {
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {
-    for (size_t slot = 0; slot < max_flights; ++slot) {
-      if (flights().is_open(slot) && schedule_.has_timed_out(slot)) fail(slot, false);
-    }
+    fail_each([this](size_t slot) { return schedule_.has_timed_out(slot); });
     if (time_.requests().has_timed_out(now_ms())) {
       time_.requests().on_timeout(timebase_.clock());
       schedule_.on_other_request_failed();
@@ -442,10 +409,10 @@ class Sender {
     if (second_receipt_.is_due(now_ms())) second_receipt_id_ = 0;
   }
 
-  // A new alarm does not wait out the time-out of one that was probably lost.
-  void fail_overdue_urgent() {
+  template <class Test>
+  void fail_each(Test has_failed) {
     for (size_t slot = 0; slot < max_flights; ++slot) {
-      if (flights().is_open(slot) && schedule_.is_overdue(slot) && delivery_.holds_up_urgent(slot)) fail(slot, false);
+      if (flights().is_open(slot) && has_failed(slot)) fail(slot, false);
     }
   }
 
@@ -464,7 +431,6 @@ class Sender {
   uint32_t nonce_ = 0;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
-  RetainedWait retained_;
   TimeSync time_;
   KnownShapes shapes_;
   Cargo cargo_[max_flights] = {};

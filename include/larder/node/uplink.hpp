@@ -19,8 +19,10 @@ inline uint32_t echo_checksum(const char* topic, const void* payload, size_t siz
 
 class Uplink {
  public:
-  Uplink(AdapterPort adapter, char* buffer, size_t capacity, const char* main_name)
-      : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(main_name) {}
+  using TopicWriter = void (*)(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic);
+
+  Uplink(AdapterPort adapter, char* buffer, size_t capacity, const char* its_main_name)
+      : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(its_main_name) {}
 
   // The device id is often made at run time, in a string that is soon gone, so it is copied. A bad one becomes empty.
   void configure(const Config& config) {
@@ -28,19 +30,25 @@ class Uplink {
     config_ = config;
     config_.device = static_cast<char*>(memmove(device_, device, strlen(device) + 1));
     if (config.topics.batches != nullptr) config_.encoder.topic = config.topics.batches;
+    envelope_size_ = larder_envelope_size;
     // A pace's gap is for a whole batch of readings.
     if (config.encoder.is_plain()) config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
   }
+
+  // After configure(), for a node that does not speak Larder's protocol.
+  void use_own_topics(TopicWriter writer) { write_own_topic_ = writer; }
+  void set_envelope_size(size_t size) { envelope_size_ = static_cast<uint8_t>(size); }
+
+  // The most that a message puts around one reading.
+  size_t envelope_size() const { return envelope_size_; }
+  const char* main_name() const { return main_name_; }
 
   void tell_adapter(const Needs& needs) const {
     if (adapter_.ops->set_needs != nullptr) adapter_.ops->set_needs(adapter_.adapter, needs);
   }
 
   void hear_echoes() { hears_echoes_ = true; }
-  bool hears_echoes() const { return !is_lean && hears_echoes_; }
-  bool may_echo_old_copy() const {
-    return hears_echoes() && config_.encoder.retain && config_.encoder.keys.seq == nullptr;
-  }
+  bool hears_echoes() const { return has_own_backend && hears_echoes_; }
   bool hears_receipts() const { return speaks_larder() || config_.topics.receipts != nullptr; }
 
   const Config& config() const { return config_; }
@@ -64,7 +72,7 @@ class Uplink {
   }
 
   // A backend with a topic of its own knows no other, and may hang up on a client that uses one.
-  bool speaks_larder() const { return is_lean || config_.encoder.topic == nullptr; }
+  bool speaks_larder() const { return !has_own_backend || config_.encoder.topic == nullptr; }
 
   // Starts a message to PREFIX/DEVICE/`levels``name`. The result takes the payload.
   JsonWriter compose(const char* levels, const char* name = "") const {
@@ -75,17 +83,8 @@ class Uplink {
   JsonWriter compose_batch(const LaneOptions& lane) const {
     if (speaks_larder()) return compose("up/data/", lane.name);
     JsonWriter topic(buffer_, capacity_);
-    write_own_topic(topic, lane);
+    write_own_topic_(*this, lane, topic);
     return after(topic);
-  }
-
-  // Whether a lane's batches go to this topic of the team's. It does not touch the buffer, so any task may ask.
-  bool is_own_topic(const LaneOptions& lane, const char* topic, size_t size) const {
-    const char* const base = own_topic(lane);
-    const size_t base_size = strlen(base);
-    const size_t name_size = has_own_level(lane) ? strlen(lane.name) : 0;
-    if (size != base_size + (name_size == 0 ? 0 : 1 + name_size) || memcmp(topic, base, base_size) != 0) return false;
-    return name_size == 0 || (topic[base_size] == '/' && memcmp(topic + base_size + 1, lane.name, name_size) == 0);
   }
 
   // Of a message that has been composed, as its echo will have it.
@@ -120,42 +119,27 @@ class Uplink {
     return adapter_.ops->subscribe(adapter_.adapter, buffer_);
   }
 
-  bool is_fixed_receipt_topic(const char* topic, size_t size) const {
-    return !is_lean && config_.topics.receipts != nullptr && matches_filter(config_.topics.receipts, topic, size);
-  }
-
   // The last level of one of this device's down topics, or null.
   const char* match_down(const char* topic) const {
-    if (is_fixed_receipt_topic(topic, strlen(topic))) return "receipt";
-    return match_down_topic(config_.prefix, config_.device, topic);
+    return speaks_larder() ? match_down_topic(config_.prefix, config_.device, topic) : nullptr;
   }
 
  private:
+  static constexpr uint8_t larder_envelope_size = 184;
+
   // Ends the topic, and gives the rest of the buffer.
   JsonWriter after(JsonWriter& topic) const {
     topic.put(0);
     return JsonWriter(buffer_ + capacity_ - topic.room(), topic.room());
   }
 
-  const char* own_topic(const LaneOptions& lane) const {
-    return lane.topic != nullptr ? lane.topic : config_.encoder.topic;
-  }
-
-  // A plain message does not name its stream, so the seqs of two lanes on one topic would pass for repeats.
-  bool has_own_level(const LaneOptions& lane) const {
-    return lane.topic == nullptr && config_.encoder.is_plain() && strcmp(lane.name, main_name_) != 0;
-  }
-
-  void write_own_topic(JsonWriter& topic, const LaneOptions& lane) const {
-    topic.raw(own_topic(lane));
-    if (has_own_level(lane)) topic.put('/').raw(lane.name);
-  }
-
   AdapterPort adapter_;
   char* buffer_;
   size_t capacity_;
   const char* main_name_;
+  TopicWriter write_own_topic_ = nullptr;
   bool hears_echoes_ = false;
+  uint8_t envelope_size_ = larder_envelope_size;
   Config config_{"", Encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 1)};
   char device_[max_name_size + 1] = {};
 };

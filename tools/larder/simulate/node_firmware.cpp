@@ -68,14 +68,7 @@ class NodeFirmware final : public Firmware {
         radio_(hardware, frees_on_puback),
         buffer_(scenario.device.buffer_bytes),
         node_(flash, radio_, hardware.board, buffer_.data(), buffer_.size(), options_of(scenario.device.lanes[0])) {
-    const std::vector<LanePlan>& plans = scenario.device.lanes;
-    for (size_t i = 1; i < plans.size() - (hardware.is_rolled_back ? 1 : 0); ++i)
-      others_.emplace_back(options_of(plans[i]));
-    for (size_t i = 1; i <= others_.size(); ++i) {
-      const size_t lane = hardware.is_reordered ? others_.size() + 1 - i : i;
-      node_.add(others_[lane - 1], plans[lane].sectors);
-    }
-    if (frees_on_puback) node_.free_on_puback(radio_);
+    set_up(frees_on_puback);
   }
 
   Status begin(bool tick_ran_on) override {
@@ -139,8 +132,22 @@ class NodeFirmware final : public Firmware {
   }
 
  private:
+  void set_up([[maybe_unused]] bool frees_on_puback) {
+#ifndef LARDER_LEAN  // as tests/lean builds it, with scenarios of one lane
+    const std::vector<LanePlan>& plans = scenario_.device.lanes;
+    for (size_t i = 1; i < plans.size() - (hardware_.is_rolled_back ? 1 : 0); ++i)
+      others_.emplace_back(options_of(plans[i]));
+    for (size_t i = 1; i <= others_.size(); ++i) {
+      const size_t lane = hardware_.is_reordered ? others_.size() + 1 - i : i;
+      node_.add(others_[lane - 1], plans[lane].sectors);
+    }
+    if (frees_on_puback) node_.free_on_puback(radio_);
+    dropped_ = &node_.node_parts().dropped.get()->lane().store.journal();
+#endif
+  }
+
   [[nodiscard]] const Journal& journal_of(size_t lane) const {
-    return lane == 0 ? node_.journal() : has_lane(lane) ? others_[lane - 1].journal() : dropped_;
+    return lane == 0 ? node_.journal() : has_lane(lane) ? others_[lane - 1].journal() : *dropped_;
   }
 
   // The sectors that it has when the firmware has all its lanes.
@@ -178,7 +185,7 @@ class NodeFirmware final : public Firmware {
   std::vector<char> buffer_;
   std::deque<Lane<Weather, Soil>> others_;
   Node<Weather, Soil> node_;
-  const Journal& dropped_ = node_.node_parts().dropped.lane().store.journal();
+  const Journal* dropped_ = nullptr;
   std::optional<Wake> wake_;
   bool is_wake_over_ = false;
 };
