@@ -48,6 +48,8 @@ TEST_CASE("a plain message is the reading's own JSON, with the keys that the tea
       {{"t\"", nullptr}, R"({"a":{}})", R"({"t\u0022":1767225600000,"a":{}})"},
       {{nullptr, nullptr}, R"({"a":1})", R"({"a":1})"},
       {{nullptr, nullptr}, "{}", "{}"},
+      {{}, R"({"a":{"seq":2},"ts":"noon"})", R"({"seq":1,"a":{"seq":2},"ts":"noon"})"},
+      {{"t", "n", "s"}, R"({"s":1,"n":2,"tt":3})", R"({"t":1767225600000,"s":1,"n":2,"tt":3})"},
   }));
   Plain bench;
   bench.config.encoder = larder::plain_encoder("farm/17", keys);

@@ -35,6 +35,18 @@ void run_random_seeds(uint64_t first, uint64_t last) {
 TEST_CASE("the promise holds for random seeds 1 to 150") { run_random_seeds(1, 150); }
 TEST_CASE("the promise holds for random seeds 151 to 300") { run_random_seeds(151, 300); }
 
+TEST_CASE("trials on two lanes end, though the broker drops some of their controls for the rate") {
+  CHECK(kept(scenario_of(random_scenario(673)), 673).counts.lost_by_reason.at("oversize") > 1);
+}
+
+TEST_CASE("a node that sleeps without a Carry keeps a point that shows up a receiver's clock which is a minute out") {
+  const Scenario scenario = scenario_of(R"({"duration_s": 21600, "pace": "eager",
+    "device": {"awake_s": 5, "carry": false, "flash_cuts": {"every_s": 180, "min_s": 0, "max_s": 2},
+               "lanes": [{"name": "main", "every_s": 72}]},
+    "receiver": {"wrong_clock": {"every_s": 2700, "min_s": 1, "max_s": 600, "offset_s": 60}}})");
+  CHECK(kept(scenario, GENERATE(as<uint64_t>(), 38, 61, 75, 100)).counts.synced > 0);
+}
+
 TEST_CASE("the same seed gives the same output, and another seed gives another") {
   const auto output = [](uint64_t scenario, uint64_t seed) {
     return result_as_json({"random", "larder", 0, 1},

@@ -125,19 +125,12 @@ class Clock {
 
   // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up, and
   // `is_last` that power may be about to go.
-  void save(bool backlog = false, bool is_last = false) {
-    const detail::Arbiter& arbiter = recent_.arbiter;
-    const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
-    detail::ClockEntry entry = {
-        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_,
-        false, false};
-    store_.save(entry, tick_, backlog, is_last);
-    may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
-  }
+  void save(bool backlog = false, bool is_last = false) { store(backlog ? backlog_refresh_ms : refresh_ms, is_last); }
 
-  // The run after a sleep would have only the stored point to check a new one against, and that says little by now.
-  bool is_stored_point_vague() const {
-    return !is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms};
+  // Before a sleep. Without a Carry, the next run has only the stored point to check a new one against. So the latest
+  // point is stored if the stored one has become too vague for that.
+  void save_if_vague() {
+    if (!is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms}) store(1, false);
   }
 
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.
@@ -238,6 +231,20 @@ class Clock {
  private:
   static constexpr int64_t year_2000_ms = 946684800000;
   static constexpr int64_t year_2020_ms = 1577836800000;
+
+  // A new point is stored if the last is this much older, even though it tells nothing new.
+  static constexpr uint32_t refresh_ms = 21600000;
+  static constexpr uint32_t backlog_refresh_ms = 900000;
+
+  void store(uint32_t refresh_after_ms, bool is_last) {
+    const detail::Arbiter& arbiter = recent_.arbiter;
+    const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
+    detail::ClockEntry entry = {
+        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_,
+        false, false};
+    store_.save(entry, tick_, refresh_after_ms, is_last);
+    may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
+  }
 
   static bool is_absurd(int64_t unix_ms) { return unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0; }
 

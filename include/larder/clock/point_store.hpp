@@ -45,14 +45,14 @@ class PointStore {
   // A new epoch has to be recorded, whatever was turned away before it.
   void on_new_epoch() { is_full_ = false; }
 
-  // Writes `entry` if it has news, or if its epoch is not on flash yet. `backlog` says that readings are piling up, and
-  // `is_last` that power may be about to go.
-  void save(ClockEntry& entry, const TickQuality& tick, bool backlog, bool is_last) {
+  // Writes `entry` if it has news, if its point is `refresh_ms` newer than the stored one, or if its epoch is not on
+  // flash yet. `is_last` says that power may be about to go.
+  void save(ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms, bool is_last) {
     const Stamp now = entry.written;
     const bool is_vital = cannot_wait(entry, is_last);
     if (is_full_ && now - tried_ < retry_ms && (has_failed_ || !is_vital)) return;
     tried_ = now;
-    const bool has_news = is_vital || is_worth_storing(entry, tick, backlog);
+    const bool has_news = is_vital || is_worth_storing(entry, tick, refresh_ms);
     // A start reads the 32-bit tick against the newest entry, so that must not grow old.
     const bool must_record = epoch_of(newest_.written) != epoch_of(now) || (now - newest_.written) >> 30 != 0;
     if (!has_news && !must_record) {
@@ -136,8 +136,6 @@ class PointStore {
 
  private:
   static constexpr uint32_t retry_ms = 60000;
-  static constexpr uint32_t refresh_ms = 21600000;
-  static constexpr uint32_t backlog_refresh_ms = 900000;
   static constexpr uint32_t worthy_miss_ms = 1000;
   static constexpr int64_t seqs_between_notes = 128;  // of how far corrections have got
   static constexpr uint8_t max_quick_stores = 8;
@@ -190,9 +188,9 @@ class PointStore {
     return has_new_doubt || has_first_point || has_progress || entry.corrections.goes_beyond(newest_.corrections);
   }
 
-  static bool tells_more(const SyncPoint& old, const SyncPoint& point, bool backlog) {
+  static bool tells_more(const SyncPoint& old, const SyncPoint& point, uint32_t refresh_ms) {
     const int64_t allowed_miss_ms = int64_t{point.is_unchecked() ? 0 : point.error_ms} + worthy_miss_ms;
-    return !old.shares_epoch(point.stamp) || point.stamp - old.stamp >= (backlog ? backlog_refresh_ms : refresh_ms) ||
+    return !old.shares_epoch(point.stamp) || point.stamp - old.stamp >= refresh_ms ||
            point.error_ms + worthy_miss_ms < old.error_ms || old.miss_ms(point.stamp, point.unix_ms) > allowed_miss_ms;
   }
 
@@ -206,7 +204,7 @@ class PointStore {
     return entry.standing.sources != stored.sources || entry.standing.is_lone_point != stored.is_lone_point;
   }
 
-  [[gnu::noinline]] bool is_worth_storing(const ClockEntry& entry, const TickQuality& tick, bool backlog) const {
+  [[gnu::noinline]] bool is_worth_storing(const ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms) const {
     if (!newest_.point.shares_epoch(entry.point.stamp)) return true;
     // Two time sources that disagree must not wear the flash. If they agree that time has passed, the tick has stopped.
     const bool has_time_passed = entry.written - newest_.written >= retry_ms ||
@@ -215,8 +213,8 @@ class PointStore {
     if (stands_otherwise(entry)) return true;
     // A rate is confirmed over the span from the stored point on, so the first that is measured has to be stored.
     if (entry.point.has_measured_rate(tick) && !newest_.point.has_measured_rate(tick)) return true;
-    return tells_more(newest_.point, entry.point, backlog) ||
-           (entry.suspect.stamp != 0 && tells_more(newest_.suspect, entry.suspect, backlog));
+    return tells_more(newest_.point, entry.point, refresh_ms) ||
+           (entry.suspect.stamp != 0 && tells_more(newest_.suspect, entry.suspect, refresh_ms));
   }
 
   ClockEntry newest_ = ClockEntry();

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "../json/scanner.hpp"
 #include "encoder.hpp"
 
 namespace larder {
@@ -33,14 +34,29 @@ inline void join_objects(JsonWriter& json, size_t start) {
   json.rewind(json.size() - (inside - start));
 }
 
+// The keys that the reading lacks. One that it has keeps its own value. `json` is a copy, so this writes nothing for
+// good.
+inline PlainKeys keys_to_add(PlainKeys keys, const Record& record, JsonWriter json) {
+  const size_t start = json.size();
+  record.write_values(json);
+  JsonScanner scanner(json.data() + start, json.fits() ? json.size() - start : 0);
+  const char** const names[] = {&keys.ts, &keys.seq, &keys.stream, &keys.estimated};
+  for (JsonText key, value; scanner.next(key, value);) {
+    const JsonText unquoted = {key.data + 1, key.size - 2};
+    for (const char** name : names) *name = *name != nullptr && unquoted.is(*name) ? nullptr : *name;
+  }
+  return keys;
+}
+
 inline void add_plain(const Encoder& self, ByteSink& sink, const Record& record, BatchState& /*state*/) {
   JsonWriter json(sink);
+  const PlainKeys keys = keys_to_add(self.keys, record, json);
+  if (keys.stream == nullptr) json.rewind(1);  // to just after the brace
   const bool has_time = record.time.quality != TimeQuality::unknown && record.time.unix_ms >= 0;
-  if (has_time && open_plain_member(json, self.keys.ts))
-    json.number(static_cast<uint64_t>(record.time.unix_ms)).put(',');
-  if (has_time && record.time.quality == TimeQuality::estimated && open_plain_member(json, self.keys.estimated))
+  if (has_time && open_plain_member(json, keys.ts)) json.number(static_cast<uint64_t>(record.time.unix_ms)).put(',');
+  if (has_time && record.time.quality == TimeQuality::estimated && open_plain_member(json, keys.estimated))
     json.raw("true,");
-  if (open_plain_member(json, self.keys.seq)) json.number(record.seq).put(',');
+  if (open_plain_member(json, keys.seq)) json.number(record.seq).put(',');
   const size_t start = json.size();
   record.write_values(json);
   if (json.fits()) join_objects(json, start);

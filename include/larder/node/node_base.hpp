@@ -149,7 +149,7 @@ class NodeBase : public Inbox {
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
     save(0);
-    if (clock().is_stored_point_vague()) parts_.timebase.clock().save(true);
+    parts_.timebase.clock().save_if_vague();
     parts_.announcer.on_sleep(wake_in_s, is_connected());
     parts_.connection.close(parts_.uplink);
     parts_.timebase.clock().expect_sleep(wake_in_s);

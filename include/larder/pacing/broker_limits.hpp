@@ -51,6 +51,10 @@ class BrokerLimits {
     return !with_probe && size_.on_dropped(message.size);
   }
 
+  // A reading that has passed before was dropped. To put that down to chance would narrow the spacing, and a trial
+  // whose controls keep failing for the rate would never end.
+  void on_control_dropped(const Departure& message) { spacing_.guess_wider(message.gap_ms); }
+
  private:
   static constexpr uint8_t hang_ups_beyond_chance = 3;
   static constexpr uint8_t drops_beyond_chance = 5;
