@@ -31,6 +31,21 @@ TEST_CASE("a broker that allows one message in five seconds is drained, even if 
   bench.require_all_stored();
 }
 
+TEST_CASE("a reading that is dropped only because each of its trials follows a control is not declared oversize") {
+  Strict bench;
+  bench.gap_ms = GENERATE(range(int64_t{2}, int64_t{15})) * second;
+  bench.hangs_up = GENERATE(true, false);
+  CAPTURE(bench.gap_ms, bench.hangs_up);
+  bench.config.heartbeat_s = 0;
+  bench.boot();
+  bench.run(minute);
+  REQUIRE(bench.node->append_json(json{{"text", std::string(300, 'x')}}.dump().c_str()));
+  bench.run(5 * minute);
+  bench.take();
+  REQUIRE(bench.drain());
+  CHECK(bench.stored().size() == 2);
+}
+
 TEST_CASE("a spacing that has grown longer than a wake does not outlive its cause, nor is taken for a limit on size") {
   Strict bench;
   bench.hangs_up = true;

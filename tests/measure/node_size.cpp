@@ -35,7 +35,12 @@ extern Board board;
 extern char buffer[4096];
 
 larder::PubSubClientAdapter adapter(client);
+#ifdef TURNS_ALL_ON
+extern int wire;
+larder::Node<Soil> node(flash, adapter, board, buffer, larder::state_lane("main", 3600));
+#else
 larder::Node<Soil> node(flash, adapter, board, buffer);
+#endif
 
 // One function for each call, so that no frame of the application's is counted as Larder's.
 extern "C" {
@@ -43,6 +48,12 @@ bool firmware_begin() {
   larder::Config config("orchard-17");
 #ifdef LARDER_LEAN
   config.encoder = larder::compact_encoder();
+#endif
+#ifdef TURNS_ALL_ON
+  config.run_connection = true;
+  if (wire == 1) config.encoder = larder::compact_encoder();
+  if (wire == 2) config.encoder = larder::plain_encoder("farm/17");
+  if (wire == 2) node.free_on_echo();
 #endif
   return static_cast<bool>(node.begin(config));
 }

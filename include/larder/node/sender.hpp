@@ -96,10 +96,9 @@ class Sender {
   // to be that one is the one on trial, or else the oldest.
   void on_connection_lost() {
     size_t blamed = flights().oldest([this](size_t slot) { return flights()[slot].send.purpose == Purpose::trial; });
-    if (blamed == no_slot) {
-      schedule_.on_connection_lost();
-      blamed = flights().oldest([](size_t /*slot*/) { return true; });
-    }
+    // Until a control has passed, the cause may as well be the broker's limit on the rate.
+    if (blamed == no_slot || flights()[blamed].send.lane->obstacle().strikes() == 0) schedule_.on_connection_lost();
+    if (blamed == no_slot) blamed = flights().oldest([](size_t /*slot*/) { return true; });
     if (blamed != no_slot) fail(blamed, true);
     close();
   }
