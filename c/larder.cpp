@@ -62,8 +62,7 @@ void larder_field_int(larder_fields_t* fields, const char* name, int64_t value) 
 void larder_field_uint(larder_fields_t* fields, const char* name, uint64_t value) { fields->next(name).number(value); }
 
 void larder_field_fixed(larder_fields_t* fields, const char* name, int64_t value, uint8_t decimals) {
-  const uint64_t bits = static_cast<uint64_t>(value);
-  fields->next(name).raw(value < 0 ? "-" : "").number(value < 0 ? 0 - bits : bits, decimals);
+  fields->next(name).signed_number(value, decimals);
 }
 
 void larder_field_float(larder_fields_t* fields, const char* name, float value) { fields->real(name, value); }

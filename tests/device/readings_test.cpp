@@ -92,7 +92,8 @@ TEST_CASE("after a firmware update an old reading arrives as it was meant, wheth
 }
 
 TEST_CASE("a struct's kind is as format 1 has stored it") {
-  CHECK(larder::detail::Packed<Soil>().pack(Soil(), 0).kind == 3815403830);
+  uint32_t checked_kind = 0;
+  CHECK(larder::detail::Packed<Soil>().pack(Soil(), 0, checked_kind).kind == 3815403830);
 }
 
 TEST_CASE("opaque bytes arrive as base64") {

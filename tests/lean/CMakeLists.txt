@@ -2,7 +2,8 @@
 set(simulator checker device fleet no_queue_firmware node_firmware random_scenario recovery_watch result_text sample
     scenario_file time_witness)
 list(TRANSFORM simulator REPLACE ".+" "${PROJECT_SOURCE_DIR}/tools/larder/simulate/\\0.cpp")
-add_executable(lean-tests lean_test.cpp ${simulator} ${PROJECT_SOURCE_DIR}/tools/larder/rig/files.cpp)
+add_executable(lean-tests lean_test.cpp ../device/image_test.cpp ${simulator}
+               ${PROJECT_SOURCE_DIR}/tools/larder/rig/files.cpp)
 target_compile_definitions(lean-tests PRIVATE LARDER_LEAN)
 target_include_directories(lean-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/larder)
 find_package(fmt REQUIRED)

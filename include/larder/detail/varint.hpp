@@ -15,6 +15,19 @@ inline void put_varint(ByteSink& sink, uint64_t number) {
   sink.put(static_cast<char>(number));
 }
 
+// `next_byte` returns what ByteSource::get() does. The number is whole unless the last byte that it gave is 0x80 or
+// more.
+template <class NextByte>
+uint64_t read_varint(NextByte next_byte) {
+  uint64_t number = 0;
+  for (uint32_t shift = 0; shift < 64; shift += 7) {
+    const int byte = next_byte();
+    if (byte != end_of_bytes) number |= (static_cast<uint64_t>(byte) & 0x7F) << shift;
+    if (byte < 0x80) break;
+  }
+  return number;
+}
+
 // The lowest `size` bytes, the lowest first.
 inline void put_fixed(ByteSink& sink, uint64_t number, uint8_t size) {
   for (; size > 0; --size, number >>= 8) sink.put(static_cast<char>(number));
@@ -43,14 +56,10 @@ class MemorySource final : public ByteSource {
   }
 
   uint64_t varint() {
-    uint64_t number = 0;
-    for (uint8_t shift = 0; shift < 64; shift = static_cast<uint8_t>(shift + 7)) {
-      const int byte = get();
-      number |= (static_cast<uint64_t>(byte) & 0x7F) << shift;
-      if (byte < 0x80) return number;
-    }
-    is_sound_ = false;
-    return 0;
+    int last = 0;
+    const uint64_t number = read_varint([this, &last] { return last = get(); });
+    is_sound_ = is_sound_ && last < 0x80;
+    return is_sound_ ? number : 0;
   }
 
  private:

@@ -16,8 +16,9 @@ class RecordWriter {
   void write() {
     const Dating dating = dating_of(record_);
     const size_t start = sink_.size();
-    if (state_.must_be_small || !has_text()) {
-      write_as_stored(dating);
+    const bool is_text = has_text();
+    if (state_.must_be_small || !is_text) {
+      write_as_stored(dating, is_text);
     } else if (state_.previous.data == nullptr || !write_differences(dating)) {
       sink_.rewind(start);
       write_with_shape(dating);
@@ -92,12 +93,11 @@ class RecordWriter {
     write_values(nullptr, 0);
   }
 
-  void write_as_stored(Dating dating) {
+  void write_as_stored(Dating dating, bool is_text) {
     write_front(dating, Body::as_stored);
     const Reading& reading = *record_.reading;
     JsonWriter counter(nullptr, 0);
-    record_.write_values(counter);
-    const bool is_text = has_text();
+    if (is_text) record_.write_values(counter);
     put_varint(sink_, is_text ? json_kind : reading.kind);
     put_varint(sink_, is_text ? counter.size() : reading.size);
     JsonWriter bytes(sink_);

@@ -15,6 +15,7 @@
 // An entry depends on its sector's header and perhaps on a base. Both are stored twice, so damage does not spread.
 #pragma once
 
+#include "../detail/varint.hpp"
 #include "../reading/reading.hpp"
 #include "sector_header.hpp"
 
@@ -28,6 +29,10 @@ constexpr uint32_t min_reading_size = short_head_size + 1 + crc_size;
 constexpr uint32_t max_numbers_size = 15;
 constexpr uint32_t max_front_size = long_head_size + max_numbers_size;
 constexpr uint32_t max_payload_size = 0x1FFF;
+
+inline uint32_t name_entry_size(const char* name) {
+  return short_head_size + static_cast<uint32_t>(strlen(name)) + crc_size;
+}
 
 // What a mount programs fully before it writes: all that writes which read blank can have touched. That is a head. But
 // a torn entry of one unit can vanish altogether, and with it a torn guard that a later mount put behind it.
@@ -108,20 +113,22 @@ constexpr uint32_t kind_and_shape(uint32_t kind, uint16_t shape) { return kind <
 constexpr uint32_t kind_in(uint64_t number) { return static_cast<uint32_t>(number >> 14); }
 constexpr uint16_t shape_in(uint64_t number) { return static_cast<uint16_t>(number & 0x3FFF); }
 
-// An entry's numbers: seven bits to a byte, the lowest first, with the top bit set on all bytes but the last.
+// An entry's numbers, as varints.
 class Numbers {
  public:
-  const uint8_t* bytes() const { return bytes_; }
+  const char* bytes() const { return bytes_; }
   uint32_t size() const { return size_; }
 
   Numbers& add(uint64_t number) {
-    for (; number >= 0x80; number >>= 7) bytes_[size_++] = static_cast<uint8_t>(number | 0x80);
-    bytes_[size_++] = static_cast<uint8_t>(number);
+    ByteSink sink(bytes_, sizeof bytes_);
+    sink.rewind(size_);
+    put_varint(sink, number);
+    size_ = static_cast<uint8_t>(sink.size());
     return *this;
   }
 
  private:
-  uint8_t bytes_[max_numbers_size] = {};
+  char bytes_[max_numbers_size] = {};
   uint8_t size_ = 0;
 };
 

@@ -47,14 +47,10 @@ class EntryBytes final : public ByteSource {
 
   // 0 if there are no more. It reads no further than it has to.
   uint64_t number() {
-    uint64_t value = 0;
-    for (uint32_t shift = 0; shift < 64; shift += 7) {
+    return read_varint([this] {
       if (used_ == held_) fetch(1);
-      const int byte = get();
-      if (byte != end_of_bytes) value |= (static_cast<uint64_t>(byte) & 0x7F) << shift;
-      if (byte < 0x80) break;
-    }
-    return value;
+      return get();
+    });
   }
 
   // Copies all that is left.

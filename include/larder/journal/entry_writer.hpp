@@ -52,8 +52,8 @@ class EntryWriter {
   bool write_mark() { return make_way(short_head_size + mark_numbers(0).size() + crc_size) && put_mark(0); }
 
   bool write_name(const char* name) {
-    const uint32_t size = static_cast<uint32_t>(strlen(name));
-    return make_way(short_head_size + size + crc_size) && put_alone(Form::name, Numbers(), name, size);
+    return make_way(name_entry_size(name)) &&
+           put_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name)));
   }
 
   // The steps of one write of `size` bytes. Between begin_entry() and end_entry(), the payload goes to units().

@@ -249,7 +249,7 @@ class Journal {
   }
 
   uint32_t space_in_sector() const {
-    const uint32_t name_size = writing_.name == nullptr ? 0 : static_cast<uint32_t>(strlen(writing_.name)) + 7;
+    const uint32_t name_size = writing_.name == nullptr ? 0 : detail::name_entry_size(writing_.name);
     return chain_.sectors.entries_size() - region().whole_units(name_size);
   }
 

@@ -55,6 +55,12 @@ class JsonWriter : public ByteSink {
     return *this;
   }
 
+  // The same for a number that may be negative.
+  JsonWriter& signed_number(int64_t value, size_t decimals = 0) {
+    const uint64_t bits = static_cast<uint64_t>(value);
+    return (value < 0 ? put('-') : *this).number(value < 0 ? 0 - bits : bits, decimals);
+  }
+
   // `before`, which is JSON already, then a number. Most of every message is made of these.
   JsonWriter& member(const char* before, uint32_t value) { return raw(before).number(value); }
 

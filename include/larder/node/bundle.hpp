@@ -15,7 +15,7 @@ class Bundle {
   // False if the bundle is full. `stamp` is from the lane's stamp(), or at_unix_ms().
   bool add(const T& value, Stamp stamp) {
     if (is_full()) return false;
-    readings_[count_] = packed_[count_].pack(value, stamp);
+    readings_[count_] = packed_[count_].pack(value, stamp, checked_kind_);
     ++count_;
     return true;
   }
@@ -29,6 +29,7 @@ class Bundle {
   Reading readings_[Capacity] = {};
   detail::Packed<T> packed_[Capacity] = {};
   size_t count_ = 0;
+  uint32_t checked_kind_ = 0;
 };
 
 }  // namespace larder

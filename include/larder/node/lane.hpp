@@ -27,7 +27,7 @@ class Lane : public LaneBase {
   Status append(const T& value, Stamp when) {
     require_listed<T>();
     detail::Packed<T> packed;
-    const Reading reading = packed.pack(value, when);
+    const Reading reading = packed.pack(value, when, checked_kind_);
     return store(&reading, 1);
   }
 
@@ -73,6 +73,8 @@ class Lane : public LaneBase {
                   "List this reading's type on its lane, as in larder::Node<Soil> or larder::Lane<Soil>, "
                   "so that it can be sent after a reboot");
   }
+
+  uint32_t checked_kind_ = 0;
 };
 
 }  // namespace larder

@@ -279,9 +279,10 @@ class Fields {
   }
 
   void write_integer(uint32_t type, uint64_t value) const {
-    const bool is_negative = (type & type_signed) != 0 && value >> 63 != 0;
-    if (json_ != nullptr)
-      json_->raw(is_negative ? "-" : "").number(is_negative ? 0 - value : value, static_cast<size_t>(type >> 8));
+    if (json_ == nullptr) return;
+    const size_t decimals = static_cast<size_t>(type >> 8);
+    (type & type_signed) != 0 ? json_->signed_number(static_cast<int64_t>(value), decimals)
+                              : json_->number(value, decimals);
   }
 
   // On some chips a double is a float.

@@ -55,12 +55,7 @@ struct Number {
   }
 
   void write(JsonWriter& json) const {
-    if (decimals == word) {
-      json.raw(spelling(digits));
-      return;
-    }
-    if (digits < 0) json.put('-');
-    json.number(digits < 0 ? 0 - static_cast<uint64_t>(digits) : static_cast<uint64_t>(digits), decimals);
+    decimals == word ? json.raw(spelling(digits)) : json.signed_number(digits, decimals);
   }
 };
 

@@ -25,10 +25,12 @@ struct Packed {
                 "see larder/reading/fields.hpp");
 
   // A description that outgrows `bytes` gives a size that append refuses, and one that is unsound gives such a kind.
-  Reading pack(const T& value, uint64_t stamp) {
+  // `checked_kind` is the last kind that was found sound, since that check takes a pass for each field.
+  Reading pack(const T& value, uint64_t stamp, uint32_t& checked_kind) {
     Fields fields(bytes, sizeof bytes);
     value.describe(fields);
-    const uint32_t kind = is_sound(fields) ? fields.kind() : unsound_kind;
+    if (fields.kind() != checked_kind && is_sound(fields)) checked_kind = fields.kind();
+    const uint32_t kind = fields.kind() == checked_kind ? checked_kind : unsound_kind;
     return Reading{stamp, kind, bytes, fields.size() <= sizeof bytes ? fields.size() : ~size_t{0}};
   }
 
