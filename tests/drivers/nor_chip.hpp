@@ -11,7 +11,7 @@ namespace larder::test {
 
 class NorChip {
  public:
-  NorChip(uint32_t size, uint8_t size_code) : size_(size), size_code_(size_code) {}
+  NorChip(uint32_t size, uint8_t size_code) : id{0xEF, 0x40, size_code}, size_(size) {}
 
   static bool transfer(void* context, const uint8_t* out, size_t out_size, uint8_t* in, size_t in_size) {
     NorChip& chip = *static_cast<NorChip*>(context);
@@ -30,12 +30,14 @@ class NorChip {
     }
   }
 
+  std::array<uint8_t, 3> id;                              // maker, family and size
   std::map<uint32_t, std::array<uint8_t, 4096>> sectors;  // those that are not blank
   uint32_t busy_polls = 0;
   uint32_t transfers = 0;
   uint8_t idle_level = 0xFF;  // of the data line while the chip does not drive it
   bool is_connected = true;
   bool is_asleep = false;
+  bool erases_4_kib = true;
 
  private:
   void obey(const std::vector<uint8_t>& out, uint8_t* in, size_t in_size) {
@@ -62,7 +64,7 @@ class NorChip {
         is_enabled_ = true;
         break;
       case 0x9F:
-        std::copy_n(std::array<uint8_t, 3>{0xEF, 0x40, size_code_}.begin(), 3, in);
+        std::copy_n(id.begin(), 3, in);
         break;
       case 0x5A:
         if (out.size() == 5 && address + in_size <= table_.size()) std::copy_n(&table_[address], in_size, in);
@@ -76,7 +78,7 @@ class NorChip {
           cell((address & ~255U) | ((address + i) & 255)) &= out[head + i];
         break;
       case 0x20:
-        if (out.size() == head && start_work(30)) sectors.erase(address / 4096);
+        if (erases_4_kib && out.size() == head && start_work(30)) sectors.erase(address / 4096);
         break;
       default:
         break;
@@ -101,7 +103,6 @@ class NorChip {
   }
 
   uint32_t size_;
-  uint8_t size_code_;
   std::vector<uint8_t> table_;
   uint32_t waking_ = 0;
   bool is_enabled_ = false;

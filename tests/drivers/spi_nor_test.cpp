@@ -59,6 +59,39 @@ TEST_CASE("a NOR chip that is absent, unknown or without small sectors is refuse
   CHECK(size_found(chip) == 0);
 }
 
+TEST_CASE("a NOR chip with no table of parameters and no 4 KiB erase is refused before anything is written") {
+  using Id = std::array<uint8_t, 3>;
+  NorChip chip(mebibyte, 0x14);
+  chip.erases_4_kib = false;
+  // M25P80, M45PE80, EN25P32, S25FL008A and W25P80
+  chip.id = GENERATE(Id{0x20, 0x20, 0x14}, Id{0x20, 0x40, 0x14}, Id{0x1C, 0x20, 0x16}, Id{0x01, 0x02, 0x13},
+                     Id{0xEF, 0x20, 0x14});
+  SpiNorFlash flash(NorChip::transfer, &chip, 0, 4 * 4096);
+  Journal journal;
+  REQUIRE(journal.begin(flash, 1) == Status::bad_geometry);
+  CHECK_THAT(flash.refusal(), Catch::Contains("known to erase 4 KiB"));
+  CHECK(chip.sectors.empty());
+}
+
+TEST_CASE("the SPI NOR driver says why it refuses, and takes any maker's chip whose table shows a 4 KiB erase") {
+  NorChip chip(mebibyte, 0x14);
+  chip.id[0] = 0x85;
+  const auto refusal = [&chip](uint32_t start) {
+    SpiNorFlash flash(NorChip::transfer, &chip, start, 0);
+    flash.geometry();
+    return std::string(flash.refusal() != nullptr ? flash.refusal() : "none");
+  };
+  chip.describe(0xFFF9FFE7, 8 * mebibyte - 1);
+  CHECK_THAT(refusal(0), Catch::Contains("cannot erase 4 KiB"));
+  chip.describe(with_4_kib_erase, 0xFFFFFFFF);
+  CHECK_THAT(refusal(0), Catch::Contains("no usable size"));
+  chip.describe(with_4_kib_erase, 8 * mebibyte - 1);
+  CHECK(refusal(0) == "none");
+  CHECK_THAT(refusal(100), Catch::Contains("not whole sectors"));
+  chip.is_connected = false;
+  CHECK_THAT(refusal(0), Catch::Contains("no chip answers"));
+}
+
 TEST_CASE("a NOR chip that is asleep or still busy is waited for, at the start and later") {
   NorChip chip(mebibyte, 0x14);
   chip.idle_level = GENERATE(as<uint8_t>(), 0x00, 0xFF);

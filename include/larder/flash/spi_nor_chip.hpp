@@ -23,10 +23,13 @@ class SpiNorChip {
   // Wakes the chip, and lets it finish what it began before a reset. Returns its size, or 0 if it is not usable.
   uint32_t identify() {
     const uint32_t id = wake();
-    if (id != id_ || size_ == 0) size_ = id == 0 ? 0 : read_size(id);
+    if (id != id_ || size_ == 0) size_ = id == 0 ? refuse(no_chip()) : read_size(id);
     id_ = id;
     return size_;
   }
+
+  // Returns why identify() returned 0, or null if it found a usable chip.
+  const char* refusal() const { return size_ == 0 ? refusal_ : nullptr; }
 
   // At most chunk_size bytes.
   bool read(uint32_t address, uint8_t* out, size_t size) {
@@ -75,6 +78,13 @@ class SpiNorChip {
   // slowest erase, and than a chip takes to wake.
   static constexpr uint32_t most_busy_polls = uint32_t{1} << 22;
   static constexpr uint32_t most_wake_polls = 500;
+
+  static const char* no_chip() { return "no chip answers on the SPI bus"; }
+
+  uint32_t refuse(const char* why) {
+    refusal_ = why;
+    return 0;
+  }
 
   bool exchange(const uint8_t* out, size_t out_size, uint8_t* in, size_t in_size) {
     const bool is_done = transfer_(context_, out, out_size, in, in_size);
@@ -150,13 +160,32 @@ class SpiNorChip {
   // From the chip's table of parameters (SFDP, JESD216), or from its id if it has none.
   uint32_t read_size(uint32_t id) {
     uint8_t bytes[16];
-    if (!read_table(0, bytes, 16)) return 0;
-    if (memcmp(bytes, "SFDP", 4) != 0) return size_by_code(id >> 16);
-    if (!read_table(load32(bytes + 12), bytes, 8)) return 0;
+    if (!read_table(0, bytes, 16)) return refuse(no_chip());
+    if (memcmp(bytes, "SFDP", 4) != 0) {
+      const uint32_t size = is_known_to_erase_4_kib(id) ? size_by_code(id >> 16) : 0;
+      return size != 0 ? size : refuse("the chip has no SFDP table, and is not one that is known to erase 4 KiB");
+    }
+    if (!read_table(load32(bytes + 12), bytes, 8)) return refuse(no_chip());
     const bool erases_4_kib = (bytes[0] & 3) == 1 && bytes[1] == sector_erase;
-    if (!erases_4_kib) return 0;
-    // The highest bit's number, or with the top bit set, the number of bits as a power of two.
-    const uint32_t density = load32(bytes + 4);
+    if (!erases_4_kib) return refuse("the chip cannot erase 4 KiB at a time");
+    const uint32_t size = size_by_density(load32(bytes + 4));
+    return size != 0 ? size : refuse("the chip's SFDP table gives no usable size");
+  }
+
+  // A chip such as the M25P80 ignores the 4 KiB erase. On blank flash that looks like success, so the fault would show
+  // only when the journal reuses a sector. A trial erase could destroy data, so the id has to tell.
+  static bool is_known_to_erase_4_kib(uint32_t id) {
+    const uint32_t maker = id & 0xFF;
+    const uint32_t family = id >> 8 & 0xFF;
+    const bool is_w25x_or_w25q = maker == 0xEF && family >= 0x30 && family <= 0x80;
+    const bool is_gd25q = maker == 0xC8 && family == 0x40;
+    const bool is_is25lp_or_is25wp = maker == 0x9D && (family == 0x60 || family == 0x70);
+    const bool is_n25q_or_mt25q_from_32_mib = maker == 0x20 && (family == 0xBA || family == 0xBB) && id >> 16 >= 0x19;
+    return is_w25x_or_w25q || is_gd25q || is_is25lp_or_is25wp || is_n25q_or_mt25q_from_32_mib;
+  }
+
+  // The density is the highest bit's number, or with its top bit set, the number of bits as a power of two.
+  static uint32_t size_by_density(uint32_t density) {
     if (density >> 31 == 0) return (density + 1) / 8;
     const uint32_t power = (density & 0x7FFFFFFF) - 3;
     return power < 32 ? uint32_t{1} << power : 0;
@@ -170,6 +199,7 @@ class SpiNorChip {
 
   SpiTransfer transfer_;
   void* context_;
+  const char* refusal_ = nullptr;
   uint32_t id_ = 0;
   uint32_t size_ = 0;
   bool is_ready_ = false;  // the last call left it awake and idle

@@ -24,8 +24,13 @@ class SpiNorFlash {
     const bool fits = (start_ | wanted_size_) % sector_size == 0 && wanted_size_ <= rest;
     const uint32_t sectors = fits ? (wanted_size_ != 0 ? wanted_size_ : rest) / sector_size : 0;
     size_ = sectors * sector_size;
+    refusal_ = chip_.refusal();
+    if (refusal_ == nullptr && sectors == 0) refusal_ = "the region is not whole sectors of 4 KiB inside the chip";
     return FlashGeometry{sector_size, sectors, 1, 0xFF};
   }
+
+  // After begin() has returned bad_geometry, returns a sentence that says why the driver refused, or else null.
+  const char* refusal() const { return refusal_; }
 
   bool read(uint32_t offset, void* out, size_t size) {
     if (!holds(offset, size)) return false;
@@ -61,6 +66,7 @@ class SpiNorFlash {
   }
 
   detail::SpiNorChip chip_;
+  const char* refusal_ = nullptr;
   uint32_t start_ = 0;
   uint32_t wanted_size_ = 0;
   uint32_t size_ = 0;
