@@ -25,13 +25,13 @@ class ArduinoBoard {
   // set `config.tick = larder::crystal_tick()`.
   TickQuality tick_quality() const { return rc_tick(); }
 
-  uint32_t tick_id() const { return entropy(); }  // no two boots share a count
+  uint32_t tick_id() const { return entropy(); }  // differs at each boot, because the tick starts again
 
 #if defined(ARDUINO_ARCH_ESP32)
   uint32_t entropy() const { return Esp32Board().entropy(); }
 #else
-  // Nothing is promised of the generator while the radio is off. The chip's id tells chips apart, and the RC
-  // oscillator's count against the crystal's tells boots.
+  // ESP.random() may be weak while the radio is off. So this mixes in the chip's id, which differs between chips, and
+  // two oscillators' counts, which differ between boots.
   uint32_t entropy() const {
     const uint32_t parts[] = {ESP.getChipId(), system_get_rtc_time(), ESP.getCycleCount()};
     return ESP.random() ^ detail::crc32(0, parts, sizeof parts);

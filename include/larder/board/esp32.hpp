@@ -21,7 +21,7 @@ extern "C" uint64_t esp_rtc_get_time_us(void);  // NOLINT(readability-redundant-
 
 namespace larder {
 
-// For a node that sleeps. Its tick is the RTC's, which runs on through deep sleep:
+// The board for a node that sleeps. Its tick is the RTC's counter, which keeps running in deep sleep:
 //
 //   config.tick_ran_on = board.woke_from_deep_sleep();
 class Esp32Board {
@@ -29,18 +29,17 @@ class Esp32Board {
   // The RTC counts an RC oscillator, even while the chip is awake, so `config.tick` cannot claim more than that.
   constexpr Esp32Board() : quality_(rc_tick()) {}
 
-  // For an RTC that runs from a 32 kHz crystal of its own, or one that you have measured.
+  // Declares a better tick, for an RTC that has a 32 kHz crystal of its own or that you have measured.
   constexpr explicit Esp32Board(TickQuality rtc) : quality_(rtc) {}
 
-  // The RTC's own counter. SNTP and settimeofday() move an offset that is added to it, never the counter.
+  // Returns the RTC's own counter. SNTP and settimeofday() do not change it.
   uint32_t tick_ms() const { return static_cast<uint32_t>(esp_rtc_get_time_us() / 1000); }
 
   TickQuality tick_quality() const { return quality_; }
   TickQuality best_tick_quality() const { return quality_; }
 
-  // ESP-IDF keeps the count in RTC memory, at a place that can differ between builds. New firmware that first starts
-  // from deep sleep may find any value there. So the id is the firmware's: its description includes a hash of the
-  // build.
+  // Returns an id that changes with each build of the firmware. ESP-IDF keeps the count in RTC memory, at a place that
+  // can differ between builds, so new firmware that first starts from deep sleep may find any value there.
   uint32_t tick_id() const {
 #if ESP_IDF_VERSION_MAJOR >= 5
     return detail::crc32(0, esp_app_get_description(), sizeof(esp_app_desc_t));
@@ -49,8 +48,8 @@ class Esp32Board {
 #endif
   }
 
-  // Until the radio is on, esp_random() only stretches the noise that the bootloader gathered. To turn that source on
-  // again would upset an ADC or radio in use, so the MAC tells chips apart and the RC oscillator's count tells boots.
+  // Until the radio is on, esp_random() has only the noise that the bootloader gathered, and turning that source on
+  // again would disturb an ADC or radio in use. So this mixes in the MAC and the RTC's count. Do not make keys from it.
   uint32_t entropy() const {
     uint8_t mac[8] = {};  // chips with 802.15.4 give eight bytes
     esp_efuse_mac_get_default(mac);
@@ -58,19 +57,19 @@ class Esp32Board {
     return esp_random() ^ detail::crc32(detail::crc32(0, mac, sizeof mac), &now_us, sizeof now_us);
   }
 
-  // The only kind of start after which the tick is sure to have run on.
+  // Returns true after a wake from deep sleep, which is the only start at which the tick is sure to have kept running.
   bool woke_from_deep_sleep() const { return esp_reset_reason() == ESP_RST_DEEPSLEEP; }
 
  private:
   TickQuality quality_;
 };
 
-// For a node that never sleeps. Its tick counts the main crystal, and starts again at each boot.
+// The board for a node that never sleeps. Its tick counts the main crystal, and starts again at each boot.
 class Esp32AwakeBoard {
  public:
   uint32_t tick_ms() const { return static_cast<uint32_t>(esp_timer_get_time() / 1000); }
 
-  // The crystal stops in light sleep, and the RTC's count fills the gap. A build with tickless idle sleeps by itself.
+  // A build with tickless idle enters light sleep by itself, and the tick then counts the RTC's RC oscillator.
   TickQuality tick_quality() const {
 #ifdef CONFIG_FREERTOS_USE_TICKLESS_IDLE
     return rc_tick();
@@ -79,7 +78,7 @@ class Esp32AwakeBoard {
 #endif
   }
 
-  uint32_t tick_id() const { return entropy(); }  // no two boots share a count
+  uint32_t tick_id() const { return entropy(); }  // differs at each boot, because the tick starts again
   uint32_t entropy() const { return Esp32Board().entropy(); }
 };
 

@@ -6,7 +6,7 @@
 
 // NOLINTBEGIN(modernize-use-using): this is C
 
-// The format of batches. Firmware links only those that it names.
+// An encoder decides the format of messages. Firmware links only the encoders that it names.
 typedef struct {
   LARDER_MEMORY(0, 18);
 } larder_encoder_t;
@@ -14,19 +14,19 @@ typedef struct {
 larder_encoder_t larder_json_encoder(void);
 larder_encoder_t larder_compact_encoder(void);
 
-// The names of what the plain encoder adds to a reading. Null leaves one out.
+// The keys that the plain encoder adds to a reading. A null key is left out.
 typedef struct {
-  const char* ts;  // Unix ms; absent if the node has no idea
+  const char* ts;  // in Unix ms; absent if the node does not know the time
   const char* seq;
   const char* stream;     // changes when the seqs start again
   const char* estimated;  // true if the time is not proven, and otherwise absent
 } larder_plain_keys_t;
 
-// Each reading as one message on a topic of your own. Null `keys` stand for `ts` and `seq`. With `retain`, the broker
-// keeps the last message. The node needs larder_free_on_echo() or larder_free_on_puback().
+// Returns an encoder that sends each reading as one message on your own topic. If `keys` is null, it adds `ts` and
+// `seq`. With `retain`, the broker keeps the last message. Also call larder_free_on_echo() or larder_free_on_puback().
 larder_encoder_t larder_plain_encoder(const char* topic, const larder_plain_keys_t* keys, bool retain);
 
-// For a service whose topics are fixed. The node then uses no others, so it has no will, heartbeat or commands.
+// The topics of a service that does not let you choose them. With these, a node has no will, heartbeat or commands.
 typedef struct {
   const char* batches;
   const char* receipts;  // a filter, which may have + and #
@@ -72,7 +72,7 @@ typedef struct {
   bool format_foreign;
 } larder_config_t;
 
-// Start from this, and change what you need.
+// Returns the default settings. Always start from these, and change what you need.
 larder_config_t larder_default_config(const char* device, larder_encoder_t encoder);
 
 // NOLINTEND(modernize-use-using)

@@ -17,19 +17,21 @@ typedef struct {
     uint8_t slots[(count) * (4 + sizeof(type))]; \
   } name
 
-// Before the node's task or the writer runs, and once. `slots` is from LARDER_HANDOVER_SLOTS, `size` is its sizeof, and
-// `reading_size` is that of its type. Both it and `handover` must last as long as the node.
+// Sets up a hand-over. Call it once, before the node's task or the writer runs. `slots` is declared with
+// LARDER_HANDOVER_SLOTS, `size` is its sizeof, and `reading_size` is the sizeof one reading. Both `slots` and
+// `handover` must last as long as the node.
 void larder_handover_init(larder_handover_t* handover, larder_lane_t* lane, larder_describe_t describe,
                           size_t reading_size, void* slots, size_t size);
 
-// From the writer: copies a reading that was taken when the board's tick was `tick_ms`. It never waits. False if the
-// queue is full. The promise begins only once larder_poll() has appended the reading.
+// The writer calls this to queue a reading that was taken when the board's tick was `tick_ms`. It never waits, and
+// returns false if the queue is full. The reading is safe only once larder_poll() has appended it.
 bool larder_handover_put(larder_handover_t* handover, const void* reading, uint32_t tick_ms);
 
-// From the node's task, where no larder_poll() comes before a sleep: appends the readings that are waiting.
+// Appends the waiting readings, as larder_poll() does. Call it from the node's task. Returns LARDER_OK, or why the last
+// refused reading was refused.
 larder_status_t larder_handover_drain(larder_handover_t* handover);
 
-// From any task: how many readings have found the queue full. They are counted in the lane's `refused` too.
+// Returns how many readings found the queue full. Any task may call it. The lane's `refused` counts them too.
 uint32_t larder_handover_turned_away(const larder_handover_t* handover);
 
 // NOLINTEND(modernize-use-using)

@@ -1,4 +1,4 @@
-// The room for an object whose insides only Larder reads. c/larder.cpp does not compile if one is too small.
+// Reserves the memory of an object that only Larder looks into. c/larder.cpp does not compile if there is too little.
 #pragma once
 
 #include <stdint.h>

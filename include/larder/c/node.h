@@ -6,13 +6,13 @@
 
 // NOLINTBEGIN(modernize-use-using): this is C
 
-// Once it is set up it must not be moved or copied. Nor must anything else that has LARDER_MEMORY, but for an encoder.
+// Do not move or copy a node once it is set up. The same holds for every type with LARDER_MEMORY, except an encoder.
 typedef struct {
   LARDER_MEMORY(3100, 185);
 } larder_node_t;
 
-// First. It touches no port. `ports` and `main` are copied, and `main` may be null. Each message is composed in
-// `buffer`, so its size bounds a batch, and a reading to a little under half of it.
+// Sets up a node, without calling any port. Call it first. `ports` and `main` are copied, and `main` may be null. Each
+// message is built in `buffer`, so a batch must fit in it, and a reading in a little under half of it.
 void larder_node_init(larder_node_t* node, const larder_ports_t* ports, char* buffer, size_t size,
                       const larder_lane_options_t* main);
 
@@ -22,31 +22,35 @@ typedef struct {
   LARDER_MEMORY(580, 30);
 } larder_lane_memory_t;
 
-// Before larder_begin(), and once for each `memory`: lets another lane fill `sectors` of the region, two at least.
+// Adds a lane that may fill `sectors` of the region, two at least, and returns it. Call it before larder_begin(), and
+// only once for each `memory`.
 larder_lane_t* larder_add_lane(larder_node_t* node, larder_lane_memory_t* memory, const larder_lane_options_t* options,
                                uint32_t sectors);
 
-// Before larder_begin(), for a backend that cannot send receipts. This gives up the promise.
+// For a backend that sends no receipts, call one of these before larder_begin(). A reading is then freed when the
+// broker has it, so one that the broker or the backend drops is lost.
 void larder_free_on_puback(larder_node_t* node);  // the adapter has to report PUBACKs
 void larder_free_on_echo(larder_node_t* node);  // the node subscribes to its own topic, and waits to hear each reading
 
-// Mounts the region, and formats it if it is blank. If it is refused, nothing is written.
+// Starts the node: mounts the region, and formats it if it is blank. A region that it refuses is left unchanged.
 larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config);
 
-// Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`.
+// Erases whatever the region holds, and starts the node. Readings that were pending are declared `discarded`.
 larder_status_t larder_format(larder_node_t* node, const larder_config_t* config);
 
-// Call often. It never waits for an answer, but it does wait for the flash and for a client that blocks.
+// Does the node's work, so call it often. It waits for the flash and for a client that blocks, but never for an answer.
 void larder_poll(larder_node_t* node);
 
-// Just after larder_poll(): how long the next can wait, unless the client has news or there is a new reading.
+// Returns how long the next larder_poll() can wait, unless the client has news or a reading is appended. Call it just
+// after larder_poll().
 uint32_t larder_quiet_ms(const larder_node_t* node);
 
-// For a client with one callback, on the node's task: true if the message was Larder's.
+// Gives the node a message from the client's callback, on the node's task. Returns true if the message was for Larder.
 bool larder_on_message(larder_node_t* node, const char* topic, const void* payload, size_t size);
 
-// The time from a source such as SNTP or GPS, or from a clock that nothing has checked. False if it is absurd.
+// Gives the node the time from a source such as SNTP or GPS. Returns false if the time is not plausible.
 bool larder_set_time(larder_node_t* node, int64_t unix_ms, uint32_t error_ms);
+// Gives the node the time from a clock that nothing has checked. Returns false if the time is not plausible.
 bool larder_suggest_time(larder_node_t* node, int64_t unix_ms);
 
 typedef enum { LARDER_TIME_UNKNOWN, LARDER_TIME_ESTIMATED, LARDER_TIME_SYNCED } larder_time_quality_t;
@@ -58,10 +62,11 @@ typedef struct {
 
 larder_time_t larder_time(larder_node_t* node);
 
-// True when every reading has its receipt. To cut power sooner loses nothing that was appended.
+// Returns true when every reading has its receipt. Cutting power sooner loses nothing that was appended.
 bool larder_may_sleep(larder_node_t* node);
 
-// Saves what has been receipted, says when the device will be back, and ends a connection that Larder runs.
+// Prepares for sleep: saves the receipts, announces when the device will be back, and ends a connection that Larder
+// runs.
 void larder_sleep(larder_node_t* node, uint32_t wake_in_s);
 
 typedef enum {
@@ -76,8 +81,9 @@ typedef enum {
 larder_health_t larder_health(const larder_node_t* node);
 const char* larder_health_text(larder_health_t health);
 
-// Over all lanes: the seqs that have no receipt or have to be sent again, and the counters.
+// Returns how many seqs, in all lanes, have no receipt or have to be sent again.
 uint32_t larder_outstanding(const larder_node_t* node);
+// Returns the counters of all lanes together.
 larder_stats_t larder_totals(const larder_node_t* node);
 
 // NOLINTEND(modernize-use-using)

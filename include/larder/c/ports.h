@@ -24,7 +24,7 @@ typedef struct {
   bool (*erase)(void* context, uint32_t sector);
   bool (*is_blank)(void* context, uint32_t offset, size_t size);  // may be null
   bool (*sync)(void* context);                                    // may be null
-  const void* built_in;  // null. A port that Larder supplies has this in place of the functions
+  const void* built_in;  // leave it null: only the ports that Larder supplies use it
 } larder_flash_t;
 
 typedef enum { LARDER_LINK_DOWN, LARDER_LINK_CONNECTING, LARDER_LINK_UP } larder_link_t;
@@ -48,19 +48,19 @@ typedef struct {
   bool retain_will;
 } larder_session_t;
 
-// Where an adapter's poll hands over what has arrived. The first returns true if the message was for Larder.
+// An adapter's poll gives what has arrived to the inbox. larder_inbox_message() returns true if it was for Larder.
 typedef struct larder_inbox larder_inbox_t;
 bool larder_inbox_message(larder_inbox_t* inbox, const char* topic, const void* payload, size_t size);
 void larder_inbox_puback(larder_inbox_t* inbox, uint32_t tag);
 
-// What subscribe, publish and connect are given lies in the node's buffer, so they must not append.
+// The arguments of subscribe, publish and connect point into the node's buffer, so those functions must not append.
 typedef struct {
   void* context;
   larder_link_t (*poll)(void* context, larder_inbox_t* inbox);
   bool (*subscribe)(void* context, const char* filter);  // at QoS 1
   bool (*publish)(void* context, const larder_message_t* message);
   void (*connect)(void* context, const larder_session_t* session);  // may be null, unless config.run_connection is set
-  void (*disconnect)(void* context);                                // the same
+  void (*disconnect)(void* context);                                // may be null, unless config.run_connection is set
   uint32_t (*max_message)(void* context);  // may be null. The bytes in the largest MQTT packet; 0 for no limit
   const void* built_in;                    // as for the flash
 } larder_adapter_t;

@@ -1,4 +1,4 @@
-// What a call came to. larder/status.hpp says what each means.
+// The results of calls. larder/status.hpp says what each means.
 #pragma once
 
 // NOLINTBEGIN(modernize-use-using): this is C
@@ -29,7 +29,7 @@ typedef enum {
   LARDER_KEYS_TOO_LONG,
   LARDER_NOT_IN_LEAN_BUILD,
 
-  // Only from C.
+  // Only the C interface returns these.
   LARDER_BAD_PORT = 100,  // a port lacks a function that it must have
   LARDER_NO_ENCODER       // the settings did not come from larder_default_config()
 } larder_status_t;

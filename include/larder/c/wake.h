@@ -5,7 +5,8 @@
 
 // NOLINTBEGIN(modernize-use-using): this is C
 
-// Keep one in RAM that is retained, such as RTC_DATA_ATTR. It does not matter what it holds after a power cut.
+// What a node remembers through deep sleep. Keep it in retained RAM, such as RTC_DATA_ATTR. It does not matter what it
+// holds after a power cut.
 typedef struct {
   LARDER_MEMORY(400, 0);
 } larder_carry_t;
@@ -17,20 +18,20 @@ typedef struct {
   uint32_t budget_ms;        // from the start of the wake until it gives up
 } larder_wake_plan_t;
 
-// Start from this, and change what you need.
+// Returns the default plan. Start from it, and change what you need.
 larder_wake_plan_t larder_default_wake_plan(void);
 
 typedef struct {
   LARDER_MEMORY(64, 4);
 } larder_wake_t;
 
-// Just after larder_begin(). Without config.tick_ran_on the carry is ignored.
+// Starts a wake. Call it just after larder_begin(). The carry is ignored unless config.tick_ran_on is set.
 void larder_wake_start(larder_wake_t* wake, larder_node_t* node, larder_carry_t* carry, const larder_wake_plan_t* plan);
 
-// Whether this wake should turn the radio on.
+// Returns true if this wake should turn the radio on.
 bool larder_wake_is_due(const larder_wake_t* wake);
 
-// Call until it returns false: then all is delivered, or the budget is spent.
+// Polls the node. Returns false once all is delivered or the budget is spent; call it until then.
 bool larder_wake_poll(larder_wake_t* wake);
 
 // Announces the sleep, disconnects, and fills the carry. Returns the milliseconds until the next wake.

@@ -8,7 +8,7 @@ namespace larder {
 
 enum class CommandResult : uint8_t { done, failed };
 
-// It points into the inbox, so it is valid only until the handler returns.
+// A command points into the inbox, so it is valid only until the handler returns.
 class Command {
  public:
   // `args` is a JSON object.
@@ -17,13 +17,15 @@ class Command {
   const char* name() const { return name_; }
   bool is(const char* name) const { return strcmp(name_, name) == 0; }
 
-  // The whole object, for nested values and other JSON libraries; `{}` if the command had none. No NUL ends it.
+  // Returns the args as JSON text, for nested values or another JSON library. It is `{}` if the command had none, and
+  // does not end in a NUL.
   JsonText args() const { return args_; }
 
-  // Each get() reads one member of the args. If that is absent, of another type, or does not fit, it returns false and
-  // leaves `value` as it was. has() tells the first case from the others.
+  // Returns true if the args have this key, whatever its value.
   bool has(const char* key) const { return member(key).size != 0; }
 
+  // Each get() reads one member of the args. If the member is absent, has another type or does not fit, it returns
+  // false and leaves `value` unchanged. For an integer, 30.0 and 3e1 count as whole numbers.
   template <class Integer>
   bool get(const char* key, Integer& value) const {
     return detail::JsonNumber(member(key)).to_integer(value);
@@ -39,7 +41,7 @@ class Command {
     return true;
   }
 
-  // UTF-8 with a final NUL, which `capacity` must leave room for. A string is never cut short.
+  // Reads a string as unescaped UTF-8 with a final NUL. Returns false if it does not fit in `capacity` bytes.
   bool get(const char* key, char* value, size_t capacity) const {
     const JsonText text = member(key);
     size_t length = 0;

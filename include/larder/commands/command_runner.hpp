@@ -14,19 +14,20 @@ class CommandRunner : private Extension {
   CommandRunner(const CommandRunner&) = delete;
   CommandRunner& operator=(const CommandRunner&) = delete;
 
-  // True while poll() has a command to run or a result to send. The node's may_sleep() includes this.
+  // Returns true while poll() has a command to run or a result to send. The node's may_sleep() is false meanwhile.
   bool is_busy() const override {
     return unsaved_ || (!lacks_time_ && next_waiting() != inbox_.end()) ||
            (parts().connection.is_up() && next_answered() != inbox_.end());
   }
 
-  // Messages that got no result: they had no usable id, or there was no room even to answer them.
+  // Returns how many messages got no result, because they had no usable id or the inbox had no room.
   uint32_t ignored() const { return ignored_; }
 
-  // True if damage took both copies of the ids. Any command might then be a repeat, so all are answered `unknown` until
-  // the lost ones must have expired, or until the firmware calls resume() and takes that risk.
+  // Returns true if both copies of the ids were damaged. Any command might then be a repeat, so all are answered
+  // `unknown` until the lost ones must have expired.
   bool has_lost_ids() const { return store_.is_loaded() && store_.table().lost_ms() != 0; }
 
+  // Lets commands run again after the ids were lost, at the risk that one runs twice.
   void resume() {
     if (!has_lost_ids()) return;
     store_.table().set_lost_ms(0);

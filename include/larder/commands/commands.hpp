@@ -8,7 +8,8 @@
 
 namespace larder {
 
-// `Ids` is how many commands can be unexpired at once, and `InboxSize` the bytes for those that wait to run.
+// `Ids` is how many commands can be unexpired at once. Each takes 16 bytes of RAM, and their table must fit a sector.
+// `InboxSize` is the bytes for commands that wait to run. The default holds 11 short ones, or one of about 650 bytes.
 template <size_t Ids = 32, size_t InboxSize = 768>
 class Commands final : public detail::CommandRunner {
   static_assert(Ids >= 1 && Ids <= 500, "Commands can remember 1 to 500 ids");
@@ -17,11 +18,11 @@ class Commands final : public detail::CommandRunner {
  public:
   using Function = CommandResult (*)(const Command&);
 
-  // `sectors` of the node's region go to the ids: four at least, and more to spread the wear.
+  // The ids take `sectors` of the node's region. Four is the least, and more spread the wear.
   Commands(NodeBase& owner, Function handler, uint32_t sectors = 4)
       : CommandRunner(owner, sectors, table_bytes_, sizeof table_bytes_, inbox_bytes_, InboxSize), function_(handler) {}
 
-  // For a lambda with captures, or any object that can be called like a Function. It is kept by reference.
+  // Takes a lambda with captures, or any object that can be called like a Function. It is kept by reference.
   template <class Handler>
   Commands(NodeBase& owner, Handler& handler, uint32_t sectors = 4) : Commands(owner, Function(nullptr), sectors) {
     object_ = &handler;

@@ -11,8 +11,9 @@
 
 namespace larder {
 
-// Through Arduino's File, whose flush() rewrites the directory entry on FAT. The ESP8266's SD can do without flush():
-// it sends a whole block straight to the card, and the journal's read-back waits for it. Anything else is a risk.
+// Reaches the journal through Arduino's File, whose flush() rewrites the directory entry on FAT. An ESP8266's SD needs
+// no flush(): it sends a whole block straight to the card, and the journal's read-back waits for it. Any other file
+// system is refused unless `accepted` names its risk.
 template <class FileSystem, bool IsEsp32Card = detail::IsEsp32Card<FileSystem>::value>
 class ArduinoFile {
  public:
@@ -39,7 +40,7 @@ class ArduinoFile {
   Accept accepted_;
 };
 
-// An ESP32's card is also reached by its POSIX path, which is safe, as for Mounted::fatfs_on_sd in posix_file.hpp.
+// Reaches an ESP32's card by its POSIX path. That needs no flush: see Mounted::fatfs_on_sd in posix_file.hpp.
 template <class FileSystem>
 class ArduinoFile<FileSystem, true> {
  public:

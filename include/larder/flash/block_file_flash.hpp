@@ -25,12 +25,13 @@ class BlockFileFlash {
   static constexpr uint32_t blocks_per_sector = 64;  // existing files depend on it
   static constexpr uint32_t file_bytes_per_sector = block_size * blocks_per_sector;
 
-  // A new file gets `new_size` bytes, rounded down to 32 KiB; one in use keeps its size. `where` is for the File.
+  // A new file gets `new_size` bytes, rounded down to a multiple of 32 KiB. An existing file keeps its size. `where` is
+  // passed to the File's constructor.
   template <class... Where>
   explicit BlockFileFlash(uint32_t new_size, Where&&... where)
       : file_(where...), new_size_(new_size / file_bytes_per_sector * file_bytes_per_sector) {}
 
-  // Opens the file, or makes it. No sectors if that fails, or if its size shows that it is something else.
+  // Opens or creates the file. Reports no sectors if that fails, or if the file's size shows that it is not a journal.
   FlashGeometry geometry() {
     if (!holds(0)) {
       const uint32_t size = file_.open(detail::Opening::create) ? allocate() : 0;
@@ -40,7 +41,8 @@ class BlockFileFlash {
     return FlashGeometry{unit * blocks_per_sector, size_ / file_bytes_per_sector, unit, 0x00};
   }
 
-  // Null, or a sentence for a log if begin() returned bad_geometry because the file system is not safe.
+  // If begin() returned bad_geometry because the file system is not safe, returns a sentence that says so, or else
+  // null.
   const char* refusal() const { return file_.refusal(); }
 
   bool read(uint32_t offset, void* out, size_t size) {
@@ -73,7 +75,7 @@ class BlockFileFlash {
     return holds(0) && settle(!file_.syncs_each_write() || file_.handle().sync());
   }
 
-  // Before the card is unmounted. The next call opens the file again.
+  // Closes the file. Call it before you unmount the card. The next read or write opens the file again.
   void close() {
     file_.handle().close();
     is_open_ = false;

@@ -34,7 +34,7 @@ class Esp32Flash {
            esp_partition_erase_range(partition_, size_t{sector} * sector_size, sector_size) == ESP_OK;
   }
 
-  // Erased flash decrypts to garbage, so this looks at the raw cells.
+  // Returns true if the raw cells are erased. read() cannot tell, because erased flash decrypts to garbage.
   bool is_blank(uint32_t offset, size_t size) {
     uint8_t chunk[64];
     for (size_t done = 0; done < size; done += sizeof chunk) {

@@ -13,8 +13,8 @@ namespace larder {
 
 class Esp8266Flash {
  public:
-  // The first `max_size` bytes of that area, which LittleFS and SPIFFS must then leave alone. If the setting has no
-  // such area, or is for a larger chip than this one, begin() returns bad_geometry.
+  // Uses the first `max_size` bytes of that area, so do not mount LittleFS or SPIFFS. If the setting has no such area,
+  // or is for a larger chip than this one, begin() returns bad_geometry.
   explicit Esp8266Flash(uint32_t max_size = 0xFFFFFFFFU) : max_size_(max_size) {}
 
   FlashGeometry geometry() {
@@ -40,7 +40,7 @@ class Esp8266Flash {
     return true;
   }
 
-  // One page at a time: not every path through the core splits a write that crosses a page's end.
+  // Writes one page at a time, because the core does not always split a write that crosses the end of a page.
   bool program(uint32_t offset, const void* data, size_t size) {
     if (!prepare(offset, size)) return false;
     for (uint32_t* from = static_cast<uint32_t*>(const_cast<void*>(data)); size > 0;) {  // not const before core 3.0

@@ -21,7 +21,7 @@ namespace larder {
 
 class FileFlash {
  public:
-  // Holds the largest reading that a journal takes. Existing files depend on it.
+  // A sector holds the largest reading that a journal takes. Existing files depend on this size.
   static constexpr uint32_t sector_size = 16384;
   static constexpr uint64_t max_size = (uint64_t{1} << 32) - sector_size;
 
@@ -37,8 +37,8 @@ class FileFlash {
   FileFlash& operator=(const FileFlash&) = delete;
   ~FileFlash() { close(); }
 
-  // Opens and locks the file. One that is absent or empty gets `new_size` bytes, rounded down to whole sectors. Any
-  // other keeps its size and is not written to: whether it holds a journal is for the journal's mount to say.
+  // Opens and locks the file. If it is absent or empty, it gets `new_size` bytes, rounded down to whole sectors. Any
+  // other file keeps its size and is not written to; the mount decides whether it holds a journal.
   Opened open(const std::string& path, uint64_t new_size) {
     close();
     const Opened opened = attach(path, new_size);
@@ -46,7 +46,7 @@ class FileFlash {
     return opened;
   }
 
-  // Drops what has not been synced, as a power cut would.
+  // Closes the file, and drops what has not been synced, as a power cut would.
   void close() {
     if (fd_ >= 0) ::close(std::exchange(fd_, -1));
     size_ = 0;
@@ -54,10 +54,10 @@ class FileFlash {
     page_.clear();
   }
 
-  // Why the last call that failed did so.
+  // Returns the reason for the last failure.
   const std::string& error() const { return error_; }
 
-  // The file still reads and writes, but nothing in it will outlive this process.
+  // Returns true if the file was deleted while open. It still works, but its contents are lost when this process ends.
   bool is_deleted() const {
     struct stat file {};
     return ::fstat(fd_, &file) == 0 && file.st_nlink == 0;

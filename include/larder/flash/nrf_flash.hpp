@@ -11,8 +11,8 @@ namespace larder {
 
 class NrfFlash {
  public:
-  // Whole pages that the linker script keeps free. Otherwise, or if they are not all on this chip, begin() returns
-  // bad_geometry.
+  // Uses `size` bytes from `address`, which your linker script must keep free. If they are not whole pages of this
+  // chip, begin() returns bad_geometry.
   NrfFlash(uint32_t address, uint32_t size) : address_(address), size_(size) {}
 
   FlashGeometry geometry() const { return FlashGeometry{page_size(), is_on_chip() ? size_ / page_size() : 0, 4, 0xFF}; }

@@ -9,12 +9,12 @@
 
 namespace larder {
 
-// There is no default, because each is unsafe where the other applies.
+// Says which file system holds the file. There is no default, because each choice is unsafe where the other applies.
 enum class Mounted : uint8_t {
-  // FatFs writes whole blocks straight to a card. All that fsync would add is to rewrite the block of the directory
-  // that names the file, for a cut to destroy, so it is left out.
+  // The driver does not call fsync. FatFs writes whole blocks straight to a card, and fsync would only rewrite the
+  // file's directory entry, which a power cut could then destroy.
   fatfs_on_sd,
-  other,  // fsync after every write
+  other,  // the driver calls fsync after every write
 };
 
 class PosixFile {

@@ -7,8 +7,8 @@
 
 namespace larder {
 
-// Selects the chip, sends `out_size` bytes, then receives `in_size` bytes, and deselects it. False if the bus failed.
-// It is given at most 69 bytes to send and 64 to receive, at any alignment. `in_size` can be 0.
+// Your function selects the chip, sends `out_size` bytes, receives `in_size` bytes, and deselects it. It returns false
+// if the bus failed. It gets at most 69 bytes to send and 0 to 64 to receive, at any alignment.
 using SpiTransfer = bool (*)(void* context, const uint8_t* out, size_t out_size, uint8_t* in, size_t in_size);
 
 namespace detail {

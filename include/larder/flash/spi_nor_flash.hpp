@@ -10,14 +10,14 @@ namespace larder {
 
 class SpiNorFlash {
  public:
-  // All of the chip. `context` is passed to `transfer`, which is first called by begin().
+  // Uses all of the chip. `context` is passed to `transfer`, which is first called by begin().
   explicit SpiNorFlash(SpiTransfer transfer, void* context = nullptr) : chip_(transfer, context) {}
 
-  // `size` bytes from `start`, or with a size of 0 the rest of the chip. Both are multiples of 4 KiB.
+  // Uses `size` bytes from `start`, or the rest of the chip if `size` is 0. Both must be multiples of 4 KiB.
   SpiNorFlash(SpiTransfer transfer, void* context, uint32_t start, uint32_t size)
       : chip_(transfer, context), start_(start), wanted_size_(size) {}
 
-  // No sectors if no usable chip answers, or the region is not whole sectors inside it.
+  // Identifies the chip. Reports no sectors if no usable chip answers, or if the region is not whole sectors inside it.
   FlashGeometry geometry() {
     const uint32_t chip_size = chip_.identify();
     const uint32_t rest = chip_size - detail::smaller(start_, chip_size);

@@ -1,5 +1,5 @@
-// The adapter for Bert Melis's espMqttClient, which is not Espressif's esp-mqtt. The client's callbacks stay the
-// application's, and call the on_ members here from whichever task runs the client. So does calling its loop().
+// The adapter for Bert Melis's espMqttClient, which is not Espressif's esp-mqtt. The application keeps the client's
+// callbacks, and calls loop() if the client has no task of its own.
 #pragma once
 
 #include <espMqttClient.h>
@@ -20,13 +20,14 @@ class BertmelisMqttAdapter {
 
   explicit BertmelisMqttAdapter(Client& client) : client_(client) {}
 
+  // Call these three from the client's onMessage, onPublish and onDisconnect, on whichever task runs the client.
   void on_message(const char* topic, const uint8_t* payload, size_t size, size_t index, size_t total) {
     mailbox_.put({topic, strlen(topic), payload, size, index, total});
   }
   void on_publish(uint16_t packet_id) { pubacks_.put(packet_id); }
   void on_disconnect() { ends_.increment(); }
 
-  // The client keeps pointers to what it is given, so that is copied.
+  // Starts to connect. The session's text is copied, because the client keeps pointers to it.
   void connect(const Session& session) {
     if (!client_.disconnected() || !copy(session.client_id, client_id_)) return;
     if (session.will_topic != nullptr) {
@@ -36,7 +37,7 @@ class BertmelisMqttAdapter {
     client_.setClientId(client_id_).setCleanSession(false).setKeepAlive(session.keep_alive_s).connect();
   }
 
-  // Only begins to. Before deep sleep, give the client a moment to report disconnected().
+  // Starts to disconnect. Before deep sleep, wait until the client reports disconnected().
   void disconnect() { client_.disconnect(!client_.connected()); }
 
   void set_needs(const Needs& needs) { mailbox_.set_needs(needs); }
@@ -64,7 +65,7 @@ class BertmelisMqttAdapter {
     return id != 0;
   }
 
-  // Larder's messages that found no room between two polls. Their senders repeat them.
+  // Returns how many incoming messages found no room between two polls. Their senders repeat them.
   uint32_t dropped() const { return mailbox_.dropped(); }
 
  private:

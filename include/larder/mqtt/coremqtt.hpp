@@ -22,7 +22,7 @@ class CoreMqttAdapter {
   CoreMqttAdapter(MQTTContext_t& context, Network& network, const char* user = nullptr, const char* password = nullptr)
       : context_(context), network_(network), user_(user), password_(password) {}
 
-  // From the context's callback. True if the packet was for Larder.
+  // Call this from the context's callback. Returns true if the packet was for Larder.
   bool on_event(Inbox& node, const MQTTPacketInfo_t& packet, const MQTTDeserializedInfo_t& info) {
     if ((packet.type & 0xF0U) == MQTT_PACKET_TYPE_PUBLISH) return hand_over(node, *info.pPublishInfo);
     for (Awaited& awaited : awaited_) {
@@ -34,7 +34,7 @@ class CoreMqttAdapter {
     return false;
   }
 
-  // Blocks for the network, and then for the broker's answer.
+  // Connects. It blocks while the network opens, and then for up to connack_timeout_ms.
   void connect(const Session& session) {
     if (!network_.open()) return;
     MQTTConnectInfo_t info = {};
@@ -54,7 +54,7 @@ class CoreMqttAdapter {
     hang_up();
   }
 
-  // A connection that has failed is closed, and the context's connectStatus says so.
+  // Calls MQTT_ProcessLoop. If the connection has failed, closes it and sets connectStatus to MQTTNotConnected.
   LinkState poll(Inbox& /*inbox*/) {
     if (context_.connectStatus == MQTTNotConnected) return LinkState::down;
     const MQTTStatus_t status = MQTT_ProcessLoop(&context_);
@@ -78,7 +78,7 @@ class CoreMqttAdapter {
 
   AdapterLimits limits() const { return AdapterLimits{detail::core::max_packet_size(context_), 0}; }
 
-  // What the last call that failed returned.
+  // Returns the status of the last coreMQTT call that failed.
   MQTTStatus_t error() const { return error_; }
 
  private:

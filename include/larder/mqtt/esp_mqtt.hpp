@@ -12,7 +12,8 @@
 
 namespace larder {
 
-// A command of up to `MaxCommandSize` bytes, with its topic, finds room between two polls. The RAM is twice that.
+// `MaxCommandSize` is the largest command, with its topic, that is sure to find room between two polls. The adapter
+// reserves twice that much RAM for commands, and 1 KiB for receipts.
 template <size_t MaxCommandSize = 1024>
 class EspMqttAdapter {
  public:
@@ -21,15 +22,15 @@ class EspMqttAdapter {
   // A message at QoS 1 is refused while the outbox holds more than this. Only free_on_puback() sends any.
   static constexpr int max_outbox_bytes = 4096;
 
-  // After esp_mqtt_client_init(&config), and before the client starts; under Config::run_connection, the node starts
-  // it. The adapter, and the text that `config` points to, must outlive the client.
+  // Registers the adapter's event handler. Call it after esp_mqtt_client_init(&config), and before the client starts;
+  // under Config::run_connection, the node starts it. The adapter and the text in `config` must outlive the client.
   esp_err_t attach(esp_mqtt_client_handle_t client, const esp_mqtt_client_config_t& config) {
     client_ = client;
     config_ = config;
     return esp_mqtt_client_register_event(client, MQTT_EVENT_ANY, &on_event, this);
   }
 
-  // An attempt cannot be cancelled, so one that is still under way is taken up again.
+  // Starts to connect, and does not wait. An earlier attempt cannot be cancelled, so it goes on instead.
   void connect(const Session& session) {
     if (client_ == nullptr || link_.now() != LinkState::down) return;
     link_.set(LinkState::connecting);
@@ -38,8 +39,8 @@ class EspMqttAdapter {
     if (!is_started_) link_.set(LinkState::down);
   }
 
-  // Stops a connected client, which takes up to a second: esp_mqtt_client_disconnect() would return before it has said
-  // goodbye, and deep sleep comes next.
+  // Stops a connected client, which takes up to a second and empties its outbox. esp_mqtt_client_disconnect() is not
+  // used, because it returns before DISCONNECT is sent, and deep sleep comes next.
   void disconnect() {
     if (link_.now() != LinkState::up || esp_mqtt_client_stop(client_) != ESP_OK) return;
     is_started_ = false;
@@ -72,7 +73,7 @@ class EspMqttAdapter {
     return id > 0;
   }
 
-  // Larder's messages that found no room between two polls. Their senders repeat them.
+  // Returns how many incoming messages found no room between two polls. Their senders repeat them.
   uint32_t dropped() const { return mailbox_.dropped(); }
 
  private:

@@ -20,7 +20,7 @@ struct MosquittoOptions {
   // The handle's user data and callbacks are the adapter's.
   std::function<int(mosquitto*)> configure;
 
-  // Is given the messages that are not for Larder.
+  // The adapter calls this with each message that is not for Larder.
   std::function<void(const mosquitto_message&)> on_other_message;
 };
 
@@ -28,7 +28,7 @@ class MosquittoAdapter {
  public:
   static constexpr bool shows_puback = true;
 
-  // While the socket is behind, or PUBACKs are, a message that would go past these is refused.
+  // publish() refuses a message if more than this would wait for the socket, or for a PUBACK.
   static constexpr size_t max_unwritten_bytes = size_t{256} << 10;
   static constexpr size_t max_unacknowledged = 16;
 
@@ -91,23 +91,24 @@ class MosquittoAdapter {
     return taken;
   }
 
-  // Only under MQTT 5 can a broker state its limit.
+  // Returns the broker's limit on a packet, which it can state only under MQTT 5.
   AdapterLimits limits() const { return AdapterLimits{max_packet_size_, 0}; }
 
   LinkState state() const { return state_; }
 
-  // Why the last attempt or connection ended, or what the broker has refused on this one. Empty if nothing went wrong.
+  // Returns why the last attempt or connection ended, or what the broker refused on this one. It is empty if all is
+  // well.
   const std::string& error() const { return error_; }
 
-  // What to sleep on with ::poll(), which skips the descriptor of -1 that it has until TCP is up. Sleep no longer than
-  // the node's quiet_ms(), a second for the keep-alive's sake, or a few milliseconds while connecting.
+  // Returns the socket to wait on with ::poll(). The descriptor is -1 until TCP is up, and ::poll() skips that. Wait no
+  // longer than the node's quiet_ms(), one second for the keep-alive, or a few milliseconds while connecting.
   pollfd wakeup() const {
     if (!handle_) return pollfd{-1, 0, 0};
     const bool is_behind = mosquitto_want_write(handle_.get());
     return pollfd{mosquitto_socket(handle_.get()), static_cast<short>(is_behind ? POLLIN | POLLOUT : POLLIN), 0};
   }
 
-  // For the application's own publishing and subscribing, until the next poll. Null unless the connection is up.
+  // Returns the client, for your own publishing and subscribing until the next poll, or null if it is not connected.
   mosquitto* handle() const { return state_ == LinkState::up ? handle_.get() : nullptr; }
 
  private:

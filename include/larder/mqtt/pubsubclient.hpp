@@ -19,7 +19,7 @@ class PubSubClientAdapter {
   explicit PubSubClientAdapter(PubSubClient& client, const char* user = nullptr, const char* password = nullptr)
       : client_(client), user_(user), password_(password) {}
 
-  // Blocks for TCP, and then for up to the client's socket time-out.
+  // Connects. It blocks while TCP opens, and then for up to the client's socket time-out.
   void connect(const Session& session) {
     const char* const texts[] = {session.client_id, session.will_topic, session.will_payload, user_, password_};
     size_t size = connect_overhead;
@@ -32,7 +32,7 @@ class PubSubClientAdapter {
 
   void disconnect() { client_.disconnect(); }
 
-  // It does no harm if the application calls loop() as well.
+  // Calls the client's loop(). The application may call that as well.
   LinkState poll(Inbox& /*inbox*/) { return client_.loop() ? LinkState::up : LinkState::down; }
 
   void set_needs(const Needs& needs) {
@@ -40,12 +40,13 @@ class PubSubClientAdapter {
     has_echoes_ = needs.has_echoes;
   }
 
-  // The client drops a message that is larger than its buffer without a word, so an answer has to fit.
+  // Subscribes, and enlarges the client's buffer to hold an answer, because the client silently drops larger messages.
   bool subscribe(const char* filter) {
     return make_room(publish_overhead + strlen(filter) + answer_size_) && settle(client_.subscribe(filter, 1));
   }
 
-  // Streams the payload past the client's buffer. The client checks neither the topic nor its 16-bit length.
+  // Sends the payload in pieces, so it need not fit the client's buffer. Returns false if the topic and payload pass
+  // 65,528 bytes, which the client does not check.
   bool publish(const Message& message) {
     const size_t head_size = strlen(message.topic) + publish_overhead;
     if (message.size > 0xFFFFU - head_size || !make_room(head_size + (has_echoes_ ? message.size : 0))) return false;
@@ -53,7 +54,8 @@ class PubSubClientAdapter {
                   stream(message.payload, message.size) && client_.endPublish() != 0);
   }
 
-  // Null unless the adapter itself has had to refuse. The client's state() tells why a connection failed.
+  // Returns a sentence if the client's buffer could not be enlarged, or else null. For a failed connection, see the
+  // client's state().
   const char* error() const {
     return is_cramped_ ? "the prefix, device id and credentials, or an echo, are too long for PubSubClient's buffer, "
                          "and there is no memory to enlarge it"

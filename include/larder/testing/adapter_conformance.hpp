@@ -200,7 +200,8 @@ inline void piles_nothing_up(AdapterBench& bench) {
 
 }  // namespace adapter_rules
 
-// Returns one sentence for each rule that is broken. It takes a few seconds, and up to half a minute for each of those.
+// Returns one sentence for each rule that the adapter breaks. It takes a few seconds, and up to half a minute more for
+// each broken rule.
 template <class Subject>
 std::vector<std::string> check_adapter() {
   using namespace adapter_rules;

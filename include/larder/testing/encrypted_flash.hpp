@@ -30,7 +30,8 @@ class EncryptedFlash : public StrictFlash {
     return StrictFlash::program(offset, blocks.data(), size);
   }
 
-  // As an ESP32's bootloader does at the first boot. What was blank then reads as erased, and is blank no longer.
+  // Encrypts the contents, as an ESP32's bootloader does at the first boot. Blank bytes then read as erased, but
+  // is_blank() is false for them.
   void encrypt_in_place() { scramble(0, bytes().data(), bytes().size()); }
 
   bool is_blank(uint32_t offset, size_t size) {

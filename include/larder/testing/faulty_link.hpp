@@ -1,4 +1,4 @@
-// The way from one client to the broker: slow, narrow, and apt to stall, go down or reset.
+// The link from one client to the broker. It has a delay and a bandwidth, and can stall, go down or reset.
 #pragma once
 
 #include "wire.hpp"
@@ -23,19 +23,19 @@ class FaultyLink {
   [[nodiscard]] Timeline& timeline() const { return path_.timeline; }
   [[nodiscard]] bool is_passing() const { return path_.is_passing(); }
 
-  // Nothing moves, and nobody is told. Then all goes on, if both ends have waited.
+  // Holds back all traffic for `ms`, without telling either end. A connection goes on if neither end has timed out.
   void stall(int64_t ms) {
     path_.blocked_until_ms = std::max(path_.blocked_until_ms, timeline().now_ms() + ms);
     resumption_.set_after(path_.blocked_until_ms - timeline().now_ms());
   }
 
-  // A stall that no open connection survives. Each end finds out by its keep-alive, or when the link is back.
+  // Stalls for `ms` and ends all open connections. Each end finds out by its keep-alive, or when the link is back.
   void go_down(int64_t ms) {
     stall(ms);
     reset();
   }
 
-  // Open connections end, and what was on its way is lost.
+  // Ends all open connections, and drops what is on its way.
   void reset() { for_each_pipe(&detail::Pipe::sever); }
 
   // Ends a stall or an outage now.
@@ -44,7 +44,7 @@ class FaultyLink {
     resumption_.set_after(0);
   }
 
-  // For VirtualClient.
+  // Opens a connection. Only VirtualClient calls this.
   detail::Wire open() {
     pipes_.erase(std::remove_if(pipes_.begin(), pipes_.end(), [](const auto& pipe) { return pipe.expired(); }),
                  pipes_.end());

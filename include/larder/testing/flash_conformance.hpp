@@ -12,7 +12,7 @@ class FlashConformance {
   template <class Flash>
   explicit FlashConformance(Flash& flash) : flash_(flash_port(flash)), region_(flash), geometry_(flash.geometry()) {}
 
-  // Null if the driver conforms; otherwise a sentence about the first thing that is wrong with it.
+  // Returns null if the driver conforms, or else a sentence about the first thing that is wrong with it.
   const char* run() const {
     if (region_.sector_count() < 2) return "geometry() is not supported, or has room for fewer than two sectors";
     if (geometry_.erased_value != 0xFF && geometry_.erased_value != 0) return "erased_value is not 0xFF or 0x00";
@@ -123,6 +123,7 @@ class FlashConformance {
   FlashGeometry geometry_;
 };
 
+// Erases the driver's whole region. Returns null if the driver conforms, or else a sentence about its first fault.
 template <class Flash>
 const char* check_flash_driver(Flash& flash) {
   return FlashConformance(flash).run();

@@ -14,7 +14,8 @@ struct SpellOptions {
   int64_t max_ms = 0;
 };
 
-// Its moments depend on its seed alone, so two designs can be run through the same faults.
+// Calls `start` at random moments, with a random length. These depend only on the seed, so two designs can be run
+// through the same faults.
 class Spells {
  public:
   using Start = std::function<void(int64_t length_ms)>;
@@ -24,7 +25,7 @@ class Spells {
     if (options_.every_ms > 0) next_.set_after(gap_ms());
   }
 
-  // No further spell starts.
+  // Stops the calls of `start`.
   void stop() { next_.cancel(); }
 
  private:

@@ -1,5 +1,5 @@
-// A flash driver for desktop tests that refuses misuse, counts its work, and fails in the ways that real chips do.
-// It is a value: copy it to try many futures from one state. docs/firmware/testing-kit.md shows how to use it.
+// A flash driver for desktop tests that refuses misuse, counts its work, and fails in the ways that real chips do. Copy
+// it to try many faults from one state. docs/firmware/testing-kit.md shows how to use it.
 #pragma once
 
 #include <cstring>
@@ -11,15 +11,15 @@
 
 namespace larder::testing {
 
-// All are off by default, and may be changed at any time.
+// The faults of a StrictFlash. To tear is to stop part-way. All are off by default, and may be changed at any time.
 struct FlashFaults {
   double failed_reads = 0;      // the share of reads that fail; the next may work
-  double failed_programs = 0;   // the share of programs that tear and say so
+  double failed_programs = 0;   // the share of programs that tear and return false
   double silent_programs = 0;   // the share of programs that tear and report success
-  double failed_erases = 0;     // the share of erases that tear and say so
+  double failed_erases = 0;     // the share of erases that tear and return false
   uint32_t endurance = 0;       // a sector erased more often than this tears every operation, silently; 0 for no limit
   bool unstable_cells = false;  // what a power cut tore may read differently after each restore_power()
-  bool vanishing_writes = false;  // with unstable_cells: even whole one day and blank the next, or the reverse
+  bool vanishing_writes = false;  // with unstable_cells: a torn write may change between whole and blank
   bool torn_reads_fail = false;   // what a power cut left half programmed cannot be read, as with an ECC fault
 };
 
@@ -85,7 +85,7 @@ class StrictFlash {
   void cut_power() { powered_ = false; }  // between operations
   [[nodiscard]] bool has_power() const { return powered_; }
 
-  // Also calls off a cut that has not come yet.
+  // Turns power on again, and cancels a cut that has not come yet.
   void restore_power() {
     powered_ = true;
     cut_at_ = 0;
@@ -101,7 +101,7 @@ class StrictFlash {
     failing_count_ = count;
   }
 
-  // Until the sector is erased.
+  // Makes reads of these bytes fail until their sector is erased.
   void make_unreadable(uint32_t offset, uint32_t size) {
     for (size_t at = offset; at < size_t{offset} + size; ++at) unreadable_.insert(at);
   }
@@ -114,14 +114,14 @@ class StrictFlash {
     for (uint32_t i = 0; i < geometry_.sector_size; ++i) damage(sector * geometry_.sector_size + i, dice_.byte());
   }
 
-  // The raw contents, to save, load or spoil. Do not resize them.
+  // Returns the raw contents, which you may save, load or corrupt. Do not resize them.
   std::vector<uint8_t>& bytes() { return cells_.bytes(); }
   [[nodiscard]] const std::vector<uint8_t>& bytes() const { return cells_.bytes(); }
 
   [[nodiscard]] const FlashCounters& counters() const { return counters_; }
   [[nodiscard]] const std::vector<uint32_t>& erases_per_sector() const { return erases_; }
 
-  // The first call that broke the contract, which failed and changed nothing. Empty if there was none.
+  // Describes the first call that broke the flash contract, or is empty. Such a call fails and changes nothing.
   [[nodiscard]] const std::string& misuse() const { return misuse_; }
 
  protected:

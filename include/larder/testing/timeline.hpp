@@ -10,7 +10,7 @@
 
 namespace larder::testing {
 
-// Whatever has put an action here must live for as long as the timeline is run.
+// An object that has scheduled an action must stay alive for as long as the timeline is run.
 class Timeline {
  public:
   using Action = std::function<void()>;
@@ -20,7 +20,7 @@ class Timeline {
   [[nodiscard]] int64_t now_ms() const { return now_ms_; }  // from 0
   [[nodiscard]] int64_t unix_ms() const { return start_unix_ms_ + now_ms_; }
 
-  // Actions for one moment run in the order that they were given, so a run can be repeated.
+  // Schedules an action. Actions for the same moment run in the order given, so a run can be repeated.
   void at(int64_t when_ms, Action action) {
     events_.push_back({std::max(when_ms, now_ms_), ++count_, std::move(action)});
     std::push_heap(events_.begin(), events_.end(), Later());
@@ -61,7 +61,7 @@ class Timeline {
   uint64_t count_ = 0;
 };
 
-// One action whose moment can be moved or called off. Putting it off costs nothing, as suits a time-out.
+// An action that can be rescheduled or cancelled. Postponing it is cheap, so it suits a time-out.
 class Alarm {
  public:
   Alarm(Timeline& timeline, Timeline::Action action) : timeline_(timeline), action_(std::move(action)) {}

@@ -14,9 +14,10 @@ class VirtualBoard {
   [[nodiscard]] uint32_t tick_ms() const { return static_cast<uint32_t>(tick_ns_ / 1000000); }
   uint32_t entropy() { return static_cast<uint32_t>(random_()); }
 
-  // The true time, which the device cannot see.
+  // Returns the true time, which the device cannot see.
   [[nodiscard]] int64_t unix_ms() const { return unix_ms_; }
 
+  // Moves the true time forward by `ms`, and the tick with it.
   void advance(int64_t ms) {
     unix_ms_ += ms;
     const int64_t missed_ms = std::min(ms, stopped_ms_);
@@ -30,7 +31,7 @@ class VirtualBoard {
   // From now on the tick runs this much fast, or slow if negative.
   void set_drift_ppm(int32_t ppm) { drift_ppm_ = ppm; }
 
-  // As a power cut does, with 0. A value near 2^32 brings the wrap close.
+  // Sets the tick. Pass 0 for a power cut, or a value near 2^32 to make it wrap soon.
   void set_tick_ms(uint32_t ms) { tick_ns_ = uint64_t{ms} * 1000000; }
 
  private:

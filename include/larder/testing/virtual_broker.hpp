@@ -11,14 +11,14 @@
 
 namespace larder::testing {
 
-// mosquitto's defaults, with persistence turned on.
+// The defaults are mosquitto's, with persistence turned on.
 struct BrokerOptions {
   size_t in_flight = 20;      // QoS 1 messages that a session may have unacknowledged
   size_t queue_limit = 1000;  // those that may wait behind them; later ones are dropped
   bool persistent = true;     // sessions and their queues survive a restart
   size_t max_packet = 0;      // bytes of a PUBLISH: its topic, its payload and 6 more; 0 for no limit
   double messages_per_s = 0;  // from each client; 0 for no limit
-  bool hangs_up = false;      // on a client that exceeds a limit; otherwise its message is acknowledged and dropped
+  bool hangs_up = false;      // disconnect a client that exceeds a limit; if false, acknowledge and drop its message
 };
 
 enum class BrokerLimit { size, rate };
@@ -32,7 +32,7 @@ class VirtualBroker {
   VirtualBroker(const VirtualBroker&) = delete;
   VirtualBroker& operator=(const VirtualBroker&) = delete;
 
-  // Every connection ends, and new ones are refused for `down_ms`.
+  // Ends every connection, and refuses new ones for `down_ms`.
   void restart(int64_t down_ms) {
     down_until_ms_ = std::max(down_until_ms_, timeline_.now_ms() + down_ms);
     for (auto& [id, session] : sessions_) {
@@ -43,7 +43,7 @@ class VirtualBroker {
 
   void heal() { down_until_ms_ = 0; }
 
-  // The limits on size and rate do not apply to this client, as is usual for a backend.
+  // Lifts the limits on size and rate for this client, as is usual for a backend. A VirtualReceiver exempts itself.
   void exempt(const std::string& client_id) { exempt_.insert(client_id); }
 
   // `watcher` is called for each message that exceeds a limit.
@@ -51,7 +51,7 @@ class VirtualBroker {
 
   [[nodiscard]] uint64_t overflows() const { return overflows_; }  // messages that a full queue has dropped
 
-  // For VirtualClient. Until its CONNECT has arrived, nothing but the client keeps a connection alive.
+  // Accepts a connection. Only VirtualClient calls this, and it must keep the wire alive until CONNECT has arrived.
   void accept(const detail::Wire& wire) {
     wire.up->read_with([this, up = wire.up.get(), down = std::weak_ptr(wire.down)](const Packet& packet) {
       if (const auto found = connected_.find(up); found != connected_.end()) return serve(*found->second, packet);

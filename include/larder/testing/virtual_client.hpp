@@ -20,7 +20,7 @@ class VirtualClient {
   VirtualClient(FaultyLink& link, VirtualBroker& broker, const ClientOptions& options = ClientOptions())
       : link_(link), broker_(broker), options_(options), keep_alive_(link.timeline(), [this] { keep_alive(); }) {}
 
-  // `wake` is called when poll() has something to report. It should arrange for a poll, and not poll itself.
+  // `wake` is called when poll() has something to report. It should schedule a poll, and must not poll itself.
   void on_news(Timeline::Action wake) { wake_ = std::move(wake); }
 
   LinkState poll(Inbox& inbox) {
@@ -52,7 +52,7 @@ class VirtualClient {
     ++attempts_;
   }
 
-  // What is still unsent goes on leaving, as after close() on a socket.
+  // Disconnects cleanly. What is still unsent is sent first, as after close() on a socket.
   void disconnect() {
     if (state_ == LinkState::connecting) wire_.up->abort();
     send(Packet(Packet::disconnect));
@@ -68,7 +68,7 @@ class VirtualClient {
     return has_room() && send(std::move(packet));
   }
 
-  // What was unsent or unread is gone, and the broker is not told.
+  // Drops the connection and all that is unsent or unread, without telling the broker.
   void cut_power() {
     if (state_ != LinkState::down) wire_.up->drop_unsent();
     arrived_.clear();

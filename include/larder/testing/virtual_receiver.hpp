@@ -45,7 +45,7 @@ class VirtualReceiver final : private Inbox {
   // `watcher` is called after each commit.
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
-  // The process is killed, with whatever it has acknowledged and not committed, and comes back after `ms`.
+  // Kills the receiver, which loses what it has acknowledged but not committed, and restarts it after `ms`.
   void stop(int64_t ms) {
     client_.cut_power();
     link_.reset();
@@ -56,23 +56,24 @@ class VirtualReceiver final : private Inbox {
     turn_.set_after(back_ms_ - timeline_.now_ms());
   }
 
-  // For the next `ms` its clock is `offset_ms` ahead, or behind if that is negative.
+  // Puts the receiver's clock `offset_ms` ahead, or behind if that is negative, for the next `ms`.
   void set_clock_wrong(int64_t offset_ms, int64_t ms) {
     offset_ms_ = offset_ms;
     wrong_until_ms_ = timeline_.now_ms() + ms;
   }
 
-  // The time by its own clock.
+  // Returns the time by the receiver's own clock.
   [[nodiscard]] int64_t unix_ms() const {
     return timeline_.unix_ms() + (timeline_.now_ms() < wrong_until_ms_ ? offset_ms_ : 0);
   }
 
-  // It comes back now, with a clock that is right.
+  // Restarts a stopped receiver now, and puts its clock right.
   void heal() {
     back_ms_ = wrong_until_ms_ = 0;
     turn_.set_after(0);
   }
 
+  // Returns a copy of the database, which restore() puts back.
   [[nodiscard]] std::unique_ptr<server::MemoryStore> back_up() const {
     auto copy = std::make_unique<server::MemoryStore>();
     for (const auto& [key, rows] : store_->streams()) {

@@ -13,7 +13,7 @@ enum class Accept : uint8_t {
 
 namespace detail {
 
-// Null if `risk` is none, or is the one accepted.
+// Returns why a file with this risk is refused, or null if there is no risk or it is the accepted one.
 inline const char* refusal_of(Accept risk, Accept accepted) {
   if (risk == Accept::no_risk || risk == accepted) return nullptr;
   return risk == Accept::flash_wear

@@ -15,22 +15,22 @@ namespace larder {
 template <class Handle>
 class FolderFlash {
  public:
-  // For Arduino. A new journal gets `new_size` bytes, or half of the free space if they do not fit. One in use keeps
-  // its size. `folder` is not copied.
+  // The constructor for Arduino. A new journal gets `new_size` bytes, or half of the free space if they do not fit. An
+  // existing journal keeps its size. `folder` is not copied.
   template <class FileSystem>
   FolderFlash(uint32_t new_size, FileSystem& system, const char* folder)
       : folder_(folder, system), new_size_(new_size) {}
 
-  // The same for POSIX, where the path starts with the mount point.
+  // The constructor for POSIX, where `folder` starts with the mount point.
   FolderFlash(uint32_t new_size, const char* folder) : folder_(folder), new_size_(new_size) {}
 
-  // Opens the folder, or makes it. No sectors if that fails.
+  // Opens or creates the folder. Reports no sectors if that fails.
   FlashGeometry geometry() {
     if (!is_loaded_) layout_ = detail::LayoutMaker<Handle>(folder_).open(new_size_);
     return FlashGeometry{layout_.sector_size, layout_.sector_count, 1, 0xFF};
   }
 
-  // Null, or a sentence for a log if begin() returned bad_geometry.
+  // After begin() has returned bad_geometry, returns a sentence that says why the driver refused, or else null.
   const char* refusal() const { return layout_.refusal; }
 
   bool read(uint32_t offset, void* out, size_t size) {
@@ -71,7 +71,7 @@ class FolderFlash {
     return log_.pages_in_use() - log_.first_unsaved() > most_pages_at_once() ? empty_log() : save_log();
   }
 
-  // Before the file system is unmounted. The next call opens the files again.
+  // Closes the files. Call it before you unmount the file system. The next read or write opens them again.
   void close() {
     folder_.close();
     is_loaded_ = false;
