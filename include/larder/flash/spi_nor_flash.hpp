@@ -10,22 +10,27 @@ namespace larder {
 
 class SpiNorFlash {
  public:
-  // All of the chip. `context` is passed to `transfer`, which is first called by begin().
+  // Uses all of the chip. `context` is passed to `transfer`, which is first called by begin().
   explicit SpiNorFlash(SpiTransfer transfer, void* context = nullptr) : chip_(transfer, context) {}
 
-  // `size` bytes from `start`, or with a size of 0 the rest of the chip. Both are multiples of 4 KiB.
+  // Uses `size` bytes from `start`, or the rest of the chip if `size` is 0. Both must be multiples of 4 KiB.
   SpiNorFlash(SpiTransfer transfer, void* context, uint32_t start, uint32_t size)
       : chip_(transfer, context), start_(start), wanted_size_(size) {}
 
-  // No sectors if no usable chip answers, or the region is not whole sectors inside it.
+  // Identifies the chip. Reports no sectors if no usable chip answers, or if the region is not whole sectors inside it.
   FlashGeometry geometry() {
     const uint32_t chip_size = chip_.identify();
     const uint32_t rest = chip_size - detail::smaller(start_, chip_size);
     const bool fits = (start_ | wanted_size_) % sector_size == 0 && wanted_size_ <= rest;
     const uint32_t sectors = fits ? (wanted_size_ != 0 ? wanted_size_ : rest) / sector_size : 0;
     size_ = sectors * sector_size;
+    refusal_ = chip_.refusal();
+    if (refusal_ == nullptr && sectors == 0) refusal_ = "the region is not whole sectors of 4 KiB inside the chip";
     return FlashGeometry{sector_size, sectors, 1, 0xFF};
   }
+
+  // After begin() has returned bad_geometry, returns a sentence that says why the driver refused, or else null.
+  const char* refusal() const { return refusal_; }
 
   bool read(uint32_t offset, void* out, size_t size) {
     if (!holds(offset, size)) return false;
@@ -61,6 +66,7 @@ class SpiNorFlash {
   }
 
   detail::SpiNorChip chip_;
+  const char* refusal_ = nullptr;
   uint32_t start_ = 0;
   uint32_t wanted_size_ = 0;
   uint32_t size_ = 0;
