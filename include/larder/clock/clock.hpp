@@ -152,7 +152,8 @@ class Clock {
            point.reach_ms(stamp) > (point.has_measured_rate(tick_) ? synced_within_ms : point.error_ms + 2000);
   }
 
-  // The stamp is so recent, on a line that nothing contradicts, that whatever proves time() proves its time too.
+  // Whether a check of the present time would prove this stamp's time too. That needs a recent stamp, and sync points
+  // that nothing contradicts.
   bool stands_or_falls_with_now(Stamp stamp) const {
     const detail::Arbiter& arbiter = recent_.arbiter;
     const detail::SyncPoint& point = arbiter.trusted();
@@ -161,7 +162,7 @@ class Clock {
            point.reach_ms(now()) - point.reach_ms(stamp) <= max_drift_since_reading_ms;
   }
 
-  // The present lies between these two, whichever line of points is right. False without a point that is recent enough.
+  // Gives the earliest and the latest that the present time can be. False if no sync point is recent enough.
   bool bound_time(int64_t& earliest_ms, int64_t& latest_ms) const {
     const detail::SyncPoint& point = recent_.arbiter.latest_settled();
     const int64_t by_line = recent_.arbiter.trusted().project(now());
@@ -170,7 +171,7 @@ class Clock {
     return point.proves(now(), point.project(now()));
   }
 
-  // May search the clock's journal.
+  // The time of a stamp. This may search the clock's journal.
   Time time_of(Stamp stamp) {
     if (!has_at_hand(stamp)) look_up(stamp);
     return date_at_hand(stamp).time;
@@ -199,8 +200,8 @@ class Clock {
     return dated;
   }
 
-  // Errs on the young side. The tick bounds it, so that a time source which jumps ahead ages nothing. Only two synced
-  // times can measure a power cut, or the age of a time that the caller gave, and an absurd one has no age.
+  // The least that a stamp's age can be. It is never more than the tick has counted, so a time source that jumps ahead
+  // ages nothing. A power cut counts only if both times are synced, and so does the age of a time that the caller gave.
   int64_t least_age_ms(Stamp stamp) const {
     const Time then = date_at_hand(stamp).time;
     const Time present = time();

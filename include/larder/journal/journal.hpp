@@ -86,14 +86,15 @@ class Journal {
     return status;
   }
 
-  // Every seq up to `seq` is delivered, and its space may be reused. This touches no flash: it is recorded by flush(),
-  // or for nothing by the next append if all is delivered. To forget it costs only a resend.
+  // Marks every seq up to `seq` as delivered, so that its space may be reused. This touches no flash. flush() records
+  // it, and so does the next append if nothing is pending. If power fails before that, the readings are only sent
+  // again.
   void release(uint32_t seq) {
     chain_.delivered = detail::larger(chain_.delivered, base() + detail::smaller(seq, head()));
   }
 
-  // Records what release() was told, and what the mount concluded, if either is news. Call it before the first reading
-  // is sent after a mount, and before power goes. Returns ok, full, not_begun or flash_error.
+  // Writes down which seqs are delivered and where the mount found the end, unless the flash has that already. Call it
+  // before the first reading is sent after a mount, and before power goes. Returns ok, full, not_begun or flash_error.
   Status flush() {
     if (!opened_) return Status::not_begun;
     const bool was_sealed = is_sealed();
@@ -115,8 +116,9 @@ class Journal {
     if (region().erase(chain_.sectors.start_of(place))) pool().erased = place;
   }
 
-  // The last seq that no later mount can take back. The last write before a mount may be torn, and may read differently
-  // tomorrow, so while flush() says `full`, send nothing beyond this. Receipts up to here make the room that it needs.
+  // The last seq that every later mount will also find. The last write before a mount may be torn, and read differently
+  // next time. So while flush() returns `full`, send nothing after this seq. Releasing older ones makes room for
+  // flush().
   uint32_t firm_head() const { return own(detail::larger(chain_.tail.firm, chain_.delivered)); }
 
   // After `full`: the last seq that is in the way. evict() gives up all readings to there, and the next append records
@@ -140,7 +142,7 @@ class Journal {
   }
 
   bool is_open() const { return static_cast<bool>(opened_); }
-  bool is_sealed() const { return firm_head() == head(); }  // no later mount can conclude otherwise than this one
+  bool is_sealed() const { return firm_head() == head(); }  // every later mount will find the same head
   uint64_t stream() const { return chain_.identity.stream.value(); }
   uint32_t head() const { return own(chain_.tail.head); }
   uint32_t delivered() const { return own(chain_.delivered); }

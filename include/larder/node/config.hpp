@@ -16,9 +16,10 @@ struct FixedTopics {
 };
 
 struct Config {
-  // Inlined, so that firmware which sets another encoder does not link this one.
+  // With the JSON wire. This is inlined, so that firmware which then sets another encoder does not link that wire.
   [[gnu::always_inline]] Config(const char* device_id = "")  // NOLINT(google-explicit-constructor)
       : device(device_id), encoder(larder_encoder()) {}
+  // With another encoder, for firmware that must not link the JSON wire whatever the optimiser does.
   Config(const char* device_id, const Encoder& its_encoder) : device(device_id), encoder(its_encoder) {}
 
   // Whether batches or receipts go anywhere but on Larder's topics.
@@ -26,17 +27,19 @@ struct Config {
     return encoder.topic != nullptr || topics.batches != nullptr || topics.receipts != nullptr;
   }
 
-  const char* device;             // 1 to 64 of A-Z a-z 0-9 _ . : -
-  const char* prefix = "larder";  // the topics' first levels; 128 bytes at most
-  FixedTopics topics = {nullptr, nullptr};
-  Pace pace = field_pace();
-  TickQuality tick = board_tick();
-  Encoder encoder;                    // larder_encoder(), unless another is given
-  void (*feed_watchdog)() = nullptr;  // called for each sector during long work on flash
-  uint32_t heartbeat_s = 900;         // 0 for none; 24 days at most
-  uint32_t max_message = 0;           // the broker's limit on a whole MQTT packet, in bytes; 0 if that is not known
-  uint32_t connect_timeout_ms = 15000;
-  uint32_t session_expiry_s = 1800;
+  const char* device;                       // the id: 1 to 64 of A-Z a-z 0-9 _ . : -
+  const char* prefix = "larder";            // the topics' first levels; 128 bytes at most
+  FixedTopics topics = {nullptr, nullptr};  // in place of the prefix
+  Pace pace = field_pace();                 // how fast to send
+  TickQuality tick = board_tick();          // how accurate the board's tick is
+  Encoder encoder;                          // the format of batches: larder_encoder(), unless another is given
+  void (*feed_watchdog)() = nullptr;        // called for each sector during long work on flash
+  // How often the counters are sent while they have news or no readings flow; 0 for never, and 24 days at most. An idle
+  // lane then also asks whether the database still has its readings.
+  uint32_t heartbeat_s = 900;
+  uint32_t max_message = 0;             // the broker's limit on a whole MQTT packet, in bytes; 0 if that is not known
+  uint32_t connect_timeout_ms = 15000;  // these three are for run_connection
+  uint32_t session_expiry_s = 1800;     // needs MQTT 5
   uint16_t keep_alive_s = 30;
   bool run_connection = false;  // Larder connects, backs off and leaves a will; otherwise the application connects
   bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep

@@ -1,4 +1,4 @@
-// How delivery is going, in a word.
+// Whether a node's readings are getting through, and if not, why.
 #pragma once
 
 #include <stdint.h>

@@ -7,8 +7,8 @@
 
 namespace larder {
 
-// `Types` are the structs that this lane can send as JSON: today's, and any earlier one that firmware with
-// journal format 1 may have left on flash.
+// `Types` are the structs that this lane can send as JSON: today's, and any older one that 0.1.0 or a lean build may
+// have left on flash.
 // Each append returns ok, full, too_large, not_begun or flash_error, or else bad_description or bad_json. On ok the
 // reading is on flash, with the seq journal().head(). Anything else is counted as refused.
 template <class... Types>
@@ -17,12 +17,13 @@ class Lane : public LaneBase {
   [[gnu::always_inline]] explicit Lane(const LaneOptions& options)
       : LaneBase(options, &detail::Decoders<Types...>::decode) {}
 
+  // Appends a struct that was measured just now.
   template <class T>
   Status append(const T& value) {
     return append(value, stamp());
   }
 
-  // `when` is from stamp(), or at_unix_ms().
+  // Appends a struct that was measured earlier. `when` is from stamp(), or at_unix_ms().
   template <class T>
   Status append(const T& value, Stamp when) {
     require_listed<T>();
@@ -48,7 +49,8 @@ class Lane : public LaneBase {
     return append_all_json(&reading, 1);
   }
 
-  // Appends several in one write, all or none. Each has the kind json_kind or estimated_json_kind.
+  // Appends several in one write, all or none. Each has the kind json_kind, or estimated_json_kind if its time is only
+  // a guess.
   Status append_all_json(const Reading* readings, size_t count) {
     for (size_t i = 0; i < count; ++i) {
       if (!is_json_kind(readings[i].kind) || !is_json_object(readings[i].data, readings[i].size)) {

@@ -20,13 +20,13 @@ class LaneBase {
   // Counts readings that the application had to turn away before they got to append, so that the heartbeat shows them.
   void count_refused(uint32_t count = 1) { parts_.refused += count; }
 
-  // How many seqs have no receipt. 0 until begin() has succeeded.
+  // How many of this lane's readings have no receipt yet. 0 until begin() has succeeded.
   uint32_t pending() const { return parts_.pending(); }
 
   // After begin(): the most bytes of JSON that the send buffer and config.max_message allow in one reading.
   size_t max_json_size() const { return parts_.store.max_json_size(); }
 
-  // The seq that is being declared `oversize` because the broker will not carry it, or 0. It shows for a poll at least.
+  // The seq that is now being declared `oversize`, or 0. Code that checks this after each poll() sees every such seq.
   uint32_t oversize_seq() const { return parts_.obstacle().seq_to_declare(); }
 
   // This lane's counters.

@@ -6,7 +6,7 @@
 namespace larder {
 
 struct LaneOptions {
-  const char* name = "main";
+  const char* name = "main";    // the last level of its topic; it must outlive the lane
   uint32_t max_age_s = 0;       // older readings are declared `expired`, and the broker may drop them; 0 for no limit
   int8_t priority = 0;          // the higher drains first. Above 0 the lane is urgent: its newest reading skips pauses
   bool drop_oldest = false;     // when full, declare the oldest readings `evicted` instead of refusing the new one
@@ -37,6 +37,7 @@ inline LaneOptions state_lane(const char* name, uint32_t max_age_s) {
   return options;
 }
 
+// What stats() and totals() return. Counts go on through deep sleep only in totals(), and only with a Carry.
 struct LaneStats {
   uint32_t pending;     // readings on flash that have no receipt
   uint32_t free_bytes;  // what can be written before the lane is full

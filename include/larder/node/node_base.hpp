@@ -58,7 +58,8 @@ class NodeBase : public Inbox {
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.poll(); });
   }
 
-  // Just after poll(): how long the next can wait, unless the client has news or a reading is appended.
+  // Call just after poll(). Returns how long the next poll() can wait, unless a message arrives or a reading is
+  // appended.
   uint32_t quiet_ms() const {
     using detail::smaller;
     if (!is_running()) return longest_quiet_ms;
@@ -155,7 +156,7 @@ class NodeBase : public Inbox {
     parts_.timebase.clock().expect_sleep(wake_in_s);
   }
 
-  // How delivery is going, in a word.
+  // Whether readings are getting through, and if not, why. describe() puts it in words.
   Health health() const {
     if (!is_running()) return Health::stopped;
     if (!is_connected()) return Health::offline;
@@ -164,10 +165,10 @@ class NodeBase : public Inbox {
     return clock().do_sources_disagree() ? Health::clocks_disagree : Health::connected;
   }
 
-  // Over all lanes: the seqs that have no receipt, and those that have to be sent again.
+  // How many readings of all lanes have no receipt, or have to be sent again.
   uint32_t outstanding() const { return is_running() ? parts_.sender.outstanding() : 0; }
 
-  // The counters over all lanes; `wear` is the worst.
+  // The sum of all lanes' counters. `wear` is that of the most worn sector.
   LaneStats totals() const { return parts_.announcer.heartbeat().totals(lanes()); }
 
   // For Wake and Commands.

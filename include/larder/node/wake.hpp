@@ -13,7 +13,7 @@ struct Carry {
 };
 
 struct WakePlan {
-  uint32_t period_s = 300;       // between wakes; 24 days at most, as are the others
+  uint32_t period_s = 300;       // between wakes, including the time awake; 24 days at most, as are the others
   uint32_t connect_every_s = 0;  // between connections while all is well; 0 for every wake
   uint32_t max_retry_s = 3600;   // wakes that deliver nothing double the wait for the next try, up to this
   uint32_t budget_ms = 20000;    // from the start of the wake until it gives up
@@ -21,7 +21,7 @@ struct WakePlan {
 
 class Wake {
  public:
-  // Just after the node's begin(). Without `config.tick_ran_on` the carry is ignored.
+  // Make it just after the node's begin(). The carry is ignored unless `config.tick_ran_on` is set.
   Wake(NodeBase& node, Carry& carry, const WakePlan& plan = WakePlan())
       : node_(node), parts_(node.node_parts()), carry_(carry), plan_(plan) {
     const uint32_t now_ms = parts_.timebase.advance();
@@ -30,7 +30,7 @@ class Wake {
     if (is_running() && parts_.timebase.clock().expect_carry()) restore();
   }
 
-  // Whether this wake should turn the radio on. One with urgent news may go on to poll() anyway.
+  // Whether this wake should turn the radio on. If a reading is urgent, you may connect and poll() anyway.
   bool is_due() const { return schedule_.connect.remaining_ms(now_ms()) <= plan_.period_s * 500; }
 
   // Call until it returns false: then all is delivered, or the budget is spent.

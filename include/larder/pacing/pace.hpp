@@ -6,8 +6,8 @@
 namespace larder {
 
 struct Pace {
-  uint8_t start_batch;  // readings in a batch at first
-  uint8_t max_batch;
+  uint8_t start_batch;        // readings in a batch at first
+  uint8_t max_batch;          // and at most
   uint8_t batch_step;         // added by each receipt, once three have come in a row
   uint8_t fallback_batch;     // after a time-out; further ones halve it, down to one
   uint32_t start_gap_min_ms;  // between batches, until three receipts have come in a row
@@ -22,8 +22,8 @@ struct Pace {
   uint8_t max_window;  // backlog batches in flight, from 1 to 5
 };
 
-// A pace counts readings of the size that they have in JSON, and a denser wire holds more. But one is always one, so
-// that a reading can fail alone.
+// How many readings a batch holds. A pace's figures are for JSON, and a denser wire holds `density` times as many. A
+// batch of one stays at one, so that a reading which the broker refuses can be found.
 constexpr uint32_t readings_in_batch(uint32_t paced, uint8_t density) {
   return paced == 1 || density == 0 ? 1 : paced * density < 255 ? paced * density : 255;
 }
