@@ -68,9 +68,10 @@ TEST_CASE("ts may be any spelling of a number") {
 }
 
 TEST_CASE("a null or absurd ts is no time, which the receiver flags") {
-  for (const char* ts : {"null", "0", "-5", "86400000", "9999999999999", "1e999"}) {
+  for (const char* ts : {"null", "0", "-5", "9999999999999", "1e999"}) {
     require_line_taken(line_with_ts(ts), R"({"a":1})", 0);
   }
+  require_line_taken(line_with_ts("86400000"), R"({"a":1})", 86'400'000);  // the receiver keeps it as device_ts
 }
 
 TEST_CASE("values are unwrapped beside a ts in any unit, or in RFC 3339") {

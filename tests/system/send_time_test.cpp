@@ -42,8 +42,8 @@ TEST_CASE("a line without a time is synced if it has just been written") {
   rig.start_backend();
   const int64_t before = unix_now_ms();
   send_from_shell(rig, R"(echo '{"a":1}' | "$@")");
-  send_from_shell(rig, R"(echo '{"a":2}' >new.jsonl; "$@" new.jsonl)");
-  REQUIRE(stored_qualities(rig) == StoredTimes{"synced", "synced"});
+  send_from_shell(rig, R"(printf '{"a":2}\n{"a":3}\n' | "$@" --live)");
+  REQUIRE(stored_qualities(rig) == StoredTimes(3, "synced"));
   REQUIRE(rig.database().number("SELECT min(ts) FROM readings") >= before - 1000);
   REQUIRE(rig.database().number("SELECT max(ts) FROM readings") <= unix_now_ms() + 1000);
 }
@@ -81,7 +81,7 @@ TEST_CASE("a line that a producer has dated by a wrong system clock is checked l
 
 TEST_CASE("lines keep their own times, and those without a zone get one message that names the option") {
   const std::string zoneless = R"({"time":"2023-03-01 08:00:00","temp":7.5})";
-  const std::string input = "{\"ts\":1677657600000,\"temp\":3}\n" + zoneless + '\n' + zoneless + '\n';
+  const std::string input = "{\"ts\":\"2023-03-01T08:00:00Z\",\"temp\":3}\n" + zoneless + '\n' + zoneless + '\n';
   TestRig rig;
   rig.start_backend();
   const Finished sent = rig.run(rig.send_command({}), input);
@@ -130,7 +130,7 @@ TEST_CASE("lines that were in a file or a pipe long before the start are not syn
 TEST_CASE("a line that waited while send was stopped is not synced, and the next is") {
   TestRig rig;
   rig.start_backend();
-  rig.start_sender().await_log("connected");
+  rig.start_sender({"--live"}).await_log("connected");
   const auto take = [&rig] {
     rig.sender().give(R"({"a":1})");
     rig.sender().await_accepted();
@@ -150,14 +150,14 @@ TEST_CASE("a line that waited while send was stopped is not synced, and the next
 TEST_CASE("a line is as old as its first byte, and a quiet pipe ages nothing") {
   TestRig rig;
   rig.start_backend();
-  send_from_shell(rig, R"({ printf '{"a":1'; sleep 3.5; printf '}\n{"a":2}\n'; } | "$@")");
+  send_from_shell(rig, R"({ printf '{"a":1'; sleep 3.5; printf '}\n{"a":2}\n'; } | "$@" --live)");
   REQUIRE(stored_qualities(rig) == StoredTimes{"estimated", "synced"});
 }
 
 TEST_CASE("lines that wait in the pipe while the journal is full are not synced") {
   constexpr size_t count = 3000;
   TestRig rig;
-  rig.start_sender({"--journal-size", "65536"}).await_log("journal: stream");
+  rig.start_sender({"--live", "--journal-size", "65536"}).await_log("journal: stream");
   for (size_t n = 1; n <= count; ++n) rig.sender().give(fmt::format(R"({{"n":{},"pad":"{:100}"}})", n, ""));
   rig.sender().advance();
   rig.sender().await_log("the journal is full");
@@ -173,6 +173,33 @@ TEST_CASE("lines that wait in the pipe while the journal is full are not synced"
   REQUIRE(last_synced >= journalled);
   REQUIRE(last_synced <= journalled + 16384 / 100);
   REQUIRE(occurrences(rig.sender().log(), "may have waited") == 1);
+}
+
+TEST_CASE("lines of a new file, or of a backlog in a pipe, are not synced") {
+  TestRig rig;
+  rig.start_backend();
+  send_from_shell(rig, R"(echo '{"a":1}' >copy.jsonl; "$@" --live copy.jsonl)");
+  const Finished piped = send_from_shell(rig, R"(cat copy.jsonl copy.jsonl >two.jsonl; cat two.jsonl | "$@")");
+  CHECK(occurrences(piped.log, "--live") == 1);
+  // These come one at a time, to a reader that is already waiting. The last comes alone.
+  send_from_shell(rig, R"({ sleep 0.3; echo '{"a":2}'; echo '{"a":3}'; sleep 1; echo '{"a":4}'; } | "$@")");
+  StoredTimes expected(5, "estimated");
+  expected.emplace_back("synced");
+  CHECK(stored_qualities(rig) == expected);
+}
+
+TEST_CASE("an uptime is not stored as a date, and is not lost") {
+  TestRig rig;
+  rig.start_backend();
+  const int64_t before = unix_now_ms();
+  const std::string lines = R"({"ts":1000000000,"a":1}
+{"ts":1000000000,"values":{"a":2}}
+{"ts":86400000,"values":{"a":3}})";
+  REQUIRE(rig.run(rig.send_command({}), lines).status == 0);
+  CHECK(stored_qualities(rig) == StoredTimes{"estimated", "estimated", "received"});
+  CHECK(rig.database().number("SELECT min(ts) FROM readings") >= before - 1000);
+  CHECK(rig.database().run("SELECT coalesce(payload ->> 'ts', device_ts) FROM readings ORDER BY seq") ==
+        std::vector<rig::Database::Row>{{"1000000000"}, {"1000000000"}, {"86400000"}});
 }
 
 }  // namespace larder::test

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,30 +19,34 @@ namespace larder::cli {
 namespace {
 
 constexpr std::string_view file_may_be_old =
-    "it has no time of its own, and nothing shows when it was written to the file. Such lines are dated when read, and "
-    "flagged estimated. Give --time-key KEY if a key has the time";
+    "it has no time of its own, and a file does not show when its readings were taken. Such lines are dated when read, "
+    "and flagged estimated. Give --time-key KEY if a key has the time";
 constexpr std::string_view pipe_may_be_old =
     "it has no time of its own, and may have waited to be read. Such lines are dated when read, and flagged estimated";
+constexpr std::string_view burst_may_be_old =
+    "it has no time of its own, and came together with other lines, as a backlog does. Such lines are dated when read, "
+    "and flagged estimated. Give --live if the producer writes each reading as soon as it is taken";
 
-// How long ago the oldest byte can have been written, going by the file's own times. A file that was copied may have
-// kept an earlier time of change. A pipe's time of access is when it was made or last read. A socket has no times.
-std::optional<std::chrono::milliseconds> age_of_content(int fd) {
-  struct statx file {};
-  if (::statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file) != 0) return std::nullopt;
-  const bool is_pipe = S_ISFIFO(file.stx_mode);
-  if (!is_pipe && !(S_ISREG(file.stx_mode) && (file.stx_mask & STATX_BTIME) != 0)) return std::nullopt;
-  const auto in_ms = [](const statx_timestamp& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; };
-  const int64_t age_ms =
-      wall_clock_ms() - std::min(in_ms(is_pipe ? file.stx_atime : file.stx_btime), in_ms(file.stx_mtime));
+// Lines that are closer than this came together.
+constexpr std::chrono::milliseconds burst_gap{10};
+
+// How long ago a pipe's oldest byte can have been written. Its time of access is when it was made or last read.
+std::optional<std::chrono::milliseconds> age_of_content(const struct stat& file) {
+  if (!S_ISFIFO(file.st_mode)) return std::nullopt;
+  const auto in_ms = [](const timespec& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; };
+  const int64_t age_ms = wall_clock_ms() - std::min(in_ms(file.st_atim), in_ms(file.st_mtim));
   return age_ms < 0 ? std::nullopt : std::optional(std::chrono::milliseconds(age_ms));
 }
+
+bool is_dated_by_tick(const ParsedLine& line) { return !line.unix_ms && !line.is_guess; }
 
 }  // namespace
 
 // O_NONBLOCK, so that a named pipe with no writer yet does not hold up what is already in the journal.
-Input::Input(const std::string& path, TimeRules rules)
+Input::Input(const std::string& path, TimeRules rules, bool is_live)
     : name_(path == "-" ? "standard input" : path),
       rules_(std::move(rules)),
+      is_live_(is_live),
       fd_(path == "-" ? STDIN_FILENO : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
   struct stat file {};
   if (fd_ < 0 || ::fstat(fd_, &file) != 0) {
@@ -50,7 +55,7 @@ Input::Input(const std::string& path, TimeRules rules)
   if (S_ISDIR(file.st_mode)) throw Failure(EX_NOINPUT, fmt::format("cannot read {}: it is a directory", name_));
   is_file_ = S_ISREG(file.st_mode);
   const InputAge::Tick now = tick_.now();
-  if (const auto age = age_of_content(fd_)) age_.on_empty(now - *age);
+  if (const auto age = age_of_content(file)) age_.on_empty(now - *age);
   check_for_empty();
 }
 
@@ -71,7 +76,6 @@ void Input::read(const ReadMoment& now) {
     if (errno == EINTR || errno == EAGAIN) return;
     throw Failure(EX_IOERR, fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
   }
-  read_time_ = now;
   read_tick_ = tick_.now();
   age_.on_read(static_cast<size_t>(count), read_tick_);
   if (!splitter_.is_mid_item()) item_written_after_ = age_.written_after();
@@ -79,6 +83,7 @@ void Input::read(const ReadMoment& now) {
   ended_ = count == 0;
   if (ended_) splitter_.finish();
   check_for_empty();
+  date_taken_lines(now);
 }
 
 void Input::take(const ItemSplitter::Item& item) {
@@ -89,14 +94,34 @@ void Input::take(const ItemSplitter::Item& item) {
     return log_.refuse(item, fmt::format("the reading has {} bytes, and --max-message leaves room for {}",
                                          line.values.size(), max_reading_size_));
   }
-  if (!line.unix_ms && !line.is_guess && !is_new) {
-    line.is_guess = true;
-    line.notices.push_back(is_file_ ? file_may_be_old : pipe_may_be_old);
-  }
   log_.accept();
-  for (const std::string_view notice : line.notices) log_.remark(item.place, notice);
-  const ReadingTime time = time_of_line(line, read_time_);
-  waiting_.push_back({item.place, time, std::move(line.values)});
+  taken_.push_back({item.place, std::move(line), is_new});
+}
+
+void Input::date_taken_lines(const ReadMoment& now) {
+  if (taken_.empty()) return;
+  for (auto& [place, line, is_new] : taken_) {
+    uptime_.check(line, now.system_ms);
+    if (is_dated_by_tick(line) && (is_file_ || !is_new || (!is_live_ && is_in_burst()))) {
+      line.is_guess = true;
+      line.notices.push_back(is_file_ ? file_may_be_old : is_new ? burst_may_be_old : pipe_may_be_old);
+    }
+    for (const std::string_view notice : line.notices) log_.remark(place, notice);
+    const ReadingTime time = time_of_line(line, now);
+    waiting_.push_back({place, time, std::move(line.values)});
+  }
+  taken_.clear();
+  previous_line_tick_ = tick_.now();
+}
+
+// Lines that come together were held somewhere: in a file, a buffer, or another program's queue. The first of them may
+// be read alone, so this waits a moment to see whether more follows.
+bool Input::is_in_burst() const {
+  if (taken_.size() > 1 || (previous_line_tick_ && read_tick_ - *previous_line_tick_ < burst_gap)) return true;
+  if (ended_) return false;
+  pollfd source{fd_, POLLIN, 0};
+  int unread = 0;  // the end of a socket's or a terminal's input is readable too
+  return ::poll(&source, 1, burst_gap.count()) > 0 && ::ioctl(fd_, FIONREAD, &unread) == 0 && unread > 0;
 }
 
 bool Input::has_leftovers() const {

@@ -3,11 +3,13 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "send/host_tick.hpp"
 #include "send/input_age.hpp"
 #include "send/input_log.hpp"
 #include "send/reading_time.hpp"
+#include "send/uptime_watch.hpp"
 
 namespace larder::cli {
 
@@ -19,8 +21,8 @@ struct InputReading {
 
 class Input {
  public:
-  // "-" is standard input. Throws Failure.
-  Input(const std::string& path, TimeRules rules);
+  // "-" is standard input. `is_live` is what --live says. Throws Failure.
+  Input(const std::string& path, TimeRules rules, bool is_live);
   ~Input();
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
@@ -51,11 +53,20 @@ class Input {
   [[nodiscard]] std::string describe_rest() const;
 
  private:
+  struct TakenLine {
+    InputPlace place;
+    ParsedLine line;
+    bool is_new = false;  // it was written within the last few seconds
+  };
+
   void take(const ItemSplitter::Item& item);
+  void date_taken_lines(const ReadMoment& now);
+  [[nodiscard]] bool is_in_burst() const;
   [[nodiscard]] int64_t unread_bytes() const;
 
   std::string name_;
   TimeRules rules_;
+  bool is_live_;
   int fd_;
   bool is_file_ = false;
   bool ended_ = false;
@@ -64,9 +75,11 @@ class Input {
   InputLog log_;
   HostTick tick_;
   InputAge age_;
-  ReadMoment read_time_;
+  UptimeWatch uptime_;
   InputAge::Tick read_tick_{};
   std::optional<InputAge::Tick> item_written_after_;  // an item is as old as its first byte
+  std::optional<InputAge::Tick> previous_line_tick_;
+  std::vector<TakenLine> taken_;  // from the present read
   std::deque<InputReading> waiting_;
 };
 

@@ -80,6 +80,8 @@ void date_line(const LineMembers& members, const TimeRules& rules, ParsedLine& l
         "--time-key KEY to use that time, or --time-key none to ignore it";
   }
   line.unix_ms = own.unix_ms;
+  // Beside `values`, a ts is meant as Unix milliseconds.
+  if (!members.has_ts_and_values() || own.bare_number == TimeValue::Unit::seconds) line.bare_number = own.bare_number;
   line.is_guess = !own.doubt.empty() || (members.calls_time_a_guess && own.unix_ms);
   if (!own.doubt.empty()) line.notices.push_back(own.doubt);
 }
@@ -100,7 +102,9 @@ void take_ts_and_values(const LineMembers& members, const TimeRules& rules, Pars
   }
   const bool is_number = server::detail::number_in(members.ts).has_value();
   if ((is_number || members.ts == "null") && !has_readable_time(members, rules)) {
-    line.unix_ms = 0;
+    // The receiver keeps a time before 2000 as `device_ts`, so a small number is not lost.
+    const int64_t given = server::detail::parse_as<int64_t>(members.ts).value_or(0);
+    line.unix_ms = given > 0 && given < earliest_unix_ms ? given : 0;
     if (is_number) {
       line.notices.emplace_back(
           "its ts is no Unix time from 2000 to 2109. For such lines the receiver will use its own time, and flag that. "

@@ -65,8 +65,10 @@ OwnTime find_own_time(const std::vector<JsonMember>& times, const TimeRules& rul
 
   OwnTime own{best.unix_ms, doubt_about_time(best.kind)};
   if (best.unix_ms < year_2001_ms && own.doubt.empty()) own.doubt = clock_was_never_set;
+  if (rules.key.empty()) own.bare_number = best.unit;
   for (const TimeValue& other : values) {
     const bool is_exact = other.kind == TimeValue::Kind::exact;
+    if (is_exact && !other.unit) own.bare_number.reset();
     if (is_exact && best.unix_ms - other.unix_ms > times_agree_within_ms) return {std::nullopt, time_keys_differ};
     if (!is_exact && !trusts_readable && own.doubt.empty()) own.doubt = time_keys_differ;
   }

@@ -1,5 +1,5 @@
 // Finds the time that a reading gives for itself, and says how sure it is.
-// docs/operators/send.md has the table of cases.
+// docs/operators/send.md lists the cases.
 #pragma once
 
 #include <vector>
@@ -27,6 +27,7 @@ struct JsonMember {
 struct OwnTime {
   std::optional<int64_t> unix_ms;  // empty if the reading is to be dated by when it is read
   std::string_view doubt;          // why its time is only a guess, and which option helps; empty if it is sure
+  std::optional<TimeValue::Unit> bare_number{};  // if nothing but a number's size shows that it is a time
 };
 
 // `times` are the members that have a time key. Where `trusts_readable` is set, a value that is no time beside one that

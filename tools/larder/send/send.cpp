@@ -17,7 +17,7 @@ class SendRun {
  public:
   explicit SendRun(const SendOptions& options)
       : options_(options),
-        input_(options.input, {options.time_key, find_time_zone(options.time_zone)}),
+        input_(options.input, {options.time_key, find_time_zone(options.time_zone)}, options.live),
         gateway_(options) {
     input_.limit_readings(gateway_.max_reading_size());
   }

@@ -22,6 +22,7 @@ struct SendOptions {
   int64_t journal_size = int64_t{16} << 20;
   uint32_t max_message = 0;
   std::optional<double> timeout_s;
+  bool live = false;
   bool mqtt5 = false;
   bool no_retain = false;
   bool echo = false;

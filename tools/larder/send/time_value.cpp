@@ -16,9 +16,9 @@ namespace {
 
 using LocalMs = date::local_time<std::chrono::milliseconds>;
 
-// From the year 2000, before which the receiver believes no time, to the last that a journal can hold.
+// From the year 2000 to the last that a journal can hold.
 TimeValue if_plausible(TimeValue::Kind kind, int64_t unix_ms) {
-  const bool is_plausible = unix_ms >= 946'684'800'000 && at_unix_ms(unix_ms) != 0;
+  const bool is_plausible = unix_ms >= earliest_unix_ms && at_unix_ms(unix_ms) != 0;
   return is_plausible ? TimeValue{kind, unix_ms} : TimeValue{};
 }
 
@@ -43,7 +43,9 @@ TimeValue read_unix_time(const server::detail::NumberText& number) {
     const long ms_digits = whole_digits + shift;
     if (ms_digits != 12 && ms_digits != 13) continue;
     digits.resize(static_cast<size_t>(ms_digits), '0');
-    return if_plausible(TimeValue::Kind::exact, std::stoll(digits));
+    TimeValue time = if_plausible(TimeValue::Kind::exact, std::stoll(digits));
+    time.unit = shift > 0 ? TimeValue::Unit::seconds : TimeValue::Unit::finer;
+    return time;
   }
   return {};
 }

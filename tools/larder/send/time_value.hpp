@@ -22,6 +22,9 @@ struct TimeZone {
 // A name from the system's tzdata, an offset such as +01:00, or empty for unknown. Throws Failure.
 TimeZone find_time_zone(const std::string& name);
 
+// The start of the year 2000, before which the receiver believes no time.
+inline constexpr int64_t earliest_unix_ms = 946'684'800'000;
+
 struct TimeValue {
   // From the surest to the least sure.
   enum class Kind {
@@ -31,8 +34,11 @@ struct TimeValue {
     unreadable,  // or outside the years 2000 to 2109
   };
 
+  enum class Unit { seconds, finer };
+
   Kind kind = Kind::unreadable;
-  int64_t unix_ms = 0;  // 0 if there is not even a guess
+  int64_t unix_ms = 0;         // 0 if there is not even a guess
+  std::optional<Unit> unit{};  // if it was a number
 };
 
 // `json` is the text of one sound value. A fraction of a millisecond is dropped.

@@ -1,0 +1,52 @@
+// Notices a number that may be an uptime, under a time key that the user did not name. After 11 days, an uptime in
+// milliseconds has the size of a Unix time in seconds, and one in microseconds that of a Unix time in milliseconds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "send/line_parser.hpp"
+
+namespace larder::cli {
+
+class UptimeWatch {
+ public:
+  // Marks the line's time as a guess if it may be an uptime. Call it for each line, in order.
+  void check(ParsedLine& line, int64_t now_ms) {
+    if (!line.bare_number || !line.unix_ms) return;
+    const int64_t own_ms = *line.unix_ms;
+    // Most uptimes are in milliseconds, so a number that reads as seconds has to be more recent to be believed.
+    const int64_t believed_age_ms = line.bare_number == TimeValue::Unit::seconds ? year_ms : 10 * year_ms;
+    Verdict verdict = Verdict::date;
+    if (now_ms - own_ms > believed_age_ms) verdict = Verdict::old_date;
+    if (now_ms - own_ms > 10 * year_ms) verdict = Verdict::uptime;
+    // An uptime goes on rising until it looks recent. A clock that is set makes a far larger jump.
+    if (own_ms >= previous_ms_ && own_ms - previous_ms_ < year_ms / 4 && verdict < previous_) verdict = previous_;
+    previous_ms_ = own_ms;
+    previous_ = verdict;
+    if (verdict == Verdict::date) return;
+
+    line.is_guess = true;
+    line.values = line.text;  // so that the number is kept
+    if (verdict == Verdict::uptime) line.unix_ms.reset();
+    line.notices.push_back(verdict == Verdict::uptime ? is_likely_uptime : may_be_uptime);
+  }
+
+ private:
+  // From the surest to the least sure.
+  enum class Verdict { date, old_date, uptime };
+
+  static constexpr int64_t year_ms = int64_t{365} * 86'400'000;
+  static constexpr std::string_view is_likely_uptime =
+      "its time is a number that would be over ten years ago, so it is probably an uptime. Such lines are dated when "
+      "read, and flagged estimated. Give --time-key KEY if it is a Unix time, or --time-key none if it is not";
+  static constexpr std::string_view may_be_uptime =
+      "its time is a number that would be over a year ago, and may be an uptime. Such lines are flagged estimated. "
+      "Give --time-key KEY if it is a Unix time, or --time-key none if it is not";
+
+  int64_t previous_ms_ = 0;
+  Verdict previous_ = Verdict::date;
+};
+
+}  // namespace larder::cli
