@@ -44,7 +44,7 @@ groups:
         annotations:
           summary: Republishing is over five minutes behind the database. larder status names the feed.
 
-      # The last rule is silent while the database cannot be read.
+      # The rules after this one are silent while the database cannot be read.
       - alert: LarderFleetUnknown
         expr: larder_receiver_info unless on (job, instance) larder_fleet_findings
         for: 5m
@@ -52,7 +52,30 @@ groups:
         annotations:
           summary: The receiver at {{ $labels.instance }} cannot read the state of the fleet from its database.
 
-      # Left out: devices that are away or behind, which keep their readings.
+      - alert: LarderDeviceOffline
+        expr: max(larder_fleet_findings{kind="offline"}) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Devices that are offline: {{ $value }}. larder status names them, and larder forget retires one."
+
+      # The wait lets a device send its backlog after a short outage.
+      - alert: LarderReadingsUndelivered
+        expr: max by (kind) (larder_fleet_findings{kind=~"undelivered|backlog"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Devices are connected, but hold readings that have not arrived. larder status names them.
+
+      # Delete this rule if your devices report only on events.
+      - alert: LarderReadingsStale
+        expr: max(larder_fleet_findings{kind="stale"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Devices are connected, but have no new reading. larder status names them.
+
+      # All other findings but `late`, which either clears or becomes `offline`.
       - alert: LarderDeviceFinding
         expr: max by (kind) (larder_fleet_findings{kind!~"offline|late|undelivered|stale|backlog"}) > 0
         labels: { severity: warning }

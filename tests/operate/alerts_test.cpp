@@ -100,6 +100,17 @@ TEST_CASE("the shipped alerts fire when a receiver is killed or in trouble, and 
   history.add("lagging", well, without_lines_of(well, "larder_republish_lag") + "larder_republish_lag_seconds 301\n");
   history.require_alerts({"LarderBehind", "LarderFeedBehind", "LarderFleetUnknown"});
 
+  const auto with_finding = [&well](const std::string& kind) {
+    const std::string name = fmt::format(R"(larder_fleet_findings{{kind="{}"}})", kind);
+    return without_lines_of(well, name) + name + " 1\n";
+  };
+  history.add("offline", well, with_finding("offline"));
+  history.add("undelivered", well, with_finding("undelivered"));
+  history.require_alerts({"LarderDeviceOffline", "LarderReadingsUndelivered"});
+  history.add("backlog", well, with_finding("backlog"));
+  history.add("stale", well, with_finding("stale"));
+  history.require_alerts({"LarderReadingsStale", "LarderReadingsUndelivered"});
+
   Peer device(rig, {"larder/+/down/receipt"});
   device.deliver("gate", one_reading_batch(1));
   device.deliver("gate", one_reading_batch(1, R"({"a":1})"));
@@ -112,7 +123,8 @@ TEST_CASE("the shipped alerts fire when a receiver is killed or in trouble, and 
   rig.broker().kill();
   await_metric(port, "larder_broker_connected 0");
   history.add("troubled", well, scrape(port));
-  history.require_alerts({"LarderCannotWrite", "LarderDeviceFinding", "LarderNotSubscribed"});
+  // The device's one reading is years old.
+  history.require_alerts({"LarderCannotWrite", "LarderDeviceFinding", "LarderNotSubscribed", "LarderReadingsStale"});
 }
 
 }  // namespace larder::test
