@@ -60,12 +60,8 @@ class SqliteTarget final : public CopyTarget {
 
   // The view `readings` would give it a new cursor.
   void add_reading(const sql::Row& row) {
-    const server::Reading reading = rows::reading_in(row);
-    const Cursor cursor = row.integer(column_count_ - 1);
-    insert_reading_
-        .query({cursor, id_of(rows::key_in(row)), reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
-                reading.received_at, reading.payload, sql::or_null(reading.device_ts)})
-        .next();
+    insert_sqlite_reading(insert_reading_, row.integer(column_count_ - 1), id_of(rows::key_in(row)),
+                          rows::reading_in(row));
   }
 
   std::int64_t id_of(const server::StreamKey& key) {
@@ -78,8 +74,8 @@ class SqliteTarget final : public CopyTarget {
   }
 
   sqlite::Connection db_;
-  sqlite::Statement insert_reading_{db_, "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"};
-  sqlite::Statement insert_stream_{db_, "INSERT INTO larder_stream_ids (device, lane, stream) VALUES (?1, ?2, ?3)"};
+  sqlite::Statement insert_reading_{db_, sqlite_insert_reading};
+  sqlite::Statement insert_stream_{db_, sqlite_insert_stream};
   std::map<server::StreamKey, std::int64_t> stream_ids_;
   // For the present table, unless that is `readings`. sqlite::Statement takes only a fixed number of values.
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> insert_{nullptr, sqlite3_finalize};

@@ -73,6 +73,12 @@ CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
 END;
 )sql";
 
+// The column `quality`. SQLite stores 0 and 1 in no bytes.
+std::int64_t sqlite_quality_code(server::TimeQuality quality) {
+  if (quality == server::TimeQuality::synced) return 1;
+  return quality == server::TimeQuality::estimated ? 0 : 2;
+}
+
 std::string with_reading_terms(const char* sql) {
   const auto id_of = [](const char* row) {
     return fmt::format(
@@ -113,6 +119,14 @@ void refuse_added_columns(sqlite::Connection& db) {
 }
 
 }  // namespace
+
+void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
+                           const server::Reading& reading) {
+  insert
+      .query({cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
+              reading.received_at, reading.payload, sql::or_null(reading.device_ts)})
+      .next();
+}
 
 void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log) {
   refuse_added_columns(db);

@@ -5,16 +5,23 @@
 // the names back, and its triggers let it be changed like a table.
 #pragma once
 
+#include "store/cursor.hpp"
 #include "store/sqlite.hpp"
 #include "store/upgrade_log.hpp"
 
 namespace larder::cli {
 
-// The column `quality`. SQLite stores 0 and 1 in no bytes.
-inline std::int64_t sqlite_quality_code(server::TimeQuality quality) {
-  if (quality == server::TimeQuality::synced) return 1;
-  return quality == server::TimeQuality::estimated ? 0 : 2;
-}
+// Takes the device, the lane and the stream.
+inline constexpr const char* sqlite_insert_stream =
+    "INSERT INTO larder_stream_ids (device, lane, stream) VALUES (?1, ?2, ?3)";
+
+// It changes no row if the seq is stored already.
+inline constexpr const char* sqlite_insert_reading =
+    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (stream_id, seq) DO NOTHING";
+
+// `insert` was prepared from sqlite_insert_reading.
+void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
+                           const server::Reading& reading);
 
 // Moves the rows of schema 1's table into this layout. Call it in the upgrade's transaction. Throws Failure if the
 // table has a trigger, which could not be kept.

@@ -146,8 +146,7 @@ class SqliteStore final : public SqlStore {
   }
 
   std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
-    static const std::string sql =
-        "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (stream_id, seq) DO NOTHING";
+    static const std::string sql = sqlite_insert_reading;
     if (readings.empty()) return {};
     const std::int64_t stream_id = id_of(key);
     Cursor cursor = find("SELECT cursor FROM larder_counters", {}, first_integer).value_or(0);
@@ -155,11 +154,7 @@ class SqliteStore final : public SqlStore {
     std::vector<size_t> taken;
     file.use(sql, [&](sqlite::Statement& insert) {
       for (size_t i = 0; i < readings.size(); ++i) {
-        const server::Reading& reading = readings[i];
-        insert
-            .query({++cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
-                    reading.received_at, reading.payload, sql::or_null(reading.device_ts)})
-            .next();
+        insert_sqlite_reading(insert, ++cursor, stream_id, readings[i]);
         if (!file.changed_a_row()) taken.push_back(i);
       }
     });
@@ -183,7 +178,7 @@ class SqliteStore final : public SqlStore {
     const sql::Values names{key.device, key.lane, key.stream};
     for (;;) {
       if (const std::optional<std::int64_t> id = find(sql, names, first_integer)) return *id;
-      session().run("INSERT INTO larder_stream_ids (device, lane, stream) VALUES (?1, ?2, ?3)", names);
+      session().run(sqlite_insert_stream, names);
     }
   }
 };
