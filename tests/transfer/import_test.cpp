@@ -92,6 +92,7 @@ TEST_CASE("import clears the abandoned losses of a replaced device, and a second
   CHECK(intact_readings(bench) == "1500");
   const server::Tally total = bench.total();
   CHECK(std::tie(total.stored, total.pending, total.lost, total.conflicts) == std::tuple(1501, 4, 0, 0));
+  CHECK(total.duplicates == 0);
   CHECK(ask(bench.db(), "SELECT current_stream, issued, lost FROM lanes") == "aa|1505|0");
 }
 

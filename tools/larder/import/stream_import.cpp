@@ -86,10 +86,11 @@ void StreamImport::drop_receipted_copies(server::Batch& batch) {
 }
 
 // A replaced stream that goes on speaking takes its lane back. So the stream's `returned_at` is hidden from settle(),
-// and afterwards the stream looks as if it had not spoken.
+// and afterwards the stream looks as if it had not spoken, nor sent anything twice.
 server::Settled StreamImport::settle_unheard(server::Batch& batch) {
   server::Stream stream = find_or_add_stream();
   const server::UnixMs last_heard = stream.last_heard;
+  const std::int64_t duplicates = stream.duplicates;
   const server::UnixMs returned_at = std::exchange(stream.returned_at, 0);
   store_.put_stream(stream);
 
@@ -98,6 +99,7 @@ server::Settled StreamImport::settle_unheard(server::Batch& batch) {
   stream = find_or_add_stream();
   stream.last_heard = last_heard;
   stream.returned_at = returned_at;
+  stream.duplicates = duplicates;
   store_.put_stream(stream);
   return settled;
 }
