@@ -10,6 +10,7 @@
 #include "sqlite_steps.hpp"
 #include "status/status_json.hpp"
 #include "store/snapshot.hpp"
+#include "store/sqlite_file.hpp"
 
 namespace larder::server::test {
 namespace {
@@ -194,6 +195,31 @@ TEST_CASE("a receiver of another schema stores nothing more") {
 
   ask(db, "UPDATE larder_schema SET version = version + 1");
   CHECK_THROWS_WITH(Receiver(*store).handle({readings(2, 2).message()}, noon), Catch::Contains("upgrade larder"));
+}
+
+TEST_CASE("an SQLite database is backed up before its upgrade, and is not upgraded if that fails") {
+  namespace fs = std::filesystem;
+  const Scratch folder;
+  const std::string file = schema_1_database("sqlite", folder);
+  const std::string backup = file + ".schema-1.backup";
+  fs::permissions(file, fs::perms(0640));
+  const std::string old_schema = schema_of(file);
+  const std::string before = as_readers_see(file);
+
+  fs::create_directories(backup + "/in the way");
+  CHECK_THROWS_WITH(cli::open_store(file, cli::Access::write), Catch::Contains("cannot be backed up"));
+  CHECK(schema_of(file) == old_schema);
+  CHECK(!fs::exists(backup + ".part"));
+  fs::remove_all(backup);
+
+  // This commit is only in the log when the upgrade begins.
+  cli::sqlite::Connection old_receiver = cli::open_sqlite_file(file, cli::Access::read);
+  old_receiver.execute("PRAGMA query_only = OFF; PRAGMA journal_mode = WAL; CREATE TABLE theirs AS SELECT 7");
+  cli::open_store(file, cli::Access::write);
+  require_upgraded(file);
+  CHECK(ask(backup, "SELECT version, * FROM larder_schema, theirs") == "1|1|7");
+  CHECK(as_readers_see(backup) == before);
+  CHECK(fs::status(backup).permissions() == fs::perms(0640));
 }
 
 }  // namespace larder::server::test

@@ -16,6 +16,7 @@
 #include "cli/send.hpp"
 #include "cli/simulate.hpp"
 #include "cli/status.hpp"
+#include "cli/upgrade.hpp"
 #include "common/failure.hpp"
 
 int main(int argc, char** argv) try {
@@ -36,6 +37,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_inspect(app, exit_status);
   larder::cli::add_import(app, exit_status);
   larder::cli::add_copy(app);
+  larder::cli::add_upgrade(app);
   larder::cli::add_simulate(app, exit_status);
 
   try {

@@ -41,6 +41,8 @@ inline void add_receive(CLI::App& app, int& exit_status) {
   command->add_flag("--no-retain", options->feeds.no_retain, "Publish the latest topics without retaining them");
   command->add_option("--metrics", options->metrics, "For Prometheus, or off (default: loopback, from port 19883 up)")
       ->type_name("[HOST:]PORT");
+  command->add_flag("--require-backup", options->require_backup,
+                    "Exit 78 rather than upgrade PostgreSQL, which it cannot back up first");
   command->callback([options, &exit_status] { exit_status = run_receive(*options); });
 }
 

@@ -16,6 +16,7 @@
 #include "inspect/dump_file.hpp"
 #include "store/open_store.hpp"
 #include "store/snapshot.hpp"
+#include "upgrade/upgrade.hpp"
 
 namespace larder::cli {
 namespace {
@@ -133,6 +134,7 @@ int run_import(const ImportOptions& options) try {
   const DumpFile dump(options.image);
   const std::vector<const FoundJournal*> lanes = lanes_to_import(dump, options.lane);
 
+  refuse_upgrade_without_backup(options.db);
   const std::unique_ptr<SqlStore> store = open_store(options.db, Access::write);
   const KnownNames known = read_known_names(options, lanes);
   require_right_device(known, options.device);

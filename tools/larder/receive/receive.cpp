@@ -20,6 +20,7 @@
 #include "receive/roll_call.hpp"
 #include "receive/subscription_check.hpp"
 #include "store/open_store.hpp"
+#include "upgrade/upgrade.hpp"
 
 namespace larder::cli {
 namespace {
@@ -251,7 +252,10 @@ int run_receive(const ReceiveOptions& options) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
 
   std::unique_ptr<SqlStore> store;
-  wait_for_database([&] { store = open_store(options.db, Access::write); });
+  wait_for_database([&] {
+    if (options.require_backup) refuse_upgrade_without_backup(options.db);
+    store = open_store(options.db, Access::write);
+  });
   if (store) {
     const ReceiverIdentity identity(options);
     settings.client_id = identity.client_id();

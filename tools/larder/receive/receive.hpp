@@ -16,6 +16,7 @@ struct ReceiveOptions {
   std::string client_id;  // if empty, one is derived that stays the same across restarts
   FeedOptions feeds;
   std::string metrics;  // [HOST:]PORT or "off"; if empty, a free port on loopback
+  bool require_backup = false;
 };
 
 // Runs until SIGTERM or SIGINT. Throws Failure, also if it is given a group and the broker cannot share.

@@ -8,6 +8,7 @@
 
 #include "common/failure.hpp"
 #include "store/schema.hpp"
+#include "store/sqlite_backup.hpp"
 #include "store/sqlite_damage.hpp"
 #include "store/sqlite_log.hpp"
 #include "store/sqlite_readings.hpp"
@@ -56,12 +57,14 @@ std::int64_t sqlite_schema_version(sqlite::Connection& db, const std::string& sh
 }
 
 // Before the switch to WAL, so that a new schema is in the main file, where is_larder_file() looks.
-void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown) {
+void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown, UpgradeBackup backup) {
   db.execute("BEGIN IMMEDIATE");
   // The version is read again, as another receiver may have been quicker.
+  const std::int64_t version = sqlite_schema_version(db, shown);
+  if (version != 0 && version < schema_version && backup == UpgradeBackup::make)
+    back_up_before_upgrade(db.file(), version);
   upgrade_schema(
-      sqlite_schema_version(db, shown), sqlite_dialect, shown,
-      [&db](const std::string& sql) { db.execute(sql.c_str()); },
+      version, sqlite_dialect, shown, [&db](const std::string& sql) { db.execute(sql.c_str()); },
       [&db](UpgradeLog& log) { index_sqlite_readings(db, log); });
   db.execute("COMMIT");
   db.execute("PRAGMA wal_checkpoint(TRUNCATE)");  // the log is now as large as the database
@@ -75,7 +78,7 @@ bool is_idle_and_read_only(const std::filesystem::path& file) {
   return !is_writable && !std::filesystem::exists(real.string() + "-wal");
 }
 
-sqlite::Connection connect_to_file(const std::filesystem::path& file, Access access) {
+sqlite::Connection connect_to_file(const std::filesystem::path& file, Access access, UpgradeBackup backup) {
   const bool had_log = has_wal_frames(file);
   // A reader asks to write as well: only then does SQLite remove its side files when the last connection closes.
   const int flags = SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
@@ -89,7 +92,7 @@ sqlite::Connection connect_to_file(const std::filesystem::path& file, Access acc
   const std::int64_t version = sqlite_schema_version(db, file);
   if (access == Access::write) {
     if (sqlite3_db_readonly(db.handle(), "main") == 1) throw Failure(EX_NOPERM, file.string() + " is read-only");
-    if (version < schema_version) upgrade_sqlite_schema(db, file);
+    if (version < schema_version) upgrade_sqlite_schema(db, file, backup);
     db.execute("PRAGMA journal_mode = WAL");  // so that a long query never holds up a commit
   }
   return db;
@@ -97,11 +100,11 @@ sqlite::Connection connect_to_file(const std::filesystem::path& file, Access acc
 
 }  // namespace
 
-sqlite::Connection open_sqlite_file(const std::string& path, Access access) try {
+sqlite::Connection open_sqlite_file(const std::string& path, Access access, UpgradeBackup backup) try {
   // An absolute path is always a file. SQLite would take ":memory:" for a database that keeps nothing.
   const std::filesystem::path file = std::filesystem::absolute(path);
   check_before_opening(file, access);
-  return connect_to_file(file, access);
+  return connect_to_file(file, access, backup);
 } catch (const sqlite::Error& error) {
   if (error.code() == SQLITE_BUSY || error.code() == SQLITE_FULL || error.code() == SQLITE_IOERR) throw;
   if (error.is_corruption() && access == Access::write) throw sqlite_damage_failure(path, error.what());
