@@ -26,6 +26,12 @@ void prune_before_minute(const Field& field, std::int64_t minute) {
 
 std::string stored_seqs(const Field& field) { return ask(field.db(), "SELECT seq FROM readings ORDER BY seq"); }
 
+ExportOptions after_cursor(const Field& field, const std::string& cursor) {
+  return {field.db(), "jsonl", field.path() / "after.jsonl", false, {}, cursor};
+}
+
+std::string last_cursor(const Field& field) { return ask(field.db(), "SELECT max(cursor) FROM readings_by_cursor"); }
+
 }  // namespace
 
 TEST_CASE("prune deletes what is older than the time, and status counts that apart") {
@@ -106,6 +112,61 @@ TEST_CASE("prune neither creates a database nor upgrades one") {
   CHECK(failure_of([&] { run_prune({field.path() / "absent.db", "7d"}); }) == EX_NOINPUT);
   CHECK(failure_of([&] { run_prune({larder::test::schema_1_database("sqlite", field), "7d"}); }) == EX_DATAERR);
   CHECK(failure_of([&] { run_prune({field.db(), "last year"}); }) == EX_USAGE);
+}
+
+TEST_CASE("prune keeps what a consumer has yet to export, and for a week only if it has no name") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "a", 3, 4);
+  run_export(after_cursor(field, "0"));
+  const std::string cursor = last_cursor(field);
+  send_minutes(field, "a", 1, 2);
+  prune_before_minute(field, 9);
+  CHECK(stored_seqs(field) == "1\n2");
+
+  ExportOptions named = after_cursor(field, cursor);
+  named.consumer = "warehouse";
+  run_export(named);
+  CHECK_THAT(rig::read_file(named.out), Catch::Contains(R"("seq":1,)") && Catch::Contains(R"("seq":2,)"));
+  send_minutes(field, "a", 5, 5);
+  ask(field.db(), fmt::format("UPDATE larder_consumers SET expires_at = expires_at - {}", 7 * day_ms));
+  prune_before_minute(field, 9);
+  CHECK(stored_seqs(field) == "5");
+}
+
+TEST_CASE("export fails where readings that it selects were pruned before it had them") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "b", 20, 20);
+  run_export(after_cursor(field, "0"));
+  ExportOptions options = after_cursor(field, last_cursor(field));
+  send_minutes(field, "a", 1, 1);
+  send_minutes(field, "b", 21, 21);
+  REQUIRE(run_prune({field.db(), std::to_string(new_year - 3 * day_ms + 9 * minute_ms), false, true}) == 0);
+  const auto exit_status = [](const ExportOptions& given) { return failure_of([&given] { run_export(given); }); };
+
+  CHECK(exit_status(options) == EX_DATAERR);
+  CHECK(exit_status({field.db(), "jsonl", "", false, {}, options.after, true}) == EX_DATAERR);
+  CHECK(exit_status(after_cursor(field, "0")) == 0);
+  options.selection = {{"b"}, "", "", ""};
+  CHECK(exit_status(options) == 0);
+  options.selection = {{}, "", "2025-12-29T00:10", ""};
+  CHECK(exit_status(options) == 0);
+  options.selection = {};
+  options.skip_pruned = true;
+  CHECK(exit_status(options) == 0);
+  CHECK_THAT(rig::read_file(options.out), Catch::Contains(R"("seq":21,)"));
+}
+
+TEST_CASE("a backlog is pointed out though no reading before it is stored") {
+  ON_EACH_DATABASE();
+  send_minutes(field, "pruned", 1, 2);
+  field.send("pruned", {9, Field::at(field.now())});
+  prune_before_minute(field, 60);
+  CHECK(field.worst().findings.at(0).text == "has yet to send 2 d of readings, or more");
+
+  field.send("new", {5, Field::at(field.now() - 5 * hour_ms)});
+  field.send("new", {6, Field::at(field.now())});
+  CHECK_THAT(status_as_text(field.fleet(), 2),
+             Catch::Contains("5 h+") && Catch::Contains("send 5 h of readings, or more"));
 }
 
 }  // namespace larder::cli::test

@@ -28,7 +28,7 @@ void add_history(const std::string& db) {
            "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn', 1",
            "rejections SELECT device, lane, stream, 2 * n + 1, 1, 'problem', 'record'",
            conflicts,
-           "streams SELECT device, lane, '0' || n, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0",
+           "streams SELECT device, lane, '0' || n, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0",
        }) {
     ask(db, fmt::format("{} INSERT INTO {} FROM {} CROSS JOIN numbers", numbers, insert, streams));
   }

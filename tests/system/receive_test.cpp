@@ -254,4 +254,20 @@ TEST_CASE("status counts what is stored and what is still on the device") {
   REQUIRE(ledger.at("lost") == 0);
 }
 
+TEST_CASE("a user who may not write the database can export after a cursor, and leaves no file beside it") {
+  namespace fs = std::filesystem;
+  TestRig rig;
+  const Scratch folder;
+  const std::string db = schema_1_database("sqlite", folder);
+  REQUIRE(rig.run({LARDER_PROGRAM, "upgrade", "--db", db, "--no-backup"}).status == 0);
+  fs::permissions(db, fs::perms(0444));
+  std::vector<std::string> command{LARDER_PROGRAM, "export", "--db", db, "--format", "jsonl", "--after", "0"};
+  if (::geteuid() == 0) command.insert(command.begin(), {rig::find_program("setpriv"), "--bounding-set=-dac_override"});
+  const Finished exported = rig.run(command);
+  CHECK(exported.status == 0);
+  CHECK_THAT(exported.output, Catch::Contains(R"("values":{"temp_c":11.7})"));
+  CHECK_THAT(exported.log, Catch::Contains("`larder prune` may not wait"));
+  CHECK(!fs::exists(db + "-wal"));
+}
+
 }  // namespace larder::test

@@ -44,8 +44,9 @@ struct StreamKey {
 // The readings of a stream that were deleted for their age.
 struct Pruned {
   std::int64_t count = 0;
-  Seq last_seq = 0;   // none had a higher seq
-  UnixMs before = 0;  // each was dated before this
+  Seq last_seq = 0;              // none had a higher seq
+  UnixMs before = 0;             // each was dated before this
+  std::int64_t last_cursor = 0;  // none had a higher cursor, in a store that gives cursors
 };
 
 struct Stream {

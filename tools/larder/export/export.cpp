@@ -48,6 +48,9 @@ int run_export(const ExportOptions& options) try {
     export_after_cursor(options);
     return EX_OK;
   }
+  if (!options.consumer.empty() || options.skip_pruned) {
+    throw Failure(EX_USAGE, "--consumer and --skip-pruned need --after or --follow");
+  }
   Snapshot snapshot(options.db);
   const Selection selection = resolve_selection(snapshot, options.selection, wall_clock_ms());
   Output output(options.out, options.db);

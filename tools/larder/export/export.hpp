@@ -13,6 +13,8 @@ struct ExportOptions {
   SelectionOptions selection{};
   std::optional<std::string> after{};  // a cursor
   bool follow = false;
+  std::string consumer{};  // the name under which its place is recorded
+  bool skip_pruned = false;
 };
 
 int run_export(const ExportOptions& options);

@@ -1,9 +1,13 @@
 #include "export/follow.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
+#include "common/failure.hpp"
 #include "common/stop_signal.hpp"
 #include "common/trouble.hpp"
+#include "export/consumer_place.hpp"
 #include "export/json_line.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
@@ -19,14 +23,19 @@ class Follower {
       : selection_(std::move(selection)),
         cursor_(cursor),
         pruned_(pruned),
+        skips_pruned_(options.skip_pruned),
         changes_(options.db),
-        output_(options.out, options.db) {}
+        output_(options.out, options.db),
+        place_(options) {
+    record_place();
+  }
 
   // The end is fixed beforehand, or a busy receiver could keep a slow consumer from ever reaching it.
   void write_through(Cursor last) {
     while (cursor_ < last && write_page()) {
     }
     output_.finish();
+    record_place();
   }
 
   void follow() {
@@ -38,6 +47,7 @@ class Follower {
       try {
         const bool wrote = write_page();
         if (trouble.clear()) log_line("the database can be read again");
+        if (place_.is_due(cursor_)) record_place();
         if (wrote) continue;
       } catch (const server::StoreError& error) {
         trouble.report(std::string("waiting for the database: ") + error.what());
@@ -45,15 +55,41 @@ class Follower {
       if (++pauses % pauses_before_reopening == 0) changes_.close();
       pause_unless_stopped(pause);
     }
+    if (!trouble.is_present()) record_place();
   }
 
  private:
+  void record_place() {
+    changes_.close();
+    place_.record(cursor_);
+  }
+
+  // The counts of each stream show whether the pruned readings can have been among the selected ones.
+  bool has_missed_pruned_readings() {
+    const Cursor pruned = pruned_cursor(changes_.reader());
+    const Cursor settled = std::max(pruned_, cursor_);
+    bool has_missed = false;
+    if (pruned > settled) {
+      changes_.reader().query("SELECT device, lane FROM streams WHERE pruned_cursor > ?1 AND pruned_before > ?2",
+                              {settled, selection_.from}, [&](const sql::Row& row) {
+                                has_missed = has_missed || selection_.includes_lane(row.view(0), row.view(1));
+                              });
+    }
+    pruned_ = pruned;
+    return has_missed;
+  }
+
+  void report_pruning() const {
+    const std::string what = fmt::format("some readings after cursor {} have been pruned", cursor_);
+    if (!skips_pruned_) throw Failure(EX_DATAERR, what + ". Give --skip-pruned to go on without them");
+    log_line(what);
+  }
+
   // False if there was nothing new.
   bool write_page() {
     const std::vector<Change> page = changes_.after(cursor_);
     // Asked after the page, so that nothing can be pruned from it unnoticed.
-    const Cursor pruned = changes_.highest_pruned();
-    if (pruned > std::max(std::exchange(pruned_, pruned), cursor_)) warn_of_pruning_after(cursor_);
+    if (has_missed_pruned_readings()) report_pruning();
     std::string lines;
     for (const auto& [cursor, key, reading] : page) {
       const ReadingView view{key.device,          key.lane,        key.stream,
@@ -70,8 +106,10 @@ class Follower {
   Selection selection_;
   Cursor cursor_;
   Cursor pruned_;  // the highest pruned cursor at the last look
+  bool skips_pruned_;
   Changes changes_;
   Output output_;
+  ConsumerPlace place_;
 };
 
 }  // namespace
@@ -80,9 +118,11 @@ void export_after_cursor(const ExportOptions& options) {
   std::optional<Snapshot> snapshot(options.db);
   const Cursor first = starting_cursor(*snapshot, "--after", options.after.value_or("0"));
   const Cursor last = newest_cursor(*snapshot);
-  Follower follower(options, resolve_selection(*snapshot, options.selection, wall_clock_ms()), first,
-                    pruned_cursor(*snapshot));
+  Selection selection = resolve_selection(*snapshot, options.selection, wall_clock_ms());
+  // Whoever begins at the start asks for what is there now, and has missed nothing.
+  const Cursor pruned = first == 0 ? pruned_cursor(*snapshot) : 0;
   snapshot.reset();  // while it is open, SQLite's log grows and PostgreSQL cannot vacuum
+  Follower follower(options, std::move(selection), first, pruned);
   if (options.follow) {
     follower.follow();
   } else {

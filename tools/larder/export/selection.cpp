@@ -22,9 +22,13 @@ void require_known_name(Snapshot& snapshot, std::string_view noun, std::string_v
 
 }  // namespace
 
+bool Selection::includes_lane(std::string_view device, std::string_view name) const {
+  return (devices.empty() || std::binary_search(devices.begin(), devices.end(), device)) &&
+         (lane.empty() || lane == name);
+}
+
 bool Selection::includes(const ReadingView& reading) const {
-  return (devices.empty() || std::binary_search(devices.begin(), devices.end(), reading.device)) &&
-         (lane.empty() || lane == reading.lane) && reading.ts >= from && reading.ts < to;
+  return includes_lane(reading.device, reading.lane) && reading.ts >= from && reading.ts < to;
 }
 
 void require_known_devices(Snapshot& snapshot, const std::vector<std::string>& devices) {

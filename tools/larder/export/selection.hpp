@@ -36,6 +36,7 @@ struct Selection {
   server::UnixMs from = 0;
   server::UnixMs to = std::numeric_limits<server::UnixMs>::max();  // not included
 
+  [[nodiscard]] bool includes_lane(std::string_view device, std::string_view name) const;
   [[nodiscard]] bool includes(const ReadingView& reading) const;
 };
 

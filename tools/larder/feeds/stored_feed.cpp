@@ -30,6 +30,8 @@ void StoredFeed::start() {
         fmt::format("--republish-after {} was applied at an earlier start, so the feed goes on where it was. To "
                     "replay again, first start once without it",
                     first));
+  } else if (first != 0 && first < pruned_cursor(snapshot)) {
+    log_line(fmt::format("some readings after cursor {} have been pruned, so the replay lacks them", first));
   }
 }
 

@@ -26,8 +26,23 @@ struct PrunePlan {
   PruneLimits limits;
   std::vector<OldReadings> streams;
   std::int64_t count = 0;
-  std::string notice;  // of readings that a feed still needs
+  std::string notice;  // names the feed or consumer that is furthest behind
 };
+
+void spare_unsent_readings(Snapshot& snapshot, server::UnixMs now, PrunePlan& plan) {
+  const auto wait_for = [&plan](Cursor cursor, const std::string& notice) {
+    if (cursor >= plan.limits.last_cursor) return;
+    plan.limits.last_cursor = cursor;
+    plan.notice = notice;
+  };
+  for (const FeedLag& feed : read_feed_lags(snapshot, now)) {
+    wait_for(feed.cursor, fmt::format("The feed {} has yet to republish them", feed.topic));
+  }
+  snapshot.query("SELECT name, cursor FROM larder_consumers WHERE expires_at IS NULL OR expires_at > ?1", {now},
+                 [&wait_for](const sql::Row& row) {
+                   wait_for(row.integer(1), fmt::format(R"(The consumer "{}" has yet to export them)", row.view(0)));
+                 });
+}
 
 PrunePlan plan_pruning(const PruneOptions& options) {
   const server::UnixMs now = wall_clock_ms();
@@ -38,11 +53,7 @@ PrunePlan plan_pruning(const PruneOptions& options) {
   plan.limits.last_cursor = newest_cursor(snapshot);
   plan.streams = find_old_readings(snapshot, plan.limits.before);
   for (const OldReadings& stream : plan.streams) plan.count += stream.count;
-  for (const FeedLag& feed : read_feed_lags(snapshot, now)) {
-    if (feed.cursor >= plan.limits.last_cursor) continue;
-    plan.limits.last_cursor = feed.cursor;
-    plan.notice = fmt::format(" The feed {} has yet to republish them.", feed.topic);
-  }
+  if (!options.force) spare_unsent_readings(snapshot, now, plan);
   return plan;
 }
 
@@ -84,7 +95,7 @@ int run_prune(const PruneOptions& options) try {
     const std::int64_t deleted = carry_out(plan, options.db);
     output.write(fmt::format("Pruned {} from before {} UTC.\n", count_text(deleted, "reading"), before));
     if (deleted < plan.count && !plan.notice.empty())
-      output.write(fmt::format("Kept {}.{}\n", plan.count - deleted, plan.notice));
+      output.write(fmt::format("Kept {}. {}; --force deletes them.\n", plan.count - deleted, plan.notice));
   }
   output.finish();
   return EX_OK;

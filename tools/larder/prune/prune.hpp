@@ -9,6 +9,7 @@ struct PruneOptions {
   std::string db;
   std::string before;
   bool dry_run = false;
+  bool force = false;
 };
 
 // Throws Failure. What it had deleted by then stays deleted, and is counted as pruned.

@@ -45,9 +45,10 @@ void Pruner::take_step(Progress& progress) {
     ++pruned.count;
     pruned.last_seq = std::max(pruned.last_seq, row.integer(0));
     pruned.before = std::max(pruned.before, row.integer(1) + 1);
-    progress.highest_cursor = std::max(progress.highest_cursor, row.integer(2));
+    pruned.last_cursor = std::max(pruned.last_cursor, row.integer(2));
   });
   if (pruned.count != 0) count_in_stream_and_lane(key, pruned);
+  progress.highest_cursor = std::max(progress.highest_cursor, pruned.last_cursor);
   progress.deleted += pruned.count;
 
   progress.next_seq = step.last < seqs.last ? first_seq_after(key, step.last) : 0;
@@ -61,9 +62,10 @@ void Pruner::count_in_stream_and_lane(const server::StreamKey& key, const server
   session.run(
       "UPDATE streams SET pruned = pruned + ?4, "
       "pruned_last_seq = CASE WHEN pruned_last_seq < ?5 THEN ?5 ELSE pruned_last_seq END, "
-      "pruned_before = CASE WHEN pruned_before < ?6 THEN ?6 ELSE pruned_before END "
+      "pruned_before = CASE WHEN pruned_before < ?6 THEN ?6 ELSE pruned_before END, "
+      "pruned_cursor = CASE WHEN pruned_cursor < ?7 THEN ?7 ELSE pruned_cursor END "
       "WHERE device = ?1 AND lane = ?2 AND stream = ?3",
-      {key.device, key.lane, key.stream, pruned.count, pruned.last_seq, pruned.before});
+      {key.device, key.lane, key.stream, pruned.count, pruned.last_seq, pruned.before, pruned.last_cursor});
   session.run("UPDATE lanes SET pruned = pruned + ?3 WHERE device = ?1 AND lane = ?2",
               {key.device, key.lane, pruned.count});
 }

@@ -154,7 +154,9 @@ class Examiner {
     }
     if (status_.backlog_since != 0 && now_ - status_.backlog_since > stale_after_ms) {
       add(Kind::backlog, Level::warning, as_shown(now_ - status_.backlog_since),
-          fmt::format("has yet to send up to {} of readings", age(status_.backlog_since)),
+          fmt::format(status_.backlog_may_be_older ? "has yet to send {} of readings, or more"
+                                                   : "has yet to send up to {} of readings",
+                      age(status_.backlog_since)),
           "Wait. If the pending count does not fall, check its network and the broker's limits.");
     }
   }

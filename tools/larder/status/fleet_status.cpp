@@ -21,9 +21,19 @@ Facts gather_present_facts(Snapshot& snapshot) {
   return facts;
 }
 
+// With no stored reading before the gap, what came before it was pruned or lost, or it begins the stream. Then the
+// next stored reading, or the time up to which the stream was pruned, still shows that the gap is old.
+server::UnixMs start_of_backlog(const Gap& gap) {
+  if (gap.before.seq != 0) return gap.before.ts;
+  if (gap.after.seq == 0) return gap.pruned_before;
+  return gap.pruned_before == 0 ? gap.after.ts : std::min(gap.pruned_before, gap.after.ts);
+}
+
 void note_backlog(DeviceStatus& status, const Gap& gap) {
-  if (!gap.span.awaited() || gap.before.seq == 0) return;
-  if (status.backlog_since == 0 || gap.before.ts < status.backlog_since) status.backlog_since = gap.before.ts;
+  const server::UnixMs since = gap.span.awaited() ? start_of_backlog(gap) : 0;
+  if (since == 0 || (status.backlog_since != 0 && status.backlog_since <= since)) return;
+  status.backlog_since = since;
+  status.backlog_may_be_older = gap.before.seq == 0;
 }
 
 void tally_from_history(Snapshot& snapshot, Facts& facts) {

@@ -47,8 +47,9 @@ struct DeviceStatus {
   server::Device device;
   std::vector<server::Lane> lanes{};
   server::Tally tally{};
-  std::int64_t gaps = 0;             // ranges that are pending or lost
-  server::UnixMs backlog_since = 0;  // the time of the reading before the oldest pending one, or 0
+  std::int64_t gaps = 0;              // ranges that are pending or lost
+  server::UnixMs backlog_since = 0;   // the time of the reading before the oldest pending one, or 0
+  bool backlog_may_be_older = false;  // that reading is not stored, so the time is a later one
   std::vector<UndecodedLane> undecoded_lanes{};
 
   // If its times lately disagreed with the receiver's clock: how many devices' did so by about as much, itself

@@ -18,15 +18,16 @@ void visit_gaps(Snapshot& snapshot, std::string_view tables, sql::Values values,
   const std::string sql = fmt::format(
       "SELECT g.device, g.lane, g.stream, g.first_seq, g.last_seq, s.head, g.reason, {}, {}, s.last_heard, {} FROM {}",
       neighbour_columns("r.seq < g.first_seq ORDER BY r.seq DESC"),
-      neighbour_columns("r.seq > g.last_seq ORDER BY r.seq"), snapshot.schema_version() >= 2 ? "g.declared_at" : "0",
-      tables);
+      neighbour_columns("r.seq > g.last_seq ORDER BY r.seq"),
+      snapshot.schema_version() >= 2 ? "g.declared_at, s.pruned_before" : "0, 0", tables);
   snapshot.query(sql, values, [&visit](const sql::Row& row) {
     if (row.is_null(0)) return;
     visit({{row.text(0), row.text(1), row.text(2)},
            {{row.integer(3), std::min(row.integer(4), row.integer(5))}, row.text(6), row.integer(12)},
            {row.integer(7), row.integer(8)},
            {row.integer(9), row.integer(10)},
-           row.integer(11)});
+           row.integer(11),
+           row.integer(13)});
   });
 }
 

@@ -16,6 +16,7 @@ struct Gap {
     server::UnixMs ts = 0;
   } before, after;
   server::UnixMs stream_heard_at = 0;  // the stream's last batch
+  server::UnixMs pruned_before = 0;    // the stream's pruned readings are older than this; 0 if it has none
 };
 
 using GapVisitor = std::function<void(const Gap&)>;

@@ -47,7 +47,7 @@ StatusRow device_row(const DeviceStatus& status, server::UnixMs now) {
   row[3] = age(status.device.heard_at, "-");
   row[4] = newest_cell(status, now);
   row[5] = delay_ms ? duration_text(*delay_ms) : "-";
-  row[8] = age(status.backlog_since, status.tally.pending != 0 ? "?" : "-");
+  row[8] = age(status.backlog_since, status.tally.pending != 0 ? "?" : "-") + (status.backlog_may_be_older ? "+" : "");
   for (const Finding& finding : status.findings) row.back() += (row.back().empty() ? "" : "; ") + finding.text;
   return row;
 }

@@ -21,11 +21,4 @@ std::vector<Change> Changes::after(Cursor cursor) {
   return page;
 }
 
-Cursor Changes::highest_pruned() {
-  static const std::string sql = "SELECT pruned_cursor FROM larder_schema";
-  Cursor cursor = 0;
-  reader_.query(sql, {}, [&cursor](const sql::Row& row) { cursor = row.integer(0); });
-  return cursor;
-}
-
 }  // namespace larder::cli

@@ -22,8 +22,8 @@ class Changes {
   // The next page, in the order of the cursors. Empty if there is nothing yet. Throws as LastingReader does.
   std::vector<Change> after(Cursor cursor);
 
-  // As pruned_cursor(), but now.
-  Cursor highest_pruned();
+  // For other questions on the same connection.
+  LastingReader& reader() { return reader_; }
 
   void close() { reader_.close(); }
 

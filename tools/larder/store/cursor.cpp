@@ -17,27 +17,17 @@ constexpr server::UnixMs cursor_epoch = 1'767'225'600'000;  // 2026-01-01
 // for centuries.
 constexpr std::int64_t cursors_per_ms = 500;
 
-Cursor one_cursor(Snapshot& snapshot, const std::string& sql) {
-  Cursor cursor = 0;
-  snapshot.query(sql, {}, [&cursor](const sql::Row& row) { cursor = row.integer(0); });
-  return cursor;
-}
-
 }  // namespace
-
-Cursor pruned_cursor(Snapshot& snapshot) { return one_cursor(snapshot, "SELECT pruned_cursor FROM larder_schema"); }
-
-void warn_of_pruning_after(Cursor cursor) {
-  log_line(fmt::format("some readings after cursor {} have been pruned", cursor));
-}
 
 Cursor cursor_floor() { return (wall_clock_ms() - cursor_epoch) * cursors_per_ms; }
 
 server::UnixMs time_of_cursor(Cursor cursor) { return cursor_epoch + cursor / cursors_per_ms; }
 
 Cursor newest_cursor(Snapshot& snapshot) {
-  return std::max(pruned_cursor(snapshot),
-                  one_cursor(snapshot, "SELECT cursor FROM readings_by_cursor ORDER BY cursor DESC LIMIT 1"));
+  Cursor newest = pruned_cursor(snapshot);
+  snapshot.query("SELECT cursor FROM readings_by_cursor ORDER BY cursor DESC LIMIT 1", {},
+                 [&newest](const sql::Row& row) { newest = std::max(newest, row.integer(0)); });
+  return newest;
 }
 
 Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::string& text) {
@@ -55,8 +45,6 @@ Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::s
   if (cursor > newest) {
     log_line(fmt::format(
         "the database ends before cursor {}, as after a restore. What it stores from now on will follow", cursor));
-  } else if (cursor != 0 && cursor < pruned_cursor(snapshot)) {
-    warn_of_pruning_after(cursor);
   }
   return cursor;
 }

@@ -5,6 +5,8 @@
 
 #include <larder/server/model.hpp>
 
+#include "store/sql.hpp"
+
 namespace larder::cli {
 
 class Snapshot;
@@ -18,15 +20,20 @@ Cursor cursor_floor();
 // About when that cursor was given. For one that an upgrade gave, a time long ago.
 server::UnixMs time_of_cursor(Cursor cursor);
 
-// The highest of any reading that was pruned, or 0.
-Cursor pruned_cursor(Snapshot& snapshot);
-void warn_of_pruning_after(Cursor cursor);
+// The highest of any reading that was pruned, or 0. `reader` is a Snapshot or a LastingReader.
+template <typename Reader>
+Cursor pruned_cursor(Reader& reader) {
+  Cursor cursor = 0;
+  reader.query("SELECT pruned_cursor FROM larder_schema", {},
+               [&cursor](const sql::Row& row) { cursor = row.integer(0); });
+  return cursor;
+}
 
 // The highest of any reading that is stored or was pruned, or 0.
 Cursor newest_cursor(Snapshot& snapshot);
 
 // Takes the cursor that the user gave for `option`. Throws Failure if it is none, or if new readings could get lower
-// ones. Logs a warning if some readings after it are gone.
+// ones.
 Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::string& text);
 
 }  // namespace larder::cli

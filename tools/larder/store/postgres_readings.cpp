@@ -62,11 +62,11 @@ DO $$ DECLARE held record; BEGIN
                      CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
               FROM pg_class, aclexplode(relacl) WHERE oid = 'readings'::regclass LOOP
     IF held.privilege_type = 'SELECT' THEN
-      EXECUTE 'GRANT SELECT ON larder_feeds TO ' || held.who;
+      EXECUTE 'GRANT SELECT ON larder_feeds, larder_consumers TO ' || held.who;
       CONTINUE WHEN held.relrowsecurity;
       EXECUTE 'GRANT SELECT ON readings_by_cursor, timed_readings TO ' || held.who;
     ELSIF held.privilege_type IN ('INSERT', 'UPDATE') THEN
-      EXECUTE 'GRANT INSERT, UPDATE ON larder_feeds TO ' || held.who;
+      EXECUTE 'GRANT INSERT, UPDATE ON larder_feeds, larder_consumers TO ' || held.who;
       EXECUTE 'GRANT USAGE, UPDATE ON SEQUENCE larder_cursor TO ' || held.who;
     END IF;
   END LOOP;

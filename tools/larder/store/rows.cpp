@@ -61,7 +61,7 @@ server::StreamKey key_in(const sql::Row& row) { return {row.text(0), row.text(1)
 server::Stream stream_in(const sql::Row& row) {
   return {key_in(row),         row.integer(3), row.integer(4),
           row.integer(5) != 0, row.integer(6), row.integer(7),
-          row.integer(8),      row.integer(9), {row.integer(10), row.integer(11), row.integer(12)}};
+          row.integer(8),      row.integer(9), {row.integer(10), row.integer(11), row.integer(12), row.integer(13)}};
 }
 
 server::Reading reading_in(const sql::Row& row) {
@@ -108,7 +108,7 @@ void values_of(const server::Lane& lane, const Use& use) {
 void values_of(const server::Stream& stream, const Use& use) {
   use({stream.key.device, stream.key.lane, stream.key.stream, stream.head, stream.through,
        std::int64_t{stream.current ? 1 : 0}, stream.last_heard, stream.returned_at, stream.duplicates, stream.conflicts,
-       stream.pruned.count, stream.pruned.last_seq, stream.pruned.before});
+       stream.pruned.count, stream.pruned.last_seq, stream.pruned.before, stream.pruned.last_cursor});
 }
 
 void values_of(const server::StreamKey& key, const server::Span& span, const Use& use) {
@@ -119,7 +119,7 @@ void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, 
   const std::string sql = fmt::format("SELECT {}, first_seq, last_seq, reason FROM streams JOIN spans USING ({})",
                                       columns(streams, version), streams.key);
   session.query(sql, {}, [&visit](const sql::Row& row) {
-    visit(stream_in(row), {{row.integer(13), row.integer(14)}, row.text(15)});
+    visit(stream_in(row), {{row.integer(14), row.integer(15)}, row.text(16)});
   });
 }
 

@@ -18,7 +18,7 @@ struct Table {
 
 inline constexpr Table streams{"streams", "device, lane, stream",
                                "head, through, is_current, last_heard, returned_at, duplicates, conflicts",
-                               "pruned, pruned_last_seq, pruned_before"};
+                               "pruned, pruned_last_seq, pruned_before, pruned_cursor"};
 inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, time_quality, received_at, payload",
                                 "device_ts"};
 inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2};

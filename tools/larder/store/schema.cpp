@@ -73,7 +73,8 @@ INSERT INTO listening VALUES (1, 0, 0, 0);
 // and leave the lanes' summaries behind. It puts a device with each batch, so the constraint stops it.
 //
 // `damage` is where receivers on PostgreSQL record that the server has reported corruption. `pruned_cursor` is the
-// highest cursor that a pruned reading had. `larder_feeds` has a row for each feed that is republished.
+// highest cursor that a pruned reading had. `larder_feeds` has a row for each feed that is republished, and
+// `larder_consumers` one for each user of `export --after`.
 constexpr std::string_view to_schema_2 = R"sql(
 ALTER TABLE devices ADD COLUMN clock_offset_ms BIGINT;
 UPDATE devices SET clock_offset_ms = 0;
@@ -92,11 +93,14 @@ CREATE TABLE larder_feeds (
   PRIMARY KEY (topic)
 ) {keyed};
 
+CREATE TABLE larder_consumers (name {name}, cursor {integer}, expires_at BIGINT, PRIMARY KEY (name)) {keyed};
+
 ALTER TABLE spans ADD COLUMN declared_at {integer} DEFAULT 0;
 
 ALTER TABLE streams ADD COLUMN pruned {integer} DEFAULT 0;
 ALTER TABLE streams ADD COLUMN pruned_last_seq {integer} DEFAULT 0;
 ALTER TABLE streams ADD COLUMN pruned_before {integer} DEFAULT 0;
+ALTER TABLE streams ADD COLUMN pruned_cursor {integer} DEFAULT 0;
 
 ALTER TABLE lanes ADD COLUMN current_stream {name} DEFAULT '';
 ALTER TABLE lanes ADD COLUMN issued {integer} DEFAULT 0;
