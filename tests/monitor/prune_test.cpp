@@ -114,33 +114,33 @@ TEST_CASE("prune neither creates a database nor upgrades one") {
   CHECK(failure_of([&] { run_prune({field.db(), "last year"}); }) == EX_USAGE);
 }
 
-TEST_CASE("prune keeps what a consumer has yet to export, and for a week only if it has no name") {
+TEST_CASE("prune keeps what a consumer has yet to export, unless it is forced") {
   ON_EACH_DATABASE();
   send_minutes(field, "a", 3, 4);
-  run_export(after_cursor(field, "0"));
-  const std::string cursor = last_cursor(field);
+  ExportOptions options = after_cursor(field, "0");
+  options.consumer = "warehouse";
+  run_export(options);
+  options.after = last_cursor(field);
   send_minutes(field, "a", 1, 2);
   prune_before_minute(field, 9);
   CHECK(stored_seqs(field) == "1\n2");
 
-  ExportOptions named = after_cursor(field, cursor);
-  named.consumer = "warehouse";
-  run_export(named);
-  CHECK_THAT(rig::read_file(named.out), Catch::Contains(R"("seq":1,)") && Catch::Contains(R"("seq":2,)"));
+  run_export(options);
+  CHECK_THAT(rig::read_file(options.out), Catch::Contains(R"("seq":1,)") && Catch::Contains(R"("seq":2,)"));
   send_minutes(field, "a", 5, 5);
-  ask(field.db(), fmt::format("UPDATE larder_consumers SET expires_at = expires_at - {}", 7 * day_ms));
   prune_before_minute(field, 9);
   CHECK(stored_seqs(field) == "5");
+  REQUIRE(run_prune({field.db(), std::to_string(new_year), false, true}) == 0);
+  CHECK(stored_seqs(field).empty());
 }
 
 TEST_CASE("export fails where readings that it selects were pruned before it had them") {
   ON_EACH_DATABASE();
   send_minutes(field, "b", 20, 20);
-  run_export(after_cursor(field, "0"));
   ExportOptions options = after_cursor(field, last_cursor(field));
   send_minutes(field, "a", 1, 1);
   send_minutes(field, "b", 21, 21);
-  REQUIRE(run_prune({field.db(), std::to_string(new_year - 3 * day_ms + 9 * minute_ms), false, true}) == 0);
+  prune_before_minute(field, 9);
   const auto exit_status = [](const ExportOptions& given) { return failure_of([&given] { run_export(given); }); };
 
   CHECK(exit_status(options) == EX_DATAERR);

@@ -141,7 +141,7 @@ TEST_CASE("what a killed receiver had stored and not republished shows as lag, a
   CHECK(seqs == "132");
 }
 
-TEST_CASE("export fails for readings that are pruned by force while it waits for a slow consumer, and for no others") {
+TEST_CASE("export fails for readings that are pruned while it waits for a slow consumer, and for no others") {
   TestRig rig;
   rig.broker().start();
   rig.start_receiver().await_log("subscribed to");
@@ -152,7 +152,7 @@ TEST_CASE("export fails for readings that are pruned by force while it waits for
   await_consumed(quick, 3120);
   // This consumer takes one line, and the rest only after the pruning. A pipe holds less than a page of lines.
   const std::string pipeline = R"({ "$0" export --db "$1" --format jsonl --after 0; echo "exit $?" >&2; } | )"
-                               R"({ read -r _; "$0" prune --db "$1" --before 2100-01-01 --force; wc -l; })";
+                               R"({ read -r _; "$0" prune --db "$1" --before 2100-01-01; wc -l; })";
   rig::Child slow(rig.path(), "slow", {rig::find_program("sh"), "-c", pipeline, LARDER_PROGRAM, db});
   slow.await_log("exit 65");
   CHECK_THAT(slow.log(), Contains("have been pruned"));

@@ -35,8 +35,7 @@ TEST_CASE("a number that may be an uptime is not a sure time, unless something e
     CHECK(verdicts_on({line}) == "unused ");
     CHECK(verdicts_on({line}, {line[2] == 'T' ? "Time" : "ts", {}}) == "sure ");
   }
-  CHECK(verdicts_on({R"({"ts":1700000000})"}) == "guess ");
-  for (const char* line : {R"({"ts":1798000000})", R"({"ts":1700000000000})", R"({"ts":1000000000000,"values":{}})",
+  for (const char* line : {R"({"ts":1600000000})", R"({"ts":1700000000000})", R"({"ts":1000000000000,"values":{}})",
                            R"({"ts":1000000000,"time":"2001-09-09T01:46:40Z"})"}) {
     CHECK(verdicts_on({line}) == "sure ");
   }

@@ -261,7 +261,8 @@ TEST_CASE("a user who may not write the database can export after a cursor, and 
   const std::string db = schema_1_database("sqlite", folder);
   REQUIRE(rig.run({LARDER_PROGRAM, "upgrade", "--db", db, "--no-backup"}).status == 0);
   fs::permissions(db, fs::perms(0444));
-  std::vector<std::string> command{LARDER_PROGRAM, "export", "--db", db, "--format", "jsonl", "--after", "0"};
+  std::vector<std::string> command{LARDER_PROGRAM, "export",  "--db", db,           "--format",
+                                   "jsonl",        "--after", "0",    "--consumer", "me"};
   if (::geteuid() == 0) command.insert(command.begin(), {rig::find_program("setpriv"), "--bounding-set=-dac_override"});
   const Finished exported = rig.run(command);
   CHECK(exported.status == 0);

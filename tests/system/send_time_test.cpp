@@ -42,8 +42,9 @@ TEST_CASE("a line without a time is synced if it has just been written") {
   rig.start_backend();
   const int64_t before = unix_now_ms();
   send_from_shell(rig, R"(echo '{"a":1}' | "$@")");
-  send_from_shell(rig, R"(printf '{"a":2}\n{"a":3}\n' | "$@" --live)");
-  REQUIRE(stored_qualities(rig) == StoredTimes(3, "synced"));
+  send_from_shell(rig, R"(echo '{"a":2}' >new.jsonl; "$@" new.jsonl)");
+  send_from_shell(rig, R"(seq -f '{"a":%g}' 3 20 | "$@")");
+  REQUIRE(stored_qualities(rig) == StoredTimes(20, "synced"));
   REQUIRE(rig.database().number("SELECT min(ts) FROM readings") >= before - 1000);
   REQUIRE(rig.database().number("SELECT max(ts) FROM readings") <= unix_now_ms() + 1000);
 }
@@ -130,7 +131,7 @@ TEST_CASE("lines that were in a file or a pipe long before the start are not syn
 TEST_CASE("a line that waited while send was stopped is not synced, and the next is") {
   TestRig rig;
   rig.start_backend();
-  rig.start_sender({"--live"}).await_log("connected");
+  rig.start_sender().await_log("connected");
   const auto take = [&rig] {
     rig.sender().give(R"({"a":1})");
     rig.sender().await_accepted();
@@ -150,7 +151,7 @@ TEST_CASE("a line that waited while send was stopped is not synced, and the next
 TEST_CASE("a line is as old as its first byte, and a quiet pipe ages nothing") {
   TestRig rig;
   rig.start_backend();
-  send_from_shell(rig, R"({ printf '{"a":1'; sleep 3.5; printf '}\n{"a":2}\n'; } | "$@" --live)");
+  send_from_shell(rig, R"({ printf '{"a":1'; sleep 3.5; printf '}\n{"a":2}\n'; } | "$@")");
   REQUIRE(stored_qualities(rig) == StoredTimes{"estimated", "synced"});
 }
 
@@ -175,15 +176,13 @@ TEST_CASE("lines that wait in the pipe while the journal is full are not synced"
   REQUIRE(occurrences(rig.sender().log(), "may have waited") == 1);
 }
 
-TEST_CASE("lines of a new file, or of a backlog in a pipe, are not synced") {
+TEST_CASE("a backlog in a pipe or a new file is not synced, and the line that comes after it is") {
   TestRig rig;
   rig.start_backend();
-  send_from_shell(rig, R"(echo '{"a":1}' >copy.jsonl; "$@" --live copy.jsonl)");
-  const Finished piped = send_from_shell(rig, R"(cat copy.jsonl copy.jsonl >two.jsonl; cat two.jsonl | "$@")");
-  CHECK(occurrences(piped.log, "--live") == 1);
-  // These come one at a time, to a reader that is already waiting. The last comes alone.
-  send_from_shell(rig, R"({ sleep 0.3; echo '{"a":2}'; echo '{"a":3}'; sleep 1; echo '{"a":4}'; } | "$@")");
-  StoredTimes expected(5, "estimated");
+  const Finished copied = send_from_shell(rig, R"(seq -f '{"a":%60g}' 300 >old.jsonl; "$@" old.jsonl)");
+  CHECK(occurrences(copied.log, "--live") == 1);
+  send_from_shell(rig, R"({ cat old.jsonl; sleep 1; echo '{"a":0}'; } | "$@")");
+  StoredTimes expected(600, "estimated");
   expected.emplace_back("synced");
   CHECK(stored_qualities(rig) == expected);
 }

@@ -17,7 +17,7 @@ inline void add_prune(CLI::App& app, int& exit_status) {
       ->type_name("TIME")
       ->required();
   command->add_flag("--dry-run", options->dry_run, "Only count them");
-  command->add_flag("--force", options->force, "Delete even what a feed or an export --after has yet to get");
+  command->add_flag("--force", options->force, "Delete even what a feed or an export --consumer has yet to get");
   command->callback([options, &exit_status] { exit_status = run_prune(*options); });
 }
 

@@ -32,7 +32,7 @@ inline void add_send(CLI::App& app, int& exit_status) {
       ->type_name("KEY");
   command->add_option("--time-zone", options->time_zone, "The zone of times that name none, such as Europe/Berlin")
       ->type_name("ZONE");
-  command->add_flag("--live", options->live, "Lines that come together through a pipe are new, and no backlog");
+  command->add_flag("--live", options->live, "Even a hundred lines that come at once are new, and no backlog");
   command->add_option("--max-message", options->max_message, "The broker's limit on an MQTT packet (default: learn it)")
       ->type_name("BYTES");
   command->add_flag("--no-retain", options->no_retain, "Retain no message, for a broker that refuses them");

@@ -28,7 +28,7 @@ std::vector<CopiedTable> copied_tables() {
   }
   tables.push_back(copied_table("conflicts", rows::columns(rows::conflicts) + ", id", "conflicts"));
   tables.push_back(copied_table("larder_feeds", "topic, cursor, holder, held_until, replayed_after", "larder_feeds"));
-  tables.push_back(copied_table("larder_consumers", "name, cursor, expires_at", "larder_consumers"));
+  tables.push_back(copied_table("larder_consumers", "name, cursor", "larder_consumers"));
   // Readings keep their cursors, so that feeds and consumers go on where they were.
   tables.push_back(
       copied_table("readings", rows::columns(rows::readings) + ", cursor", "readings_by_cursor ORDER BY cursor"));

@@ -1,4 +1,4 @@
-// Records in the database how far `export --after` has got, so that `larder prune` keeps what it has yet to write.
+// Records in the database how far `export --consumer` has got, so that `larder prune` keeps what it has yet to write.
 #pragma once
 
 #include <chrono>
@@ -26,7 +26,6 @@ class ConsumerPlace {
 
   std::string db_;
   std::string name_;
-  bool expires_;
   std::optional<Cursor> recorded_;
   std::chrono::steady_clock::time_point tried_at_;
   Trouble trouble_;

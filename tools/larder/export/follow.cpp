@@ -25,8 +25,8 @@ class Follower {
         pruned_(pruned),
         skips_pruned_(options.skip_pruned),
         changes_(options.db),
-        output_(options.out, options.db),
-        place_(options) {
+        output_(options.out, options.db) {
+    if (!options.consumer.empty()) place_.emplace(options);
     record_place();
   }
 
@@ -47,7 +47,7 @@ class Follower {
       try {
         const bool wrote = write_page();
         if (trouble.clear()) log_line("the database can be read again");
-        if (place_.is_due(cursor_)) record_place();
+        if (place_ && place_->is_due(cursor_)) record_place();
         if (wrote) continue;
       } catch (const server::StoreError& error) {
         trouble.report(std::string("waiting for the database: ") + error.what());
@@ -60,8 +60,9 @@ class Follower {
 
  private:
   void record_place() {
+    if (!place_) return;
     changes_.close();
-    place_.record(cursor_);
+    place_->record(cursor_);
   }
 
   // The counts of each stream show whether the pruned readings can have been among the selected ones.
@@ -81,7 +82,10 @@ class Follower {
 
   void report_pruning() const {
     const std::string what = fmt::format("some readings after cursor {} have been pruned", cursor_);
-    if (!skips_pruned_) throw Failure(EX_DATAERR, what + ". Give --skip-pruned to go on without them");
+    if (!skips_pruned_)
+      throw Failure(
+          EX_DATAERR,
+          what + ". Give --skip-pruned to go on without them, and --consumer NAME to make prune wait in future");
     log_line(what);
   }
 
@@ -109,7 +113,7 @@ class Follower {
   bool skips_pruned_;
   Changes changes_;
   Output output_;
-  ConsumerPlace place_;
+  std::optional<ConsumerPlace> place_;
 };
 
 }  // namespace

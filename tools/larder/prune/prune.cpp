@@ -38,10 +38,9 @@ void spare_unsent_readings(Snapshot& snapshot, server::UnixMs now, PrunePlan& pl
   for (const FeedLag& feed : read_feed_lags(snapshot, now)) {
     wait_for(feed.cursor, fmt::format("The feed {} has yet to republish them", feed.topic));
   }
-  snapshot.query("SELECT name, cursor FROM larder_consumers WHERE expires_at IS NULL OR expires_at > ?1", {now},
-                 [&wait_for](const sql::Row& row) {
-                   wait_for(row.integer(1), fmt::format(R"(The consumer "{}" has yet to export them)", row.view(0)));
-                 });
+  snapshot.query("SELECT name, cursor FROM larder_consumers", {}, [&wait_for](const sql::Row& row) {
+    wait_for(row.integer(1), fmt::format(R"(The consumer "{}" has yet to export them)", row.view(0)));
+  });
 }
 
 PrunePlan plan_pruning(const PruneOptions& options) {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,22 +18,29 @@ namespace larder::cli {
 namespace {
 
 constexpr std::string_view file_may_be_old =
-    "it has no time of its own, and a file does not show when its readings were taken. Such lines are dated when read, "
-    "and flagged estimated. Give --time-key KEY if a key has the time";
+    "it has no time of its own, and nothing shows when it was written to the file. Such lines are dated when read, and "
+    "flagged estimated. Give --time-key KEY if a key has the time";
 constexpr std::string_view pipe_may_be_old =
     "it has no time of its own, and may have waited to be read. Such lines are dated when read, and flagged estimated";
 constexpr std::string_view burst_may_be_old =
-    "it has no time of its own, and came together with other lines, as a backlog does. Such lines are dated when read, "
+    "it has no time of its own, and came together with many other lines, as a backlog does. Such lines are dated when "
+    "read, "
     "and flagged estimated. Give --live if the producer writes each reading as soon as it is taken";
 
-// Lines that are closer than this came together.
+// A producer may write the readings of many sensors at once. More lines than this, with no pause, are a backlog.
+constexpr size_t most_new_lines = 100;
 constexpr std::chrono::milliseconds burst_gap{10};
 
-// How long ago a pipe's oldest byte can have been written. Its time of access is when it was made or last read.
-std::optional<std::chrono::milliseconds> age_of_content(const struct stat& file) {
-  if (!S_ISFIFO(file.st_mode)) return std::nullopt;
-  const auto in_ms = [](const timespec& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; };
-  const int64_t age_ms = wall_clock_ms() - std::min(in_ms(file.st_atim), in_ms(file.st_mtim));
+// How long ago the oldest byte can have been written, going by the file's own times. A file that was copied may have
+// kept an earlier time of change. A pipe's time of access is when it was made or last read. A socket has no times.
+std::optional<std::chrono::milliseconds> age_of_content(int fd) {
+  struct statx file {};
+  if (::statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file) != 0) return std::nullopt;
+  const bool is_pipe = S_ISFIFO(file.stx_mode);
+  if (!is_pipe && !(S_ISREG(file.stx_mode) && (file.stx_mask & STATX_BTIME) != 0)) return std::nullopt;
+  const auto in_ms = [](const statx_timestamp& time) { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; };
+  const int64_t age_ms =
+      wall_clock_ms() - std::min(in_ms(is_pipe ? file.stx_atime : file.stx_btime), in_ms(file.stx_mtime));
   return age_ms < 0 ? std::nullopt : std::optional(std::chrono::milliseconds(age_ms));
 }
 
@@ -55,7 +61,7 @@ Input::Input(const std::string& path, TimeRules rules, bool is_live)
   if (S_ISDIR(file.st_mode)) throw Failure(EX_NOINPUT, fmt::format("cannot read {}: it is a directory", name_));
   is_file_ = S_ISREG(file.st_mode);
   const InputAge::Tick now = tick_.now();
-  if (const auto age = age_of_content(file)) age_.on_empty(now - *age);
+  if (const auto age = age_of_content(fd_)) age_.on_empty(now - *age);
   check_for_empty();
 }
 
@@ -66,7 +72,9 @@ Input::~Input() {
 void Input::check_for_empty() {
   const InputAge::Tick before = tick_.now();
   pollfd source{fd_, POLLIN, 0};
-  if (::poll(&source, 1, 0) == 0) age_.on_empty(before);
+  if (::poll(&source, 1, 0) != 0) return;
+  age_.on_empty(before);
+  was_empty_ = true;
 }
 
 void Input::read(const ReadMoment& now) {
@@ -82,8 +90,8 @@ void Input::read(const ReadMoment& now) {
   splitter_.feed({bytes.data(), static_cast<size_t>(count)});
   ended_ = count == 0;
   if (ended_) splitter_.finish();
+  date_taken_lines(now, static_cast<size_t>(count) == bytes.size());
   check_for_empty();
-  date_taken_lines(now);
 }
 
 void Input::take(const ItemSplitter::Item& item) {
@@ -98,30 +106,23 @@ void Input::take(const ItemSplitter::Item& item) {
   taken_.push_back({item.place, std::move(line), is_new});
 }
 
-void Input::date_taken_lines(const ReadMoment& now) {
-  if (taken_.empty()) return;
+// Many lines that come together were held somewhere: in a file, a buffer, or another program's queue.
+void Input::date_taken_lines(const ReadMoment& now, bool was_read_full) {
+  if (std::exchange(was_empty_, false) && read_tick_ - previous_read_tick_ >= burst_gap) burst_lines_ = 0;
+  burst_lines_ += was_read_full ? most_new_lines + 1 : taken_.size();
+  const bool is_backlog = !is_live_ && burst_lines_ > most_new_lines;
   for (auto& [place, line, is_new] : taken_) {
     uptime_.check(line, now.system_ms);
-    if (is_dated_by_tick(line) && (is_file_ || !is_new || (!is_live_ && is_in_burst()))) {
+    if (is_dated_by_tick(line) && (!is_new || is_backlog)) {
       line.is_guess = true;
-      line.notices.push_back(is_file_ ? file_may_be_old : is_new ? burst_may_be_old : pipe_may_be_old);
+      line.notices.push_back(is_new ? burst_may_be_old : is_file_ ? file_may_be_old : pipe_may_be_old);
     }
     for (const std::string_view notice : line.notices) log_.remark(place, notice);
     const ReadingTime time = time_of_line(line, now);
     waiting_.push_back({place, time, std::move(line.values)});
   }
   taken_.clear();
-  previous_line_tick_ = tick_.now();
-}
-
-// Lines that come together were held somewhere: in a file, a buffer, or another program's queue. The first of them may
-// be read alone, so this waits a moment to see whether more follows.
-bool Input::is_in_burst() const {
-  if (taken_.size() > 1 || (previous_line_tick_ && read_tick_ - *previous_line_tick_ < burst_gap)) return true;
-  if (ended_) return false;
-  pollfd source{fd_, POLLIN, 0};
-  int unread = 0;  // the end of a socket's or a terminal's input is readable too
-  return ::poll(&source, 1, burst_gap.count()) > 0 && ::ioctl(fd_, FIONREAD, &unread) == 0 && unread > 0;
+  previous_read_tick_ = tick_.now();
 }
 
 bool Input::has_leftovers() const {

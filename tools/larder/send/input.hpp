@@ -60,8 +60,7 @@ class Input {
   };
 
   void take(const ItemSplitter::Item& item);
-  void date_taken_lines(const ReadMoment& now);
-  [[nodiscard]] bool is_in_burst() const;
+  void date_taken_lines(const ReadMoment& now, bool was_read_full);
   [[nodiscard]] int64_t unread_bytes() const;
 
   std::string name_;
@@ -78,7 +77,9 @@ class Input {
   UptimeWatch uptime_;
   InputAge::Tick read_tick_{};
   std::optional<InputAge::Tick> item_written_after_;  // an item is as old as its first byte
-  std::optional<InputAge::Tick> previous_line_tick_;
+  InputAge::Tick previous_read_tick_{};
+  bool was_empty_ = false;        // at some moment since the previous read
+  size_t burst_lines_ = 0;        // since the last pause
   std::vector<TakenLine> taken_;  // from the present read
   std::deque<InputReading> waiting_;
 };

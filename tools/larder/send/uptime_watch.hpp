@@ -16,37 +16,26 @@ class UptimeWatch {
   void check(ParsedLine& line, int64_t now_ms) {
     if (!line.bare_number || !line.unix_ms) return;
     const int64_t own_ms = *line.unix_ms;
-    // Most uptimes are in milliseconds, so a number that reads as seconds has to be more recent to be believed.
-    const int64_t believed_age_ms = line.bare_number == TimeValue::Unit::seconds ? year_ms : 10 * year_ms;
-    Verdict verdict = Verdict::date;
-    if (now_ms - own_ms > believed_age_ms) verdict = Verdict::old_date;
-    if (now_ms - own_ms > 10 * year_ms) verdict = Verdict::uptime;
     // An uptime goes on rising until it looks recent. A clock that is set makes a far larger jump.
-    if (own_ms >= previous_ms_ && own_ms - previous_ms_ < year_ms / 4 && verdict < previous_) verdict = previous_;
+    const bool rises_on = is_uptime_ && own_ms >= previous_ms_ && own_ms - previous_ms_ < year_ms / 4;
+    is_uptime_ = rises_on || now_ms - own_ms > 10 * year_ms;
     previous_ms_ = own_ms;
-    previous_ = verdict;
-    if (verdict == Verdict::date) return;
+    if (!is_uptime_) return;
 
     line.is_guess = true;
     line.values = line.text;  // so that the number is kept
-    if (verdict == Verdict::uptime) line.unix_ms.reset();
-    line.notices.push_back(verdict == Verdict::uptime ? is_likely_uptime : may_be_uptime);
+    line.unix_ms.reset();
+    line.notices.push_back(is_likely_uptime);
   }
 
  private:
-  // From the surest to the least sure.
-  enum class Verdict { date, old_date, uptime };
-
   static constexpr int64_t year_ms = int64_t{365} * 86'400'000;
   static constexpr std::string_view is_likely_uptime =
       "its time is a number that would be over ten years ago, so it is probably an uptime. Such lines are dated when "
       "read, and flagged estimated. Give --time-key KEY if it is a Unix time, or --time-key none if it is not";
-  static constexpr std::string_view may_be_uptime =
-      "its time is a number that would be over a year ago, and may be an uptime. Such lines are flagged estimated. "
-      "Give --time-key KEY if it is a Unix time, or --time-key none if it is not";
 
   int64_t previous_ms_ = 0;
-  Verdict previous_ = Verdict::date;
+  bool is_uptime_ = false;
 };
 
 }  // namespace larder::cli

@@ -74,7 +74,7 @@ INSERT INTO listening VALUES (1, 0, 0, 0);
 //
 // `damage` is where receivers on PostgreSQL record that the server has reported corruption. `pruned_cursor` is the
 // highest cursor that a pruned reading had. `larder_feeds` has a row for each feed that is republished, and
-// `larder_consumers` one for each user of `export --after`.
+// `larder_consumers` one for each `export --consumer`.
 constexpr std::string_view to_schema_2 = R"sql(
 ALTER TABLE devices ADD COLUMN clock_offset_ms BIGINT;
 UPDATE devices SET clock_offset_ms = 0;
@@ -93,7 +93,7 @@ CREATE TABLE larder_feeds (
   PRIMARY KEY (topic)
 ) {keyed};
 
-CREATE TABLE larder_consumers (name {name}, cursor {integer}, expires_at BIGINT, PRIMARY KEY (name)) {keyed};
+CREATE TABLE larder_consumers (name {name}, cursor {integer}, PRIMARY KEY (name)) {keyed};
 
 ALTER TABLE spans ADD COLUMN declared_at {integer} DEFAULT 0;
 
