@@ -92,7 +92,7 @@ class Status {
       case keys_too_long:
         return "the plain encoder's keys have over 36 characters together";
       case not_in_lean_build:
-        return "LARDER_LEAN has no topics of your own";
+        return "LARDER_LEAN cannot use topics of your own, or a region with another lane";
     }
     return "unknown status";
   }

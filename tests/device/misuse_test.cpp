@@ -129,7 +129,7 @@ TEST_CASE("a lane belongs to the node that it was last added to, and the other o
 TEST_CASE("a foreign region is formatted with the settings of the begin that refused it") {
   Bench<> bench;
   std::fill(bench.memory.begin(), bench.memory.end(), 0x5A);
-  REQUIRE(begin_with(bench, [](auto& node) { CHECK(node.format() == Status::bad_name); }) == Status::foreign);
+  REQUIRE(begin_with(bench, [](auto& node) { CHECK(node.format() == Status::not_begun); }) == Status::foreign);
   REQUIRE(bench.node->format());
   bench.take(3);
   REQUIRE(bench.drain());

@@ -249,6 +249,15 @@ TEST_CASE("receipts work on topics of the team's choosing, and bring the time") 
   CHECK_FALSE(bench.node->on_message("devices/17/bound/1", R"({"cmd":1})", 9));
 }
 
+TEST_CASE("free_on_echo after begin stops the node until begin has checked it") {
+  Bench<> bench;
+  bench.boot();
+  bench.node->free_on_echo();
+  CHECK_FALSE(bench.tell("time", "{}"));
+  CHECK(bench.node->health() == larder::Health::stopped);
+  CHECK(bench.node->begin(bench.config) == larder::Status::echo_needs_topic);
+}
+
 TEST_CASE("each fault in the topics has its own status") {
   Bench<> bench;
   const auto begin = [&bench](const larder::Encoder& encoder, bool by_echo, larder::FixedTopics topics = {}) {

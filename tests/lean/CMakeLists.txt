@@ -9,3 +9,6 @@ target_include_directories(lean-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/larder
 find_package(fmt REQUIRED)
 target_link_libraries(lean-tests PRIVATE test-main fmt::fmt)
 catch_discover_tests(lean-tests TEST_PREFIX "lean: " PROPERTIES TIMEOUT 300)
+
+add_test(NAME "lean: a call that is left out does not compile, nor does a node link that only one file has as lean"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse ${CMAKE_CURRENT_BINARY_DIR})

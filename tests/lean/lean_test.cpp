@@ -1,6 +1,7 @@
 // A node that is built with LARDER_LEAN keeps the same promise. `tools/soak lean` runs many more seeds.
 #include <nlohmann/json.hpp>
 
+#include "device/bench.hpp"
 #include "sim/runs.hpp"
 
 namespace larder::sim {
@@ -45,6 +46,17 @@ TEST_CASE("a backlog of structs takes a few bytes each on the compact wire, thou
   };
   CHECK(bytes_up("json") > 100);
   CHECK(bytes_up("compact") < 12);
+}
+
+TEST_CASE("a region that has a lane which a lean node could not send is refused, and left as it is") {
+  device_bench::Bench<> bench;
+  bench.main.name = "diagnostics";
+  bench.boot();
+  bench.take();
+  const std::vector<uint8_t> before = bench.memory;
+  Node<> node(bench.chip, bench.wire, bench.board, bench.buffer.data(), bench.buffer.size());
+  CHECK(node.begin(bench.config) == Status::not_in_lean_build);
+  CHECK((bench.memory == before));
 }
 
 }  // namespace

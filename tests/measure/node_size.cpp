@@ -48,6 +48,7 @@ bool firmware_begin() {
   larder::Config config("orchard-17");
 #ifdef LARDER_LEAN
   config.encoder = larder::compact_encoder();
+  config.heartbeat_s = 0;
 #endif
 #ifdef TURNS_ALL_ON
   config.run_connection = true;

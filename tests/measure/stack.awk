@@ -26,7 +26,7 @@ function add_call(caller, callee) { callees[caller, ++call_count[caller]] = call
 
 function add_calls(caller, pattern,   name, found) {
   for (name in frame) if (name ~ pattern && name in linked) { add_call(caller, name); found = 1 }
-  if (!found && pattern != "-") fail("no function matches " pattern)
+  if (!found && pattern !~ /^-/) fail("no function matches " pattern)
 }
 
 function resolve(caller, place,   text, pattern) {

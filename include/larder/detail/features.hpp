@@ -3,6 +3,16 @@
 // A part that a call or a setting turns on needs no entry here: it is linked only if it is used.
 #pragma once
 
+// LARDER_BUILD_TAG makes it a link error for two files to share a node if only one of them is lean.
+// LARDER_NOT_IF_LEAN makes it a compile error, which names the macro, to call what a lean build lacks.
+#ifdef LARDER_LEAN
+#define LARDER_BUILD_TAG [[gnu::abi_tag("LARDER_LEAN")]]
+#define LARDER_NOT_IF_LEAN [[gnu::noinline, gnu::error("LARDER_LEAN leaves this call out")]]
+#else
+#define LARDER_BUILD_TAG
+#define LARDER_NOT_IF_LEAN
+#endif
+
 namespace larder {
 namespace detail {
 
@@ -19,7 +29,6 @@ constexpr bool reads_format_1 = !is_lean;
 #endif
 
 constexpr bool has_format = !is_lean;
-constexpr bool has_heartbeat = !is_lean;
 constexpr bool has_more_lanes = !is_lean;  // than the main one, be they added or left by earlier firmware
 constexpr bool has_own_backend = !is_lean;
 constexpr bool has_suggested_time = !is_lean;

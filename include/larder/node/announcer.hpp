@@ -16,6 +16,12 @@ class Announcer {
   Heartbeat& heartbeat() { return heartbeat_; }
   const Heartbeat& heartbeat() const { return heartbeat_; }
 
+  // Only firmware that calls this links the heartbeat.
+  void use_heartbeat() {
+    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &report_refusals};
+    calls_ = &calls;
+  }
+
   void start() { has_slept_ = uplink_.config().tick_ran_on; }
 
   // A short wake says only that it sleeps again.
@@ -25,7 +31,7 @@ class Announcer {
     has_slept_ = false;
   }
 
-  void on_readings_receipted() { heartbeat_.restart_silence(uplink_.config(), timebase_.now_ms()); }
+  void on_readings_receipted() { heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms()); }
 
   // While connected.
   [[gnu::noinline]] void poll() {
@@ -37,16 +43,7 @@ class Announcer {
       uplink_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
       sender_.on_published();
     }
-    if (heartbeat_wait_ms() != 0 || !sender_.may_publish()) return;
-    if (has_heartbeat) {
-      heartbeat_.start_waiting(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
-      heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
-      sender_.on_published();
-    } else {
-      heartbeat_.restart_silence(uplink_.config(), timebase_.now_ms());
-    }
-    // Otherwise an idle lane would never learn that the database has lost its readings.
-    sender_.check_in();
+    if (heartbeat_wait_ms() == 0 && sender_.may_publish()) calls_->beat(*this);
   }
 
   // How long until poll() has something to do.
@@ -58,8 +55,7 @@ class Announcer {
   void on_sleep(uint32_t wake_in_s, bool is_connected) {
     has_slept_ = true;
     if (!is_connected) return;
-    if (has_heartbeat && uplink_.config().heartbeat_s != 0 && heartbeat_.has_news(sender_.lanes()))
-      heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock());
+    if (has_heartbeat()) calls_->report_refusals(*this);
     JsonWriter json = uplink_.compose("up/link");
     uplink_.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
   }
@@ -67,20 +63,42 @@ class Announcer {
  private:
   static constexpr uint32_t short_wake_ms = 60000;
 
+  struct HeartbeatCalls {
+    uint32_t (*wait_ms)(const Announcer&);
+    void (*beat)(Announcer&);
+    void (*report_refusals)(Announcer&);
+  };
+
   Heartbeat::State state() const {
     const uint32_t count = sender_.outstanding();
-    const bool is_calm = has_heartbeat && count <= uplink_.config().pace.max_batch &&
-                         sender_.lanes().first_stuck() == nullptr && !timebase_.clock().do_sources_disagree();
+    const bool is_calm = count <= uplink_.config().pace.max_batch && sender_.lanes().first_stuck() == nullptr &&
+                         !timebase_.clock().do_sources_disagree();
     return Heartbeat::State{is_calm, count != 0 && !sender_.is_unanswered()};
   }
 
-  [[gnu::noinline]] uint32_t heartbeat_wait_ms() const {
-    return heartbeat_.wait_ms(uplink_.config(), sender_.lanes(), state(), timebase_.now_ms());
+  bool has_heartbeat() const { return uplink_.config().heartbeat_s != 0; }
+  uint32_t heartbeat_wait_ms() const { return has_heartbeat() ? calls_->wait_ms(*this) : never_ms; }
+  void send_heartbeat() { heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock()); }
+
+  static uint32_t wait_ms(const Announcer& self) {
+    return self.heartbeat_.wait_ms(self.sender_.lanes(), self.state(), self.timebase_.now_ms());
+  }
+
+  static void beat(Announcer& self) {
+    self.heartbeat_.start_waiting(self.uplink_.config(), self.sender_.lanes(), self.state(), self.timebase_.now_ms());
+    self.send_heartbeat();
+    self.sender_.on_published();
+    self.sender_.check_in();
+  }
+
+  static void report_refusals(Announcer& self) {
+    if (self.heartbeat_.has_news(self.sender_.lanes())) self.send_heartbeat();
   }
 
   const Uplink& uplink_;
   const Timebase& timebase_;
   Sender& sender_;
+  const HeartbeatCalls* calls_ = nullptr;
   Heartbeat heartbeat_;
   Timer greeting_;
   bool owes_greeting_ = false;  // this connection has yet to be told that the node is online

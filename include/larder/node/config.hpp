@@ -20,7 +20,8 @@ struct Config {
   [[gnu::always_inline]] Config(const char* device_id = "")  // NOLINT(google-explicit-constructor)
       : device(device_id), encoder(larder_encoder()) {}
   // With another encoder, for firmware that must not link the JSON wire whatever the optimiser does.
-  Config(const char* device_id, const Encoder& its_encoder) : device(device_id), encoder(its_encoder) {}
+  [[gnu::always_inline]] Config(const char* device_id, const Encoder& its_encoder)
+      : device(device_id), encoder(its_encoder) {}
 
   // Whether batches or receipts go anywhere but on Larder's topics.
   [[gnu::always_inline]] bool names_topics() const {

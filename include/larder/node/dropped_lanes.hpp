@@ -21,6 +21,14 @@ class DroppedLanes {
   bool is_open() const { return lane_.store.journal().is_open(); }
   bool is_erasing() const { return erase_from_ != no_place; }
 
+  // Whether the region has one that has not been retired.
+  static bool exist(const Journal& leader) {
+    for (uint32_t place = leader.pool().first_stray; place < leader.region().sector_count(); ++place) {
+      if (dropped_label_at(place, leader) != 0) return true;
+    }
+    return false;
+  }
+
   // After each mount.
   void start(const Journal& leader) {
     close(nullptr);

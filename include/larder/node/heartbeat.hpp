@@ -55,20 +55,17 @@ class Heartbeat {
 
   // How long until the next is due. While readings get through and there is nothing to report, that is a day.
   // The first refusal since power came on does not wait at all.
-  uint32_t wait_ms(const Config& config, Lanes lanes, State state, uint32_t now_ms) const {
-    if (config.heartbeat_s == 0) return never_ms;
-    const uint32_t silence_ms = state.is_delivering ? never_ms : earlier_.silence.remaining_ms(now_ms);
-    if (!has_heartbeat) return silence_ms;
+  uint32_t wait_ms(Lanes lanes, State state, uint32_t now_ms) const {
     if (earlier_.refused + announced_refused_ == 0 && has_news(lanes)) return 0;
     const Memory now = remember(lanes);
     const bool is_as_reported =
         state.is_calm && now.was_calm && now.refused + now.lost == now.counted && now.repeats == 0;
     if (!is_as_reported || now.period.elapsed_ms(now_ms) >= day_ms) return now.period.remaining_ms(now_ms);
-    return silence_ms;
+    return state.is_delivering ? never_ms : now.silence.remaining_ms(now_ms);
   }
 
   // A sixteenth longer, so that readings with the heartbeat's own period always come first.
-  void restart_silence(const Config& config, uint32_t now_ms) {
+  void on_readings_receipted(const Config& config, uint32_t now_ms) {
     earlier_.silence.start(now_ms, smaller<uint32_t>(config.heartbeat_s * 1062, 0x7FFFFFFF));
   }
 

@@ -12,7 +12,7 @@ namespace larder {
 // Each append returns ok, full, too_large, not_begun or flash_error, or else bad_description or bad_json. On ok the
 // reading is on flash, with the seq journal().head(). Anything else is counted as refused.
 template <class... Types>
-class Lane : public LaneBase {
+class LARDER_BUILD_TAG Lane : public LaneBase {
  public:
   [[gnu::always_inline]] explicit Lane(const LaneOptions& options)
       : LaneBase(options, &detail::Decoders<Types...>::decode) {}

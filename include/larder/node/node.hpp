@@ -10,7 +10,7 @@ namespace larder {
 
 // A node is its own main lane; `Types` are as for Lane. It keeps references to all that it is given.
 template <class... Types>
-class Node final : public Lane<Types...>, public NodeBase {
+class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
  public:
   // Each message is composed in `buffer`, so its size limits a batch. A reading can be just under half of it.
   template <class Flash, class Adapter, class Board>
@@ -24,11 +24,10 @@ class Node final : public Lane<Types...>, public NodeBase {
                               const LaneOptions& main = LaneOptions())
       : Node(flash, adapter, board, buffer, Size, main) {}
 
-#ifndef LARDER_LEAN
-  // Before begin(), for a backend that cannot send receipts. A broker can drop a message that it has acknowledged,
-  // so readings can be lost. `adapter` is the one that the node was made with.
+  // Before begin(), for a backend that cannot send receipts. It holds for the node's life. A broker can drop a message
+  // that it has acknowledged, so readings can be lost. `adapter` is the one that the node was made with.
   template <class Adapter>
-  void free_on_puback(const Adapter& /*adapter*/) {
+  LARDER_NOT_IF_LEAN void free_on_puback(const Adapter& /*adapter*/) {
     static_assert(AdapterTraits<Adapter>::shows_puback,
                   "This MQTT client never shows a PUBACK, so no reading would ever be freed: "
                   "run a receiver that sends receipts, or use a client that reports PUBACKs");
@@ -37,14 +36,14 @@ class Node final : public Lane<Types...>, public NodeBase {
 
   // Before begin(), for an encoder with a topic of its own. The node subscribes to it, and frees a reading when the
   // broker sends that back. This shows that the broker passed it on, and not that anyone stored it.
-  void free_on_echo() {
+  LARDER_NOT_IF_LEAN void free_on_echo() {
+    stop();  // until begin() has checked that the settings suit this
     node_parts().uplink.hear_echoes();
     free_on_broker_answer();
   }
 
   // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
-  void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(); }
-#endif
+  LARDER_NOT_IF_LEAN void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(); }
 };
 
 }  // namespace larder

@@ -11,16 +11,14 @@ namespace larder {
 
 class NodeBase : public Inbox {
  public:
-#ifndef LARDER_LEAN
   // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
   // If a lane is added twice, begin() returns lane_added_twice. If it is later added to another node, this one stops.
-  void add(LaneBase& lane, uint32_t sectors) {
+  LARDER_NOT_IF_LEAN void add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
     if (!parts_.partitions.add(added.partition, sectors)) return;
     added.store.stop();
     parts_.sender.add(added);
   }
-#endif
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
   // the region's own size need not be those of the last firmware.
@@ -30,7 +28,6 @@ class NodeBase : public Inbox {
     return mount_and_start(config);
   }
 
-#ifndef LARDER_LEAN
   // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
   // meanwhile, either nothing is destroyed or the next begin() finishes the work.
   // Returns ok, bad_geometry, flash_error, or what is wrong with the settings.
@@ -39,9 +36,8 @@ class NodeBase : public Inbox {
     return format_and_start(config);
   }
 
-  // The same, with the settings that begin() was last given.
-  Status format() { return format_and_start(settings()); }
-#endif
+  // The same, with the settings that begin() was last given. Without those it returns not_begun.
+  Status format() { return *settings().device == 0 ? Status::not_begun : format_and_start(settings()); }
 
   // Call often. It runs the adapter once and sends one batch at most. It never waits for an answer, but it does wait
   // for the flash, which may include an erase, and for a client that blocks.
@@ -107,10 +103,9 @@ class NodeBase : public Inbox {
     return accepted;
   }
 
-#ifndef LARDER_LEAN
   // The time by a clock that nothing has checked, such as a host's system clock. Call it often. It gives estimates
   // where there is no other source, and no time is `synced` while it disagrees with one. False if it is absurd.
-  bool suggest_time(int64_t unix_ms) {
+  LARDER_NOT_IF_LEAN bool suggest_time(int64_t unix_ms) {
     if (!is_running()) return false;
     parts_.timebase.advance();
     const bool accepted = parts_.timebase.clock().suggest(unix_ms);
@@ -120,7 +115,6 @@ class NodeBase : public Inbox {
 
   // How far the suggested time is ahead of the node's. 0 if they agree, or if there is nothing to compare.
   int64_t suggestion_lead_ms() const { return clock().own_lead_ms(clock().now()); }
-#endif
 
   // The present time, and how well it is known.
   Time time() {
@@ -179,6 +173,8 @@ class NodeBase : public Inbox {
       : parts_(flash, adapter, board, buffer, capacity, main.lane_parts()) {}
   ~NodeBase() = default;
 
+  void stop() { started_ = false; }
+
   void free_on_broker_answer() {
     own_backend_ = detail::own_backend::calls();
     parts_.sender.free_on_puback();
@@ -216,6 +212,7 @@ class NodeBase : public Inbox {
 
   // Inlined into the caller of begin(). The compiler there sees which settings are off, and their code is not linked.
   [[gnu::always_inline]] void link_parts_for(const Config& config) {
+    if (config.heartbeat_s != 0) parts_.announcer.use_heartbeat();
     if (config.run_connection) parts_.connection.let_larder_connect();
     if (detail::has_own_backend && config.names_topics()) own_backend_ = detail::own_backend::calls();
   }
@@ -237,6 +234,9 @@ class NodeBase : public Inbox {
     if (status == Status::foreign && config.format_foreign) status = erase_and_open();
     if (detail::has_format && status && formatter().has_begun()) status = finish_format();
     if (!status) return status;
+    // Their readings would never be sent, nor their sectors reused.
+    if (!detail::has_more_lanes && detail::DroppedLanes::exist(parts_.partitions.leader()))
+      return Status::not_in_lean_build;
     start();
     parts_.timebase.clock().save();
     for (detail::LaneParts& lane : lanes()) {
@@ -247,7 +247,7 @@ class NodeBase : public Inbox {
     return started_ ? Status::ok : Status::flash_error;
   }
 
-  Status format_and_start(const Config& config) {
+  LARDER_NOT_IF_LEAN Status format_and_start(const Config& config) {
     Status status = configure(config);
     if (!status || (status = mount(settings().tick_ran_on)) == Status::bad_geometry) return status;
     // What a journal holds is never erased without a word.
