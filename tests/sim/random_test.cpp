@@ -39,6 +39,12 @@ TEST_CASE("trials on two lanes end, though the broker drops some of their contro
   CHECK(kept(scenario_of(random_scenario(673)), 673).counts.lost_by_reason.at("oversize") > 1);
 }
 
+TEST_CASE("a trial and its control that are both dropped for the rate widen the spacing") {
+  Scenario scenario = scenario_of(random_scenario(4585));
+  scenario.device.flash = {4096, 64, 1, 0};
+  CHECK(kept(scenario, 4585).counts.over_rate > 0);
+}
+
 TEST_CASE("a node that sleeps without a Carry keeps a point that shows up a receiver's clock which is a minute out") {
   const Scenario scenario = scenario_of(R"({"duration_s": 21600, "pace": "eager",
     "device": {"awake_s": 5, "carry": false, "flash_cuts": {"every_s": 180, "min_s": 0, "max_s": 2},

@@ -204,11 +204,9 @@ class Schedule {
     const bool was_expected = was_failure_expected();
     failure_.send.lane = nullptr;
     if (send.purpose != Purpose::control && send.lane->ledger().is_done(send.range)) return;
-    const bool is_control = send.purpose == Purpose::control && !failure_.with_probe && !failure_.with_connection;
-    if (is_control) learnt_.limits.on_control_dropped(failure_.message);
     const bool for_its_size =
-        was_expected ||
-        (!is_control && learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe));
+        was_expected || learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe,
+                                                  send.purpose == Purpose::control);
     learnt_.pacer.on_dropped(pace(), now_ms(), sample_ms, for_its_size);
   }
 
