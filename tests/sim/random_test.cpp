@@ -36,7 +36,9 @@ TEST_CASE("the promise holds for random seeds 1 to 150") { run_random_seeds(1, 1
 TEST_CASE("the promise holds for random seeds 151 to 300") { run_random_seeds(151, 300); }
 
 TEST_CASE("trials on two lanes end, though the broker drops some of their controls for the rate") {
-  CHECK(kept(scenario_of(random_scenario(673)), 673).counts.lost_by_reason.at("oversize") > 1);
+  Scenario scenario = scenario_of(random_scenario(673));
+  scenario.device.flash = {4096, 13, 1, 0};
+  CHECK(kept(scenario, 673).counts.lost_by_reason.at("oversize") > 1);
 }
 
 TEST_CASE("a trial and its control that are both dropped for the rate widen the spacing") {

@@ -169,11 +169,11 @@ int64_t Checker::open() const {
 }
 
 bool Checker::is_drained() const {
-  const auto is_in_first_only = [](const Entry& one) {
-    return one.rows[0].fate != Fate::open && one.rows[1].fate == Fate::open;
+  // open() counts only accepted readings, and a database that was restored or away waits for spent seqs too.
+  const auto is_missed = [this](const Entry& one) {
+    return one.was_settled && (one.rows[0].fate == Fate::open || one.rows[databases_.size() - 1].fate == Fate::open);
   };
-  return open() == 0 && view_.delivered == view_.head &&
-         (databases_.size() == 1 || std::none_of(entries_.begin(), entries_.end(), is_in_first_only));
+  return open() == 0 && view_.delivered == view_.head && std::none_of(entries_.begin(), entries_.end(), is_missed);
 }
 
 bool Checker::has_only_large_ones_open() const {

@@ -39,6 +39,8 @@ class Mixer {
     maybe(json["device"], "updates", 1, {30});
     maybe(json["device"], "rollbacks", 1, {600, duration_s_ / 4});
     if (json["receiver"]["four_key_receipts"] == false && dice_.chance(0.5)) json["device"]["wire"] = "compact";
+    // Small regions find the journal's corners, and a usual one has backlogs and refills that are long.
+    if (dice_.chance(0.25)) json["device"].update({{"flash_bytes", 262144}, {"sector_bytes", 4096}});
     return json;
   }
 
