@@ -13,6 +13,13 @@ target_include_directories(test-main PUBLIC .)
 target_link_libraries(test-main PUBLIC Catch2::Catch2 larder::larder nlohmann_json::nlohmann_json)
 target_compile_definitions(test-main INTERFACE LARDER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# Sanitizers take most of the time of a build. They are left off where the code under test has them in another target.
+function(larder_skip_sanitizers)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  endforeach()
+endfunction()
+
 # One test program, NAME-tests, from every source file in the folder NAME.
 function(larder_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -81,3 +88,5 @@ target_compile_definitions(operate-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:l
 
 add_subdirectory(package)
 add_subdirectory(target)
+
+larder_skip_sanitizers(test-main lean-tests monitor-tests operate-tests system-tests target-tests transfer-tests)

@@ -56,7 +56,7 @@ class IfBuilt<Part, false> {
   template <class Argument>
   explicit IfBuilt(Argument /*argument*/) {}
 
-  static Part* get() { return nullptr; }
+  Part* get() const { return nullptr; }
 };
 
 }  // namespace detail

@@ -1,7 +1,6 @@
 // Decides when a node speaks about itself: that it is online, that it sleeps, and its heartbeat.
 #pragma once
 
-#include "../detail/features.hpp"
 #include "heartbeat.hpp"
 #include "sender.hpp"
 
