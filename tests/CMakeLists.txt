@@ -89,4 +89,5 @@ target_compile_definitions(operate-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:l
 add_subdirectory(package)
 add_subdirectory(target)
 
-larder_skip_sanitizers(test-main lean-tests monitor-tests operate-tests system-tests target-tests transfer-tests)
+larder_skip_sanitizers(test-main compat-tests examples-tests lean-tests monitor-tests operate-tests send-tests
+                       system-tests target-tests this_release transfer-tests)
