@@ -24,8 +24,7 @@ constexpr std::string_view pipe_may_be_old =
     "it has no time of its own, and may have waited to be read. Such lines are dated when read, and flagged estimated";
 constexpr std::string_view burst_may_be_old =
     "it has no time of its own, and came together with many other lines, as a backlog does. Such lines are dated when "
-    "read, "
-    "and flagged estimated. Give --live if the producer writes each reading as soon as it is taken";
+    "read, and flagged estimated. Give --live if the producer writes each reading as soon as it is taken";
 
 // A producer may write the readings of many sensors at once. More lines than this, with no pause, are a backlog.
 constexpr size_t most_new_lines = 100;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <larder/journal/entry.hpp>
 #include <larder/json/scanner.hpp>
+#include <larder/server/batch.hpp>
 #include <larder/server/json_scalars.hpp>
 
 #include "send/json_rewrite.hpp"
@@ -81,7 +82,8 @@ void date_line(const LineMembers& members, const TimeRules& rules, ParsedLine& l
   }
   line.unix_ms = own.unix_ms;
   // Beside `values`, a ts is meant as Unix milliseconds.
-  if (!members.has_ts_and_values() || own.bare_number == TimeValue::Unit::seconds) line.bare_number = own.bare_number;
+  line.may_be_uptime =
+      members.has_ts_and_values() ? own.bare_number == TimeValue::Unit::seconds : own.bare_number.has_value();
   line.is_guess = !own.doubt.empty() || (members.calls_time_a_guess && own.unix_ms);
   if (!own.doubt.empty()) line.notices.push_back(own.doubt);
 }
@@ -104,7 +106,7 @@ void take_ts_and_values(const LineMembers& members, const TimeRules& rules, Pars
   if ((is_number || members.ts == "null") && !has_readable_time(members, rules)) {
     // The receiver keeps a time before 2000 as `device_ts`, so a small number is not lost.
     const int64_t given = server::detail::parse_as<int64_t>(members.ts).value_or(0);
-    line.unix_ms = given > 0 && given < earliest_unix_ms ? given : 0;
+    line.unix_ms = given > 0 && given < server::earliest_ts ? given : 0;
     if (is_number) {
       line.notices.emplace_back(
           "its ts is no Unix time from 2000 to 2109. For such lines the receiver will use its own time, and flag that. "

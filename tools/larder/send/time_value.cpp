@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <larder/clock/stamp.hpp>
+#include <larder/server/batch.hpp>
 #include <larder/server/json_scalars.hpp>
 #include <sstream>
 
@@ -18,7 +19,7 @@ using LocalMs = date::local_time<std::chrono::milliseconds>;
 
 // From the year 2000 to the last that a journal can hold.
 TimeValue if_plausible(TimeValue::Kind kind, int64_t unix_ms) {
-  const bool is_plausible = unix_ms >= earliest_unix_ms && at_unix_ms(unix_ms) != 0;
+  const bool is_plausible = unix_ms >= server::earliest_ts && at_unix_ms(unix_ms) != 0;
   return is_plausible ? TimeValue{kind, unix_ms} : TimeValue{};
 }
 

@@ -22,9 +22,6 @@ struct TimeZone {
 // A name from the system's tzdata, an offset such as +01:00, or empty for unknown. Throws Failure.
 TimeZone find_time_zone(const std::string& name);
 
-// The start of the year 2000, before which the receiver believes no time.
-inline constexpr int64_t earliest_unix_ms = 946'684'800'000;
-
 struct TimeValue {
   // From the surest to the least sure.
   enum class Kind {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <larder/server/durations.hpp>
 #include <optional>
 #include <string_view>
 
@@ -14,7 +15,7 @@ class UptimeWatch {
  public:
   // Marks the line's time as a guess if it may be an uptime. Call it for each line, in order.
   void check(ParsedLine& line, int64_t now_ms) {
-    if (!line.bare_number || !line.unix_ms) return;
+    if (!line.may_be_uptime || !line.unix_ms) return;
     const int64_t own_ms = *line.unix_ms;
     // An uptime goes on rising until it looks recent. A clock that is set makes a far larger jump.
     const bool rises_on = is_uptime_ && own_ms >= previous_ms_ && own_ms - previous_ms_ < year_ms / 4;
@@ -29,7 +30,7 @@ class UptimeWatch {
   }
 
  private:
-  static constexpr int64_t year_ms = int64_t{365} * 86'400'000;
+  static constexpr int64_t year_ms = 365 * server::day_ms;
   static constexpr std::string_view is_likely_uptime =
       "its time is a number that would be over ten years ago, so it is probably an uptime. Such lines are dated when "
       "read, and flagged estimated. Give --time-key KEY if it is a Unix time, or --time-key none if it is not";
