@@ -112,7 +112,7 @@ class RecordWriter {
 };
 
 inline void open_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSummary& batch) {
-  put_fixed(sink, version_1, 3);  // the other two are filled in at the close
+  put_fixed(sink, unchecked, 3);  // the other two are filled in at the close
   put_fixed(sink, batch.token, token_size);
   put_fixed(sink, batch.stream, sizeof batch.stream);
   put_varint(sink, batch.range.first);
@@ -126,7 +126,8 @@ inline void add_record(const Encoder& /*self*/, ByteSink& sink, const Record& re
 inline void close_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSummary& batch, const BatchState& state) {
   if (!sink.fits()) return;
   sink.data()[1] = static_cast<char>(state.records);
-  sink.data()[2] = static_cast<char>(batch.loss_count | (batch.arrives_ms != 0 ? has_arrives : 0));
+  sink.data()[2] = static_cast<char>(batch.loss_count | (batch.arrives_ms != 0 ? has_arrives : 0) |
+                                     (batch.refusal.count != 0 ? has_refusal : 0));
   for (size_t i = 0; i < batch.loss_count; ++i) {
     const Loss& loss = batch.losses[i];
     put_varint(sink, loss.range.first - batch.range.first);
@@ -135,16 +136,22 @@ inline void close_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSumm
   }
   if (batch.arrives_ms != 0)
     put_varint(sink, zigzag(static_cast<uint64_t>(batch.arrives_ms) - state.timeline.last_ms()));
+  if (batch.refusal.count == 0) return;
+  const Refusal& refusal = batch.refusal;
+  const uint32_t numbers[] = {refusal.after, refusal.until - refusal.after, refusal.count,
+                              static_cast<uint32_t>(refusal.cause)};
+  for (const uint32_t number : numbers) put_varint(sink, number);
 }
 
 inline void write_time_request(ByteSink& sink, uint32_t token) {
-  put_fixed(sink, uint64_t{token} << 8 | version_1, 1 + token_size);
+  put_fixed(sink, uint64_t{token} << 8 | unchecked, 1 + token_size);
 }
 
 // Bytes after the last field are for later versions.
 inline bool read_reply(const void* payload, size_t size, Reply& reply) {
   MemorySource bytes(payload, size);
-  if (bytes.get() != version_1) return false;
+  const int version = bytes.get();
+  if (version != checked && version != unchecked) return false;
   const int flags = bytes.get();
   reply.token = bytes.fixed(token_size);
   reply.now = static_cast<int64_t>(bytes.fixed(time_size));

@@ -8,8 +8,12 @@ namespace larder {
 namespace detail {
 namespace compact {
 
-// Every message starts with this. No text in UTF-8 starts with 0x80 to 0xBF, which leaves room for later versions.
-constexpr uint8_t version_1 = 0x81;
+// Every message starts with one of these. No text in UTF-8 starts with 0x80 to 0xBF, which leaves room for later
+// versions. The two are six bits apart, so that noise does not hide that a message has a checksum.
+constexpr uint8_t unchecked = 0x81;
+constexpr uint8_t checked = 0xBE;
+
+constexpr bool is_checked(const char* message) { return static_cast<uint8_t>(*message) == checked; }
 
 constexpr uint8_t token_size = 4;
 constexpr uint8_t time_size = 6;
@@ -17,6 +21,7 @@ constexpr uint8_t time_size = 6;
 // A batch's second byte is its count of records, and the third has these.
 constexpr uint8_t loss_count_mask = 3;
 constexpr uint8_t has_arrives = 4;
+constexpr uint8_t has_refusal = 8;
 
 // The first record's time is counted from 2040, so that it has six bytes from 2006 to 2074.
 constexpr int64_t time_origin_ms = 2208988800000;

@@ -8,6 +8,7 @@
 #include "compact_format.hpp"
 #include "json_reply.hpp"
 #include "known_shapes.hpp"
+#include "refusal.hpp"
 
 namespace larder {
 
@@ -38,6 +39,7 @@ struct BatchSummary {
   size_t loss_count;
   Loss losses[max_batch_losses];
   int64_t arrives_ms;  // when the batch expects to arrive, by the same reckoning as its estimated times; or 0
+  Refusal refusal;
 };
 
 // What is kept from one record of a batch to the next. It is put back when a record is taken back.

@@ -41,6 +41,11 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
   write_stream(json.raw("],\"stream\":"), batch.stream).put(',');
   write_range(json, batch.range).member(",\"head\":", batch.head);
   if (batch.arrives_ms != 0) json.raw(",\"arrives\":").number(static_cast<uint64_t>(batch.arrives_ms));
+  if (batch.refusal.count != 0) {
+    json.member(",\"refused\":{\"after\":", batch.refusal.after).member(",\"until\":", batch.refusal.until);
+    json.member(",\"count\":", batch.refusal.count).raw(",\"why\":\"").raw(name_of(batch.refusal.cause)).raw("\"}");
+  }
+  // The token is last, so that a message which has lost its checksum has lost something that it cannot do without.
   json.raw(",\"token\":\"").hex(static_cast<uint32_t>(batch.token)).raw("\"}");
 }
 

@@ -8,14 +8,15 @@ namespace larder::server::detail {
 
 class Answers {
  public:
-  // `other_databases` will answer too.
-  Answers(UnixMs now, std::size_t other_databases) : now_(now), other_databases_(other_databases) {}
+  // `other_databases` will answer too. `is_checked` says that the caller is going to add a checksum.
+  Answers(UnixMs now, std::size_t other_databases, bool is_checked)
+      : now_(now), other_databases_(other_databases), is_checked_(is_checked) {}
 
   // Throws Malformed.
   [[nodiscard]] std::string time(std::string_view request) const {
     if (is_compact(request)) {
       MemorySource bytes(request.data(), request.size());
-      require_compact_version(bytes);
+      read_compact_version(bytes);
       const auto token = static_cast<std::uint32_t>(bytes.fixed(compact::token_size));
       if (!bytes.is_sound()) throw Malformed("it ends too soon");
       return compact_front(0, token);
@@ -45,7 +46,7 @@ class Answers {
 
   [[nodiscard]] std::string compact_front(unsigned flags, std::uint32_t token) const {
     return written_by([&](ByteSink& sink) {
-      larder::detail::put_fixed(sink, compact::version_1, 1);
+      larder::detail::put_fixed(sink, is_checked_ ? compact::checked : compact::unchecked, 1);
       larder::detail::put_fixed(sink, flags | (other_databases_ == 0 ? 0U : compact::has_others), 1);
       larder::detail::put_fixed(sink, token, compact::token_size);
       larder::detail::put_fixed(sink, static_cast<std::uint64_t>(now_), compact::time_size);
@@ -65,6 +66,7 @@ class Answers {
 
   UnixMs now_;
   std::size_t other_databases_;
+  bool is_checked_;
 };
 
 }  // namespace larder::server::detail

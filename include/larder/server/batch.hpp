@@ -21,9 +21,11 @@ struct Batch {
   std::vector<Reading> repeats;   // further records with a seq that is in `readings`
   std::vector<Rejection> rejections;
   std::vector<Span> lost;
+  std::optional<Refusal> refusal;
   std::optional<UnixMs> arrives;               // when it expected to, by the same reckoning as its estimated times
   bool is_in_time = false;                     // it did, so those times count as synced
   std::optional<std::uint32_t> compact_token;  // if it came on the compact wire
+  bool is_checked = false;                     // it had a checksum, so its device can take a receipt with one
 };
 
 }  // namespace larder::server

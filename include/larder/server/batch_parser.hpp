@@ -25,8 +25,8 @@ class BatchParser {
   explicit BatchParser(UnixMs now) : now_(now) {}
 
   Batch parse(const Topic& topic, std::string_view message) && {
-    const auto [v, stream, first, last, head, token, records, lost, arrives] =
-        envelope_fields(message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives");
+    const auto [v, stream, first, last, head, token, records, lost, arrives, refused] = envelope_fields(
+        message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives", "refused");
     if (v != "1") throw Malformed("v must be 1");
     batch_.key = {std::string(topic.device), std::string(topic.lane), string_in(stream).value_or("")};
     if (!is_name(batch_.key.stream)) throw Malformed("stream must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
@@ -35,6 +35,7 @@ class BatchParser {
     batch_.head = std::max(batch_.range.last, absent(head) ? 0 : seq_field("head", head, 0));
     batch_.token_json = token_json(token);
     batch_.arrives = time_in(arrives);
+    batch_.refusal = refusal_in(refused);
 
     if (!absent(records) && !for_each_element(records, [this](std::string_view text) { add_record(text); })) {
       throw Malformed("records is not an array");
@@ -114,6 +115,18 @@ class BatchParser {
     if (!is_name(loss.reason) || loss.reason == reason_abandoned) loss.reason = "unspecified";
     cover(loss.range);
     batch_.lost.push_back(std::move(loss));
+  }
+
+  // The key was free for any use before it had this meaning, so another form is skipped like an unknown key.
+  [[nodiscard]] std::optional<Refusal> refusal_in(std::string_view slice) const {
+    const auto fields = fields_in(slice, "after", "until", "count", "why");
+    if (!fields) return std::nullopt;
+    const auto [after, until, count, why] = *fields;
+    const Refusal refusal{parse_as<Seq>(after).value_or(-1), string_in(why).value_or(""),
+                          parse_as<Seq>(until).value_or(-1), parse_as<std::uint32_t>(count).value_or(0), now_};
+    const bool is_sound = refusal.after_seq >= 0 && refusal.until_seq >= refusal.after_seq &&
+                          refusal.until_seq <= max_seq && refusal.count != 0 && is_name(refusal.cause);
+    return is_sound ? std::optional(refusal) : std::nullopt;
   }
 
   // A receipt frees the whole range, so a seq that the batch is silent about must prevent it. Records whose seq

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "../detail/varint.hpp"
+#include "../forward/checksum.hpp"
 #include "../forward/larder_json.hpp"
 #include "../reading/unpack.hpp"
 #include "envelope.hpp"
@@ -30,8 +31,12 @@ namespace detail {
 namespace compact = larder::detail::compact;
 using larder::detail::MemorySource;
 
-inline void require_compact_version(MemorySource& bytes) {
-  if (bytes.get() != compact::version_1) throw Malformed("it is of a later compact wire than this receiver knows");
+// Returns how many bytes of checksum end the message.
+inline std::size_t read_compact_version(MemorySource& bytes) {
+  const int version = bytes.get();
+  if (version == compact::checked) return larder::detail::compact_checksum_size;
+  if (version != compact::unchecked) throw Malformed("it is of a later compact wire than this receiver knows");
+  return 0;
 }
 
 // All that `write` puts.
@@ -49,7 +54,7 @@ class CompactReader {
       : device_(device), bytes_(message.data(), message.size()), shapes_(shapes) {}
 
   ExpandedBatch expand() && {
-    require_compact_version(bytes_);
+    const std::size_t checksum_size = read_compact_version(bytes_);
     const std::size_t record_count = bytes_.fixed(1);
     const std::uint64_t flags = bytes_.fixed(1);
     summary_.token = bytes_.fixed(compact::token_size);
@@ -57,7 +62,7 @@ class CompactReader {
     const std::uint32_t first = seq(bytes_.varint());
     summary_.head = seq(std::uint64_t{first} + seq(bytes_.varint()) - 1);
     summary_.loss_count = flags & compact::loss_count_mask;
-    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_arrives)
+    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_refusal)
       throw Malformed("its first seq or its flags are impossible");
 
     ExpandedBatch batch{"", static_cast<std::uint32_t>(summary_.token), first, record_count};
@@ -67,6 +72,8 @@ class CompactReader {
     read_losses(first);
     if ((flags & compact::has_arrives) != 0)
       summary_.arrives_ms = static_cast<std::int64_t>(timeline_.last_ms() + larder::detail::unzigzag(bytes_.varint()));
+    if ((flags & compact::has_refusal) != 0) read_refusal();
+    bytes_.fixed(static_cast<std::uint8_t>(checksum_size));
     require_more();
     if (bytes_.left() != 0) throw Malformed("it goes on after its end");
     batch.json = write_json();
@@ -175,6 +182,16 @@ class CompactReader {
       count += size;
     }
     summary_.range = SeqRange{first, seq(first + count - 1)};
+  }
+
+  void read_refusal() {
+    larder::Refusal& refusal = summary_.refusal;
+    refusal.after = seq(bytes_.varint());
+    refusal.until = seq(std::uint64_t{refusal.after} + seq(bytes_.varint()));
+    refusal.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes_.varint(), UINT32_MAX));
+    const std::uint64_t cause = bytes_.varint();
+    if (cause > static_cast<std::uint64_t>(RefusalCause::flash_error)) throw Malformed("a refusal's cause is unknown");
+    refusal.cause = static_cast<RefusalCause>(cause);
   }
 
   // The records have the seqs that are not lost, in order.

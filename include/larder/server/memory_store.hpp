@@ -18,9 +18,13 @@ class MemoryStore : public Store {
     std::map<Seq, Span> spans;  // by last seq
     std::map<Seq, std::vector<Reading>> conflicts;
     std::map<Seq, Rejection> rejections;
+    std::map<std::pair<Seq, std::string>, Refusal> refusals;  // by after_seq and cause
   };
 
   [[nodiscard]] const std::map<StreamKey, Rows>& streams() const { return streams_; }
+
+  // How many of the device's messages have failed their checksum.
+  [[nodiscard]] std::int64_t damaged(const std::string& device) const { return row_at(damaged_, device).value_or(0); }
 
   void scan(const SpanVisitor& visit) override {
     for (const auto& [key, rows] : streams_) {
@@ -102,6 +106,17 @@ class MemoryStore : public Store {
     if (table.count(rejection.seq) == 0) change(table, rejection.seq) = rejection;
   }
 
+  void put_refusal(const StreamKey& key, const Refusal& refusal) override {
+    Refusal& row = change(streams_.at(key).refusals, std::pair(refusal.after_seq, refusal.cause));
+    const Seq until_seq = std::max(row.until_seq, refusal.until_seq);
+    if (refusal.count > row.count) row = refusal;
+    row.until_seq = until_seq;
+  }
+
+  void count_damaged(const std::string& device, std::int64_t messages, UnixMs /*now*/) override {
+    if (devices_.count(device) != 0) change(damaged_, device) += messages;
+  }
+
   std::optional<Span> next_span(const StreamKey& key, Seq seq) override {
     const auto& table = streams_.at(key).spans;
     const auto found = table.lower_bound(seq);
@@ -146,6 +161,7 @@ class MemoryStore : public Store {
 
   std::map<StreamKey, Rows> streams_;
   std::map<std::string, Device> devices_;
+  std::map<std::string, std::int64_t> damaged_;
   std::map<LaneKey, Lane> lanes_;
   Listening listening_;
   std::vector<std::function<void()>> undo_;

@@ -92,6 +92,15 @@ struct Rejection {
   std::string record;  // its text: valid UTF-8 without NUL, so that any database takes it
 };
 
+// Readings that a lane turned away, for one cause. They have no seqs.
+struct Refusal {
+  Seq after_seq = 0;  // the stream's newest seq when the first was refused
+  std::string cause;
+  Seq until_seq = 0;  // and when the last was
+  std::int64_t count = 0;
+  UnixMs reported_at = 0;  // when the count last rose
+};
+
 // The reasons that the receiver gives. All others are a device's.
 inline constexpr std::string_view reason_rejected = "rejected";
 inline constexpr std::string_view reason_abandoned = "abandoned";

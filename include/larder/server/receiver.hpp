@@ -8,6 +8,7 @@
 
 #include "answers.hpp"
 #include "batch_parser.hpp"
+#include "checksums.hpp"
 #include "clock_notices.hpp"
 #include "message.hpp"
 #include "settle.hpp"
@@ -16,14 +17,15 @@
 namespace larder::server {
 
 struct Outcome {
-  std::vector<Message> replies;            // to publish, at QoS 0
-  std::vector<std::string> notices;        // for the operator: single lines of printable ASCII
-  std::vector<Settled> settled;            // one for each batch committed; a lane's are in the order of arrival
-  std::size_t batches_committed = 0;       // each has a receipt in `replies`
-  std::size_t malformed = 0;               // messages
-  std::vector<std::size_t> lacking_shape;  // indexes of the batches whose devices were asked to send them again
-  bool committed = false;                  // something was written, if only a sign of life
-  std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
+  std::vector<Message> replies;                 // to publish, at QoS 0
+  std::vector<std::string> notices;             // for the operator: single lines of printable ASCII
+  std::vector<Settled> settled;                 // one for each batch committed; a lane's are in the order of arrival
+  std::size_t batches_committed = 0;            // each has a receipt in `replies`
+  std::size_t malformed = 0;                    // messages
+  std::map<std::string, std::int64_t> damaged;  // messages that failed their checksum, by the device in their topic
+  std::vector<std::size_t> lacking_shape;       // indexes of the batches whose devices were asked to send them again
+  bool committed = false;                       // something was written, if only a sign of life
+  std::optional<std::string> store_error;       // if set, no batch was receipted, and the devices will send them again
 };
 
 class Receiver {
@@ -53,7 +55,7 @@ class Receiver {
       }
     }
     try {
-      if (!news.empty() || listening_at != 0) commit(news, now, listening_at, outcome);
+      if (!news.empty() || !outcome.damaged.empty() || listening_at != 0) commit(news, now, listening_at, outcome);
     } catch (const StoreError& error) {
       outcome.store_error = error.what();
     }
@@ -72,14 +74,24 @@ class Receiver {
   // False for a batch that names a shape which is not known.
   bool read(const Message& message, UnixMs now, NewsByDevice& news, Outcome& outcome) {
     const Topic topic = topics_.parse(message.topic);
+    if (topic.kind == Topic::Kind::other) return true;
+    detail::require_within_size_limit(message.payload);
+    const Checksum checksum = check(topics_.names(message.topic), message.payload);
+    const bool is_checked = checksum == Checksum::sound;
+    if (checksum == Checksum::damaged) {
+      // The broker repeats a retained message at each subscription.
+      if (!message.retained) ++outcome.damaged[is_name(topic.device) ? std::string(topic.device) : ""];
+      return true;
+    }
     const auto add = [&](auto body) {
       news[std::string(topic.device)].push_back({std::move(body), sent_since(message, now), message.retained});
     };
     // An empty payload clears a retained message. Only on the link topic does that mean anything.
     switch (topic.kind) {
       case Topic::Kind::data: {
-        std::optional<Batch> batch = read_batch(topic, message.payload, now, outcome);
+        std::optional<Batch> batch = read_batch(topic, message.payload, is_checked, now, outcome);
         if (!batch) return false;
+        batch->is_checked = is_checked;
         detail::confirm_times(*batch, now, message.waited_ms);
         add(std::move(*batch));
         break;
@@ -91,7 +103,8 @@ class Receiver {
         add(detail::parse_link(message.payload));
         break;
       case Topic::Kind::time:
-        outcome.replies.push_back({topics_.down(topic.device, "time"), answers(now).time(message.payload)});
+        outcome.replies.push_back(
+            reply(topic.device, "time", answers(now, is_checked).time(message.payload), is_checked));
         break;
       case Topic::Kind::misnamed:
         throw Malformed("a device id or a lane must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
@@ -101,12 +114,13 @@ class Receiver {
     return true;
   }
 
-  std::optional<Batch> read_batch(const Topic& topic, std::string_view payload, UnixMs now, Outcome& outcome) {
+  std::optional<Batch> read_batch(const Topic& topic, std::string_view payload, bool is_checked, UnixMs now,
+                                  Outcome& outcome) {
     if (!is_compact(payload)) return parse_batch(topic, payload, now);
     const ExpandedBatch expanded = expand_batch(topic.device, payload, shapes_);
     if (expanded.json.empty()) {
       outcome.replies.push_back(
-          {topics_.down(topic.device, "receipt"), answers(now).request_for_shapes(expanded.token)});
+          reply(topic.device, "receipt", answers(now, is_checked).request_for_shapes(expanded.token), is_checked));
       return std::nullopt;
     }
     Batch batch = parse_batch(topic, expanded.json, now);
@@ -135,6 +149,7 @@ class Receiver {
       for (News& item : items) enter(item, device, now, pending);
       store_.put_device(device);
     }
+    for (const auto& [id, messages] : outcome.damaged) store_.count_damaged(id, messages, now);
     if (listening_at != 0) store_.put_listening(detail::extended(store_.hold_listening(), listening_at, now));
     transaction.commit();
 
@@ -162,12 +177,22 @@ class Receiver {
     detail::note_alive(device, news.sent_since);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
     detail::note_clock_offset(device, pending.settled.back().clock_offset_ms, now);
-    pending.replies.push_back(
-        {topics_.down(batch.key.device, "receipt"), answers(now).receipt(batch, pending.settled.back().through)});
+    std::string receipt = answers(now, batch.is_checked).receipt(batch, pending.settled.back().through);
+    pending.replies.push_back(reply(batch.key.device, "receipt", std::move(receipt), batch.is_checked));
     if (!batch.rejections.empty()) pending.notices.push_back(rejection_notice(batch));
   }
 
-  [[nodiscard]] detail::Answers answers(UnixMs now) const { return {now, other_databases_}; }
+  [[nodiscard]] detail::Answers answers(UnixMs now, bool is_checked) const {
+    return {now, other_databases_, is_checked};
+  }
+
+  // Only a device that sent a checksum gets one, since older firmware has no room for it.
+  [[nodiscard]] Message reply(std::string_view device, std::string_view leaf, std::string payload,
+                              bool is_checked) const {
+    Message message{topics_.down(device, leaf), std::move(payload)};
+    if (is_checked) message.payload = with_checksum(topics_.names(message.topic), std::move(message.payload));
+    return message;
+  }
 
   static std::string rejection_notice(const Batch& batch) {
     const Rejection& first = batch.rejections.front();

@@ -102,6 +102,7 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   for (const Reading& repeat : batch.repeats) detail::absorb_copy(store, stream, repeat, improved);
   const bool lost = detail::settle_spans(store, batch, stream, lane.summary, now) || abandoned;
   store.put_stream(stream);
+  if (batch.refusal) store.put_refusal(batch.key, *batch.refusal);
 
   Settled settled{batch.key, stream.through, detail::without(std::move(batch.readings), copies)};
   settled.duplicates = stream.duplicates - before.duplicates;

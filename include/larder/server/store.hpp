@@ -77,6 +77,14 @@ class Store {
   // Does nothing if this seq has a rejection already.
   virtual void add_rejection(const StreamKey& key, const Rejection& rejection) = 0;
 
+  // A refusal is known by its `after_seq` and its cause. If that row exists, it is replaced only by a higher count, and
+  // its `until_seq` never falls.
+  virtual void put_refusal(const StreamKey& /*key*/, const Refusal& /*refusal*/) {}
+
+  // Adds to a device's count of messages that failed their checksum. The damage may be in the id, so this does nothing
+  // for a device that has no record. It is called in ascending order, after the last hold_device().
+  virtual void count_damaged(const std::string& /*device*/, std::int64_t /*messages*/, UnixMs /*now*/) {}
+
   // A span is known by its last seq. This is the first one that ends at or after `seq`.
   virtual std::optional<Span> next_span(const StreamKey& key, Seq seq) = 0;
   // Inserts, or replaces the span with the same last seq.

@@ -60,6 +60,9 @@ class Topics {
     return std::string(root_).append(device).append("/down/").append(leaf);
   }
 
+  // What a message's checksum covers of a topic under this prefix.
+  [[nodiscard]] std::string_view names(std::string_view text) const { return text.substr(root_.size()); }
+
   [[nodiscard]] Topic parse(std::string_view text) const {
     if (text.substr(0, root_.size()) != root_) return {};
     text.remove_prefix(root_.size());
