@@ -25,6 +25,8 @@ struct Flash {
   uint16_t unit = 1;
 };
 
+enum class Wire { json, compact };
+
 // All that firmware can see of the world.
 struct Surroundings {
   uint32_t tick_ms = 0;
@@ -77,12 +79,13 @@ class Backend {
 };
 
 struct Release {
-  std::unique_ptr<Firmware> (*make_firmware)(Surroundings&);
+  std::unique_ptr<Firmware> (*make_firmware)(Surroundings&, Wire);
   std::unique_ptr<Backend> (*make_receiver)();
   std::unique_ptr<Controller> (*make_controller)(Surroundings&, const Flash&);
 };
 
 Release this_release();
-Release first_release();  // 0.1.0
+Release first_release();   // 0.1.0, which has only the JSON wire
+Release second_release();  // 0.2.0
 
 }  // namespace compat

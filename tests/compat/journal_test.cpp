@@ -1,4 +1,5 @@
-// An update from 0.1.0, whose own code writes the flash.
+// An update from an earlier release, whose own code writes the flash.
+#include <larder/server/checksums.hpp>
 #include <larder/server/ledger.hpp>
 #include <larder/server/memory_store.hpp>
 #include <larder/server/receiver.hpp>
@@ -8,7 +9,7 @@
 #include "ends.hpp"
 #include "support/catch.hpp"
 
-#ifdef HAS_FIRST_RELEASE
+#if defined(HAS_FIRST_RELEASE) && defined(HAS_SECOND_RELEASE)
 
 namespace compat {
 namespace {
@@ -55,7 +56,8 @@ class Pump {
 
   void send_command() {
     const nlohmann::json command = {{"id", "once"}, {"name", "open"}, {"expires", start_ms + 86'400'000}};
-    world.arrived.push_back({"larder/probe/down/command", command.dump()});
+    world.arrived.push_back(
+        {"larder/probe/down/command", larder::server::with_checksum("probe/down/command", command.dump())});
     run(10);
   }
 
@@ -83,8 +85,8 @@ class Pump {
   Flash flash_;
 };
 
-void live_as_first_release(Pump& pump, size_t pending) {
-  REQUIRE(pump.boot(first_release()) == "ok");
+void live_as(const Release& release, Pump& pump, size_t pending) {
+  REQUIRE(pump.boot(release) == "ok");
   pump.take(20);
   pump.run(20);
   pump.send_command();
@@ -98,13 +100,15 @@ void live_as_first_release(Pump& pump, size_t pending) {
 }  // namespace
 
 TEST_CASE(
-    "what 0.1.0 left pending arrives with its time, and no command runs again, whichever step of the update is cut") {
+    "what an earlier release left pending arrives with its time, and no command runs again, wherever the update is "
+    "cut") {
   const uint16_t unit = GENERATE(uint16_t{1}, uint16_t{32});
+  const bool is_first = GENERATE(true, false);
   bool was_cut = true;
   for (uint64_t operations = 0; was_cut; ++operations) {
-    CAPTURE(unit, operations);
+    CAPTURE(unit, is_first, operations);
     Pump pump(unit);
-    live_as_first_release(pump, 220);
+    live_as(is_first ? first_release() : second_release(), pump, 220);
     pump.chip.faults().unstable_cells = pump.chip.faults().vanishing_writes = true;
     pump.chip.reseed(operations);
     pump.chip.cut_power_after(operations);
@@ -124,7 +128,7 @@ TEST_CASE(
 
 TEST_CASE("a journal that 0.1.0 had filled drains, and its sectors are then used again") {
   Pump pump(1);
-  live_as_first_release(pump, 100'000);
+  live_as(first_release(), pump, 100'000);
   REQUIRE(pump.boot(this_release()) == "ok");
   pump.run(400);
   CHECK(pump.take(100'000) > 7000);
@@ -134,11 +138,33 @@ TEST_CASE("a journal that 0.1.0 had filled drains, and its sectors are then used
 
 TEST_CASE("a rollback to 0.1.0 refuses the region, and leaves it as it is") {
   Pump pump(1);
-  live_as_first_release(pump, 5);
+  live_as(first_release(), pump, 5);
   REQUIRE(pump.boot(this_release()) == "ok");
   const std::vector<uint8_t> before = pump.chip.bytes();
   CHECK(pump.boot(first_release()) == "the journal was written by a newer Larder");
   CHECK((pump.chip.bytes() == before));
+}
+
+TEST_CASE("a rollback to 0.2.0 delivers what this release left in a full journal, and so does the next update") {
+  Pump pump(GENERATE(uint16_t{1}, uint16_t{32}));
+  live_as(second_release(), pump, 5);
+  REQUIRE(pump.boot(this_release()) == "ok");
+  pump.run(40);
+  pump.world.is_online = false;
+  pump.take(100'000);
+  for (int refusal = 0; refusal < 10; ++refusal) REQUIRE(pump.take(1) == 0);
+  pump.run(1);
+  pump.world.is_online = true;
+
+  for (const Release& release : {second_release(), this_release()}) {
+    REQUIRE(pump.boot(release) == "ok");
+    pump.run(600);
+    pump.send_command();
+    CHECK(pump.world.commands_run == 1);
+    pump.require_all_stored(1);
+    REQUIRE(pump.take(5) == 5);
+  }
+  CHECK(pump.chip.misuse().empty());
 }
 
 }  // namespace compat

@@ -56,4 +56,33 @@ TEST_CASE("firmware of 0.1.0 leaves in this receiver just what it leaves in its 
 
 #endif
 
+#ifdef HAS_SECOND_RELEASE
+
+TEST_CASE("this firmware delivers to the receiver of 0.2.0 on the JSON wire") {
+  Site site(this_release(), second_release().make_receiver);
+  run_through_all_faults(site);
+  CHECK(site.wrong_times() == 0);
+}
+
+TEST_CASE("what this firmware has for the receiver of 0.2.0 on the compact wire is all stored once that is upgraded") {
+  Site site(this_release(), second_release().make_receiver, Wire::compact);
+  site.run(60);
+  site.replace_backend(this_release().make_receiver);
+  site.run(30);
+  site.require_each_reading_once();
+  CHECK(site.wrong_times() == 0);
+}
+
+TEST_CASE("firmware of 0.2.0 leaves in this receiver just what it leaves in its own, on either wire") {
+  const Wire wire = GENERATE(Wire::json, Wire::compact);
+  CAPTURE(wire);
+  Site upgraded(second_release(), this_release().make_receiver, wire);
+  Site original(second_release(), second_release().make_receiver, wire);
+  run_through_all_faults(upgraded);
+  run_through_all_faults(original);
+  CHECK(upgraded.contents().rows == original.contents().rows);
+}
+
+#endif
+
 }  // namespace compat

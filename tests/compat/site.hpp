@@ -14,8 +14,10 @@ class Site {
  public:
   using MakeBackend = std::function<std::unique_ptr<Backend>()>;
 
-  Site(const Release& firmware, MakeBackend make_backend)
-      : firmware_(firmware.make_firmware(world_)), make_backend_(std::move(make_backend)), backend_(make_backend_()) {}
+  Site(const Release& firmware, MakeBackend make_backend, Wire wire = Wire::json)
+      : firmware_(firmware.make_firmware(world_, wire)),
+        make_backend_(std::move(make_backend)),
+        backend_(make_backend_()) {}
 
   // Each receipt gets these further members.
   void add_to_receipts(std::string members) { receipt_extra_ = std::move(members); }
@@ -47,9 +49,14 @@ class Site {
     const size_t backup = heard_.size();
     run(20);
     heard_.resize(backup);
-    backend_ = make_backend_();
-    for (const auto& [packet, unix_ms] : heard_) backend_->handle(packet, unix_ms);
+    replace_backend(make_backend_);
     run(15);
+  }
+
+  // The new one starts with what the old one had stored.
+  void replace_backend(const MakeBackend& make_backend) {
+    backend_ = make_backend();
+    for (const auto& [packet, unix_ms] : heard_) backend_->handle(packet, unix_ms);
   }
 
   // A light sleep that the node is not told of.
@@ -86,8 +93,9 @@ class Site {
     firmware_->poll();
     for (const Packet& packet : std::exchange(world_.sent, {})) {
       if (!is_backend_up_) continue;
-      heard_.emplace_back(packet, unix_ms_);
-      for (Packet& reply : backend_->handle(packet, unix_ms_)) {
+      Packets replies = backend_->handle(packet, unix_ms_);
+      if (!replies.empty()) heard_.emplace_back(packet, unix_ms_);
+      for (Packet& reply : replies) {
         if (reply.topic == "larder/probe/down/receipt") reply.payload.insert(reply.payload.size() - 1, receipt_extra_);
         world_.arrived.push_back(std::move(reply));
       }
@@ -100,7 +108,7 @@ class Site {
   std::unique_ptr<Firmware> firmware_;
   MakeBackend make_backend_;
   std::unique_ptr<Backend> backend_;
-  std::vector<std::pair<Packet, int64_t>> heard_;  // all that made the database what it is
+  std::vector<std::pair<Packet, int64_t>> heard_;  // all that was answered
   std::vector<Row> taken_;
   std::string receipt_extra_;
   int64_t unix_ms_ = 1'767'225'600'000;

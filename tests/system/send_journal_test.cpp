@@ -14,17 +14,18 @@ TEST_CASE("send exits 75 at its time-out, and a later run with no input sends th
   rig.require_exactly_once(20);
 }
 
-TEST_CASE("send delivers what 0.1.0 left pending in its journal file, and goes on in the same stream") {
+TEST_CASE("send delivers what an earlier release left pending in its journal file, and goes on in the same stream") {
+  const auto [file, stream] = GENERATE(table<std::string, std::string>(
+      {{"send-0.1.0.journal", "a6c7bdc80076ea96"}, {"send-0.2.0.journal", "d2c2cbda5f86dcfb"}}));
   TestRig rig;
   // It holds the first 20 numbered readings.
-  std::filesystem::copy_file(LARDER_SOURCE_DIR "/tests/system/fixtures/send-0.1.0.journal", rig.journal());
+  std::filesystem::copy_file(LARDER_SOURCE_DIR "/tests/system/fixtures/" + file, rig.journal());
   rig.start_backend();
   std::vector<std::string> lines;
   for (size_t n = 1; n <= 22; ++n) lines.push_back(numbered_reading(n));
   REQUIRE(rig.run(rig.send_command({}), lines[20] + '\n' + lines[21] + '\n').status == 0);
   rig.require_stored_in_order(lines);
-  CHECK(rig.database().run("SELECT stream FROM streams") ==
-        std::vector<std::vector<std::string>>{{"a6c7bdc80076ea96"}});
+  CHECK(rig.database().run("SELECT stream FROM streams") == std::vector<std::vector<std::string>>{{stream}});
 }
 
 TEST_CASE("a journal deleted under a running sender accepts no more, and is delivered") {

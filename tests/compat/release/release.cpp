@@ -40,9 +40,12 @@ class Ports {
 
 class ReleasedFirmware final : public Firmware {
  public:
-  explicit ReleasedFirmware(Surroundings& world) : ports_(world) {
+  ReleasedFirmware(Surroundings& world, [[maybe_unused]] Wire wire) : ports_(world) {
     larder::Config config("probe");
     config.tick = larder::crystal_tick();
+#if __has_include(<larder/forward/compact.hpp>)
+    if (wire == Wire::compact) config.encoder = larder::compact_encoder();
+#endif
     if (const larder::Status status = node_.begin(config); !status) throw std::runtime_error(status.c_str());
   }
 
@@ -127,7 +130,9 @@ class ReleasedReceiver final : public Backend {
 }  // namespace
 
 Release RELEASE() {
-  return {[](Surroundings& world) -> std::unique_ptr<Firmware> { return std::make_unique<ReleasedFirmware>(world); },
+  return {[](Surroundings& world, Wire wire) -> std::unique_ptr<Firmware> {
+            return std::make_unique<ReleasedFirmware>(world, wire);
+          },
           []() -> std::unique_ptr<Backend> { return std::make_unique<ReleasedReceiver>(); },
           [](Surroundings& world, const Flash& flash) -> std::unique_ptr<Controller> {
             return std::make_unique<ReleasedController>(world, flash);
