@@ -28,4 +28,16 @@ struct NRF_NVMC_Type {
 #define NVMC_CONFIG_WEN_Een 2U
 
 inline void __DSB() { __asm__ volatile("dsb" ::: "memory"); }
+
+inline uint32_t __get_PRIMASK() {
+  uint32_t value = 0;
+  __asm__ volatile("mrs %0, primask" : "=r"(value));
+  return value;
+}
+
+inline uint32_t __get_IPSR() {
+  uint32_t value = 0;
+  __asm__ volatile("mrs %0, ipsr" : "=r"(value));
+  return value;
+}
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,performance-no-int-to-ptr)

@@ -78,6 +78,10 @@ TEST_CASE("the nRF driver conforms on an emulated flash controller") {
   CHECK(first_line_of("microbit", "conformance") == "result conforms");
 }
 
+TEST_CASE("while a SoftDevice is enabled the nRF driver writes nothing, and begin and append say flash_error") {
+  CHECK(first_line_of("microbit", "softdevice") == "result refused");
+}
+
 TEST_CASE("the SPI NOR driver finds the size of emulated chips, and conforms on them") {
   const auto [model, mebibytes] = GENERATE(table<std::string, int>({{"w25q80bl", 1},
                                                                     {"gd25q64", 8},

@@ -3,6 +3,7 @@ SECTIONS {
   .text : {
     LONG(stack_top)
     KEEP(*(.vectors))
+    KEEP(*(.softdevice))
     *(.text* .rodata*)
     . = ALIGN(4);
     constructors_begin = .;

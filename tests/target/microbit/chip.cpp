@@ -1,6 +1,9 @@
 // The micro:bit's registers, from the nRF51 reference manual.
 #include "../emulated/chip.hpp"
 
+// Firmware that plays a SoftDevice defines it. For the rest it is null, and so a fault.
+extern "C" [[gnu::weak]] void on_supervisor_call();
+
 namespace chip {
 namespace {
 
@@ -17,7 +20,7 @@ void on_timer1() {
 
 // From the reset vector on; the linker script puts the stack pointer before it.
 [[gnu::section(".vectors"), gnu::used]] const Function vectors[] = {
-    on_reset, on_fault, on_fault, {}, {}, {}, {}, {}, {}, {},       {}, {}, {}, {}, {},  // the core's
+    on_reset, on_fault, on_fault, {}, {}, {}, {}, {}, {}, {},       on_supervisor_call, {}, {}, {}, {},  // the core's
     {},       {},       {},       {}, {}, {}, {}, {}, {}, on_timer1};
 
 }  // namespace
