@@ -26,7 +26,7 @@ const nodes = [
   { id: "larder-up", type: "mqtt in", z, name: "", topic: "larder/+/up/#", qos: "0", datatype: "buffer", broker, inputs: 0,
     x: 130, y: 80, wires: [["larder-receive"]] },
   { id: "larder-receive", type: "function", z, name: "Store, then answer", outputs: 1, libs: libs("fs", "path"),
-    initialize: onStart(["json", "seq_set", "batch", "line_file", "ledger", "receiver"],
+    initialize: onStart(["json", "checksum", "seq_set", "batch", "line_file", "ledger", "receiver"],
       'new Receiver(env.get("LARDER_FILE"), (text) => node.warn(text))'),
     func: "return globalThis.larder.answer(msg.topic, msg.payload);\n", finalize: "globalThis.larder.close();\n",
     x: 370, y: 80, wires: [["larder-down", "larder-feed"]] },

@@ -10,7 +10,6 @@
 #include <mosquitto.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <fstream>
@@ -25,6 +24,23 @@
 namespace {
 
 namespace server = larder::server;
+
+// A batch must come back byte for byte, or it fails its checksum. So one with a line break is written as '#' and hex.
+std::string as_one_line(const std::string& payload) {
+  if (payload.find('\n') == std::string::npos) return payload;
+  std::ostringstream hex;
+  hex << '#' << std::hex;
+  for (const char byte : payload) hex << ' ' << unsigned{static_cast<unsigned char>(byte)};
+  return hex.str();
+}
+
+std::string payload_in(const std::string& line) {
+  if (line.front() != '#') return line;
+  std::istringstream hex(line.substr(1));
+  std::string payload;
+  for (unsigned byte = 0; hex >> std::hex >> byte;) payload += static_cast<char>(byte);
+  return payload;
+}
 
 // A line for each batch: arrival, topic, payload.
 class BatchFile {
@@ -42,15 +58,14 @@ class BatchFile {
       server::UnixMs arrival = 0;
       server::Message message;
       if (fields >> arrival >> message.topic && std::getline(fields >> std::ws, message.payload)) {
+        message.payload = payload_in(message.payload);
         static_cast<void>(receiver.handle({message}, arrival));
       }
     }
   }
 
   void append(const server::Message& message, server::UnixMs arrival) {
-    std::string payload = message.payload;
-    std::replace(payload.begin(), payload.end(), '\n', '\t');  // JSON takes either as white space
-    const std::string line = '\n' + std::to_string(arrival) + ' ' + message.topic + ' ' + payload;
+    const std::string line = '\n' + std::to_string(arrival) + ' ' + message.topic + ' ' + as_one_line(message.payload);
     if (std::fwrite(line.data(), 1, line.size(), file_.get()) != line.size() || std::fflush(file_.get()) != 0 ||
         ::fsync(::fileno(file_.get())) != 0) {
       throw std::system_error(errno, std::generic_category(), path_);

@@ -1,5 +1,6 @@
 // examples/receiver, with the real sender.
 #include <fstream>
+#include <larder/server/checksums.hpp>
 
 #include "operate/peer.hpp"
 
@@ -9,7 +10,7 @@ TEST_CASE("the example receiver drains a device, and knows its readings again af
   TestRig rig;
   rig.broker().start();
   const Words command = {FROST_RECEIVER, "127.0.0.1", std::to_string(rig.broker().port()), "batches"};
-  const std::string frost = one_reading_batch(1, "{\"temp_c\":\n-2.5}");
+  const std::string frost = server::with_checksum("gate/up/data/main", one_reading_batch(1, "{\"temp_c\":\n-2.5}"));
   Peer peer(rig, {"larder/+/down/receipt"});
   {
     const rig::Child receiver(rig.path(), "frost", command);

@@ -1,6 +1,7 @@
 // `larder command`, real mosquitto and `larder receive`, with a device on the libmosquitto adapter in this process.
 #include <larder/larder.hpp>
 #include <larder/mqtt/mosquitto.hpp>
+#include <larder/server/checksums.hpp>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -184,16 +185,44 @@ TEST_CASE("larder command goes on through busy and others' results, and says wha
   REQUIRE(sender->output().empty());
 }
 
+TEST_CASE("larder command sends a checksum, and believes no result or link state that fails its own") {
+  CommandRig rig;
+  rig.broker().start();
+  rig::Probe device(rig.broker().port(), {valve_command_topic});
+  device.await_ready();
+  const auto sender = rig.command({"--id", "a", "open"});
+  REQUIRE(rig::eventually([&] { return !device.payloads(valve_command_topic).empty(); }));
+  const std::string command = device.payloads(valve_command_topic).front();
+  CHECK(server::check("valve-1/down/command", command) == server::Checksum::sound);
+  CHECK_THAT(command, Catch::Matchers::Contains(R"(,"id":"a","crc":)"));
+
+  const auto publish = [&](const std::string& leaf, const std::string& signed_for, const char* json) {
+    REQUIRE(device.publish("larder/valve-1/up/" + leaf, server::with_checksum(signed_for + "/up/" + leaf, json)));
+  };
+  publish("link", "valve-1", R"({"state":"sleeping"})");
+  publish("link", "valve-3", R"({"state":"offline"})");
+  publish("result", "valve-3", R"({"id":"a","outcome":"done"})");
+  sender->await_log("failed its checksum");
+  SECTION("a sound result counts") {
+    publish("result", "valve-1", R"({"id":"a","outcome":"failed"})");
+    CHECK(sender->wait() == 1);
+  }
+  SECTION("and so does a sound link state") {
+    CHECK(sender->terminate() == 75);
+    CHECK_THAT(sender->log(), Catch::Matchers::Contains("was last sleeping"));
+  }
+}
+
 TEST_CASE("larder command says when a command is one byte too large for PubSubClient, and when it was never sent") {
   CommandRig rig;
-  // 3 bytes of header, 2 + 27 of topic, 2 of packet id, and 63 of JSON around the text.
-  for (const size_t size : {size_t{159}, size_t{160}}) {
+  // 3 bytes of header, 2 + 27 of topic, 2 of packet id, and 80 of JSON around the text.
+  for (const size_t size : {size_t{142}, size_t{143}}) {
     const auto sender =
         rig.command({"--id", "a", "--timeout", "1", "say", R"({"t":")" + std::string(size, 't') + "\"}"});
     REQUIRE(sender->wait() == 69);
     REQUIRE_THAT(sender->log(), Catch::Matchers::Contains("was not sent"));
-    REQUIRE((sender->log().find("257 bytes: PubSubClient") != std::string::npos) == (size == 160));
-    REQUIRE((sender->log().find("PubSubClient") != std::string::npos) == (size == 160));
+    REQUIRE((sender->log().find("257 bytes: PubSubClient") != std::string::npos) == (size == 143));
+    REQUIRE((sender->log().find("PubSubClient") != std::string::npos) == (size == 143));
   }
 }
 

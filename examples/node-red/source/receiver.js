@@ -21,11 +21,18 @@ class Receiver {
   answer(topic, payload) {
     const [, prefix, device, lane] = /^(.+)\/([^/]+)\/up\/(?:time|data\/([^/]+))$/.exec(topic) ?? [];
     if (!isName(device) || (lane !== undefined && !isName(lane))) return null;
-    const down = `${prefix}/${device}/down`;
+    let hasChecksum = false;
+    /** @type {(leaf: string, body: object) => {topic: string, payload: string}} */
+    const reply = (leaf, body) => {
+      const names = `${device}/down/${leaf}`;
+      // Older firmware has no room for a checksum.
+      return { topic: `${prefix}/${names}`, payload: hasChecksum ? withChecksum(names, JSON.stringify(body)) : JSON.stringify(body) };
+    };
     const now = Date.now();
     let batch;
     try {
-      if (lane === undefined) return { topic: `${down}/time`, payload: JSON.stringify({ token: tokenIn(envelopeOf(payload)), now }) };
+      hasChecksum = isChecked(topic.slice(prefix.length + 1), payload);
+      if (lane === undefined) return reply("time", { token: tokenIn(envelopeOf(payload)), now });
       batch = readBatch(payload, now);
     } catch (error) {
       this.warn(`refused a message on ${topic}: ${/** @type {Error} */ (error).message}`);
@@ -33,7 +40,7 @@ class Receiver {
     }
     const { stream, first, last, token } = batch;
     const through = this.open().settle({ device, lane, stream }, batch, now);
-    return { topic: `${down}/receipt`, payload: JSON.stringify({ stream, first, last, token, through, now: Date.now() }) };
+    return reply("receipt", { stream, first, last, token, through, now: Date.now() });
   }
 
   open() {

@@ -107,6 +107,19 @@ test("flow.json is what its sources make", () => {
   assert.equal(require("child_process").execFileSync(process.execPath, [path.join(example, "make_flow.js")]).toString(), flowText);
 });
 
+check("a checked batch gets a checked receipt, and none if any bit of it has changed", (site) => {
+  const batch = '{"v":1,"stream":"s","first":1,"last":1,"token":"t","records":[{"seq":1,"ts":null,"values":{"c":11.7}}],"crc":"0b141ef9"}';
+  for (let bit = 0; bit < 8 * batch.length; ++bit) {
+    const at = bit >> 3;
+    const changed = String.fromCharCode(batch.charCodeAt(at) ^ (1 << (bit & 7)));
+    assert.equal(site.publish("farm/north/d/up/data/main", batch.slice(0, at) + changed + batch.slice(at + 1)), null);
+  }
+  assert.equal(site.publish("farm/north/e/up/data/main", batch), null);
+  assert.equal(site.publish("farm/north/d/up/data/main", batch).payload,
+    '{"stream":"s","first":1,"last":1,"token":"t","through":1,"now":1767226600000,"crc":"9ceab042"}');
+  assert.deepEqual(site.lines("device", "seq"), ["d 1"]);
+});
+
 check("a receipt echoes its batch, under any prefix", (site) => {
   const reply = site.publish("a/b/d/up/data/x", `{"v":1,"stream":"s","first":2,"last":2,"token":"\\"","records":[${plainRecords(2, 2)}]}`);
   assert.equal(reply.topic, "a/b/d/down/receipt");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <larder/server/checksums.hpp>
 #include <nlohmann/json.hpp>
 
 #include "command/order.hpp"
@@ -94,6 +95,10 @@ class CommandSender {
     }
     for (const MqttMessage& message : connection_.poll(std::chrono::milliseconds(50))) {
       if (exit_status_) return;
+      if (server::check(message.topic.substr(order_.prefix_size), message.payload) == server::Checksum::damaged) {
+        note("a message from the device failed its checksum, and was ignored");
+        continue;
+      }
       const auto body = nlohmann::json::parse(message.payload, nullptr, false);
       if (message.topic == order_.link_topic) {
         on_link(text_member(body, "state"), message.retained);

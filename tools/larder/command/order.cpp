@@ -5,6 +5,7 @@
 
 #include <larder/commands/command_wire.hpp>
 #include <larder/node/config.hpp>
+#include <larder/server/checksums.hpp>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -73,9 +74,13 @@ CommandOrder compose_order(const CommandOptions& options, std::int64_t now_ms) {
   CommandOrder order;
   order.id = options.id.value_or(random_hex_id());
   order.expires_ms = command_expiry_ms(options, now_ms);
-  order.payload =
-      fmt::format(R"({{"id":{},"expires":{},"name":{},"args":{}}})", quoted_command_id(order.id), order.expires_ms,
-                  option_as_json(options.name, "NAME"), compact_command_args(options.args.value_or("{}")));
+  // The id comes last, so a cut that takes the checksum's key and more leaves no command that could run under this id.
+  const std::string id = quoted_command_id(order.id);
+  order.payload = server::with_checksum(
+      options.device + "/down/command",
+      fmt::format(R"({{"expires":{},"name":{},"args":{},"id":{}}})", order.expires_ms,
+                  option_as_json(options.name, "NAME"), compact_command_args(options.args.value_or("{}")), id));
+  order.prefix_size = options.prefix.size() + 1;
   order.command_topic = root + "down/command";
   order.result_topic = root + "up/result";
   order.link_topic = root + "up/link";

@@ -15,6 +15,7 @@ struct CommandOrder {
   std::string command_topic;
   std::string result_topic;
   std::string link_topic;
+  size_t prefix_size = 0;  // of each topic, with the slash: what a checksum does not cover
 
   // Of the MQTT 3.1.1 packet that the device gets.
   [[nodiscard]] size_t packet_size() const;
