@@ -1,11 +1,12 @@
 // Prints how fast `larder receive` stores a fleet's backlog, beside two yardsticks, and its live readings in a new
 // database and an old one. docs/operators/scale.md gives the method.
-// Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood]
+// Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy]
 #include <future>
 #include <larder/server/receiver.hpp>
 #include <list>
 
 #include "measure/figures.hpp"
+#include "measure/heavy.hpp"
 #include "rig/broker.hpp"
 #include "store/postgres_array.hpp"
 #include "store/postgres_url.hpp"
@@ -231,14 +232,16 @@ Figures measure_backlogs(const std::string& program) {
 
 int main(int argc, char** argv) try {
   const std::string part = argc == 3 ? argv[2] : "";
-  if (argc != 2 && part != "backlogs" && part != "live" && part != "flood") {
-    throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood]");
+  if (argc != 2 && part != "backlogs" && part != "live" && part != "flood" && part != "heavy") {
+    throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy]");
   }
   const std::string program = std::filesystem::absolute(argv[1]);
   auto figures = larder::test::Figures::object();
   if (part.empty() || part == "backlogs") figures.update(larder::test::measure_backlogs(program));
   if (part.empty() || part == "live") figures.update(larder::test::measure_live(program));
   if (part.empty() || part == "flood") figures.update(larder::test::measure_floods(program));
+  if (part.empty() || part == "heavy")
+    figures.update(larder::test::measure_heavy_loads(program, larder::test::broker_settings));
   std::cout << figures.dump() << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

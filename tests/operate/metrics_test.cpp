@@ -1,4 +1,6 @@
 // The receiver's metrics, over HTTP.
+#include <larder/server/checksums.hpp>
+
 #include "operate/peer.hpp"
 #include "operate/scrape.hpp"
 
@@ -67,6 +69,24 @@ TEST_CASE("receivers on one host find a loopback port each, and never share one 
   REQUIRE(third.status == 69);
   REQUIRE_THAT(third.log, Contains("in use"));
   REQUIRE(rig.run(receive + Words{"third", "--metrics", "127.0.0.1"}).status == 64);
+}
+
+TEST_CASE("damaged messages are all counted, and logged only now and then") {
+  TestRig rig;
+  rig.broker().start();
+  const rig::Port reserved;
+  const int port = reserved.number();
+  rig::Child& receiver = rig.start_receiver({"--metrics", std::to_string(port)});
+  receiver.await_log("subscribed to");
+  Peer peer(rig, {"larder/+/down/receipt"});
+  for (int n = 1; n <= 3; ++n) {
+    peer.publish("larder/gate/up/data/main", server::with_checksum("gatf/up/data/main", one_reading_batch(9)));
+    peer.deliver("gate", one_reading_batch(n));
+  }
+  await_metric(port, "larder_damaged_messages_total 3");
+  const std::string log = receiver.log();
+  REQUIRE_THAT(log, Contains("\"gate\" failed its checksum"));
+  CHECK(log.find("checksum") == log.rfind("checksum"));
 }
 
 }  // namespace larder::test

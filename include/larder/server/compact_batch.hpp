@@ -31,6 +31,9 @@ namespace detail {
 namespace compact = larder::detail::compact;
 using larder::detail::MemorySource;
 
+// About what a record takes in JSON beside its values.
+inline constexpr std::size_t record_keys_bytes = 64;
+
 // Returns how many bytes of checksum end the message.
 inline std::size_t read_compact_version(MemorySource& bytes) {
   const int version = bytes.get();
@@ -50,8 +53,8 @@ std::string written_by(const Write& write) {
 
 class CompactReader {
  public:
-  CompactReader(std::string_view device, std::string_view message, Shapes& shapes)
-      : device_(device), bytes_(message.data(), message.size()), shapes_(shapes) {}
+  CompactReader(std::string_view device, std::string_view message, Shapes& shapes, std::size_t& work_bytes)
+      : device_(device), bytes_(message.data(), message.size()), shapes_(shapes), work_bytes_(work_bytes) {}
 
   ExpandedBatch expand() && {
     const std::size_t checksum_size = read_compact_version(bytes_);
@@ -151,9 +154,13 @@ class CompactReader {
 
   std::string read_values(const std::string& base, bool is_shape) {
     MemorySource source(base.data(), base.size());
-    std::string values = written_by([&](JsonWriter& json) { larder::detail::unpack(source, bytes_, json, is_shape); });
-    require_small(values.size());
-    return values;
+    // The writer counts what does not fit, so a text that is too long is measured and never held.
+    std::array<char, max_compact_text_bytes> text;
+    JsonWriter json(text.data(), text.size());
+    larder::detail::unpack(source, bytes_, json, is_shape);
+    work_bytes_ += std::max(base.size(), json.size()) + record_keys_bytes;
+    require_small(json.size());
+    return {text.data(), json.size()};
   }
 
   std::string read_as_stored() {
@@ -161,6 +168,8 @@ class CompactReader {
     const std::uint64_t size = bytes_.varint();
     require_small(size);
     if (kind > UINT32_MAX) throw Malformed("a kind is over 32 bits");
+    if (size > bytes_.left()) throw Malformed("it ends too soon");
+    work_bytes_ += size + record_keys_bytes;
     std::string stored(size, 0);
     for (char& byte : stored) byte = static_cast<char>(bytes_.get());
     const larder::Reading reading{0, static_cast<std::uint32_t>(kind), stored.data(), stored.size()};
@@ -228,6 +237,7 @@ class CompactReader {
   std::string_view device_;
   MemorySource bytes_;
   Shapes& shapes_;
+  std::size_t& work_bytes_;
   BatchSummary summary_{};
   compact::Timeline timeline_;
   std::vector<Item> items_;
@@ -237,11 +247,27 @@ class CompactReader {
 
 }  // namespace detail
 
-// Enters the shapes that the batch tells in `shapes`. Throws Malformed.
-inline ExpandedBatch expand_batch(std::string_view device, std::string_view message, Shapes& shapes) {
+// Enters the shapes that the batch tells in `shapes`. Adds the text that it went through to `work_bytes`, even if it
+// throws Malformed or lacks a shape.
+inline ExpandedBatch expand_batch(std::string_view device, std::string_view message, Shapes& shapes,
+                                  std::size_t& work_bytes) {
   detail::require_within_size_limit(message);
   shapes.keep_within_limit();
-  return detail::CompactReader(device, message, shapes).expand();
+  return detail::CompactReader(device, message, shapes, work_bytes).expand();
+}
+
+inline ExpandedBatch expand_batch(std::string_view device, std::string_view message, Shapes& shapes) {
+  std::size_t work_bytes = 0;
+  return expand_batch(device, message, shapes, work_bytes);
+}
+
+// About the most text that a message of either wire can stand for, found without reading it. Each compact record may
+// repeat the longest shape of its device, and all that the message itself spells out.
+inline std::size_t weight_of(std::string_view message, std::size_t longest_shape) {
+  if (!is_compact(message) || message.size() < 2) return message.size();
+  const std::size_t records = static_cast<std::uint8_t>(message[1]);
+  const std::size_t each = std::min(longest_shape + message.size(), max_compact_text_bytes);
+  return message.size() + records * (each + detail::record_keys_bytes);
 }
 
 }  // namespace larder::server

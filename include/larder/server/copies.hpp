@@ -97,28 +97,32 @@ inline bool improve(Reading& stored, const Reading& duplicate) {
 }
 
 // A conflict is resent like any reading, and should be kept once; or twice, if it first came undecoded. Looking back
-// only so far bounds the work that a device stuck on one seq can cause.
-inline bool is_known_conflict(Store& store, const StreamKey& key, const Reading& copy) {
-  constexpr std::size_t looked_back = 16;
-  const std::vector<Reading> kept = store.recent_conflicts(key, copy.seq, looked_back);
-  return std::any_of(kept.begin(), kept.end(),
-                     [&copy](const Reading& other) { return !in_conflict(other, copy) && !may_decode(copy, other); });
-}
-
-inline void keep_conflict(Store& store, Stream& stream, const Reading& copy) {
-  if (is_known_conflict(store, stream.key, copy)) {
-    ++stream.duplicates;
-  } else {
-    ++stream.conflicts;
-    store.add_conflict(stream.key, copy);
+// only so far, and less once its batch has fetched much, bounds the work that a device stuck on one seq can cause.
+// Returns how much text it fetched.
+inline std::size_t keep_conflict(Store& store, Stream& stream, const Reading& copy, std::size_t fetched_before = 0) {
+  const std::size_t looked_back = fetched_before < (std::size_t{1} << 20) ? 16 : 1;
+  std::size_t fetched = 0;
+  bool is_known = false;
+  for (const Reading& other : store.recent_conflicts(stream.key, copy.seq, looked_back)) {
+    fetched += other.payload.size();
+    is_known = is_known || (!in_conflict(other, copy) && !may_decode(copy, other));
   }
+  ++(is_known ? stream.duplicates : stream.conflicts);
+  if (!is_known) store.add_conflict(stream.key, copy);
+  return fetched;
 }
 
-// If the copy improves the stored reading, adds that to `improved`.
-inline void absorb_copy(Store& store, Stream& stream, const Reading& copy, std::vector<Reading>& improved) {
+// If the copy improves the stored reading, adds that to `improved`. `fetched_bytes` is the batch's count of the stored
+// text that it has had to read.
+inline void absorb_copy(Store& store, Stream& stream, const Reading& copy, std::vector<Reading>& improved,
+                        std::size_t& fetched_bytes) {
   std::optional<Reading> stored = store.find_reading(stream.key, copy.seq);
   if (!stored) throw StoreError("a reading was deleted while its copy was being compared");
-  if (in_conflict(*stored, copy)) return keep_conflict(store, stream, copy);
+  fetched_bytes += stored->payload.size();
+  if (in_conflict(*stored, copy)) {
+    fetched_bytes += keep_conflict(store, stream, copy, fetched_bytes);
+    return;
+  }
   ++stream.duplicates;
   if (!improve(*stored, copy)) return;
   store.update_reading(stream.key, *stored);

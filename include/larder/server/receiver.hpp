@@ -24,8 +24,10 @@ struct Outcome {
   std::size_t malformed = 0;                    // messages
   std::map<std::string, std::int64_t> damaged;  // messages that failed their checksum, by the device in their topic
   std::vector<std::size_t> lacking_shape;       // indexes of the batches whose devices were asked to send them again
-  bool committed = false;                       // something was written, if only a sign of life
-  std::optional<std::string> store_error;       // if set, no batch was receipted, and the devices will send them again
+  std::vector<std::size_t>
+      postponed;           // indexes of the messages over the budget: give them again, or let devices resend
+  bool committed = false;  // something was written, if only a sign of life
+  std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
 };
 
 class Receiver {
@@ -39,15 +41,27 @@ class Receiver {
   // waits for a second receipt before it sleeps.
   void set_other_databases(std::size_t count) { other_databases_ = count; }
 
+  // A few bytes can stand for megabytes of text. So one call of handle() reads no further message once it has expanded
+  // this much, and has limits in proportion on what it fetches from the store. A smaller budget makes calls shorter.
+  void set_budget(std::size_t bytes) { budget_bytes_ = std::max<std::size_t>(bytes, 1); }
+
+  // For server::weight_of().
+  [[nodiscard]] std::size_t longest_shape(std::string_view device) const { return shapes_.longest(device); }
+
   // All of `messages` share one transaction. Their receipts exist only once it is committed. `listening_at`, unless
   // 0, is recorded as a time at which a receiver was listening: give it every listening_renewal_ms.
   [[nodiscard]] Outcome handle(const std::vector<Message>& messages, UnixMs now, UnixMs listening_at = 0) {
     Outcome outcome;
     NewsByDevice news;
-    for (const Message& message : messages) {
+    expanded_bytes_ = 0;
+    for (std::size_t index = 0; index < messages.size(); ++index) {
+      const Message& message = messages[index];
       try {
-        if (!read(message, now, news, outcome))
-          outcome.lacking_shape.push_back(static_cast<std::size_t>(&message - messages.data()));
+        if (expanded_bytes_ >= budget_bytes_) {
+          outcome.postponed.push_back(index);
+        } else if (!read(message, index, now, news, outcome)) {
+          outcome.lacking_shape.push_back(index);
+        }
       } catch (const Malformed& why) {
         ++outcome.malformed;
         outcome.notices.push_back("malformed message on " + detail::excerpt(message.topic) + ": " + why.what() + ": " +
@@ -67,12 +81,13 @@ class Receiver {
     std::variant<Batch, Heartbeat, detail::LinkNews> body;
     UnixMs sent_since;
     bool retained;
+    std::size_t index;  // of its message
   };
   // Devices are held in this order. Within one, the order of arrival tells which stream or state is the newer.
   using NewsByDevice = std::map<std::string, std::vector<News>>;
 
   // False for a batch that names a shape which is not known.
-  bool read(const Message& message, UnixMs now, NewsByDevice& news, Outcome& outcome) {
+  bool read(const Message& message, std::size_t index, UnixMs now, NewsByDevice& news, Outcome& outcome) {
     const Topic topic = topics_.parse(message.topic);
     if (topic.kind == Topic::Kind::other) return true;
     detail::require_within_size_limit(message.payload);
@@ -84,7 +99,7 @@ class Receiver {
       return true;
     }
     const auto add = [&](auto body) {
-      news[std::string(topic.device)].push_back({std::move(body), sent_since(message, now), message.retained});
+      news[std::string(topic.device)].push_back({std::move(body), sent_since(message, now), message.retained, index});
     };
     // An empty payload clears a retained message. Only on the link topic does that mean anything.
     switch (topic.kind) {
@@ -117,7 +132,7 @@ class Receiver {
   std::optional<Batch> read_batch(const Topic& topic, std::string_view payload, bool is_checked, UnixMs now,
                                   Outcome& outcome) {
     if (!is_compact(payload)) return parse_batch(topic, payload, now);
-    const ExpandedBatch expanded = expand_batch(topic.device, payload, shapes_);
+    const ExpandedBatch expanded = expand_batch(topic.device, payload, shapes_, expanded_bytes_);
     if (expanded.json.empty()) {
       outcome.replies.push_back(
           reply(topic.device, "receipt", answers(now, is_checked).request_for_shapes(expanded.token), is_checked));
@@ -143,11 +158,18 @@ class Receiver {
     Outcome pending;
     Transaction transaction(store_);
     store_.prepare(agenda_of(news));
+    // A device may fetch an eighth of the budget, and all together eight times the budget.
+    std::size_t fetched_bytes = 0;
     for (auto& [id, items] : news) {
-      Device device = store_.hold_device(id);
-      if (device.heard_at > now + listening_break_ms) device.heard_at = 0;  // our clock was ahead
-      for (News& item : items) enter(item, device, now, pending);
-      store_.put_device(device);
+      auto rest = items.begin();
+      if (fetched_bytes / 8 < budget_bytes_) {
+        Device device = store_.hold_device(id);
+        if (device.heard_at > now + listening_break_ms) device.heard_at = 0;  // our clock was ahead
+        for (const std::size_t end = fetched_bytes + budget_bytes_ / 8; rest != items.end() && fetched_bytes <= end;)
+          fetched_bytes += enter(*rest++, device, now, pending);
+        store_.put_device(device);
+      }
+      for (; rest != items.end(); ++rest) outcome.postponed.push_back(rest->index);
     }
     for (const auto& [id, messages] : outcome.damaged) store_.count_damaged(id, messages, now);
     if (listening_at != 0) store_.put_listening(detail::extended(store_.hold_listening(), listening_at, now));
@@ -166,12 +188,15 @@ class Receiver {
     }
   }
 
-  void enter(News& news, Device& device, UnixMs now, Outcome& pending) {
+  // Returns how much stored text it fetched.
+  std::size_t enter(News& news, Device& device, UnixMs now, Outcome& pending) {
     if (const auto* heartbeat = std::get_if<Heartbeat>(&news.body)) {
-      return detail::note_heartbeat(device, *heartbeat, news.sent_since);
+      detail::note_heartbeat(device, *heartbeat, news.sent_since);
+      return 0;
     }
     if (const auto* link = std::get_if<detail::LinkNews>(&news.body)) {
-      return detail::note_link(device, *link, news.sent_since, news.retained);
+      detail::note_link(device, *link, news.sent_since, news.retained);
+      return 0;
     }
     auto& batch = std::get<Batch>(news.body);
     detail::note_alive(device, news.sent_since);
@@ -180,6 +205,7 @@ class Receiver {
     std::string receipt = answers(now, batch.is_checked).receipt(batch, pending.settled.back().through);
     pending.replies.push_back(reply(batch.key.device, "receipt", std::move(receipt), batch.is_checked));
     if (!batch.rejections.empty()) pending.notices.push_back(rejection_notice(batch));
+    return pending.settled.back().fetched_bytes;
   }
 
   [[nodiscard]] detail::Answers answers(UnixMs now, bool is_checked) const {
@@ -206,6 +232,8 @@ class Receiver {
   detail::ClockNotices clock_notices_;
   Shapes shapes_;
   std::size_t other_databases_ = 0;
+  std::size_t budget_bytes_ = std::size_t{16} << 20;
+  std::size_t expanded_bytes_ = 0;  // in this call of handle()
 };
 
 }  // namespace larder::server

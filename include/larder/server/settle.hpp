@@ -22,6 +22,7 @@ struct Settled {
   std::int64_t conflicts = 0;
   std::int64_t rejections = 0;
   std::int64_t clock_offset_ms = 0;  // as in Device, if the batch shows that the clocks disagree
+  std::size_t fetched_bytes = 0;     // of stored readings, which a batch of any size can name
 };
 
 namespace detail {
@@ -98,8 +99,9 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   detail::absorb_pruned(store, stream, batch.repeats);
   const std::vector<std::size_t> copies = store.insert_readings(batch.key, batch.readings);
   std::vector<Reading> improved;
-  for (const std::size_t copy : copies) detail::absorb_copy(store, stream, batch.readings[copy], improved);
-  for (const Reading& repeat : batch.repeats) detail::absorb_copy(store, stream, repeat, improved);
+  std::size_t fetched = 0;
+  for (const std::size_t copy : copies) detail::absorb_copy(store, stream, batch.readings[copy], improved, fetched);
+  for (const Reading& repeat : batch.repeats) detail::absorb_copy(store, stream, repeat, improved, fetched);
   const bool lost = detail::settle_spans(store, batch, stream, lane.summary, now) || abandoned;
   store.put_stream(stream);
   if (batch.refusal) store.put_refusal(batch.key, *batch.refusal);
@@ -112,6 +114,7 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
 
   add_to_count(lane.summary.conflicts, settled.conflicts);
   detail::settle_newest(store, stream, batch.range, improved, lane, settled);
+  settled.fetched_bytes = fetched + (settled.newest ? settled.newest->payload.size() : 0);
   if (is_report) detail::note_report(lane, stream, sent_since);
   if (settled.conflicts != 0) lane.conflict_at = now;
   if (lost) lane.lost_at = now;

@@ -10,6 +10,8 @@ namespace larder::server {
 
 // The object itself is the first level. This also bounds the recursion below.
 inline constexpr int max_values_depth = 16;
+// The longest text that is known again in another spelling.
+inline constexpr std::size_t max_respelt_bytes = std::size_t{128} << 10;
 
 namespace detail {
 
@@ -74,9 +76,13 @@ inline std::string_view values_problem(std::string_view values) {
   return detail::json_problem(values, max_values_depth);
 }
 
-// True if the texts differ only in white space, the order of keys, or the spelling of strings and numbers.
+// True if the texts differ only in white space, the order of keys, or the spelling of strings and numbers. To find that
+// out takes many times their size, so a text that is huge, or far longer than the other, must match byte for byte.
 inline bool same_values(std::string_view a, std::string_view b) {
-  return a == b || detail::canonical(a, max_values_depth) == detail::canonical(b, max_values_depth);
+  if (a == b) return true;
+  const std::size_t longest = std::min(max_respelt_bytes, 16 * std::min(a.size(), b.size()) + 256);
+  return std::max(a.size(), b.size()) <= longest &&
+         detail::canonical(a, max_values_depth) == detail::canonical(b, max_values_depth);
 }
 
 // True for {"kind":N,"base64":"..."}: a reading that came as bytes.

@@ -24,6 +24,7 @@ void Metrics::count(size_t messages, const server::Outcome& outcome) {
   const std::lock_guard lock(mutex_);
   messages_ += messages;
   malformed_ += outcome.malformed;
+  for (const auto& [device, count] : outcome.damaged) damaged_ += count;
   batches_ += outcome.batches_committed;
   commits_ += outcome.committed ? 1 : 0;
   failed_commits_ += outcome.store_error ? 1 : 0;
@@ -63,6 +64,7 @@ std::string Metrics::text() const {
                     gauges_.caught_up_to_ms / 1000) +
          counter_text("larder_messages_total", "Messages from devices.", messages_) +
          counter_text("larder_malformed_messages_total", "Messages that could not be read.", malformed_) +
+         counter_text("larder_damaged_messages_total", "Messages that failed their checksum.", damaged_) +
          counter_text("larder_dropped_messages_total", "Messages of a flooding device that were not read.", dropped_) +
          counter_text("larder_batches_total", "Batches committed and receipted.", batches_) +
          counter_text("larder_commits_total", "Transactions committed.", commits_) +

@@ -41,6 +41,7 @@ class Metrics {
   bool writable_ = true;
   size_t messages_ = 0;
   size_t malformed_ = 0;
+  std::int64_t damaged_ = 0;
   size_t dropped_ = 0;
   size_t batches_ = 0;
   size_t commits_ = 0;

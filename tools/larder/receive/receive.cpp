@@ -28,8 +28,10 @@ namespace {
 constexpr std::chrono::milliseconds receive_poll_wait{200};
 constexpr std::chrono::milliseconds receive_retry_pause{500};
 constexpr std::chrono::milliseconds flood_reading_time{50};
+constexpr std::chrono::milliseconds longest_flood_reading_time{200};
 constexpr std::chrono::milliseconds flood_poll_wait{5};
-constexpr std::int64_t flood_log_pause_ms = 60'000;
+constexpr std::int64_t repeated_log_pause_ms = 60'000;
+constexpr size_t longest_logged_id = 64;
 constexpr int markers_before_warning = 15;
 
 std::string subscription_under(const std::string& prefix) try {
@@ -68,8 +70,12 @@ class ReceiveLoop {
         watch_(settings.subscriptions.back()),
         check_(connection_, receiver.topics(), share_of(options.group), identity.marker_name()),
         roll_call_(connection_, store, receiver.topics().roll_call(), settings.client_id),
+        intake_([&receiver](std::string_view device) { return receiver.longest_shape(device); },
+                [this](const std::string& device) { note_dropped(device); }),
         feeds_(options.feeds, {connection_, store, options.db, options.prefix, settings.client_id}),
-        metrics_(metrics) {}
+        metrics_(metrics) {
+    receiver.set_budget(Intake::expansion_budget_bytes);
+  }
 
   void run() {
     wait_for_database([this] { feeds_.start(); });
@@ -144,10 +150,12 @@ class ReceiveLoop {
     }
   }
 
-  // During a flood, most of the time goes to emptying the broker's queue, since other devices' messages are behind it.
+  // During a flood, at least half of the time goes to emptying the broker's queue, since other devices' messages are
+  // behind it.
   void read_messages() {
+    if (!intake_.has_room()) return;
     admit(connection_.poll(intake_.is_empty() ? receive_poll_wait : std::chrono::milliseconds(0)));
-    const auto end = std::chrono::steady_clock::now() + flood_reading_time;
+    const auto end = std::chrono::steady_clock::now() + std::max(flood_reading_time, commit_time_);
     while (intake_.should_read_on() && std::chrono::steady_clock::now() < end) {
       std::vector<MqttMessage> more = connection_.poll(flood_poll_wait);
       if (more.empty()) return;
@@ -157,6 +165,7 @@ class ReceiveLoop {
 
   void admit(std::vector<MqttMessage> arrived) {
     const server::UnixMs now = wall_clock_ms();
+    std::vector<server::Message> time_requests;
     for (MqttMessage& raw : arrived) {
       server::Message message{std::move(raw.topic), std::move(raw.payload), raw.retained};
       if (!watch_.admit(message, now)) {
@@ -165,31 +174,54 @@ class ReceiveLoop {
         continue;
       }
       if (!roll_call_.admit(message) || !check_.admit(message)) continue;
-      const std::string device(receiver_.topics().parse(message.topic).device);
-      if (!intake_.add(device, std::move(message), now)) note_dropped(device, now);
+      const server::Topic topic = receiver_.topics().parse(message.topic);
+      if (topic.kind == server::Topic::Kind::time) {
+        time_requests.push_back(std::move(message));
+      } else {
+        const std::string device(topic.device.substr(0, longest_logged_id));
+        intake_.add(device, std::move(message), now);
+      }
     }
+    receiver_.set_other_databases(roll_call_.other_databases());
+    // At once, as a commit would count in the round trip, and so in the error of the device's clock.
+    if (!time_requests.empty()) act_on(time_requests, receiver_.handle(time_requests, wall_clock_ms()));
   }
 
-  void note_dropped(const std::string& device, server::UnixMs now) {
+  void note_dropped(const std::string& device) {
     metrics_.count_dropped();
-    if (std::abs(now - flood_logged_at_) < flood_log_pause_ms) return;
-    flood_logged_at_ = now;
-    log_line(fmt::format(
-        "the device \"{:.64}\" sends faster than it can be stored, so some of its messages get no receipt", device));
+    if (!is_due(flood_logged_at_)) return;
+    log_line(fmt::format("the device \"{}\" sends faster than it can be stored, so some of its messages get no receipt",
+                         device));
+  }
+
+  void note_damaged(const server::Outcome& outcome) {
+    for (const auto& [device, messages] : outcome.damaged) damaged_unlogged_ += messages;
+    if (outcome.damaged.empty() || !is_due(damage_logged_at_)) return;
+    log_line(
+        fmt::format("a message under the id \"{}\" failed its checksum, and was ignored; all devices have had {} since "
+                    "the last such "
+                    "line. larder status counts them for each device",
+                    outcome.damaged.rbegin()->first, std::exchange(damaged_unlogged_, 0)));
+  }
+
+  // True once a minute at most, for a line that could otherwise fill the log.
+  static bool is_due(server::UnixMs& logged_at) {
+    const server::UnixMs now = wall_clock_ms();
+    if (std::abs(now - logged_at) < repeated_log_pause_ms) return false;
+    logged_at = now;
+    return true;
   }
 
   void serve() {
     const server::UnixMs now = wall_clock_ms();
-    std::vector<server::Message> time_requests;
-    std::vector<server::Message> others;
-    for (server::Message& message : intake_.take(now)) {
-      const bool asks_time = receiver_.topics().parse(message.topic).kind == server::Topic::Kind::time;
-      (asks_time ? time_requests : others).push_back(std::move(message));
-    }
-    receiver_.set_other_databases(roll_call_.other_databases());
-    // First, as the commit would count in the round trip, and so in the error of the device's clock.
-    if (!time_requests.empty()) act_on(time_requests, receiver_.handle(time_requests, now));
-    act_on(others, receiver_.handle(others, now, listening_due()));
+    const auto start = std::chrono::steady_clock::now();
+    intake_.serve(now, [this, now](const std::vector<server::Message>& messages) {
+      server::Outcome outcome = receiver_.handle(messages, now, listening_due());
+      act_on(messages, outcome);
+      return std::move(outcome.postponed);
+    });
+    const auto took = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+    commit_time_ = std::min(took, longest_flood_reading_time);
   }
 
   // Markers have a subscription of their own, so they say nothing until the readings' is seen to work. 0 if not known.
@@ -205,7 +237,8 @@ class ReceiveLoop {
 
   void act_on(const std::vector<server::Message>& messages, const server::Outcome& outcome) {
     feeds_.note(messages, outcome);
-    metrics_.count(messages.size(), outcome);
+    metrics_.count(messages.size() - outcome.postponed.size(), outcome);
+    note_damaged(outcome);
     for (const std::string& notice : outcome.notices) log_line(notice);
     if (outcome.store_error) {
       store_trouble_.report("cannot write the database, so sending no receipts: " + *outcome.store_error);
@@ -234,7 +267,10 @@ class ReceiveLoop {
   Feeds feeds_;
   Metrics& metrics_;
   server::UnixMs listening_noted_ = 0;
+  std::chrono::milliseconds commit_time_{};
   server::UnixMs flood_logged_at_ = 0;
+  server::UnixMs damage_logged_at_ = 0;
+  std::int64_t damaged_unlogged_ = 0;
   std::int64_t markers_unanswered_ = 0;
   Trouble broker_trouble_;
   Trouble store_trouble_;
