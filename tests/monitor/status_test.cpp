@@ -1,4 +1,5 @@
 // What `larder status` points out, and how it prints it.
+#include "metrics/fleet_metrics.hpp"
 #include "monitor/field.hpp"
 #include "status/status_json.hpp"
 #include "status/status_text.hpp"
@@ -108,7 +109,7 @@ TEST_CASE("status gives programs the same figures") {
       "device":"probe","level":"warning","presence":"online","last_heard":1767264000000,"expected_every_ms":300000,
       "freshness":"fresh","newest_ts":1767263996000,"newest_time_quality":"synced","delay_ms":4000,
       "backlog_age_ms":36010000,"stored":5,"pending":117,"lost":2,"lost_by_reason":{"evicted":2},"gaps":2,
-      "duplicates":1,"conflicts":0,"pruned":0,"heartbeat":null,
+      "duplicates":1,"conflicts":0,"pruned":0,"refusals":[],"damaged_messages":0,"heartbeat":null,
       "findings":[{"kind":"backlog","level":"warning","text":"has yet to send up to 10 h of readings",
                    "advice":"Wait. If the pending count does not fall, check its network and the broker's limits."},
                   {"kind":"losses","level":"warning","text":"lost 2 readings: dropped to make room",
@@ -142,6 +143,56 @@ TEST_CASE("refusals, conflicts and losses raise the alarm for a day") {
   field.say("probe", "status", R"({"every_s":900,"refused":7})");
   CHECK(findings_in(field) == "ok conflicts, ok losses");
   CHECK(field.fleet().level() == Level::ok);
+}
+
+TEST_CASE("refusals are shown with their causes for good, and a heartbeat's count does not hide them") {
+  ON_EACH_DATABASE();
+  field.report("probe");
+  const auto refuse = [&field](int after, int count, const char* why) {
+    field.wait(minute_ms);
+    field.say(
+        "probe", "data/main",
+        fmt::format(
+            R"({{"v":1,"stream":"aa","first":2,"last":1,"token":"t","refused":{{"after":{0},"until":{0},"count":{1},"why":"{2}"}}}})",
+            after, count, why));
+  };
+  refuse(0, 24, "full");
+  refuse(1, 1000, "full");
+  refuse(1, 2, "bad_reading");
+  field.say("probe", "status", R"({"every_s":900,"refused":7})");
+  REQUIRE(findings_in(field) == "critical refusing");
+  CHECK(field.worst().findings[0].text ==
+        "could not keep 1026 new readings: 2 for being invalid or too large (last on main after seq 1, reported 0 s "
+        "ago), "
+        "1024 for lack of room (last on main after seq 1, reported 60 s ago)");
+  CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("log the status that append returns"));
+  CHECK(nlohmann::json::parse(status_as_json(field.fleet()))["devices"][0]["refusals"][1] ==
+        nlohmann::json{{"cause", "full"},
+                       {"count", 1024},
+                       {"lane", "main"},
+                       {"after_seq", 1},
+                       {"reported_at", field.now() - minute_ms}});
+  CHECK_THAT(FleetMetrics(field.db()).text(),
+             Catch::Contains("\nlarder_fleet_refused_readings{cause=\"full\"} 1024\n"));
+
+  field.wait(day_ms);
+  field.report("probe");
+  CHECK(findings_in(field) == "ok refusing");
+  field.say("probe", "status", R"({"every_s":900,"refused":9})");
+  CHECK(findings_in(field) == "critical refusing");
+}
+
+TEST_CASE("a device's damaged messages are counted, and raise a warning for a day") {
+  ON_EACH_DATABASE();
+  field.report("probe");
+  for (int n = 0; n < 2; ++n) field.say("probe", "status", R"({"every_s":900,"crc":"00000000"})");
+  CHECK(findings_in(field) == "warning damaged_messages");
+  CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("had 2 messages damaged on the way"));
+  CHECK_THAT(status_as_json(field.fleet()), Catch::Contains(R"("damaged_messages":2)"));
+  CHECK_THAT(FleetMetrics(field.db()).text(), Catch::Contains("\nlarder_fleet_damaged_messages 2\n"));
+  field.wait(day_ms);
+  field.report("probe");
+  CHECK(findings_in(field) == "ok damaged_messages");
 }
 
 TEST_CASE("a device whose heartbeats arrive and whose batches do not is pointed out") {

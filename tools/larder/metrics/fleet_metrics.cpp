@@ -1,6 +1,7 @@
 #include "metrics/fleet_metrics.hpp"
 
 #include <algorithm>
+#include <larder/forward/refusal.hpp>
 #include <utility>
 
 #include "metrics/exposition.hpp"
@@ -37,13 +38,31 @@ std::string feed_metrics(const FleetStatus& fleet) {
              .text();
 }
 
+std::string mishap_metrics(const FleetStatus& fleet) {
+  std::int64_t damaged = 0;
+  std::map<std::string_view, std::int64_t> by_cause;
+  for (const DeviceStatus& status : fleet.devices) {
+    damaged += status.damaged.count;
+    for (const Refusals& some : status.refusals) by_cause[some.cause] += some.count;
+  }
+  MetricText refused("larder_fleet_refused_readings", "gauge",
+                     "Readings that devices have said that they turned away.");
+  for (const RefusalCause cause : {RefusalCause::full, RefusalCause::bad_reading, RefusalCause::flash_error}) {
+    refused.labelled("cause", larder::name_of(cause), by_cause[larder::name_of(cause)]);
+  }
+  return refused.text() +
+         MetricText("larder_fleet_damaged_messages", "gauge", "Messages of known devices that failed their checksum.")
+             .sample(damaged)
+             .text();
+}
+
 std::string read_fleet_metrics(const std::string& db) try {
   Snapshot snapshot(db);
   const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   const FleetStatus fleet = read_fleet_summary(snapshot, now);
   MetricText devices("larder_fleet_devices", "gauge", "Devices, as larder status sees them.");
   for (const Presence presence : all_presences) devices.labelled("presence", name_of(presence), fleet.count(presence));
-  return devices.text() + findings_metric(fleet) + feed_metrics(fleet) +
+  return devices.text() + findings_metric(fleet) + feed_metrics(fleet) + mishap_metrics(fleet) +
          MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
              .sample(fleet.needing_attention())
              .text() +

@@ -32,6 +32,7 @@ class Examiner {
     look_for_undecoded();
     // Old data is no news from a device that is away.
     if (status_.presence == Presence::online || status_.presence == Presence::sleeping) look_at_data(stale_after_ms);
+    look_for_damage();
     look_at_losses();
     std::stable_sort(found_.begin(), found_.end(), [](const auto& a, const auto& b) { return a.level > b.level; });
     return std::move(found_);
@@ -55,8 +56,26 @@ class Examiner {
   }
 
   void look_for_refusals() {
+    const std::vector<Refusals>& refusals = status_.refusals;
+    const bool is_told_lately = !refusals.empty() && is_recent(refusals.front().reported_at);
+    if (!is_told_lately && is_recent(status_.device.refused_at)) return report_counted_refusals();
+    if (refusals.empty()) return;
+    std::int64_t count = 0;
+    std::string causes;
+    for (const Refusals& some : refusals) {
+      count += some.count;
+      causes +=
+          fmt::format("{}{} {} (last on {} after seq {}, reported {} ago)", causes.empty() ? "" : ", ", some.count,
+                      explain_refusal(some.cause).cause, some.lane, some.after_seq, age(some.reported_at));
+    }
+    add(Kind::refusing, is_told_lately ? Level::critical : Level::ok, count,
+        fmt::format("could not keep {}: {}", count_text(count, "new reading"), causes),
+        explain_refusal(refusals.front().cause).advice);
+  }
+
+  // A heartbeat gives no cause. It is all that there is from older firmware, or while no batch arrives.
+  void report_counted_refusals() {
     const server::Device& device = status_.device;
-    if (!is_recent(device.refused_at)) return;
     // The count starts again at a reboot.
     const std::int64_t refused = device.heartbeat.refused;
     add(Kind::refusing, Level::critical, refused,
@@ -110,8 +129,8 @@ class Examiner {
     }
     if (!heartbeat.stuck_lane.empty()) {
       add(Kind::stuck, Level::warning, heartbeat.pending,
-          fmt::format("cannot get a reading on {} through the broker", heartbeat.stuck_lane),
-          "Check the broker's access rules, and its limits on a message's size and rate.");
+          fmt::format("gets no receipt for a reading on {}, and keeps trying", heartbeat.stuck_lane),
+          "Check the broker's limit on a message's size, and the receiver's log for rows that the database refuses.");
     }
   }
 
@@ -159,6 +178,16 @@ class Examiner {
                       age(status_.backlog_since)),
           "Wait. If the pending count does not fall, check its network and the broker's limits.");
     }
+  }
+
+  void look_for_damage() {
+    const DamagedMessages& damaged = status_.damaged;
+    if (damaged.count == 0) return;
+    add(Kind::damaged_messages, is_recent(damaged.last_at) ? Level::warning : Level::ok, damaged.count,
+        fmt::format("had {} damaged on the way, the last {} ago", count_text(damaged.count, "message"),
+                    age(damaged.last_at)),
+        "Its readings are sent again. Check its modem's serial line and its MQTT client, and that no bridge rewrites "
+        "its messages.");
   }
 
   void look_at_losses() {

@@ -18,6 +18,10 @@ Facts gather_present_facts(Snapshot& snapshot) {
   for (server::Lane& lane : snapshot.lanes()) facts[lane.device].lanes.push_back(lane);
   scan_undecoded_lanes(snapshot,
                        [&facts](const UndecodedLane& lane) { facts[lane.device].undecoded_lanes.push_back(lane); });
+  scan_refusals(snapshot,
+                [&facts](const std::string& id, const Refusals& of_cause) { facts[id].refusals.push_back(of_cause); });
+  scan_damaged_messages(
+      snapshot, [&facts](const std::string& id, const DamagedMessages& damaged) { facts[id].damaged = damaged; });
   return facts;
 }
 
@@ -118,8 +122,9 @@ std::string_view name_of(Level level) {
 }
 
 std::string_view name_of(Finding::Kind kind) {
-  constexpr std::array names{"refusing", "shared_id",   "conflicts", "offline", "late",    "clock", "time_sources",
-                             "stuck",    "undelivered", "undecoded", "stale",   "backlog", "losses"};
+  constexpr std::array names{"refusing",         "shared_id", "conflicts",   "offline",   "late",  "clock",
+                             "time_sources",     "stuck",     "undelivered", "undecoded", "stale", "backlog",
+                             "damaged_messages", "losses"};
   return names.at(static_cast<size_t>(kind));
 }
 

@@ -5,6 +5,7 @@
 #include <larder/server/ledger.hpp>
 
 #include "status/feed_lag.hpp"
+#include "status/mishaps.hpp"
 #include "status/presence.hpp"
 #include "status/undecoded.hpp"
 
@@ -31,6 +32,7 @@ struct Finding {
     undecoded,
     stale,
     backlog,
+    damaged_messages,
     losses
   };
   static constexpr size_t kinds = static_cast<size_t>(Kind::losses) + 1;
@@ -51,6 +53,8 @@ struct DeviceStatus {
   server::UnixMs backlog_since = 0;   // the time of the reading before the oldest pending one, or 0
   bool backlog_may_be_older = false;  // that reading is not stored, so the time is a later one
   std::vector<UndecodedLane> undecoded_lanes{};
+  std::vector<Refusals> refusals{};  // the latest first
+  DamagedMessages damaged{};
 
   // If its times lately disagreed with the receiver's clock: how many devices' did so by about as much, itself
   // included.

@@ -11,7 +11,12 @@ LossWords explain_loss(std::string_view reason) {
       {"evicted", {"dropped to make room", "Give its journal more room, or let it connect more often."}},
       {"expired", {"dropped for being too old", "Raise the lane's age limit, or let it connect more often."}},
       {"discarded", {"unsent when its firmware formatted the journal", "Let a device deliver before it is reset."}},
-      {"oversize", {"too large to send", "Make its readings smaller, or raise its buffer and the broker's limit."}},
+      {"oversize",
+       {"too large to send",
+        "Make its readings smaller, or raise its buffer, its max_message or the limit that the broker states."}},
+      {"undeliverable",
+       {"given up for room after failing again and again",
+        "Check the broker's limit on a message's size, and the receiver's log for rows that the database refuses."}},
       {"overwritten",
        {"missing from a restored or new database",
         "Look in a newer backup, or in the backend that the device had before."}},
@@ -21,6 +26,18 @@ LossWords explain_loss(std::string_view reason) {
   };
   const auto found = known.find(reason);
   return found != known.end() ? found->second : LossWords{reason, "Its firmware gave this reason: look there."};
+}
+
+LossWords explain_refusal(std::string_view cause) {
+  static const std::map<std::string_view, LossWords> known{
+      {"full", {"for lack of room", "Let it connect and deliver, or give that lane more room."}},
+      {"bad_reading",
+       {"for being invalid or too large",
+        "Its firmware appends readings that cannot be kept: log the status that append returns."}},
+      {"flash_error", {"for a flash error", "Check its flash or card, its flash driver and its power supply."}},
+  };
+  const auto found = known.find(cause);
+  return found != known.end() ? found->second : LossWords{cause, "Its firmware gave this reason: look there."};
 }
 
 }  // namespace larder::cli

@@ -1,4 +1,4 @@
-// The reasons for which readings are declared lost, in an operator's words.
+// The reasons for which readings are declared lost or refused, in an operator's words.
 #pragma once
 
 #include <string_view>
@@ -12,5 +12,6 @@ struct LossWords {
 
 // A reason that the firmware made up is its own cause, and is not copied.
 LossWords explain_loss(std::string_view reason);
+LossWords explain_refusal(std::string_view cause);
 
 }  // namespace larder::cli

@@ -36,6 +36,18 @@ StatusJson heartbeat_json(const server::Device& device) {
   return json;
 }
 
+StatusJson refusals_json(const DeviceStatus& status) {
+  StatusJson json = StatusJson::array();
+  for (const Refusals& some : status.refusals) {
+    json.push_back({{"cause", some.cause},
+                    {"count", some.count},
+                    {"lane", some.lane},
+                    {"after_seq", some.after_seq},
+                    {"reported_at", some.reported_at}});
+  }
+  return json;
+}
+
 StatusJson feeds_json(const FleetStatus& fleet) {
   StatusJson json = StatusJson::array();
   for (const FeedLag& feed : fleet.feeds) {
@@ -62,6 +74,8 @@ std::string device_as_json(const DeviceStatus& status, server::UnixMs now) {
   json["backlog_age_ms"] =
       status.backlog_since != 0 ? StatusJson(std::max<std::int64_t>(now - status.backlog_since, 0)) : StatusJson();
   put_tally(json, status.tally, status.gaps);
+  json["refusals"] = refusals_json(status);
+  json["damaged_messages"] = status.damaged.count;
   json["heartbeat"] = heartbeat_json(status.device);
   StatusJson& findings = json["findings"] = StatusJson::array();
   for (const Finding& finding : status.findings) {

@@ -14,6 +14,8 @@ function device_facts(device) {
     device.backlog_age_ms !== null && ["Backlog", duration_text(device.backlog_age_ms)],
     ["Gaps", count_text(device.gaps)],
     ["Duplicates absorbed", count_text(device.duplicates)],
+    device.refusals.length > 0 && ["Readings refused", count_text(sum_of(device.refusals.map(({ count }) => count)))],
+    device.damaged_messages > 0 && ["Messages damaged", count_text(device.damaged_messages)],
     beat && ["Journal free", `${count_text(Math.floor(beat.free_bytes / 1024))} KiB`],
   ]);
 }

@@ -18,6 +18,8 @@ interface Device extends Tally {
   newest_time_quality: string | null;
   delay_ms: number | null;
   backlog_age_ms: number | null;
+  refusals: { count: number }[];
+  damaged_messages: number;
   heartbeat: { free_bytes: number } | null;
   findings: Finding[];
 }
