@@ -13,11 +13,13 @@ inline void add_prune(CLI::App& app, int& exit_status) {
   CLI::App* command = app.add_subcommand("prune", "Delete old readings, while the receiver goes on");
   command->add_option("--db", options->db, "The receiver's database")->type_name("FILE|URL")->required();
   command
-      ->add_option("--before", options->before, "Those dated before this: 2026-01-31, 2026-01-31T12:00 (UTC) or 365d")
+      ->add_option("--before", options->before,
+                   "Those dated before 2026-01-31 or 2026-01-31T12:00 (UTC); or those that were dated and arrived over "
+                   "30d, 52w, 12mo or 1y ago")
       ->type_name("TIME")
       ->required();
   command->add_flag("--dry-run", options->dry_run, "Only count them");
-  command->add_flag("--force", options->force, "Delete even what a feed or an export --consumer has yet to get");
+  command->add_flag("--force", options->force, "Delete even what a feed or an export --consumer may still need");
   command->callback([options, &exit_status] { exit_status = run_prune(*options); });
 }
 

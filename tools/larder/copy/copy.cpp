@@ -59,19 +59,31 @@ void look_at_target(const std::string& db) {
 }
 
 // Two histories of one stream cannot be merged row by row, so every table must be empty.
+void require_empty_target(CopyTarget& target, const std::string& db) {
+  for (const CopiedTable& table : copied_tables(schema_version)) {
+    if (table.name == rows::listening.name) continue;  // even a new database has its one row
+    if (target.run(fmt::format("SELECT 1 FROM {} LIMIT 1", table.name)) != 0) throw target_not_empty(db, table.name);
+  }
+}
+
 std::unique_ptr<CopyTarget> open_empty_target(const std::string& db) {
   look_at_target(db);
   std::unique_ptr<CopyTarget> target =
       is_postgres_url(db) ? open_postgres_target(db) : open_sqlite_target(database_name(db));
-  target->run("DELETE FROM listening");  // even a new database has its one row
-  for (const CopiedTable& table : copied_tables()) {
-    if (target->run(fmt::format("SELECT 1 FROM {} LIMIT 1", table.name)) != 0) throw target_not_empty(db, table.name);
-  }
+  require_empty_target(*target, db);
+  target->run(mark_as_awaiting_copy);
+  target->save();
+  require_empty_target(*target, db);  // another program may have taken its turn
+  target->run("DELETE FROM listening");
   return target;
 }
 
 void require_sound_source(Snapshot& source, const std::string& db) {
-  source.require_upgraded("copy");
+  source.require_upgraded("copy", first_schema_with_cursors);
+  if (source.schema_version() >= 3) {
+    source.query("SELECT awaits_copy FROM larder_schema", {},
+                 [&db](const sql::Row& row) { require_whole(row.integer(0), database_name(db)); });
+  }
   if (const std::optional<std::string> sign = source.damage()) {
     throw Failure(EX_DATAERR, fmt::format("{} is damaged ({}), and a copy would count the readings that it has lost "
                                           "as stored. Copy from a backup",
@@ -85,7 +97,7 @@ std::int64_t copy_rows(Snapshot& source, SourceWatch& watch, CopyTarget& target,
   UpgradeLog progress(true);
   progress.begin(fmt::format("copying {} to {}", database_name(options.from), database_name(options.to)));
   std::int64_t readings = 0;
-  for (const CopiedTable& table : copied_tables()) {
+  for (const CopiedTable& table : copied_tables(source.schema_version())) {
     on_target(options.to, [&] { target.begin_table(table); });
     std::int64_t count = 0;
     source.query(fmt::format("SELECT {} FROM {}", table.column_list(), table.source), {}, [&](const sql::Row& row) {
@@ -97,7 +109,8 @@ std::int64_t copy_rows(Snapshot& source, SourceWatch& watch, CopyTarget& target,
     if (table.name == rows::readings.name) readings = count;
   }
   const Cursor pruned = pruned_cursor(source);
-  on_target(options.to, [&] { target.run(fmt::format("UPDATE larder_schema SET pruned_cursor = {}", pruned)); });
+  on_target(options.to,
+            [&] { target.run(fmt::format("UPDATE larder_schema SET pruned_cursor = {}, awaits_copy = 0", pruned)); });
   return readings;
 }
 

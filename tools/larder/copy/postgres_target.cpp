@@ -13,17 +13,16 @@ namespace {
 
 class PostgresTarget final : public CopyTarget {
  public:
-  explicit PostgresTarget(const std::string& url) : session_(open_session(url, Access::write)) {
-    session_->begin_writing();
-    // The source may be slow to give its next row.
-    session_->run("SET LOCAL idle_in_transaction_session_timeout = 0", {});
-    // Every transaction of Larder's begins by reading this table.
-    await("LOCK TABLE larder_schema", {});
-  }
+  explicit PostgresTarget(const std::string& url) : session_(open_session(url, Access::copy)) { begin(); }
 
   std::int64_t run(const std::string& sql) override {
     send_page();
     return await(sql, {});
+  }
+
+  void save() override {
+    session_->commit();
+    begin();
   }
 
   void begin_table(const CopiedTable& table) override {
@@ -47,11 +46,19 @@ class PostgresTarget final : public CopyTarget {
 
   void commit(Cursor newest) override {
     run("SELECT setval(pg_get_serial_sequence('conflicts', 'id'), max(id)) FROM conflicts");
-    await(postgres_start_cursors, {newest});
+    await(postgres_start_cursors(), {newest});
     session_->commit();
   }
 
  private:
+  void begin() {
+    session_->begin_writing();
+    // The source may be slow to give its next row.
+    session_->run("SET LOCAL idle_in_transaction_session_timeout = 0", {});
+    // Every transaction of Larder's begins by reading this table.
+    await("LOCK TABLE larder_schema", {});
+  }
+
   // A receiver stores only UTF-8, but SQLite lets other programs store any bytes.
   [[nodiscard]] std::string json_text(const sql::Row& row, int column) const try {
     return nlohmann::json(row.view(column)).dump();

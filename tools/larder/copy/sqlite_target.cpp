@@ -2,10 +2,13 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <filesystem>
 #include <map>
 
+#include "common/failure.hpp"
 #include "copy/target.hpp"
 #include "store/rows.hpp"
+#include "store/sqlite_damage.hpp"
 #include "store/sqlite_file.hpp"
 #include "store/sqlite_readings.hpp"
 
@@ -14,7 +17,7 @@ namespace {
 
 class SqliteTarget final : public CopyTarget {
  public:
-  explicit SqliteTarget(const std::string& path) : db_(open_sqlite_file(path, Access::write)) {
+  explicit SqliteTarget(const std::string& path) : db_(open_sqlite_file(path, Access::copy)) {
     // In WAL mode the whole copy would be written twice, and need twice the space. SQLite refuses to leave that mode
     // while another program has the file open, which shows up a receiver. The next receiver turns WAL on again.
     db_.execute("PRAGMA journal_mode = DELETE");
@@ -24,6 +27,8 @@ class SqliteTarget final : public CopyTarget {
   }
 
   std::int64_t run(const std::string& sql) override { return db_.integer(sql.c_str()); }
+
+  void save() override { db_.execute("COMMIT; BEGIN EXCLUSIVE"); }
 
   void begin_table(const CopiedTable& table) override {
     column_count_ = static_cast<int>(table.columns.size());
@@ -82,8 +87,25 @@ class SqliteTarget final : public CopyTarget {
   int column_count_ = 0;
 };
 
+// SQLite makes a file before its tables, and a receiver takes an empty file for a new database. So the file gets its
+// name only once it awaits the copy.
+void create_awaiting_copy(const std::string& path) {
+  const std::string draft = path + ".copy.part";
+  refuse_if_marked_damaged(path);  // which forgets the damage of a file that is gone
+  std::filesystem::remove(draft);
+  open_sqlite_file(draft, Access::copy);
+  // SQLite would apply the log or journal of a deleted database to the next file of that name.
+  for (const char* suffix : {"-wal", "-shm", "-journal"}) std::filesystem::remove(path + suffix);
+  std::filesystem::rename(draft, path);
+}
+
 }  // namespace
 
-std::unique_ptr<CopyTarget> open_sqlite_target(const std::string& path) { return std::make_unique<SqliteTarget>(path); }
+std::unique_ptr<CopyTarget> open_sqlite_target(const std::string& path) try {
+  if (!std::filesystem::exists(path)) create_awaiting_copy(path);
+  return std::make_unique<SqliteTarget>(path);
+} catch (const std::filesystem::filesystem_error& error) {
+  throw Failure(EX_IOERR, fmt::format("cannot create {}: {}", path, error.code().message()));
+}
 
 }  // namespace larder::cli

@@ -20,11 +20,14 @@ CopiedTable copied_table(std::string_view name, const std::string& columns, std:
 
 std::string CopiedTable::column_list() const { return fmt::format("{}", fmt::join(columns, ", ")); }
 
-std::vector<CopiedTable> copied_tables() {
+std::vector<CopiedTable> copied_tables(std::int64_t version) {
   std::vector<CopiedTable> tables;
   for (const rows::Table& table :
        {rows::devices, rows::lanes, rows::streams, rows::spans, rows::rejections, rows::listening}) {
     tables.push_back(copied_table(table.name, rows::columns(table), table.name));
+  }
+  for (const rows::Table& table : {rows::refusals, rows::damaged_messages}) {
+    if (version >= 3) tables.push_back(copied_table(table.name, rows::columns(table), table.name));
   }
   tables.push_back(copied_table("conflicts", rows::columns(rows::conflicts) + ", id", "conflicts"));
   tables.push_back(copied_table("larder_feeds", "topic, cursor, holder, held_until, replayed_after", "larder_feeds"));

@@ -1,6 +1,7 @@
 // What a copy carries. A test fails if the schema gains a table or a column that is missing here.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct CopiedTable {
   [[nodiscard]] std::string column_list() const;
 };
 
-// All but `larder_schema`, whose one row is the target's own.
-std::vector<CopiedTable> copied_tables();
+// All but `larder_schema`, whose one row is the target's own, and those that this version of the schema lacks.
+std::vector<CopiedTable> copied_tables(std::int64_t version);
 
 }  // namespace larder::cli

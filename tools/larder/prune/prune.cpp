@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <optional>
+
 #include "common/failure.hpp"
 #include "common/stop_signal.hpp"
 #include "common/trouble.hpp"
@@ -11,7 +14,9 @@
 #include "status/feed_lag.hpp"
 #include "status/wording.hpp"
 #include "store/open_store.hpp"
+#include "store/postgres_url.hpp"
 #include "store/snapshot.hpp"
+#include "store/sqlite_reserve.hpp"
 
 namespace larder::cli {
 namespace {
@@ -26,6 +31,7 @@ struct PrunePlan {
   PruneLimits limits;
   std::vector<OldReadings> streams;
   std::int64_t count = 0;
+  std::int64_t newly_arrived = 0;
   std::string notice;  // names the feed or consumer that is furthest behind
 };
 
@@ -39,28 +45,54 @@ void spare_unsent_readings(Snapshot& snapshot, server::UnixMs now, PrunePlan& pl
     wait_for(feed.cursor, fmt::format("The feed {} has yet to republish them", feed.topic));
   }
   snapshot.query("SELECT name, cursor FROM larder_consumers", {}, [&wait_for](const sql::Row& row) {
-    wait_for(row.integer(1), fmt::format(R"(The consumer "{}" has yet to export them)", row.view(0)));
+    wait_for(row.integer(1),
+             fmt::format(R"(The consumer "{}" has yet to name a later cursor with --after)", row.view(0)));
   });
 }
 
-PrunePlan plan_pruning(const PruneOptions& options) {
-  const server::UnixMs now = wall_clock_ms();
+// Nothing brings a pruned reading back, so a time that may not be what was meant is refused.
+PruneLimits limits_in(const std::string& text, server::UnixMs now) {
+  if (is_age(text) && text.back() == 'm') {
+    throw Failure(EX_USAGE, fmt::format("--before {0} could be months or minutes. Write {0}o or {0}in", text));
+  }
+  PruneLimits limits{parse_time("--before", text, now)};
+  if (limits.before > now) {
+    std::string clock;
+    append_utc(clock, now);
+    throw Failure(EX_USAGE, fmt::format("--before {} is in the future, and would delete every reading. It is now {} "
+                                        "UTC. Give an earlier time, or an age such as 12mo",
+                                        text, clock));
+  }
+  // An age says how long to keep readings, and that must hold for a device whose clock is behind too.
+  if (is_age(text)) limits.arrived_before = limits.before;
+  return limits;
+}
+
+PrunePlan plan_pruning(const PruneOptions& options, const PruneLimits& limits, server::UnixMs now) {
   PrunePlan plan;
-  plan.limits.before = parse_time("--before", options.before, now);
+  plan.limits = limits;
   Snapshot snapshot(options.db);
   snapshot.require_upgraded("prune");
   plan.limits.last_cursor = newest_cursor(snapshot);
-  plan.streams = find_old_readings(snapshot, plan.limits.before);
-  for (const OldReadings& stream : plan.streams) plan.count += stream.count;
+  for (const OldReadings& stream : find_old_readings(snapshot, limits)) {
+    if (stream.count != 0) plan.streams.push_back(stream);
+    plan.count += stream.count;
+    plan.newly_arrived += stream.newly_arrived;
+  }
   if (!options.force) spare_unsent_readings(snapshot, now, plan);
   return plan;
+}
+
+bool is_disk_full(const server::StoreError& error) {
+  const auto* cause = dynamic_cast<const sql::Error*>(&error);
+  return cause != nullptr && cause->is_disk_full();
 }
 
 // Returns how many it deleted.
 std::int64_t carry_out(const PrunePlan& plan, const std::string& db) {
   using Clock = std::chrono::steady_clock;
   catch_stop_signals();
-  const std::unique_ptr<SqlStore> store = open_store(db, Access::write);
+  const std::unique_ptr<SqlStore> store = open_existing_store(db, "prune");
   Pruner pruner(*store, plan.streams, plan.limits);
   Trouble trouble;
   Clock::time_point worked_at = Clock::now();
@@ -71,7 +103,7 @@ std::int64_t carry_out(const PrunePlan& plan, const std::string& db) {
       pruner.take_turn(prune_turn);
       worked_at = Clock::now();
     } catch (const server::StoreError& error) {
-      if (Clock::now() - worked_at > prune_patience) throw;
+      if (is_disk_full(error) || Clock::now() - worked_at > prune_patience) throw;
       trouble.report(fmt::format("waiting for the database: {}", error.what()));
     }
     if (worked_at - told_at < prune_progress_pause) continue;
@@ -81,10 +113,7 @@ std::int64_t carry_out(const PrunePlan& plan, const std::string& db) {
   return pruner.deleted();
 }
 
-}  // namespace
-
-int run_prune(const PruneOptions& options) try {
-  const PrunePlan plan = plan_pruning(options);
+void prune_and_report(const PruneOptions& options, const PrunePlan& plan) {
   std::string before;
   append_utc(before, plan.limits.before);
   Output output("", options.db);
@@ -96,10 +125,27 @@ int run_prune(const PruneOptions& options) try {
     if (deleted < plan.count && !plan.notice.empty())
       output.write(fmt::format("Kept {}. {}; --force deletes them.\n", plan.count - deleted, plan.notice));
   }
+  if (plan.newly_arrived != 0) {
+    output.write(fmt::format("Kept {} more that arrived after that time. A date in place of the age deletes them.\n",
+                             plan.newly_arrived));
+  }
   output.finish();
+}
+
+}  // namespace
+
+int run_prune(const PruneOptions& options) try {
+  const server::UnixMs now = wall_clock_ms();
+  const PruneLimits limits = limits_in(options.before, now);
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
+  std::optional<ReserveLoan> loan;
+  if (!is_postgres_url(options.db)) loan.emplace(database_name(options.db));
+  prune_and_report(options, plan_pruning(options, limits, now));
   return EX_OK;
 } catch (const server::StoreError& error) {
-  throw Failure(EX_IOERR, fmt::format("cannot prune the database: {}", error.what()));
+  const char* advice =
+      is_disk_full(error) ? ". Deleting takes a little room too: free a few MB, and run this again" : "";
+  throw Failure(EX_IOERR, fmt::format("cannot prune the database: {}{}", error.what(), advice));
 }
 
 }  // namespace larder::cli

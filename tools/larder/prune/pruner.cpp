@@ -1,30 +1,46 @@
 #include "prune/pruner.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "export/times.hpp"
 #include "store/snapshot.hpp"
 
 namespace larder::cli {
 
-std::vector<OldReadings> find_old_readings(Snapshot& snapshot, server::UnixMs before) {
+std::vector<OldReadings> find_old_readings(Snapshot& snapshot, const PruneLimits& limits) {
   std::vector<OldReadings> found;
   snapshot.query(
-      "SELECT device, lane, stream, min(seq), max(seq), count(*) FROM readings WHERE ts < ?1 "
-      "GROUP BY device, lane, stream ORDER BY device, lane, stream",
-      {before}, [&found](const sql::Row& row) {
-        found.push_back({rows::key_in(row), {row.integer(3), row.integer(4)}, row.integer(5)});
+      "SELECT device, lane, stream, min(CASE WHEN received_at < ?2 THEN seq END), "
+      "max(CASE WHEN received_at < ?2 THEN seq END), count(CASE WHEN received_at < ?2 THEN 1 END), count(*) "
+      "FROM readings WHERE ts < ?1 GROUP BY device, lane, stream ORDER BY device, lane, stream",
+      {limits.before, limits.arrived_before}, [&found](const sql::Row& row) {
+        found.push_back(
+            {rows::key_in(row), {row.integer(3), row.integer(4)}, row.integer(5), row.integer(6) - row.integer(5)});
       });
   return found;
 }
 
+// A transaction needs room in the database's log for all that it changes.
 void Pruner::take_turn(std::chrono::milliseconds length) {
-  server::Transaction transaction(store_);
   const auto end = std::chrono::steady_clock::now() + length;
+  for (;;) {
+    if (is_short_of_room_) store_.make_room();
+    try {
+      transact(end);
+      if (is_done() || std::chrono::steady_clock::now() >= end) return;
+    } catch (const sql::Error& error) {
+      if (!error.is_disk_full() || step_seqs_ == 1) throw;
+      if (std::exchange(is_short_of_room_, true)) step_seqs_ /= 2;
+    }
+  }
+}
+
+void Pruner::transact(std::chrono::steady_clock::time_point end) {
+  server::Transaction transaction(store_);
   Progress progress = done_;
   while (progress.streams < streams_.size()) {
     take_step(progress);
-    if (std::chrono::steady_clock::now() >= end) break;
+    if (is_short_of_room_ || std::chrono::steady_clock::now() >= end) break;
   }
   store_.session().run("UPDATE larder_schema SET pruned_cursor = ?1 WHERE pruned_cursor < ?1",
                        {progress.highest_cursor});
@@ -33,19 +49,17 @@ void Pruner::take_turn(std::chrono::milliseconds length) {
 }
 
 void Pruner::take_step(Progress& progress) {
-  constexpr server::Seq step_seqs = 1000;
-  const auto& [key, seqs, count] = streams_[progress.streams];
+  const server::StreamKey& key = streams_[progress.streams].key;
+  const server::Range seqs = streams_[progress.streams].seqs;
   const server::Seq first = std::max(progress.next_seq, seqs.first);
-  const server::Range step{first, first + std::min(seqs.last - first, step_seqs - 1)};
+  const server::Range step{first, first + std::min(seqs.last - first, step_seqs_ - 1)};
   store_.hold_device(key.device);
 
-  // A limit in the future must not pass off readings that are yet to be taken as copies of pruned ones.
-  server::Pruned pruned{0, 0, std::min(limits_.before, wall_clock_ms())};
+  server::Pruned pruned{0, 0, limits_.before};
   store_.delete_readings(key, step, limits_, [&](const sql::Row& row) {
     ++pruned.count;
     pruned.last_seq = std::max(pruned.last_seq, row.integer(0));
-    pruned.before = std::max(pruned.before, row.integer(1) + 1);
-    pruned.last_cursor = std::max(pruned.last_cursor, row.integer(2));
+    pruned.last_cursor = std::max(pruned.last_cursor, row.integer(1));
   });
   if (pruned.count != 0) count_in_stream_and_lane(key, pruned);
   progress.highest_cursor = std::max(progress.highest_cursor, pruned.last_cursor);

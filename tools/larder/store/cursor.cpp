@@ -21,6 +21,10 @@ constexpr std::int64_t cursors_per_ms = 500;
 
 Cursor cursor_floor() { return (wall_clock_ms() - cursor_epoch) * cursors_per_ms; }
 
+std::string cursor_floor_in_sql(std::string_view now_ms) {
+  return fmt::format("(CAST({} AS BIGINT) - {}) * {}", now_ms, cursor_epoch, cursors_per_ms);
+}
+
 server::UnixMs time_of_cursor(Cursor cursor) { return cursor_epoch + cursor / cursors_per_ms; }
 
 Cursor newest_cursor(Snapshot& snapshot) {
@@ -36,7 +40,7 @@ Cursor starting_cursor(Snapshot& snapshot, std::string_view option, const std::s
     throw Failure(EX_USAGE,
                   fmt::format("{} {} is not a cursor. Give the last that you had, or 0 for the start", option, text));
   }
-  snapshot.require_upgraded(option);
+  snapshot.require_upgraded(option, first_schema_with_cursors);
   const Cursor newest = newest_cursor(snapshot);
   if (cursor > std::max(newest, cursor_floor())) {
     throw Failure(EX_DATAERR,

@@ -13,9 +13,13 @@ class Snapshot;
 
 using Cursor = std::int64_t;
 
+inline constexpr std::int64_t first_schema_with_cursors = 2;
+
 // New cursors start above this, which follows the clock. A plain count would go back when a backup is restored, and a
 // consumer would then skip the readings that were given the same cursors again.
 Cursor cursor_floor();
+// The same in SQL, for rows that other programs write. `now_ms` is SQL for the Unix time in milliseconds.
+std::string cursor_floor_in_sql(std::string_view now_ms);
 
 // About when that cursor was given. For one that an upgrade gave, a time long ago.
 server::UnixMs time_of_cursor(Cursor cursor);

@@ -6,7 +6,9 @@
 #include "store/postgres_session.hpp"
 #include "store/postgres_store.hpp"
 #include "store/postgres_url.hpp"
+#include "store/snapshot.hpp"
 #include "store/sqlite_file.hpp"
+#include "store/sqlite_reserve.hpp"
 #include "store/sqlite_store.hpp"
 
 namespace larder::cli {
@@ -22,11 +24,22 @@ const std::string& as_sqlite_path(const std::string& db) {
   return db;
 }
 
+std::unique_ptr<SqlStore> make_store(const std::string& db, Access access) {
+  if (is_postgres_url(db)) return make_postgres_store(db, access);
+  return make_sqlite_store(open_sqlite_file(as_sqlite_path(db), access));
+}
+
 }  // namespace
 
 std::unique_ptr<SqlStore> open_store(const std::string& db, Access access) {
-  if (is_postgres_url(db)) return make_postgres_store(db, access);
-  return make_sqlite_store(open_sqlite_file(as_sqlite_path(db), access));
+  std::unique_ptr<SqlStore> store = make_store(db, access);
+  if (access != Access::read && !is_postgres_url(db)) keep_reserve(database_name(db));
+  return store;
+}
+
+std::unique_ptr<SqlStore> open_existing_store(const std::string& db, std::string_view needed_by) {
+  Snapshot(db).require_upgraded(needed_by);
+  return make_store(db, Access::write);
 }
 
 std::unique_ptr<sql::Session> open_session(const std::string& db, Access access) {

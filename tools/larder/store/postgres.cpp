@@ -26,7 +26,7 @@ constexpr std::array<const char*, 6> connect_keywords{
     "connect_timeout", "fallback_application_name", "target_session_attrs", "dbname", "client_encoding", nullptr};
 
 std::array<const char*, 6> connect_values(const std::string& url, Access access) {
-  return {"5", "larder", access == Access::write ? "read-write" : "any", url.c_str(), "UTF8", nullptr};
+  return {"5", "larder", access != Access::read ? "read-write" : "any", url.c_str(), "UTF8", nullptr};
 }
 
 // The rest is advice.
@@ -72,7 +72,7 @@ class ResultRow final : public sql::Row {
 }  // namespace
 
 Error::Error(std::string_view message, std::string_view sqlstate)
-    : server::StoreError(first_line_of(message)), sqlstate_(sqlstate) {}
+    : sql::Error(first_line_of(message)), sqlstate_(sqlstate) {}
 
 bool Error::is_corruption() const { return sqlstate_ == "XX001" || sqlstate_ == "XX002"; }
 
@@ -82,7 +82,7 @@ Connection::Connection(const std::string& url, Access access)
   PQsetNoticeProcessor(
       connection_.get(), [](void*, const char*) {}, nullptr);
   expect(PQsetnonblocking(connection_.get(), 1) == 0);
-  if (access == Access::write) silence_limit_ = writer_silence_limit;
+  if (access != Access::read) silence_limit_ = writer_silence_limit;
 }
 
 std::string Connection::script(const std::string& sql) {

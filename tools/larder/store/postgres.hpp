@@ -15,7 +15,7 @@ struct pg_result;
 
 namespace larder::cli::postgres {
 
-class Error : public server::StoreError {
+class Error : public sql::Error {
  public:
   explicit Error(std::string_view message, std::string_view sqlstate = "");
 
@@ -23,6 +23,7 @@ class Error : public server::StoreError {
   [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
   // True if the server found its data or an index corrupted.
   [[nodiscard]] bool is_corruption() const;
+  [[nodiscard]] bool is_disk_full() const override { return sqlstate_ == "53100"; }
 
  private:
   std::string sqlstate_;

@@ -16,14 +16,14 @@ class PostgresSession final : public sql::Session {
  public:
   PostgresSession(std::string url, Access access)
       : url_(std::move(url)), shown_(shown_postgres_url(url_)), access_(access) {
-    if (access == Access::write) damage_.emplace(url_);
+    if (access != Access::read) damage_.emplace(url_);
     try {
       connect();
     } catch (const postgres::Error& error) {
       if (!error.sqlstate().empty() || !postgres::is_up(url_)) throw;
       connect_or_fail();
     }
-    if (access == Access::write) check_schema_row();
+    if (access != Access::read) check_schema_row();
   }
 
   void query(const std::string& sql, sql::Values values, const sql::Visitor& visit) override {
@@ -92,10 +92,11 @@ class PostgresSession final : public sql::Session {
   // In a transaction, this read also keeps an upgrade waiting until the end.
   void check_schema_row() {
     static const std::string sql =
-        fmt::format("SELECT version, damage, ({}) FROM larder_schema", postgres_readings_are_equipped);
+        fmt::format("SELECT version, damage, ({}), awaits_copy FROM larder_schema", postgres_readings_are_equipped);
     query(sql, {}, [this](const sql::Row& row) {
       require_own_schema(row.integer(0), shown_);
       if (!row.is_null(1)) throw damage_failure(row.text(1));
+      if (access_ != Access::copy) require_whole(row.integer(3), shown_);
       if (row.is_null(2)) throw postgres::Error("the table `readings` was replaced");  // connecting again equips it
     });
   }

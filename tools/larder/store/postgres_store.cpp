@@ -121,7 +121,7 @@ class PostgresStore final : public SqlStore {
   }
 
   void update_reading(const Key& key, const server::Reading& reading) override {
-    session().run(postgres_start_cursors, {cursor_floor()});
+    session().run(postgres_start_cursors(), {cursor_floor()});
     SqlStore::update_reading(key, reading);
   }
 

@@ -71,7 +71,7 @@ void PostgresWrites::send_readings(sql::Session& session) const {
       "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[])",
       rows::columns(rows::readings));
   if (seqs_.empty()) return;
-  session.run(postgres_start_cursors, {cursor_floor()});
+  session.run(postgres_start_cursors(), {cursor_floor()});
   session.run(sql, {keys_.devices.text(), keys_.lanes.text(), keys_.streams.text(), seqs_.text(), times_.text(),
                     qualities_.text(), arrivals_.text(), payloads_.text(), device_times_.text()});
 }

@@ -120,23 +120,38 @@ UPDATE lanes SET (current_stream, issued, conflicts) = (
 );
 )sql";
 
+// It touches no reading, so it is quick however many there are. A receiver of schema 2 checks the version in each
+// transaction, and so stops by itself.
+constexpr std::string_view to_schema_3 = R"sql(
+ALTER TABLE larder_schema ADD COLUMN awaits_copy {integer} DEFAULT 0;
+
+CREATE TABLE refusals (
+  device {name}, lane {name}, stream {name}, after_seq {integer}, cause {name},
+  until_seq {integer}, count {integer}, reported_at {integer},
+  PRIMARY KEY (device, lane, stream, after_seq, cause)
+) {keyed};
+
+CREATE TABLE damaged_messages (device {name}, count {integer}, last_at {integer}, PRIMARY KEY (device)) {keyed};
+)sql";
+
 // A new database takes every step too, so it cannot differ from an upgraded one. A released step never changes.
-constexpr std::array<std::string_view, schema_version> schema_steps{to_schema_1, to_schema_2};
+constexpr std::array<std::string_view, schema_version> schema_steps{to_schema_1, to_schema_2, to_schema_3};
 
 }  // namespace
 
 void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::string& shown,
                     const std::function<void(const std::string&)>& execute,
-                    const std::function<void(UpgradeLog&)>& index_readings) {
+                    const std::function<void(std::int64_t, UpgradeLog&)>& own_part) {
   for (std::int64_t from = version; from < schema_version; ++from) {
     UpgradeLog log(version != 0);
     log.begin(fmt::format("upgrading {} from schema {} to {}", shown, from, from + 1));
     execute(fmt::format(schema_steps.at(static_cast<size_t>(from)), fmt::arg("name", dialect.name),
                         fmt::arg("integer", dialect.integer), fmt::arg("serial", dialect.serial),
                         fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least)));
-    if (from == 1) index_readings(log);
-    execute(fmt::format("UPDATE larder_schema SET version = {}", from + 1));
+    own_part(from + 1, log);
   }
+  // Only now: in a publication, PostgreSQL refuses to update this table until schema 3 has given it a replica identity.
+  if (version < schema_version) execute(fmt::format("UPDATE larder_schema SET version = {}", schema_version));
 }
 
 std::int64_t read_schema_version(sql::Session& session) {
@@ -159,6 +174,13 @@ void require_own_schema(std::int64_t version, const std::string& shown) {
     throw Failure(EX_TEMPFAIL, fmt::format("{} went back to schema version {} while in use; start again to upgrade it",
                                            shown, version));
   }
+}
+
+void require_whole(std::int64_t awaits_copy, const std::string& shown) {
+  if (awaits_copy == 0) return;
+  throw Failure(EX_DATAERR, fmt::format("{} is the target of a `larder copy` that has not finished, and lacks the "
+                                        "fleet's readings. Run that copy again, or delete this database",
+                                        shown));
 }
 
 }  // namespace larder::cli

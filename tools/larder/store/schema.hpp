@@ -12,7 +12,7 @@
 
 namespace larder::cli {
 
-inline constexpr std::int64_t schema_version = 2;
+inline constexpr std::int64_t schema_version = 3;
 
 // The few words in which the two differ.
 struct Dialect {
@@ -25,10 +25,10 @@ struct Dialect {
 
 // Takes the database that `shown` names from `version` to ours; 0 stands for one without tables. Call it in a
 // transaction that keeps other receivers out, with the version that was read in it. `execute` runs several statements.
-// `index_readings` is the database's own part of the step to schema 2.
+// `own_part` does what only this kind of database needs in the step to the version that it is given.
 void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::string& shown,
                     const std::function<void(const std::string&)>& execute,
-                    const std::function<void(UpgradeLog&)>& index_readings);
+                    const std::function<void(std::int64_t, UpgradeLog&)>& own_part);
 
 std::int64_t read_schema_version(sql::Session& session);
 
@@ -37,5 +37,12 @@ void check_schema_version(std::int64_t version, const std::string& shown);
 
 // For the start of each transaction that writes. Throws Failure if the version has changed under a running receiver.
 void require_own_schema(std::int64_t version, const std::string& shown);
+
+// An empty database that `larder copy` has yet to fill has this mark. A receiver would take it for a new one, and its
+// receipts would make devices declare the readings in the old database lost.
+inline constexpr const char* mark_as_awaiting_copy = "UPDATE larder_schema SET awaits_copy = 1";
+
+// Throws Failure if `awaits_copy`, the value of that column, is set.
+void require_whole(std::int64_t awaits_copy, const std::string& shown);
 
 }  // namespace larder::cli

@@ -19,8 +19,8 @@ void Snapshot::query(const std::string& sql, sql::Values values, const sql::Visi
 
 bool Snapshot::is_sqlite() const { return !is_postgres_url(db_); }
 
-void Snapshot::require_upgraded(std::string_view needed_by) const {
-  if (version_ == cli::schema_version) return;
+void Snapshot::require_upgraded(std::string_view needed_by, std::int64_t least) const {
+  if (version_ >= least) return;
   throw Failure(
       EX_DATAERR,
       fmt::format("{} needs a newer schema than {} has. Start this release's receiver on it, which upgrades it",

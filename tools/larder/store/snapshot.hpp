@@ -4,6 +4,7 @@
 #include <larder/server/store.hpp>
 #include <memory>
 
+#include "store/schema.hpp"
 #include "store/sql.hpp"
 
 namespace larder::cli {
@@ -24,8 +25,8 @@ class Snapshot {
 
   // It may be older than ours: only a receiver upgrades a database.
   [[nodiscard]] std::int64_t schema_version() const { return version_; }
-  // Throws Failure if it is older. `needed_by` is a command or an option.
-  void require_upgraded(std::string_view needed_by) const;
+  // Throws Failure if it is older than `least`. `needed_by` is a command or an option.
+  void require_upgraded(std::string_view needed_by, std::int64_t least = cli::schema_version) const;
 
   void scan(const server::Store::SpanVisitor& visit);
   // Both in the order of their names.

@@ -4,12 +4,21 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <larder/server/store.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 
 namespace larder::cli::sql {
+
+// What either database throws.
+class Error : public server::StoreError {
+ public:
+  using server::StoreError::StoreError;
+
+  [[nodiscard]] virtual bool is_disk_full() const = 0;
+};
 
 using Null = std::monostate;  // in place of an integer
 using Value = std::variant<std::int64_t, std::string_view, Null>;

@@ -85,6 +85,25 @@ void SqlStore::add_rejection(const Key& key, const server::Rejection& rejection)
                       rejection.record});
 }
 
+void SqlStore::put_refusal(const Key& key, const server::Refusal& refusal) {
+  static const std::string sql =
+      rows::insert(rows::refusals,
+                   "ON CONFLICT (device, lane, stream, after_seq, cause) DO UPDATE SET "
+                   "until_seq = CASE WHEN refusals.until_seq < ?6 THEN ?6 ELSE refusals.until_seq END, "
+                   "count = CASE WHEN refusals.count < ?7 THEN ?7 ELSE refusals.count END, "
+                   "reported_at = CASE WHEN refusals.count < ?7 THEN ?8 ELSE refusals.reported_at END "
+                   "WHERE refusals.until_seq < ?6 OR refusals.count < ?7");
+  session().run(sql, {key.device, key.lane, key.stream, refusal.after_seq, refusal.cause, refusal.until_seq,
+                      refusal.count, refusal.reported_at});
+}
+
+void SqlStore::count_damaged(const std::string& device, std::int64_t messages, server::UnixMs now) {
+  static const std::string sql =
+      "INSERT INTO damaged_messages (device, count, last_at) SELECT device, ?2, ?3 FROM devices WHERE device = ?1 "
+      "ON CONFLICT (device) DO UPDATE SET count = damaged_messages.count + ?2, last_at = ?3";
+  session().run(sql, {device, messages, now});
+}
+
 std::optional<server::Span> SqlStore::next_span(const Key& key, server::Seq seq) {
   static const std::string sql = rows::select(rows::spans, of_stream("AND last_seq >= ?4 ORDER BY last_seq LIMIT 1"));
   return find(sql, {key.device, key.lane, key.stream, seq}, rows::span_in);
@@ -104,8 +123,11 @@ void SqlStore::erase_span(const Key& key, server::Seq last) {
 void SqlStore::delete_within(std::string_view of_stream, const Key& key, server::Range seqs, PruneLimits limits,
                              const sql::Visitor& visit) {
   session().query(std::string(of_stream) +
-                      " AND seq BETWEEN ?4 AND ?5 AND ts + 0 < ?6 AND cursor + 0 <= ?7 RETURNING seq, ts, cursor",
-                  {key.device, key.lane, key.stream, seqs.first, seqs.last, limits.before, limits.last_cursor}, visit);
+                      " AND seq BETWEEN ?4 AND ?5 AND ts + 0 < ?6 AND cursor + 0 <= ?7 AND received_at + 0 < ?8 "
+                      "RETURNING seq, cursor",
+                  {key.device, key.lane, key.stream, seqs.first, seqs.last, limits.before, limits.last_cursor,
+                   limits.arrived_before},
+                  visit);
 }
 
 rows::Use SqlStore::running(const std::string& sql) {

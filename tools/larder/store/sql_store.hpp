@@ -1,6 +1,7 @@
 // The receiver's store in SQL that both databases understand. Each adds its own way to lock and to insert in bulk.
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "store/cursor.hpp"
@@ -12,6 +13,7 @@ namespace larder::cli {
 struct PruneLimits {
   server::UnixMs before = 0;
   Cursor last_cursor = 0;
+  server::UnixMs arrived_before = std::numeric_limits<server::UnixMs>::max();
 };
 
 class SqlStore : public server::Store {
@@ -23,9 +25,12 @@ class SqlStore : public server::Store {
   // transaction. Throws server::StoreError.
   virtual std::string instance() = 0;
 
-  // Deletes those of these seqs that are within the limits, and visits the seq, ts and cursor of each. Hold the device
+  // Deletes those of these seqs that are within the limits, and visits the seq and cursor of each. Hold the device
   // first.
   virtual void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) = 0;
+
+  // On a full disk, does what it can for the next transaction. Call it outside one. Throws server::StoreError.
+  virtual void make_room() {}
 
   // For rows that the receiver's logic does not know of, between begin() and commit(). It sees all that was put before
   // this call.
@@ -51,6 +56,8 @@ class SqlStore : public server::Store {
   std::vector<server::Reading> recent_conflicts(const Key& key, server::Seq seq, size_t limit) override;
   void add_conflict(const Key& key, const server::Reading& reading) override;
   void add_rejection(const Key& key, const server::Rejection& rejection) override;
+  void put_refusal(const Key& key, const server::Refusal& refusal) override;
+  void count_damaged(const std::string& device, std::int64_t messages, server::UnixMs now) override;
 
   std::optional<server::Span> next_span(const Key& key, server::Seq seq) override;
   void put_span(const Key& key, const server::Span& span) override;

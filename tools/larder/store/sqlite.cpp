@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <system_error>
 
 #include "store/damage_watch.hpp"
@@ -10,13 +11,14 @@
 namespace larder::cli::sqlite {
 namespace {
 
+// For these two codes, SQLite's own words do not name the cause. Otherwise 0.
+int system_error_of(sqlite3* db) {
+  return sqlite3_errcode(db) == SQLITE_IOERR || sqlite3_errcode(db) == SQLITE_CANTOPEN ? sqlite3_system_errno(db) : 0;
+}
+
 std::string describe_error(sqlite3* db) {
   std::string text = sqlite3_errmsg(db);
-  // For these two, SQLite's own words do not name the cause.
-  const bool from_system = sqlite3_errcode(db) == SQLITE_IOERR || sqlite3_errcode(db) == SQLITE_CANTOPEN;
-  if (from_system && sqlite3_system_errno(db) != 0) {
-    text += " (" + std::generic_category().message(sqlite3_system_errno(db)) + ")";
-  }
+  if (system_error_of(db) != 0) text += " (" + std::generic_category().message(system_error_of(db)) + ")";
   return text;
 }
 
@@ -40,7 +42,12 @@ void expect_ok(sqlite3* db, int result) {
 
 }  // namespace
 
-Error::Error(sqlite3* db) : server::StoreError(describe_error(db)), code_(sqlite3_errcode(db)) {}
+Error::Error(sqlite3* db)
+    : sql::Error(describe_error(db)), code_(sqlite3_errcode(db)), system_error_(system_error_of(db)) {}
+
+bool Error::is_disk_full() const {
+  return code_ == SQLITE_FULL || system_error_ == ENOSPC || system_error_ == EDQUOT || system_error_ == EFBIG;
+}
 
 bool Error::is_corruption() const { return means_corruption(code_); }
 

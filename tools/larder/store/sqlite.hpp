@@ -14,16 +14,18 @@ struct sqlite3_stmt;
 
 namespace larder::cli::sqlite {
 
-class Error : public server::StoreError {
+class Error : public sql::Error {
  public:
   explicit Error(sqlite3* db);
 
   // SQLite's primary result code.
   [[nodiscard]] int code() const { return code_; }
   [[nodiscard]] bool is_corruption() const;
+  [[nodiscard]] bool is_disk_full() const override;
 
  private:
   int code_;
+  int system_error_;
 };
 
 class Connection {

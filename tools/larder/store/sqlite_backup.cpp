@@ -22,9 +22,10 @@ Failure backup_failure(const std::string& file, const std::string& why) {
                                     file, why)};
 }
 
-// The upgrade itself needs as much again as the backup.
-void require_room_for_backup(sqlite::Connection& source) {
-  const auto needed = 2 * static_cast<std::uintmax_t>(source.integer("PRAGMA page_count")) *
+// The upgrade of schema 1 rewrites every reading, and so needs as much again as the backup.
+void require_room_for_backup(sqlite::Connection& source, std::int64_t version) {
+  const std::uintmax_t copies = version == 1 ? 2 : 1;
+  const auto needed = copies * static_cast<std::uintmax_t>(source.integer("PRAGMA page_count")) *
                       static_cast<std::uintmax_t>(source.integer("PRAGMA page_size"));
   const std::uintmax_t available = std::filesystem::space(source.file()).available;
   if (available >= needed) return;
@@ -62,7 +63,7 @@ void back_up_before_upgrade(const std::string& file, std::int64_t version) {
   fs::remove(draft, absent);
   // A connection cannot be backed up while it has the write lock itself.
   sqlite::Connection source(file, SQLITE_OPEN_READONLY);
-  require_room_for_backup(source);
+  require_room_for_backup(source, version);
 
   UpgradeLog log(true);
   log.begin("backing up to " + backup);

@@ -40,7 +40,7 @@ bool is_larder_file(const std::filesystem::path& file) {
 
 void check_before_opening(const std::filesystem::path& file, Access access) {
   namespace fs = std::filesystem;
-  if (access == Access::write) refuse_if_marked_damaged(fs::weakly_canonical(file));
+  if (access != Access::read) refuse_if_marked_damaged(fs::weakly_canonical(file));
   if (!fs::exists(file) || (fs::is_regular_file(file) && fs::is_empty(file))) {
     if (access == Access::read) throw Failure(EX_NOINPUT, fmt::format("there is no database at {}", file.string()));
   } else if (!fs::is_regular_file(file) || !is_larder_file(file)) {
@@ -57,7 +57,7 @@ std::int64_t sqlite_schema_version(sqlite::Connection& db, const std::string& sh
 }
 
 // Before the switch to WAL, so that a new schema is in the main file, where is_larder_file() looks.
-void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown, UpgradeBackup backup) {
+void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown, Access access, UpgradeBackup backup) {
   db.execute("BEGIN IMMEDIATE");
   // The version is read again, as another receiver may have been quicker.
   const std::int64_t version = sqlite_schema_version(db, shown);
@@ -65,9 +65,13 @@ void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown, Upg
     back_up_before_upgrade(db.file(), version);
   upgrade_schema(
       version, sqlite_dialect, shown, [&db](const std::string& sql) { db.execute(sql.c_str()); },
-      [&db](UpgradeLog& log) { index_sqlite_readings(db, log); });
+      [&db](std::int64_t to, UpgradeLog& log) {
+        if (to == 2) index_sqlite_readings(db, log);
+        if (to == 3) add_sqlite_triggers(db);
+      });
+  if (version == 0 && access == Access::copy) db.execute(mark_as_awaiting_copy);
   db.execute("COMMIT");
-  db.execute("PRAGMA wal_checkpoint(TRUNCATE)");  // the log is now as large as the database
+  db.execute("PRAGMA wal_checkpoint(TRUNCATE)");  // the log may now be as large as the database
 }
 
 // With no receiver at work, a reader would have to create the side files. One that may not write the folder cannot, and
@@ -81,18 +85,19 @@ bool is_idle_and_read_only(const std::filesystem::path& file) {
 sqlite::Connection connect_to_file(const std::filesystem::path& file, Access access, UpgradeBackup backup) {
   const bool had_log = has_wal_frames(file);
   // A reader asks to write as well: only then does SQLite remove its side files when the last connection closes.
-  const int flags = SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
+  const int flags = SQLITE_OPEN_READWRITE | (access != Access::read ? SQLITE_OPEN_CREATE : 0);
   sqlite::Connection db = access == Access::read && is_idle_and_read_only(file) ? sqlite::open_immutable(file)
                                                                                 : sqlite::Connection(file, flags);
   sqlite3_busy_timeout(db.handle(), sqlite_busy_wait_ms);
   db.keep_wal_apart(had_log);
-  if (had_log && access == Access::write) check_wal_fits(db, file);
+  if (had_log && access != Access::read) check_wal_fits(db, file);
   // FULL syncs the log at every commit. A receipt depends on it.
-  db.execute(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = ON");
+  db.execute(access != Access::read ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = ON");
   const std::int64_t version = sqlite_schema_version(db, file);
-  if (access == Access::write) {
+  if (access != Access::read) {
     if (sqlite3_db_readonly(db.handle(), "main") == 1) throw Failure(EX_NOPERM, file.string() + " is read-only");
-    if (version < schema_version) upgrade_sqlite_schema(db, file, backup);
+    if (version < schema_version) upgrade_sqlite_schema(db, file, access, backup);
+    if (access != Access::copy) require_whole(db.integer("SELECT awaits_copy FROM larder_schema"), file);
     db.execute("PRAGMA journal_mode = WAL");  // so that a long query never holds up a commit
   }
   return db;
@@ -107,7 +112,7 @@ sqlite::Connection open_sqlite_file(const std::string& path, Access access, Upgr
   return connect_to_file(file, access, backup);
 } catch (const sqlite::Error& error) {
   if (error.code() == SQLITE_BUSY || error.code() == SQLITE_FULL || error.code() == SQLITE_IOERR) throw;
-  if (error.is_corruption() && access == Access::write) throw sqlite_damage_failure(path, error.what());
+  if (error.is_corruption() && access != Access::read) throw sqlite_damage_failure(path, error.what());
   if (const std::optional<std::string> sign = marked_damage(database_name(path)))
     throw sqlite_damage_failure(path, *sign);
   throw Failure(EX_IOERR, fmt::format("cannot open {}: {}", path, error.what()));

@@ -53,10 +53,17 @@ CREATE VIEW readings_by_cursor AS
   SELECT {columns}, cursor FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
 CREATE VIEW timed_readings AS
   SELECT strftime('%Y-%m-%dT%H:%M:%fZ', ts / 1000.0, 'unixepoch') AS time, * FROM readings;
+)sql";
+
+// Schema 2's only counted up, so after a restore they gave cursors that consumers had already passed.
+constexpr const char* sqlite_reading_triggers = R"sql(
+DROP TRIGGER IF EXISTS larder_insert;
+DROP TRIGGER IF EXISTS larder_delete;
+DROP TRIGGER IF EXISTS larder_update;
 
 CREATE TRIGGER larder_insert INSTEAD OF INSERT ON readings BEGIN
   INSERT INTO larder_stream_ids (device, lane, stream) SELECT new.device, new.lane, new.stream WHERE {new_id} IS NULL;
-  UPDATE larder_counters SET cursor = cursor + 1;
+  UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   INSERT INTO larder_readings VALUES ((SELECT cursor FROM larder_counters), {new_id}, new.seq, new.ts, {quality_code},
                                       new.received_at, new.payload, new.device_ts);
 END;
@@ -65,7 +72,7 @@ CREATE TRIGGER larder_delete INSTEAD OF DELETE ON readings BEGIN
 END;
 CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
   INSERT INTO larder_stream_ids (device, lane, stream) SELECT new.device, new.lane, new.stream WHERE {new_id} IS NULL;
-  UPDATE larder_counters SET cursor = cursor + 1;
+  UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   UPDATE larder_readings SET cursor = (SELECT cursor FROM larder_counters), stream_id = {new_id}, seq = new.seq,
     ts = new.ts, quality = {quality_code}, received_at = new.received_at, payload = new.payload,
     device_ts = new.device_ts
@@ -88,6 +95,7 @@ std::string with_reading_terms(const char* sql) {
   };
   return fmt::format(
       sql, fmt::arg("new_id", id_of("new")), fmt::arg("old_id", id_of("old")),
+      fmt::arg("cursor_floor", cursor_floor_in_sql("round((julianday('now') - 2440587.5) * 86400000)")),
       fmt::arg("quality_code", "CASE new.time_quality WHEN 'synced' THEN 1 WHEN 'estimated' THEN 0 ELSE 2 END"),
       fmt::arg("columns",
                "device, lane, stream, seq, ts, CASE quality WHEN 1 THEN 'synced' WHEN 0 THEN 'estimated' ELSE "
@@ -143,5 +151,7 @@ void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log) {
   }
   db.execute(with_reading_terms(sqlite_reading_views).c_str());
 }
+
+void add_sqlite_triggers(sqlite::Connection& db) { db.execute(with_reading_terms(sqlite_reading_triggers).c_str()); }
 
 }  // namespace larder::cli

@@ -27,4 +27,7 @@ void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_
 // table has a trigger, which could not be kept.
 void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log);
 
+// Gives the view its triggers, in place of any that an earlier schema had.
+void add_sqlite_triggers(sqlite::Connection& db);
+
 }  // namespace larder::cli

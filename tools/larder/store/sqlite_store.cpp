@@ -13,6 +13,7 @@
 #include "store/cursor.hpp"
 #include "store/sqlite_damage.hpp"
 #include "store/sqlite_readings.hpp"
+#include "store/sqlite_reserve.hpp"
 
 namespace larder::cli {
 namespace {
@@ -61,6 +62,8 @@ class SqliteSession final : public sql::Session {
     require_sound();
     run("BEGIN IMMEDIATE", {});
     require_own_schema(read_schema_version(*this), file_);
+    query("SELECT awaits_copy FROM larder_schema", {},
+          [this](const sql::Row& row) { require_whole(row.integer(0), file_); });
     run("UPDATE larder_counters SET commits = commits + 1, cursor = max(cursor, ?1)", {cursor_floor()});
   }
 
@@ -73,15 +76,20 @@ class SqliteSession final : public sql::Session {
     require_sound();
   }
 
-  // It fails, harmlessly, where the error that led here has already ended the transaction.
-  void rollback() noexcept override { sqlite3_exec(db_.handle(), "ROLLBACK", nullptr, nullptr, nullptr); }
+  void rollback() noexcept override {
+    // It fails, harmlessly, where the error that led here has already ended the transaction.
+    sqlite3_exec(db_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+    // SQLite starts its log afresh only at a size that a full disk may never let it reach.
+    if (std::exchange(has_met_full_disk_, false)) sqlite3_wal_checkpoint(db_.handle(), "main");
+  }
 
   // Calls `work` with the prepared statement. An error that comes of damage ends a receiver.
   template <typename Work>
   void use(const std::string& sql, const Work& work) try {
     work(statements_.try_emplace(sql, db_, sql).first->second);
-  } catch (const sqlite::Error&) {
+  } catch (const sqlite::Error& error) {
     require_sound();
+    has_met_full_disk_ = guard_ && error.is_disk_full();
     throw;
   }
 
@@ -117,6 +125,7 @@ class SqliteSession final : public sql::Session {
   std::string file_;
   std::optional<std::filesystem::file_time_type> written_at_;  // if no lock protects our reads
   std::optional<ino_t> log_inode_;
+  bool has_met_full_disk_ = false;
   std::unordered_map<std::string, sqlite::Statement> statements_;
 };
 
@@ -165,6 +174,14 @@ class SqliteStore final : public SqlStore {
   void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) override {
     delete_within(fmt::format("DELETE FROM larder_readings WHERE stream_id = ({})", select_id), key, seqs, limits,
                   visit);
+  }
+
+  void make_room() override {
+    release_reserve(static_cast<SqliteSession&>(session()).file());
+    session().run("PRAGMA temp_store = MEMORY", {});  // temporary files may be on the same disk
+    if (find("PRAGMA wal_checkpoint(RESTART)", {}, first_integer) != 0) {
+      throw server::StoreError("the disk is full, and a long query or transaction keeps the log from being reused");
+    }
   }
 
  private:
