@@ -9,9 +9,11 @@ const checksumEnd = ',"crc":"00000000"}';
  */
 function checksumAfter(names, front) {
   let crc = ~0;
-  for (const byte of Buffer.concat([Buffer.from(names), front])) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; ++bit) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  for (const bytes of [Buffer.from(names), front]) {
+    for (const byte of bytes) {
+      crc ^= byte;
+      for (let bit = 0; bit < 8; ++bit) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+    }
   }
   return `,"crc":"${(~crc >>> 0).toString(16).padStart(8, "0")}"}`;
 }
@@ -23,7 +25,7 @@ function checksumAfter(names, front) {
  */
 function isChecked(names, payload) {
   if (payload.length <= checksumEnd.length) return false;
-  const end = payload.subarray(-checksumEnd.length).toString("latin1");
+  const end = payload.subarray(-checksumEnd.length, payload.length).toString("latin1");
   const odd = [...checksumEnd].filter((form, at) => (form === "0" ? !/[0-9a-f]/.test(end[at]) : end[at] !== form));
   if (odd.length > 1) return false;
   if (end !== checksumAfter(names, payload.subarray(0, -checksumEnd.length))) throw new Error("it failed its checksum");
