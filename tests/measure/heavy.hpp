@@ -1,6 +1,7 @@
 // A quiet device's receipts and the receiver's memory, under a cap of 256 MB, beside messages that are costly to store.
 #pragma once
 
+#include <deque>
 #include <future>
 
 #include "measure/figures.hpp"
@@ -48,7 +49,7 @@ inline std::vector<HeavyLoad> heavy_loads() {
           {"5000_ids_nested", 5000, under(5000, nested, 255)},
           {"5000_ids_with_shapes", 5000, under(5000, huge, 1)},
           {"5000_lanes", 5000, on_lanes},
-          {"json_of_4_mb", 200, conflicting}};
+          {"json_of_4_mb", 100, conflicting}};
 }
 
 inline Figures beside(const HeavyLoad& load, const std::string& program, const char* broker_settings) {
@@ -61,17 +62,22 @@ inline Figures beside(const HeavyLoad& load, const std::string& program, const c
   receiver.await_log("subscribed to");
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(8);
   const auto goes_on = [end] { return std::chrono::steady_clock::now() < end; };
-  std::future<void> sender = std::async(std::launch::async, [&] {
+  std::future<std::uint32_t> sender = std::async(std::launch::async, [&] {
     cli::MqttConnection devices({{"127.0.0.1", broker.port()}, "heavy", false, {}});
     devices.connect();
     while (devices.state() == cli::MqttConnection::State::connecting) devices.poll(std::chrono::milliseconds(20));
-    for (std::uint32_t n = 0; n < load.messages && goes_on(); ++n) {
-      const int id = devices.publish_for_ack(load.message(n));
-      while (devices.awaits_ack(id) && goes_on()) devices.poll(std::chrono::milliseconds(1));
+    std::deque<int> unacknowledged;
+    std::uint32_t sent = 0;
+    while (goes_on()) {
+      while (sent < load.messages && unacknowledged.size() < 20)
+        unacknowledged.push_back(devices.publish_for_ack(load.message(sent++)));
+      devices.poll(std::chrono::milliseconds(5));
+      while (!unacknowledged.empty() && !devices.awaits_ack(unacknowledged.front())) unacknowledged.pop_front();
     }
+    return sent;
   });
   Figures figures = receipt_delays(broker.port(), goes_on);
-  sender.get();
+  figures["heavy_messages"] = sender.get();
   figures["receiver_mib"] = receiver.running() ? Figures(tenths(peak_memory_mib(receiver.pid()))) : Figures("died");
   return figures;
 }

@@ -1,6 +1,7 @@
 #include "receive/receive.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <mosquitto.h>
 
 #include <csignal>
@@ -284,6 +285,10 @@ int run_receive(const ReceiveOptions& options) {
   settings.subscriptions = {share_of(options.group) + subscription_under(options.prefix)};
   // A broker goes on dealing a share to a dead member's session, and each batch dealt to it would cost a time-out.
   settings.persistent_session = options.group.empty();
+#ifdef M_ARENA_MAX
+  // Otherwise glibc reserves 64 MiB for each thread, and a limit on address space is used up before any message comes.
+  mallopt(M_ARENA_MAX, 1);
+#endif
   catch_stop_signals();
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
 
