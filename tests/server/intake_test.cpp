@@ -102,6 +102,10 @@ TEST_CASE("a fleet's ordinary backlog is left at the broker before any of it has
   CHECK(bench.dropped.empty());
   bench.take();
   CHECK(bench.intake.has_room());
+
+  const std::string compact = larder::test::repeating_batch(larder::test::shape_of_size(60'000), true, 1, 1);
+  for (int n = 0; n < 100; ++n) bench.add("compact-" + std::to_string(n), compact);
+  CHECK(bench.intake.should_read_on());
 }
 
 }  // namespace larder::server::test

@@ -60,7 +60,7 @@ void Intake::weigh(Waiting& entry) {
 
   const bool is_flood = queue.messages >= flood_messages || queue.bytes >= share_bytes || entry.weight >= flood_weight;
   has_flood_ = has_flood_ || is_flood;
-  ordinary_bytes_ += is_flood ? 0 : bytes;
+  ordinary_bytes_ += is_flood || server::is_compact(payload) ? 0 : bytes;
   bytes_ += bytes;
   queue.bytes += bytes;
   ++queue.messages;

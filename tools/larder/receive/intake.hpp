@@ -34,7 +34,8 @@ class Intake {
   void serve(server::UnixMs now, const Handler& handle);
 
   [[nodiscard]] bool is_empty() const { return waiting_.empty(); }
-  // False while so many ordinary batches wait that the rest of a fleet's backlog is better left at the broker.
+  // False while so much ordinary JSON waits that the rest of a fleet's backlog is better left at the broker. In
+  // compact batches, that backlog is small enough to wait here.
   [[nodiscard]] bool has_room() const;
   // True if a flood is waiting, so that other devices' messages may be behind more of it at the broker.
   [[nodiscard]] bool should_read_on() const { return has_flood_ && has_room(); }
@@ -68,7 +69,7 @@ class Intake {
   std::vector<Waiting> waiting_;  // in the order of arrival
   std::unordered_map<std::string, Queue> queues_;
   size_t bytes_ = 0;
-  size_t ordinary_bytes_ = 0;  // not part of a flood
+  size_t ordinary_bytes_ = 0;  // JSON that is not part of a flood
   bool has_flood_ = false;
 };
 
