@@ -41,7 +41,7 @@ bool is_sqlite_file(const std::filesystem::path& path) {
 bool belongs_to_database(const std::filesystem::path& target, const std::string& db) {
   std::error_code not_a_file;
   const std::string database = std::filesystem::canonical(db, not_a_file);
-  for (const char* suffix : {"", "-wal", "-shm", "-journal"}) {
+  for (const char* suffix : {"", "-wal", "-shm", "-journal", "-reserve"}) {
     if (target == database + suffix) return true;
   }
   // By name first: closing any descriptor of the open database would drop SQLite's locks on it.

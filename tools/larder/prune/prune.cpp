@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <optional>
 
 #include "common/failure.hpp"
 #include "common/stop_signal.hpp"
@@ -83,6 +82,17 @@ PrunePlan plan_pruning(const PruneOptions& options, const PruneLimits& limits, s
   return plan;
 }
 
+// Even to read an SQLite database takes room, unless another program has it open.
+PrunePlan plan_on_any_disk(const PruneOptions& options, const PruneLimits& limits, server::UnixMs now) try {
+  return plan_pruning(options, limits, now);
+} catch (const sql::Error& error) {
+  if (!error.is_disk_full() || is_postgres_url(options.db)) throw;
+  release_reserve(database_name(options.db));
+  PrunePlan plan = plan_pruning(options, limits, now);
+  keep_reserve(database_name(options.db));
+  return plan;
+}
+
 bool is_disk_full(const server::StoreError& error) {
   const auto* cause = dynamic_cast<const sql::Error*>(&error);
   return cause != nullptr && cause->is_disk_full();
@@ -121,6 +131,7 @@ void prune_and_report(const PruneOptions& options, const PrunePlan& plan) {
     output.write(fmt::format("Found {} from before {} UTC.\n", count_text(plan.count, "reading"), before));
   } else {
     const std::int64_t deleted = carry_out(plan, options.db);
+    if (!is_postgres_url(options.db)) keep_reserve(database_name(options.db));
     output.write(fmt::format("Pruned {} from before {} UTC.\n", count_text(deleted, "reading"), before));
     if (deleted < plan.count && !plan.notice.empty())
       output.write(fmt::format("Kept {}. {}; --force deletes them.\n", plan.count - deleted, plan.notice));
@@ -138,13 +149,12 @@ int run_prune(const PruneOptions& options) try {
   const server::UnixMs now = wall_clock_ms();
   const PruneLimits limits = limits_in(options.before, now);
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
-  std::optional<ReserveLoan> loan;
-  if (!is_postgres_url(options.db)) loan.emplace(database_name(options.db));
-  prune_and_report(options, plan_pruning(options, limits, now));
+  prune_and_report(options, plan_on_any_disk(options, limits, now));
   return EX_OK;
 } catch (const server::StoreError& error) {
   const char* advice =
-      is_disk_full(error) ? ". Deleting takes a little room too: free a few MB, and run this again" : "";
+      is_disk_full(error) ? ". Deleting takes a little room too. If the disk is full, free a few MB, and run this again"
+                          : "";
   throw Failure(EX_IOERR, fmt::format("cannot prune the database: {}{}", error.what(), advice));
 }
 

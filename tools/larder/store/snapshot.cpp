@@ -21,10 +21,9 @@ bool Snapshot::is_sqlite() const { return !is_postgres_url(db_); }
 
 void Snapshot::require_upgraded(std::string_view needed_by, std::int64_t least) const {
   if (version_ >= least) return;
-  throw Failure(
-      EX_DATAERR,
-      fmt::format("{} needs a newer schema than {} has. Start this release's receiver on it, which upgrades it",
-                  needed_by, database_name(db_)));
+  throw Failure(EX_DATAERR, fmt::format("{} needs a newer schema than {} has. Start this release's receiver on it, "
+                                        "which upgrades it, or run `larder upgrade`",
+                                        needed_by, database_name(db_)));
 }
 
 void Snapshot::scan(const server::Store::SpanVisitor& visit) { rows::scan_spans(*session_, visit, version_); }

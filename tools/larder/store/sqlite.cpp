@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include <cerrno>
 #include <system_error>
 
 #include "store/damage_watch.hpp"
@@ -11,14 +10,13 @@
 namespace larder::cli::sqlite {
 namespace {
 
-// For these two codes, SQLite's own words do not name the cause. Otherwise 0.
-int system_error_of(sqlite3* db) {
-  return sqlite3_errcode(db) == SQLITE_IOERR || sqlite3_errcode(db) == SQLITE_CANTOPEN ? sqlite3_system_errno(db) : 0;
-}
-
 std::string describe_error(sqlite3* db) {
   std::string text = sqlite3_errmsg(db);
-  if (system_error_of(db) != 0) text += " (" + std::generic_category().message(system_error_of(db)) + ")";
+  // For these two, SQLite's own words do not name the cause.
+  const bool from_system = sqlite3_errcode(db) == SQLITE_IOERR || sqlite3_errcode(db) == SQLITE_CANTOPEN;
+  if (from_system && sqlite3_system_errno(db) != 0) {
+    text += " (" + std::generic_category().message(sqlite3_system_errno(db)) + ")";
+  }
   return text;
 }
 
@@ -43,10 +41,11 @@ void expect_ok(sqlite3* db, int result) {
 }  // namespace
 
 Error::Error(sqlite3* db)
-    : sql::Error(describe_error(db)), code_(sqlite3_errcode(db)), system_error_(system_error_of(db)) {}
+    : sql::Error(describe_error(db)), code_(sqlite3_errcode(db)), extended_code_(sqlite3_extended_errcode(db)) {}
 
+// A quota or a limit on file size shows only as a failed write.
 bool Error::is_disk_full() const {
-  return code_ == SQLITE_FULL || system_error_ == ENOSPC || system_error_ == EDQUOT || system_error_ == EFBIG;
+  return code_ == SQLITE_FULL || extended_code_ == SQLITE_IOERR_SHMSIZE || extended_code_ == SQLITE_IOERR_WRITE;
 }
 
 bool Error::is_corruption() const { return means_corruption(code_); }

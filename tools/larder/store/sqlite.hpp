@@ -25,7 +25,7 @@ class Error : public sql::Error {
 
  private:
   int code_;
-  int system_error_;
+  int extended_code_;
 };
 
 class Connection {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
-#include <utility>
 
 #include "rig/descriptor.hpp"
 
@@ -15,6 +14,8 @@ namespace {
 
 // Twice the size at which SQLite moves its log into the file.
 constexpr std::uintmax_t full_reserve_bytes = std::uintmax_t{8} << 20;
+// With less than this free, SQLite may be unable to open the database, or to commit a batch.
+constexpr std::uintmax_t working_room_bytes = std::uintmax_t{1} << 20;
 
 std::string reserve_of(const std::string& file) { return file + "-reserve"; }
 
@@ -26,7 +27,7 @@ void keep_reserve(const std::string& file) {
   if (error) held = 0;
   const std::uintmax_t available = std::filesystem::space(file, error).available;
   rlimit file_size{};  // to go past it would raise SIGXFSZ
-  if (error || ::getrlimit(RLIMIT_FSIZE, &file_size) != 0) return;
+  if (error || available < 2 * working_room_bytes || ::getrlimit(RLIMIT_FSIZE, &file_size) != 0) return;
   const std::uintmax_t wanted =
       std::min({full_reserve_bytes, (held + available) / 2, std::uintmax_t{file_size.rlim_cur}});
   if (wanted <= held) return;
@@ -37,17 +38,6 @@ void keep_reserve(const std::string& file) {
 void release_reserve(const std::string& file) {
   std::error_code ignored;
   std::filesystem::remove(reserve_of(file), ignored);
-}
-
-ReserveLoan::ReserveLoan(std::string file) : file_(std::move(file)) {
-  constexpr std::uintmax_t room_to_open = std::uintmax_t{1} << 20;
-  std::error_code ignored;
-  had_reserve_ = std::filesystem::exists(reserve_of(file_), ignored);
-  if (std::filesystem::space(file_, ignored).available < room_to_open) release_reserve(file_);
-}
-
-ReserveLoan::~ReserveLoan() {
-  if (had_reserve_) keep_reserve(file_);
 }
 
 }  // namespace larder::cli

@@ -8,26 +8,12 @@
 
 namespace larder::cli {
 
-// All take the database's full path. None fails: the database works without a reserve.
+// Both take the database's full path. Neither fails: the database works without a reserve.
 
-// Makes the reserve, or tops it up. It leaves at least as much free as it takes.
+// Makes the reserve, or tops it up. It leaves at least as much free as it takes, and room for SQLite to work.
 void keep_reserve(const std::string& file);
 
-// Gives its room to the disk.
+// Gives its room to the disk. Do that only once it is needed, or a receiver may use it up.
 void release_reserve(const std::string& file);
-
-// Releases the reserve at once if the disk is nearly full, since even to open the database takes room. At its end it
-// puts back what it can of a reserve that was there.
-class ReserveLoan {
- public:
-  explicit ReserveLoan(std::string file);
-  ReserveLoan(const ReserveLoan&) = delete;
-  ReserveLoan& operator=(const ReserveLoan&) = delete;
-  ~ReserveLoan();
-
- private:
-  std::string file_;
-  bool had_reserve_ = false;
-};
 
 }  // namespace larder::cli

@@ -179,7 +179,7 @@ class SqliteStore final : public SqlStore {
   void make_room() override {
     release_reserve(static_cast<SqliteSession&>(session()).file());
     session().run("PRAGMA temp_store = MEMORY", {});  // temporary files may be on the same disk
-    if (find("PRAGMA wal_checkpoint(RESTART)", {}, first_integer) != 0) {
+    if (find("PRAGMA wal_checkpoint(TRUNCATE)", {}, first_integer) != 0) {
       throw server::StoreError("the disk is full, and a long query or transaction keeps the log from being reused");
     }
   }
