@@ -19,7 +19,7 @@ inline void add_export(CLI::App& app, int& exit_status) {
   command->add_option("--after", options->after, "Only what was stored or corrected after this cursor; 0 is the start")
       ->type_name("CURSOR");
   command->add_flag("--follow", options->follow, "Go on writing readings as they are stored or corrected");
-  command->add_option("--consumer", options->consumer, "Record its place under this name, for prune to wait for")
+  command->add_option("--consumer", options->consumer, "Make prune keep what follows --after, under this name")
       ->type_name("NAME");
   command->add_flag("--skip-pruned", options->skip_pruned, "Go on although readings after the cursor were pruned");
   command->callback([options, &exit_status] { exit_status = run_export(*options); });

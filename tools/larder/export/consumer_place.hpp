@@ -1,8 +1,9 @@
-// Records in the database how far `export --consumer` has got, so that `larder prune` keeps what it has yet to write.
+// Records the cursor that `export --consumer` was given, so that `larder prune` keeps what follows it.
+//
+// What the export has written since does not count: it may be in a pipe or a file that the consumer never gets to read.
 #pragma once
 
 #include <chrono>
-#include <optional>
 
 #include "common/trouble.hpp"
 #include "export/export.hpp"
@@ -12,21 +13,21 @@ namespace larder::cli {
 
 class ConsumerPlace {
  public:
-  explicit ConsumerPlace(const ExportOptions& options);
+  ConsumerPlace(const ExportOptions& options, Cursor named);
 
-  // Each record is a commit of its own, so one is not due for every page.
-  [[nodiscard]] bool is_due(Cursor reached) const;
+  // True a while after a failure.
+  [[nodiscard]] bool is_due() const;
 
   // Close this process's other connections to the database first. A failure is only logged, since a user who may not
   // write can still export.
-  void record(Cursor reached);
+  void record();
 
  private:
-  void write(Cursor reached) const;
+  void write() const;
 
   std::string db_;
   std::string name_;
-  std::optional<Cursor> recorded_;
+  Cursor named_;
   std::chrono::steady_clock::time_point tried_at_;
   Trouble trouble_;
 };

@@ -26,7 +26,7 @@ class Follower {
         skips_pruned_(options.skip_pruned),
         changes_(options.db),
         output_(options.out, options.db) {
-    if (!options.consumer.empty()) place_.emplace(options);
+    if (!options.consumer.empty()) place_.emplace(options, cursor);
     record_place();
   }
 
@@ -35,7 +35,6 @@ class Follower {
     while (cursor_ < last && write_page()) {
     }
     output_.finish();
-    record_place();
   }
 
   void follow() {
@@ -47,7 +46,7 @@ class Follower {
       try {
         const bool wrote = write_page();
         if (trouble.clear()) log_line("the database can be read again");
-        if (place_ && place_->is_due(cursor_)) record_place();
+        if (place_ && place_->is_due()) record_place();
         if (wrote) continue;
       } catch (const server::StoreError& error) {
         trouble.report(std::string("waiting for the database: ") + error.what());
@@ -55,14 +54,13 @@ class Follower {
       if (++pauses % pauses_before_reopening == 0) changes_.close();
       pause_unless_stopped(pause);
     }
-    if (!trouble.is_present()) record_place();
   }
 
  private:
   void record_place() {
     if (!place_) return;
     changes_.close();
-    place_->record(cursor_);
+    place_->record();
   }
 
   // The counts of each stream show whether the pruned readings can have been among the selected ones.
