@@ -22,7 +22,9 @@ inline void add_import(CLI::App& app, int& exit_status) {
   command->add_option("--lane", options->lane, "Only this lane. Needed if the database has never seen its name")
       ->type_name("NAME");
   command->add_flag("--crystal", options->crystal, "The device's tick is a crystal, so more of its times are proven");
-  command->footer("Exit status: 0 all is imported, 65 some or all could not be, 75 the database failed: run it again.");
+  command->add_flag("--create", options->create, "Make a new database if there is none at --db");
+  command->footer(
+      "Exit status: 0 all is imported, 65 some or all is not, 66 no such database, 75 it failed: run again.");
   command->callback([options, &exit_status] { exit_status = run_import(*options); });
 }
 

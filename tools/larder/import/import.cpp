@@ -16,7 +16,6 @@
 #include "inspect/dump_file.hpp"
 #include "store/open_store.hpp"
 #include "store/snapshot.hpp"
-#include "upgrade/upgrade.hpp"
 
 namespace larder::cli {
 namespace {
@@ -86,6 +85,15 @@ void require_right_device(const std::vector<const FoundJournal*>& lanes, const s
   }
 }
 
+// In a new database, the readings would be stored where nobody looks for them.
+std::unique_ptr<SqlStore> open_for_import(const ImportOptions& options) try {
+  return open_existing_store(options.db, "import");
+} catch (const Failure& failure) {
+  if (failure.exit_status() != EX_NOINPUT) throw;
+  if (options.create) return open_store(options.db, Access::write);
+  throw Failure(EX_NOINPUT, fmt::format("{}. Give the receiver's --db, or --create for a new one", failure.what()));
+}
+
 void print_import(const server::StreamKey& key, StreamImport& stream) {
   const StreamImport::Counts& counts = stream.counts();
   fmt::print("{}/{}, stream {}: {} stored, {} already there", key.device, key.lane, key.stream, counts.stored,
@@ -134,8 +142,7 @@ int run_import(const ImportOptions& options) try {
   const DumpFile dump(options.image);
   const std::vector<const FoundJournal*> lanes = lanes_to_import(dump, options.lane);
 
-  refuse_upgrade_without_backup(options.db);
-  const std::unique_ptr<SqlStore> store = open_store(options.db, Access::write);
+  const std::unique_ptr<SqlStore> store = open_for_import(options);
   const KnownNames known = read_known_names(options, lanes);
   require_right_device(known, options.device);
   require_right_device(lanes, options.device);

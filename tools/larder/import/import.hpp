@@ -11,6 +11,7 @@ struct ImportOptions {
   std::string device;
   std::string lane;
   bool crystal = false;
+  bool create = false;
 };
 
 // Returns the exit status. Throws Failure.
