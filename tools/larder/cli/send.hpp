@@ -17,6 +17,7 @@ inline void add_send(CLI::App& app, int& exit_status) {
   command->add_option("--journal", options->journal, "The journal, created if absent")->type_name("FILE")->required();
   command->add_option("--journal-size", options->journal_size, "Size of a new journal (default: 16 MiB)")
       ->type_name("BYTES");
+  command->add_flag("--adopt-pending", options->adopt_pending, "Send another device's pending readings as this one's");
   command->add_option("--pace", options->pace, "field spares a weak link; eager goes as fast as receipts come")
       ->check(CLI::IsMember({"field", "eager"}))
       ->capture_default_str();

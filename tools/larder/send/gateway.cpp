@@ -10,6 +10,7 @@
 #include "common/failure.hpp"
 #include "common/log.hpp"
 #include "export/times.hpp"
+#include "send/foreign_readings.hpp"
 #include "status/wording.hpp"
 
 namespace larder::cli {
@@ -90,6 +91,12 @@ void Gateway::open_journal() {
   if (opened == FileFlash::Opened::in_use) fail_on_journal(EX_UNAVAILABLE, flash_.error());
   if (opened == FileFlash::Opened::unrelated) fail_on_journal(EX_DATAERR, flash_.error());
   if (opened == FileFlash::Opened::failed) fail_on_journal(EX_CANTCREAT, flash_.error());
+  const uint64_t foreign = options_.adopt_pending ? 0 : count_foreign_readings(flash_, options_.device);
+  if (foreign == 0) return;
+  fail_on_journal(EX_DATAERR,
+                  fmt::format("has {} pending under another --device, and was left unchanged. Run under that "
+                              "id until they are delivered, or give --adopt-pending to send them as {}'s",
+                              count_text(static_cast<int64_t>(foreign), "reading"), options_.device));
 }
 
 void Gateway::append(std::deque<InputReading>& readings) {

@@ -26,6 +26,7 @@ struct SendOptions {
   bool mqtt5 = false;
   bool no_retain = false;
   bool echo = false;
+  bool adopt_pending = false;
 };
 
 // Returns the exit status: EX_OK, EX_DATAERR or EX_TEMPFAIL. Throws Failure.
