@@ -142,6 +142,16 @@ TEST_CASE("a time is read in each usual form, and never guessed") {
   }
 }
 
+TEST_CASE("months and years go by the calendar") {
+  const auto before = [](const char* age, const char* now) {
+    return parse_time("--from", age, parse_time("", now, 0));
+  };
+  CHECK(before("1y", "2028-06-01T10:00") == parse_time("", "2027-06-01T10:00", 0));
+  CHECK(before("13mo", "2028-03-31") == parse_time("", "2027-02-28", 0));
+  CHECK(before("2w", "2028-03-01") == parse_time("", "2028-02-16", 0));
+  CHECK(before("15m", "2028-03-01T00:15") == parse_time("", "2028-03-01", 0));
+}
+
 TEST_CASE("the output replaces no database, by any of its names") {
   Field field;
   field.report("probe");
@@ -149,8 +159,8 @@ TEST_CASE("the output replaces no database, by any of its names") {
   std::filesystem::create_symlink("larder.db", folder / "link.html");
   std::filesystem::create_hard_link(field.db(), folder / "hard.html");
   open_store(folder / "other.db", Access::write);
-  for (const char* name :
-       {"larder.db", "./larder.db-wal", "larder.db-shm", "link.html", "hard.html", "other.db", ".", "no/such"}) {
+  for (const char* name : {"larder.db", "./larder.db-wal", "larder.db-shm", "larder.db-reserve", "link.html",
+                           "hard.html", "other.db", ".", "no/such"}) {
     CAPTURE(name);
     CHECK(failure_of([&] { run_export({field.db(), "csv", folder / name}); }) == EX_CANTCREAT);
   }

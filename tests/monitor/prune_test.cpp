@@ -1,6 +1,7 @@
 // `larder prune`, and what the receiver and `larder status` make of the readings that it has deleted.
 #include "prune/prune.hpp"
 
+#include "export/times.hpp"
 #include "monitor/field.hpp"
 #include "prune/pruner.hpp"
 #include "status/status_text.hpp"
@@ -92,7 +93,7 @@ TEST_CASE("a receiver stores between prune's transactions, and one that fails is
   send_minutes(field, "a", 1, 2500);
   const auto store = open_store(field.db(), Access::write);
   std::optional<Snapshot> snapshot(field.db());
-  Pruner pruner(*store, find_old_readings(*snapshot, new_year), {new_year, newest_cursor(*snapshot)});
+  Pruner pruner(*store, find_old_readings(*snapshot, {new_year}), {new_year, newest_cursor(*snapshot)});
   snapshot.reset();
 
   pruner.take_turn({});
@@ -114,22 +115,71 @@ TEST_CASE("prune neither creates a database nor upgrades one") {
   CHECK(failure_of([&] { run_prune({field.db(), "last year"}); }) == EX_USAGE);
 }
 
-TEST_CASE("prune keeps what a consumer has yet to export, unless it is forced") {
+TEST_CASE("prune refuses a time that could be misread or is in the future") {
+  Field field;
+  send_minutes(field, "a", 1, 2);
+  CHECK_THROWS_WITH(run_prune({field.db(), "12m"}), Catch::Contains("Write 12mo or 12min"));
+  for (const std::string& time : {std::string("2999-01-01"), std::to_string(wall_clock_ms() + minute_ms)}) {
+    CHECK_THROWS_WITH(run_prune({field.db(), time, false, true}), Catch::Contains("in the future"));
+  }
+  CHECK(stored_seqs(field) == "1\n2");
+}
+
+TEST_CASE("an age spares what is dated within it, and what arrived within it") {
+  ON_EACH_DATABASE();
+  const server::UnixMs now = wall_clock_ms();
+  constexpr server::UnixMs in_2022 = 1'650'000'000'000;
+  const auto send_from_2022 = [&field](server::Seq seq) { field.send("behind", {seq, Field::at(in_2022 + seq)}); };
+  field.wait(now - 370 * day_ms - field.now());
+  send_from_2022(1);
+  send_from_2022(3);
+  field.wait(10 * day_ms);
+  field.send("right", {5, Field::at(field.now())});
+  field.wait(360 * day_ms);
+  send_from_2022(2);
+  send_from_2022(4);
+
+  for (const char* age : {"4000000000y", "1y", "12mo", "52w"}) REQUIRE(run_prune({field.db(), age}) == 0);
+  CHECK(stored_seqs(field) == "2\n4\n5");
+
+  // Neither the pruned ones nor the spared ones among them are stored again, and a new one is.
+  for (const server::Seq seq : {1, 2, 3, 4, 6}) send_from_2022(seq);
+  CHECK(stored_seqs(field) == "2\n4\n5\n6");
+  const server::Tally total = field.fleet().total;
+  CHECK(std::tie(total.pruned, total.duplicates, total.conflicts) == std::tuple(2, 4, 0));
+
+  REQUIRE(run_prune({field.db(), "2023-01-01"}) == 0);
+  CHECK(stored_seqs(field) == "5");
+}
+
+TEST_CASE("prune goes on in smaller transactions where PostgreSQL has no room for a large one") {
+  Field field("postgresql");
+  send_minutes(field, "a", 1, 500);
+  ask(field.db(), R"(
+      CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+      CREATE TRIGGER fill AFTER UPDATE ON streams FOR EACH ROW WHEN (NEW.pruned > OLD.pruned + 200)
+        EXECUTE FUNCTION fill())");
+  prune_before_minute(field, 500);
+  CHECK(stored_seqs(field) == "500");
+  CHECK(field.fleet().total.pruned == 499);
+}
+
+TEST_CASE("prune keeps what follows the cursor that a consumer has named, unless it is forced") {
   ON_EACH_DATABASE();
   send_minutes(field, "a", 3, 4);
   ExportOptions options = after_cursor(field, "0");
   options.consumer = "warehouse";
   run_export(options);
+  // They were written, but the consumer may have died before it read them.
+  prune_before_minute(field, 9);
+  CHECK(stored_seqs(field) == "3\n4");
+
   options.after = last_cursor(field);
   send_minutes(field, "a", 1, 2);
-  prune_before_minute(field, 9);
-  CHECK(stored_seqs(field) == "1\n2");
-
   run_export(options);
   CHECK_THAT(rig::read_file(options.out), Catch::Contains(R"("seq":1,)") && Catch::Contains(R"("seq":2,)"));
-  send_minutes(field, "a", 5, 5);
   prune_before_minute(field, 9);
-  CHECK(stored_seqs(field) == "5");
+  CHECK(stored_seqs(field) == "1\n2");
   REQUIRE(run_prune({field.db(), std::to_string(new_year), false, true}) == 0);
   CHECK(stored_seqs(field).empty());
 }

@@ -152,7 +152,7 @@ TEST_CASE("export fails for readings that are pruned while it waits for a slow c
   await_consumed(quick, 3120);
   // This consumer takes one line, and the rest only after the pruning. A pipe holds less than a page of lines.
   const std::string pipeline = R"({ "$0" export --db "$1" --format jsonl --after 0; echo "exit $?" >&2; } | )"
-                               R"({ read -r _; "$0" prune --db "$1" --before 2100-01-01; wc -l; })";
+                               R"({ read -r _; "$0" prune --db "$1" --before $(date +%s%3N); wc -l; })";
   rig::Child slow(rig.path(), "slow", {rig::find_program("sh"), "-c", pipeline, LARDER_PROGRAM, db});
   slow.await_log("exit 65");
   CHECK_THAT(slow.log(), Contains("have been pruned"));

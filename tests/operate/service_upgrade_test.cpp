@@ -52,7 +52,7 @@ TEST_CASE("larder upgrade backs SQLite up unless told not to, and creates no dat
   std::vector<std::string> command{LARDER_PROGRAM, "upgrade", "--db", db};
   if (!backs_up) command.emplace_back("--no-backup");
   CHECK(rig.run(command).status == 0);
-  CHECK(ask(db, "SELECT version FROM larder_schema") == "2");
+  CHECK(ask(db, "SELECT version FROM larder_schema") == "3");
   CHECK(std::filesystem::exists(db + ".schema-1.backup") == backs_up);
   CHECK(rig.run({LARDER_PROGRAM, "upgrade", "--db", "absent.db"}).status == 66);
 }

@@ -71,6 +71,25 @@ TEST_CASE("cursors do not go back when an older copy is restored") {
   CHECK(seqs_after(bench.db(), seen) == "51");
 }
 
+TEST_CASE("what an operator changes or inserts right after a restore follows every cursor that was given before") {
+  Bench bench(GENERATE("sqlite", "postgres"));
+  const bool is_postgres = cli::is_postgres_url(bench.db());
+  bench.send(readings(1, 100));
+  const auto seqs_changed_by = [&](const std::string& sql) {
+    const std::string seen = highest_cursor(bench.db());
+    ask(bench.db(), is_postgres ? "SELECT setval('larder_cursor', 1)" : "UPDATE larder_counters SET cursor = 1");
+    REQUIRE(rig::eventually([&seen] { return cli::cursor_floor() > std::stoll(seen); }));
+    ask(bench.db(), sql);
+    CHECK(std::stoll(highest_cursor(bench.db())) < cli::cursor_floor() + 1000);
+    return ask(bench.db(), "SELECT count(DISTINCT cursor) FROM readings_by_cursor WHERE cursor > " + seen);
+  };
+  CHECK(seqs_changed_by(R"(UPDATE readings SET payload = '{"n":1}')") == "100");
+  CHECK(seqs_changed_by("INSERT INTO readings VALUES ('other', 'main', 'bb', 1, 5, 'received', 5, '{}', NULL)") == "1");
+  // On PostgreSQL, such a row brings its old cursor.
+  CHECK(seqs_changed_by("CREATE TABLE kept AS SELECT * FROM readings WHERE seq = 7; DELETE FROM readings WHERE seq = 7;"
+                        "INSERT INTO readings SELECT * FROM kept") == "1");
+}
+
 TEST_CASE("a reader that follows the cursors misses nothing that three receivers commit") {
   constexpr Seq batches = 40;
   const Bench bench("postgres");

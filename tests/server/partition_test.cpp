@@ -28,7 +28,7 @@ TEST_CASE("a table that is partitioned under a running receiver holds each readi
   CHECK(bench.total().duplicates == 3);
 
   CHECK_THROWS_WITH(run_from_page("DO $$"), Catch::Contains("not empty"));
-  REQUIRE(cli::run_prune({bench.db(), "2028-01-01"}) == 0);
+  REQUIRE(cli::run_prune({bench.db(), "2026-01-02"}) == 0);
   run_from_page("DO $$");
   CHECK(ask(bench.db(), "SELECT count(to_regclass('readings_until_2028'))") == "0");
   bench.send(readings(2, 2));

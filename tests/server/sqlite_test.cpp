@@ -79,7 +79,7 @@ TEST_CASE("the tables have their documented names and columns") {
         "\n");
   CHECK(text_of_query(file, "SELECT record FROM rejections") == record(2, "7") + '\n');
   CHECK(read_ledger(*open_store(file, Access::read)).total.pending == 5);
-  CHECK(contents_of(folder).size() == 1);
+  CHECK(contents_of(folder).size() == 2);  // the file and its reserve
 }
 
 TEST_CASE("commits are synced, and a reader does not hold them up") {

@@ -1,4 +1,4 @@
-// Databases that the first release wrote: reading them as they are, and upgrading them.
+// Databases that earlier releases wrote: reading them as they are, and upgrading them.
 #include <sys/wait.h>
 
 #include <future>
@@ -15,6 +15,7 @@
 namespace larder::server::test {
 namespace {
 
+using larder::test::old_database;
 using larder::test::schema_1_database;
 
 std::string schema_of(const std::string& db) {
@@ -27,6 +28,10 @@ std::string schema_of(const std::string& db) {
       UNION SELECT replace(indexdef, schemaname || '.', '') FROM pg_indexes WHERE schemaname = current_schema
       UNION SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint
         WHERE connamespace = current_schema::regnamespace
+      UNION SELECT concat_ws(' ', relname, relreplident, (SELECT array_agg(tgname ORDER BY tgname) FROM pg_trigger
+                                                          WHERE tgrelid = c.oid))
+        FROM pg_class c WHERE relnamespace = current_schema::regnamespace AND relkind = 'r'
+      UNION SELECT prosrc FROM pg_proc WHERE pronamespace = current_schema::regnamespace
       UNION SELECT definition FROM pg_views WHERE schemaname = current_schema
       ORDER BY 1)");
 }
@@ -100,6 +105,51 @@ TEST_CASE("a schema 1 database reads the same before and after its upgrade, whic
   CHECK(ask(db, "SELECT stream, seq, device_ts FROM readings WHERE device_ts IS NOT NULL") == "bb|4|7");
 }
 
+TEST_CASE("a schema 2 database reads the same before and after its upgrade, which makes it like a new one") {
+  const std::string kind = GENERATE("sqlite", "postgres");
+  CAPTURE(kind);
+  const Scratch folder;
+  const std::string db = old_database(2, kind, folder);
+  const auto contents = [&] {
+    cli::run_export({db, "jsonl", folder.path() / "after", false, {}, "0"});
+    std::string text = as_readers_see(db) + rig::read_file(folder.path() / "after");
+    for (const char* table : {"streams", "spans", "conflicts", "rejections", "larder_consumers"})
+      text += ask(db, fmt::format("SELECT * FROM {} ORDER BY 1, 2", table));
+    return text;
+  };
+  const std::string before = contents();
+  CHECK_THAT(before, Catch::Contains(R"("total":{"stored":6,"pending":6,"lost":5,)") &&
+                         Catch::Contains(R"("conflicts":1,"pruned":2,)") && Catch::Contains("warehouse|"));
+  CHECK(ask(db, "SELECT version FROM larder_schema") == "2");
+
+  const auto store = cli::open_store(db, cli::Access::write);
+  CHECK(schema_of(db) == schema_of(Bench(kind).db()));
+  CHECK(contents() == before);
+  if (kind == "sqlite") CHECK(ask(db + ".schema-2.backup", "SELECT version FROM larder_schema") == "2");
+
+  // The first was pruned.
+  for (Draft next : {Draft{1, 1, {record(1, "{}", synced_at(1'700'000'000'000))}}, readings(4, 4)}) {
+    next.key = {"tank", "main", "dd"};
+    CHECK(Receiver(*store).handle({next.message()}, noon).batches_committed == 1);
+  }
+  CHECK(ask(db, "SELECT seq FROM readings WHERE device = 'tank' ORDER BY seq") == "3\n4");
+}
+
+TEST_CASE("the upgrade of schema 2 does the same work however many readings there are") {
+  const auto work_of_upgrade = [](Seq more_readings) {
+    const Scratch folder;
+    const std::string file = old_database(2, "sqlite", folder);
+    ask(file, fmt::format("WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {}) "
+                          "INSERT INTO larder_readings SELECT n, 1, 9 + n, 1, 1, 1, '{{}}', NULL FROM numbers",
+                          more_readings));
+    std::int64_t steps = 0;
+    const SqliteSteps watch([&steps] { ++steps; });
+    cli::open_store(file, cli::Access::write);
+    return steps;
+  };
+  CHECK(work_of_upgrade(5000) == work_of_upgrade(1));
+}
+
 TEST_CASE("receivers that start together upgrade a database once") {
   const Scratch folder;
   const std::string db = schema_1_database(GENERATE("sqlite", "postgres"), folder);
@@ -157,9 +207,12 @@ TEST_CASE("an upgrade on SQLite keeps its owner's views, and stops at a trigger 
 
 TEST_CASE("a PostgreSQL user who could read or store before an upgrade still can") {
   const Scratch folder;
-  const std::string url = schema_1_database("postgres", folder);
+  const int version = GENERATE(1, 2);
+  const std::string url = old_database(version, "postgres", folder);
   const std::string schema = ask(url, "SELECT current_schema");
-  ask(url, fmt::format(R"(CREATE ROLE "a reader"; CREATE ROLE writer; GRANT USAGE ON SCHEMA {0} TO "a reader", writer;
+  if (version == 1) ask(url, R"(CREATE ROLE "a reader"; CREATE ROLE writer)");
+  ask(url, fmt::format(R"(GRANT USAGE ON SCHEMA {0} TO "a reader", writer;
+                          GRANT USAGE ON ALL SEQUENCES IN SCHEMA {0} TO writer;
                           GRANT SELECT ON ALL TABLES IN SCHEMA {0} TO "a reader";
                           GRANT ALL ON ALL TABLES IN SCHEMA {0} TO writer)",
                        schema));
@@ -169,7 +222,13 @@ TEST_CASE("a PostgreSQL user who could read or store before an upgrade still can
   CHECK(Receiver(*store).handle({readings(9, 9).message()}, noon).batches_committed == 1);
   const std::string as_reader = url + "%20-crole%3Da%5C%20reader";
   CHECK(as_readers_see(as_reader) == as_readers_see(url));
-  CHECK(ask(as_reader, "SELECT count(*) FROM timed_readings, readings_by_cursor") == "36");
+  CHECK(ask(as_reader, "SELECT count(*) FROM timed_readings JOIN readings_by_cursor USING (seq) WHERE seq = 9") == "1");
+  Transaction transaction(*store);
+  for (const Seq count : {1, 2}) store->put_refusal(Draft().key, {9, "full", 9, count, noon});
+  store->count_damaged("probe", 3, noon);
+  transaction.commit();
+  CHECK(ask(as_reader, "SELECT r.count, d.count FROM refusals r, damaged_messages d") == "2|3");
+  CHECK_THROWS_WITH(ask(as_reader, "DELETE FROM refusals"), Catch::Contains("permission denied"));
   CHECK_THROWS_WITH(ask(as_reader, "DELETE FROM larder_feeds"), Catch::Contains("permission denied"));
 }
 

@@ -1,4 +1,4 @@
-// A database of either kind as another program sees it, and one that the first release wrote.
+// A database of either kind as another program sees it, and those that earlier releases wrote.
 #pragma once
 
 #include <sqlite3.h>
@@ -29,16 +29,18 @@ inline std::string ask(const std::string& db, const std::string& sql) {
   return text.erase(0, 1);
 }
 
-// The value of --db for a copy of what `larder receive` 0.1.0 made of fixtures/schema-1.messages. `kind` is "sqlite" or
-// "postgres", which goes on the shared server unless `server` is given.
-inline std::string schema_1_database(const std::string& kind, const Scratch& folder, Postgres* server = nullptr) {
+// The value of --db for a copy of what `larder receive` made of fixtures/schema-VERSION.messages. 0.1.0 wrote schema 1.
+// 0.2.0 wrote schema 2, exported it for a consumer, and pruned before 2025. `kind` is "sqlite" or "postgres", which
+// goes on the shared server unless `server` is given.
+inline std::string old_database(int version, const std::string& kind, const Scratch& folder,
+                                Postgres* server = nullptr) {
   const std::filesystem::path fixtures = LARDER_SOURCE_DIR "/tests/server/fixtures";
   if (kind == "sqlite") {
-    rig::write_file(folder.path() / "old.db", rig::read_file(fixtures / "schema-1.db"));
+    rig::write_file(folder.path() / "old.db", rig::read_file(fixtures / fmt::format("schema-{}.db", version)));
     return folder.path() / "old.db";
   }
   std::string url = (server != nullptr ? *server : Postgres::shared()).new_schema();
-  std::istringstream dump(rig::read_file(fixtures / "schema-1.sql"));
+  std::istringstream dump(rig::read_file(fixtures / fmt::format("schema-{}.sql", version)));
   std::string sql;
   for (std::string line; std::getline(dump, line);) {
     // Without psql's own commands, and in our schema instead of `public`.
@@ -48,6 +50,10 @@ inline std::string schema_1_database(const std::string& kind, const Scratch& fol
   }
   Postgres::ask(url, sql);
   return url;
+}
+
+inline std::string schema_1_database(const std::string& kind, const Scratch& folder, Postgres* server = nullptr) {
+  return old_database(1, kind, folder, server);
 }
 
 }  // namespace larder::test

@@ -27,6 +27,29 @@ TEST_CASE("send delivers what 0.1.0 left pending in its journal file, and goes o
         std::vector<std::vector<std::string>>{{"a6c7bdc80076ea96"}});
 }
 
+TEST_CASE("send does not take another device's pending readings for its own, unless it is told to") {
+  TestRig rig;
+  rig.start_sender();
+  rig.take(3);
+  REQUIRE(rig.sender().terminate() == 75);
+  rig.start_backend();
+  const auto send_as = [&rig](const std::string& device, const std::vector<std::string>& options = {}) {
+    std::vector<std::string> command = rig.send_command(options);
+    std::replace(command.begin(), command.end(), rig.layout().device, device);
+    return rig.run(command);
+  };
+  const std::string before = rig::read_file(rig.journal());
+  const Finished refused = send_as("other");
+  CHECK(refused.status == 65);
+  CHECK_THAT(refused.log, Catch::Contains("3 readings pending under another") && Catch::Contains("--adopt-pending"));
+  CHECK((rig::read_file(rig.journal()) == before));
+
+  CHECK(send_as("other", {"--adopt-pending"}).status == 0);
+  CHECK(send_as("third").status == 0);  // nothing is pending now
+  CHECK(rig.database().run("SELECT device, count(*) FROM readings GROUP BY 1") ==
+        std::vector<std::vector<std::string>>{{"other", "3"}});
+}
+
 TEST_CASE("a journal deleted under a running sender accepts no more, and is delivered") {
   TestRig rig;
   rig.start_sender();

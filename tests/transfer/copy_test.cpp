@@ -44,8 +44,10 @@ std::string postgres_contents(const std::string& url) {
 
 // Gives each column of each table, whatever they are by now, a value that no other has.
 void fill_every_column(const std::string& url) {
-  const std::map<std::string, std::string> fixed{
-      {"larder_schema.version", "version"}, {"larder_schema.damage", "NULL"}, {"readings.time_quality", "'estimated'"}};
+  const std::map<std::string, std::string> fixed{{"larder_schema.version", "version"},
+                                                 {"larder_schema.damage", "NULL"},
+                                                 {"larder_schema.awaits_copy", "0"},
+                                                 {"readings.time_quality", "'estimated'"}};
   int64_t number = 9'007'199'254'740'993;  // a double cannot hold it
   for (const std::string& table : postgres_tables(url)) {
     std::vector<std::string> values;
@@ -164,7 +166,7 @@ TEST_CASE("a gateway sends nothing again, and loses nothing, when its database h
   CHECK(std::stoi(ask(file, "SELECT duplicates FROM streams")) - std::stoi(duplicates) < 10);
 }
 
-TEST_CASE("a copy that is killed, or whose source is written, leaves nothing and can be run again") {
+TEST_CASE("a copy that is killed, or whose source is written, leaves a target that only another copy may write") {
   const std::string kind = GENERATE("sqlite", "postgres");
   Bench source(kind);
   store_a_history(source);
@@ -185,9 +187,46 @@ TEST_CASE("a copy that is killed, or whose source is written, leaves nothing and
     CHECK(copy.wait() == 75);
   }
   CHECK(ask(target, "SELECT (SELECT count(*) FROM readings) + (SELECT count(*) FROM streams)") == "0");
+  CHECK_THROWS_WITH(cli::open_store(target, cli::Access::write), Contains("Run that copy again"));
+  CHECK_THAT(copy_database(target, folder.path() / "third.db").log, Contains("Run that copy again"));
   ask(source.db(), "UPDATE listening SET until_at = 1");
   CHECK(copy_database(source.db(), target).status == 0);
   CHECK((history_in(target) == history_in(source.db())));
+  CHECK_NOTHROW(cli::open_store(target, cli::Access::write));
+}
+
+TEST_CASE("a receiver is refused by a copy's target from the moment that it exists") {
+  const std::string kind = GENERATE("sqlite", "postgres");
+  Bench source("sqlite");
+  source.send_one("{}");
+  ask(source.db(), fmt::format("UPDATE listening SET until_at = {}", unix_now_ms()));
+  TestRig rig;
+  const std::string target = unused_database(kind, rig);
+  rig::Child copy(rig.path(), "copy", copy_command(source.db(), target));
+  while (kind == "sqlite" ? !std::filesystem::exists(target) : postgres_tables(target).empty()) copy.require_running();
+  copy.kill();
+  const Finished receiver = rig.run({LARDER_PROGRAM, "receive", "--broker", rig.broker().url(), "--db", target});
+  CHECK(receiver.status == 65);
+  CHECK_THAT(receiver.log, Contains("`larder copy` that has not finished"));
+}
+
+TEST_CASE("a copy into empty tables that fails stops a receiver that had them open") {
+  Bench source("sqlite");
+  source.send_one("{}");
+  ask(source.db(), "UPDATE readings SET payload = CAST(x'ff' AS TEXT)");
+  Bench target("postgres");
+  REQUIRE(copy_database(source.db(), target.db()).status == 65);
+  CHECK_THROWS_WITH(target.send_one("{}"), Contains("Run that copy again"));
+}
+
+TEST_CASE("copy reads a database of 0.2.0, and leaves it as it is") {
+  const Scratch folder;
+  const std::string old = old_database(2, GENERATE("sqlite", "postgres"), folder);
+  ask(old, "UPDATE listening SET until_at = 1");
+  const std::string target = unused_database("sqlite", folder);
+  REQUIRE(copy_database(old, target).status == 0);
+  CHECK((history_in(target) == history_in(old)));
+  CHECK(ask(old, "SELECT version FROM larder_schema") == "2");
 }
 
 TEST_CASE("copy leaves a target that has rows, or a receiver, as it is") {
@@ -208,6 +247,7 @@ TEST_CASE("copy leaves a target that has rows, or a receiver, as it is") {
   ask(target.db(), "INSERT INTO rejections VALUES ('d', 'main', 'aa', 1, 0, '', '')");
   CHECK_THAT(copy_database(source.db(), target.db()).log, Contains("already has rows in `rejections`"));
   CHECK(ask(target.db(), "SELECT until_at, (SELECT count(*) FROM readings) FROM listening") == "1|0");
+  CHECK_NOTHROW(target.open());
 }
 
 TEST_CASE("copy does not write an SQLite file that another program has open") {

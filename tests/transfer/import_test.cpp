@@ -226,6 +226,24 @@ TEST_CASE("import refuses another device's dump, and input that is no dump") {
   CHECK_FALSE(std::filesystem::exists(absent));
 }
 
+TEST_CASE("import makes no database unless it is told to, and upgrades none") {
+  const std::string kind = GENERATE("sqlite", "postgres");
+  DeadDevice device;
+  device.take(5);
+  const Scratch folder;
+  const std::string absent = kind == "sqlite" ? (folder.path() / "lader.db").string() : Postgres::shared().new_schema();
+  const Finished misspelt = import_dump(absent, device.dump());
+  CHECK(misspelt.status == 66);
+  CHECK_THAT(misspelt.log, Contains("--create"));
+  CHECK(std::filesystem::is_empty(folder.path()));
+  CHECK_THROWS(ask(absent, "SELECT * FROM larder_schema"));
+  CHECK_THAT(import_dump(absent, device.dump(), {"--create"}).output, Contains("5 stored"));
+
+  const std::string old = old_database(2, kind, folder);
+  CHECK_THAT(import_dump(old, device.dump()).log, Contains("needs a newer schema"));
+  CHECK(ask(old, "SELECT version FROM larder_schema") == "2");
+}
+
 TEST_CASE("a gateway whose journal was imported beside a running receiver can still deliver it") {
   TestRig rig;
   rig.start_backend();
