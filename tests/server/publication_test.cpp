@@ -17,7 +17,8 @@ constexpr const char* equip_as_schema_2 = R"(
     CREATE INDEX ON readings (device, lane, stream, seq);
     CREATE TABLE larder_other_readings PARTITION OF readings DEFAULT;
     DROP TRIGGER larder_update ON early;
-    CREATE TRIGGER larder_update BEFORE UPDATE ON readings FOR EACH ROW EXECUTE FUNCTION larder_renew_cursor('public'))";
+    CREATE TRIGGER larder_update BEFORE UPDATE ON readings FOR EACH ROW
+      EXECUTE FUNCTION larder_renew_cursor('public'))";
 
 }  // namespace
 
@@ -50,7 +51,8 @@ TEST_CASE("in a publication of all tables, times are corrected and readings prun
   if (is_partitioned)
     ask(url, fmt::format("CREATE TABLE later PARTITION OF readings FOR VALUES FROM ({}) TO (MAXVALUE)", in_2028));
   CHECK(ask(url, R"(SELECT relname FROM pg_class c WHERE relnamespace = current_schema::regnamespace AND relkind = 'r'
-                    AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary))")
+                    AND relreplident <> 'f'
+                    AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary))")
             .empty());
   for (const auto& time : {estimated_at, synced_at}) {
     const Draft draft = Draft{1, 2, {record(1, "{}", time(noon)), record(2, "{}", time(in_2028))}}.on("ee");

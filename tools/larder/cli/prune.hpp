@@ -14,8 +14,7 @@ inline void add_prune(CLI::App& app, int& exit_status) {
   command->add_option("--db", options->db, "The receiver's database")->type_name("FILE|URL")->required();
   command
       ->add_option("--before", options->before,
-                   "Those dated before 2026-01-31 or 2026-01-31T12:00 (UTC); or those that were dated and arrived over "
-                   "30d, 52w, 12mo or 1y ago")
+                   "A time or an age: 2026-01-31, 2026-01-31T12:00 (UTC), 30d, 52w, 12mo or 1y")
       ->type_name("TIME")
       ->required();
   command->add_flag("--dry-run", options->dry_run, "Only count them");

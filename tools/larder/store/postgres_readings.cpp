@@ -24,8 +24,8 @@ constexpr const char* postgres_next_cursor =
 
 constexpr const char* postgres_time = "to_timestamp(ts / 1000.0::float8)";
 
-// The first is for a table without a primary key. The last is for a
-// dashboard that filters by the view's `time`: an index on `ts` cannot serve that.
+// The first is for a table without a primary key. The last is for a dashboard that filters by the view's `time`: an
+// index on `ts` cannot serve that.
 constexpr std::array<std::string_view, 4> postgres_reading_indexes{rows::readings.key, "cursor", "ts", postgres_time};
 
 // Without a default partition, one reading with an odd time would fail every transaction that held it.
@@ -90,7 +90,8 @@ BEGIN
     'WHEN (current_setting(''larder.gives_cursors'', true) IS DISTINCT FROM ''on'') '
     'EXECUTE FUNCTION larder_renew_cursor(%L)', home);
   EXECUTE format(
-    'CREATE TRIGGER larder_update BEFORE UPDATE ON readings FOR EACH ROW EXECUTE FUNCTION larder_renew_cursor(%L)', home);
+    'CREATE TRIGGER larder_update BEFORE UPDATE ON readings FOR EACH ROW EXECUTE FUNCTION larder_renew_cursor(%L)',
+    home);
 END $$;
 )sql";
 
