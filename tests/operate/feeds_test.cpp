@@ -229,4 +229,18 @@ TEST_CASE("the limits on size and nesting hold at their edges, behind a broker t
   rig.receiver().await_log("over the limit");
 }
 
+TEST_CASE("every lane gets its latest topic, though they take several pages and windows") {
+  TestRig rig;
+  rig.start_backend();
+  Peer peer(rig, {"larder/+/latest/#"});
+  constexpr size_t lanes = 150;
+  for (size_t lane = 0; lane < lanes; ++lane) {
+    const std::string values = R"({"text":")" + std::string(lane < 50 ? 60'000 : 1, 'x') + "\"}";
+    peer.connection().publish(fmt::format("larder/wide/up/data/lane-{:03}", lane), one_reading_batch(1, values), 1);
+  }
+  peer.await([&peer] { return peer.heard().size() >= lanes; });
+  for (size_t lane = 0; lane < lanes; ++lane)
+    CHECK(peer.on(fmt::format("larder/wide/latest/lane-{:03}", lane)).size() == 1);
+}
+
 }  // namespace larder::test

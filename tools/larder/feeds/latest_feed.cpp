@@ -10,6 +10,7 @@ namespace larder::cli {
 namespace {
 
 constexpr size_t latest_feed_window = 1024;
+constexpr size_t latest_feed_window_bytes = size_t{2} << 20;  // and what one poll may read
 constexpr int latest_queries_per_poll = 64;
 // Bounds memory where devices invent lanes. Forgetting only costs a repeated message.
 constexpr size_t latest_topics_remembered = 500'000;
@@ -23,13 +24,15 @@ void LatestFeed::check(const std::string& device) {
 void LatestFeed::poll(size_t max_bytes, bool retain) {
   for (; !flights_.empty() && !connection_.awaits_ack(flights_.front().id); flights_.pop_front()) {
     has_had_ack_ = true;
+    flight_bytes_ -= flights_.front().size;
     check(flights_.front().device);
   }
   if (restored_through_ && due_.size() < latest_feed_window) continue_restoring();
-  for (int queries = 0; queries < latest_queries_per_poll && !due_.empty(); ++queries) {
+  size_t read_bytes = 0;
+  for (int queries = 0; queries < latest_queries_per_poll && (place_ || !due_.empty()); ++queries) {
     if (flights_.size() >= latest_feed_window || connection_.state() == MqttConnection::State::closed) return;
-    if (is_first_in_doubt()) return;
-    check_next_devices(max_bytes, retain);
+    if (is_first_in_doubt() || std::max(flight_bytes_, read_bytes) >= latest_feed_window_bytes) return;
+    read_bytes += check_next_devices(max_bytes, retain);
   }
 }
 
@@ -37,6 +40,7 @@ size_t LatestFeed::restart() {
   size_t largest = 0;
   for (const Flight& flight : flights_) largest = std::max(largest, flight.size);
   flights_.clear();
+  flight_bytes_ = 0;
   has_had_ack_ = false;
   published_.clear();
   restored_through_ = "";
@@ -49,15 +53,22 @@ void LatestFeed::continue_restoring() {
   restored_through_ = devices.empty() ? std::nullopt : std::optional(devices.back());
 }
 
-void LatestFeed::check_next_devices(size_t max_bytes, bool retain) {
-  NewestReadings::Devices devices;
-  const size_t count = std::min(due_.size(), devices.size());
-  std::copy_n(due_.begin(), count, devices.begin());
-  for (const NewestReading& newest : newest_.of(devices)) {
-    if (is_first_in_doubt()) return;  // these devices stay due
+size_t LatestFeed::check_next_devices(size_t max_bytes, bool retain) {
+  if (!place_) {
+    checking_ = {};
+    for (size_t i = 0; i < checking_.size() && !due_.empty(); ++i, due_.pop_front()) {
+      checking_[i] = due_.front();
+      is_due_.erase(due_.front());
+    }
+    place_ = NewestReadings::Place();
+  }
+  const NewestReadings::Page page = newest_.of(checking_, *place_);
+  for (const NewestReading& newest : page.readings) {
+    if (is_first_in_doubt()) return page.bytes;  // this page is read again
     publish_if_changed(newest, max_bytes, retain);
   }
-  for (size_t i = 0; i < count; ++i, due_.pop_front()) is_due_.erase(due_.front());
+  place_ = page.more_after;
+  return page.bytes;
 }
 
 void LatestFeed::publish_if_changed(const NewestReading& newest, size_t max_bytes, bool retain) {
@@ -69,6 +80,7 @@ void LatestFeed::publish_if_changed(const NewestReading& newest, size_t max_byte
   if (known == published_.end() ? newest.is_retired : known->second == hash) return;
   if (published_.size() >= latest_topics_remembered) published_.clear();
   published_[message.topic] = hash;
+  flight_bytes_ += message.payload.size();
   flights_.push_back({connection_.publish_for_ack(message), message.payload.size(), newest.key.device});
 }
 

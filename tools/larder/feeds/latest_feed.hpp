@@ -34,7 +34,7 @@ class LatestFeed {
   [[nodiscard]] bool is_first_in_doubt() const { return !has_had_ack_ && !flights_.empty(); }
 
   void stop_restoring() { restored_through_.reset(); }
-  [[nodiscard]] bool is_idle() const { return due_.empty() && flights_.empty(); }
+  [[nodiscard]] bool is_idle() const { return due_.empty() && !place_ && flights_.empty(); }
 
  private:
   struct Flight {
@@ -44,7 +44,8 @@ class LatestFeed {
   };
 
   void continue_restoring();
-  void check_next_devices(size_t max_bytes, bool retain);
+  // Returns how much text it read.
+  size_t check_next_devices(size_t max_bytes, bool retain);
   void publish_if_changed(const NewestReading& newest, size_t max_bytes, bool retain);
 
   MqttConnection& connection_;
@@ -53,7 +54,10 @@ class LatestFeed {
   std::deque<std::string> due_;  // in turn, so that a busy fleet starves nobody
   std::set<std::string> is_due_;
   std::optional<std::string> restored_through_;  // a device id, while restoring
+  NewestReadings::Devices checking_;
+  std::optional<NewestReadings::Place> place_;  // in those, until all their lanes have been read
   std::deque<Flight> flights_;
+  size_t flight_bytes_ = 0;
   bool has_had_ack_ = false;
   std::unordered_map<std::string, size_t> published_;  // a hash of the payload, by topic
 };

@@ -24,7 +24,15 @@ class NewestReadings {
 
   explicit NewestReadings(const std::string& db);
 
-  std::vector<NewestReading> of(const Devices& devices);
+  using Place = std::pair<std::string, std::string>;  // a device and a lane
+
+  // A device may have any number of lanes, so they come a page at a time.
+  struct Page {
+    std::vector<NewestReading> readings;
+    size_t bytes = 0;
+    std::optional<Place> more_after;
+  };
+  Page of(const Devices& devices, const Place& after = {});
 
   // The next few devices in the order of their ids. None once there are no more.
   std::vector<std::string> devices_after(const std::string& device);
