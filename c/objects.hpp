@@ -17,7 +17,7 @@ struct larder_lane {
     fields.json.put('{');
     describe(&fields, reading);
     if (!fields.json.put('}').fits()) {
-      lane.count_refused();
+      lane.count_refused(1, larder::RefusalCause::bad_reading);
       return larder::Status::too_large;
     }
     const larder::Status status = lane.append_json(buffer, fields.json.size(), stamp);

@@ -1,5 +1,6 @@
 // The delivery state machine by itself: events in, batches out.
 #include <larder/delivery/delivery.hpp>
+#include <set>
 #include <utility>
 
 #include "support/catch.hpp"
@@ -29,28 +30,41 @@ struct Machine {
     delivery.on_receipt(*flight.send.lane, {flight.send.range, flight.id, through}, true);
   }
 
-  void fail(const Flight& flight, Size size = Size::ordinary) {
-    delivery.on_failure(delivery.flights().find(flight.id), size);
+  void fail(const Flight& flight) { delivery.on_failure(delivery.flights().find(flight.id)); }
+
+  // Sends one reading at a time until there is nothing more. Returns the seqs that went.
+  std::vector<uint32_t> run(const std::set<uint32_t>& failing) {
+    allowed.readings = allowed.window = 1;
+    std::vector<uint32_t> sent;
+    for (Flight flight = send(); flight.id != 0; flight = send()) {
+      const bool has_reading = flight.send.purpose == Purpose::readings;
+      if (has_reading) sent.push_back(flight.send.range.first);
+      if (flight.send.purpose == Purpose::declare) given_up.push_back(flight.send.range.first);
+      has_reading&& failing.count(flight.send.range.first) != 0
+          ? fail(flight)
+          : answer(flight,
+                   lane.ledger().done_through() +
+                       (flight.send.range.first == lane.ledger().done_through() + 1 ? flight.send.range.count() : 0));
+      lane.release();
+    }
+    return sent;
   }
 
+  void run_rounds(int rounds, const std::set<uint32_t>& failing) {
+    for (; rounds > 0 && lane.pause_ms() != never_ms; --rounds) {
+      lane.try_again();
+      run(failing);
+    }
+  }
+
+  std::vector<uint32_t> given_up;
   Delivery delivery;
   LaneProgress lane{0};
-  Allowance allowed{true, true, true, true, 10, 3, false};
+  Allowance allowed{true, true, true, 10, 3, false};
   Frees frees = Frees::always;
 };
 
 Seqs seqs(const Flight& flight) { return {flight.send.range.first, flight.send.range.last}; }
-
-// Reading 2 of 3 has been passed over, and the others have their receipts.
-Machine& with_obstacle(Machine& machine) {
-  machine.allowed.readings = 1;
-  machine.allowed.window = 1;
-  while (!machine.lane.obstacle().is_present()) {
-    const Flight flight = machine.send();
-    flight.send.range.first == 2 ? machine.fail(flight) : machine.answer(flight);
-  }
-  return machine;
-}
 
 }  // namespace
 
@@ -134,34 +148,51 @@ TEST_CASE("readings whose times have changed go again, and the receipts of their
   CHECK(machine.send().send.range.last == 5);
 }
 
-TEST_CASE("a reading is declared only after ten strikes, each with a control, and a failed control takes two back") {
-  Machine machine(3);
-  with_obstacle(machine);
-  const int control_fails_at = GENERATE(0, 1, 7);
-  int trials = 0;
-  Flight flight = machine.send();
-  for (; flight.send.purpose == Purpose::trial; flight = machine.send()) {
-    REQUIRE(seqs(flight) == Seqs{2, 2});
-    machine.fail(flight, Size::larger_than_any_receipted);
-    const Flight control = machine.send();
-    REQUIRE(control.send.purpose == Purpose::control);
-    ++trials == control_fails_at ? machine.fail(control) : machine.answer(control);
+TEST_CASE("a reading that keeps failing is passed over, and gets one try after each pause, which grows to an hour") {
+  Machine machine(4);
+  CHECK(machine.run({2}) == std::vector<uint32_t>{4, 1, 2, 2, 2, 3});
+  std::vector<uint32_t> pauses_s;
+  for (int round = 0; round < 12; ++round) {
+    pauses_s.push_back(machine.lane.pause_ms() / 1000);
+    machine.lane.try_again();
+    REQUIRE(machine.run({2}) == std::vector<uint32_t>{2});
   }
-  CHECK(trials == (control_fails_at == 0 ? 10 : control_fails_at == 1 ? 11 : 13));
-  CHECK(flight.send.purpose == Purpose::declare);
+  CHECK(pauses_s == std::vector<uint32_t>{8, 16, 32, 64, 128, 256, 512, 1024, 2048, 3600, 3600, 3600});
+  CHECK(machine.lane.is_stuck());
   CHECK(machine.lane.release() == 1);
-  machine.answer(flight);
-  CHECK(machine.lane.release() == 3);
+  machine.run_rounds(1, {});
+  CHECK(machine.lane.release() == 4);
+  CHECK(!machine.lane.is_stuck());
+  CHECK(machine.given_up.empty());
 }
 
-TEST_CASE("a failed trial is not held against an earlier reading that the lane has gone back to") {
-  Machine machine(3);
-  const Flight trial = with_obstacle(machine).send();
-  REQUIRE(trial.send.purpose == Purpose::trial);
-  machine.delivery.on_times_changed(machine.lane, 0);
-  machine.fail(trial, Size::over_stated_limit);
-  CHECK(machine.lane.obstacle().seq() == 1);
-  CHECK(machine.lane.obstacle().step() == Obstacle::Step::trial);
+TEST_CASE("more failing readings than the ledger has gaps for hold up none of the others") {
+  Machine machine(100);
+  std::set<uint32_t> failing;
+  for (uint32_t seq = 5; seq < 100; seq += 7) failing.insert(seq);
+  const std::vector<uint32_t> sent = machine.run(failing);
+  CHECK(std::set(sent.begin(), sent.end()).size() == 100);
+  machine.run_rounds(1, {});
+  CHECK(machine.lane.release() == 100);
+}
+
+TEST_CASE("only what is in a full lane's way is given up, and only after later readings and the longest pause") {
+  Machine machine(10);
+  machine.run({2, 3, 8});
+  machine.lane.on_full(5);
+  machine.run_rounds(8, {2, 3, 8});
+  CHECK(machine.given_up.empty());
+  machine.run_rounds(20, {2, 3, 8});
+  CHECK(machine.given_up == std::vector<uint32_t>{2, 3});
+  CHECK(machine.lane.release() == 7);
+}
+
+TEST_CASE("a full lane gives nothing up if no later reading has had a receipt since it was passed over") {
+  Machine machine(4);
+  machine.run({1, 2, 3});  // the newest went first
+  machine.lane.on_full(4);
+  machine.run_rounds(30, {1, 2, 3});
+  CHECK(machine.given_up.empty());
 }
 
 TEST_CASE("an urgent lane's newest reading goes while the pacer allows nothing else") {

@@ -17,7 +17,7 @@ struct Bounds {
   uint32_t faults;         // losses, repeats, early time-outs, hang-ups, reboots, restores and changes of time
   uint32_t transmissions;  // after this many, only a healed link is tried
   uint8_t window;
-  uint32_t oversize_seq = 0;  // the broker drops every batch that has this reading
+  uint32_t failing_seq = 0;  // every batch that has this reading vanishes, until the end
   bool is_urgent = false;
 };
 
@@ -52,6 +52,7 @@ class Model {
       if (!delivery_.flights().is_open(slot)) continue;
       attempt("time out", [this, slot] { return (!is_on_its_way(slot) || fault()) && time_out(slot); });
     }
+    attempt("try again", [this] { return try_again(); });
     attempt("hang up", [this] { return fault() && hang_up(); });
     for (uint32_t seq = 0; seq <= lane_.ledger().released(); ++seq)
       attempt("reboot", [this, seq] { return fault() && boot(seq); });
@@ -61,20 +62,20 @@ class Model {
     }
   }
 
-  // No reading is freed without its receipt, and none is called oversize that the broker would carry.
+  // No reading is freed without its receipt. None is given up but the one that fails, in a lane that is full.
   void check_safety() const {
     if ((mask_of(1, lane_.ledger().released()) & ~receipts_heard_) != 0)
       throw std::logic_error("freed without a receipt");
-    if ((declared_ & ~mask_of(bounds_.oversize_seq, bounds_.oversize_seq)) != 0)
-      throw std::logic_error("a false oversize");
+    if ((declared_ & ~(is_full_ ? mask_of(bounds_.failing_seq, bounds_.failing_seq) : 0)) != 0)
+      throw std::logic_error("a reading is given up without cause");
   }
 
-  // With no more faults, and with a new reading and a heartbeat now and then, all arrives and the lane falls idle.
+  // With no more faults, and with a heartbeat now and then, all arrives and the lane falls idle.
   void check_that_it_drains() {
     connect();
+    if (bounds_.failing_seq != 0) get_past_failing_reading();
     for (int heartbeats = 0; heartbeats < 2; ++heartbeats) {
       for (int turn = 0; work(); ++turn) {
-        if (turn % 32 == 31) append_beyond_bounds();
         if (turn > 300) throw std::logic_error("it never falls idle");
         check_safety();
       }
@@ -110,6 +111,25 @@ class Model {
     return true;
   }
 
+  bool try_again() {
+    if (lane_.pause_ms() == detail::never_ms) return false;
+    lane_.try_again();
+    return true;
+  }
+
+  // The others arrive while it waits, however long that is. Then the lane fills.
+  void get_past_failing_reading() {
+    for (int turn = 0; turn < 200; ++turn) {
+      if (turn == 100 || head_ <= bounds_.failing_seq) append_beyond_bounds();
+      work();
+      check_safety();
+    }
+    if ((stored_ | mask_of(1, bounds_.failing_seq)) != mask_of(1, head_) && faults_ == 0)
+      throw std::logic_error("a failing reading holds up the others");
+    is_full_ = true;
+    lane_.on_full(head_);
+  }
+
   bool connect() {
     if (delivery_.link() != detail::Delivery::Link::down) return false;
     delivery_.on_connected();
@@ -136,7 +156,7 @@ class Model {
   }
 
   bool send(uint8_t most, bool is_turn_of_rest) {
-    detail::Send batch = delivery_.next({true, true, true, true, most, bounds_.window, is_turn_of_rest});
+    detail::Send batch = delivery_.next({true, true, true, most, bounds_.window, is_turn_of_rest});
     if (batch.lane == nullptr) return false;
     if (batch.range.last > head_) throw std::logic_error("it sends a seq that was never issued");
     batch.range.last = std::min(batch.range.last, batch.range.first + most - 1);
@@ -144,18 +164,17 @@ class Model {
     const bool declares = batch.purpose == detail::Purpose::declare;
     delivery_.on_sent(batch, id, detail::Frees::always, !declares);
     const auto byte = [](uint32_t value) { return static_cast<uint8_t>(value); };
-    if (!declares && is_too_large(batch.range)) return true;
+    if (!declares && vanishes(batch.range)) return true;
     put({1, 0, byte(id), byte(batch.range.first), byte(batch.range.last), 0, byte(declares ? 1 : 0)});
     return true;
   }
 
-  [[nodiscard]] bool is_too_large(SeqRange range) const {
-    return range.first <= bounds_.oversize_seq && bounds_.oversize_seq <= range.last;
+  [[nodiscard]] bool vanishes(SeqRange range) const {
+    return range.first <= bounds_.failing_seq && bounds_.failing_seq <= range.last;
   }
 
   bool time_out(size_t slot) {
-    const bool is_over = is_too_large(delivery_.flights()[slot].send.range);
-    delivery_.on_failure(slot, is_over ? detail::Size::over_stated_limit : detail::Size::ordinary);
+    delivery_.on_failure(slot);
     return true;
   }
 
@@ -185,7 +204,8 @@ class Model {
     for (size_t slot = 0; slot < detail::max_flights; ++slot) {
       if (delivery_.flights().is_open(slot)) return time_out(slot);
     }
-    return send(bounds_.oversize_seq != 0 ? 1 : 2, false);  // the pacer would shrink a batch that keeps failing
+    return send(bounds_.failing_seq != 0 ? 1 : 2, false) ||
+           try_again();  // the pacer would shrink a batch that keeps failing
   }
 
   bool put(Message message) {
@@ -216,6 +236,7 @@ class Model {
   uint32_t receipts_heard_ = 0;
   uint32_t faults_ = 0;
   uint32_t transmissions_ = 0;
+  bool is_full_ = false;
 };
 
 }  // namespace larder::model

@@ -41,7 +41,13 @@ struct Packet {
   bool retain = false;
 
   [[nodiscard]] bool is(const std::string& part) const { return topic.find(part) != std::string::npos; }
-  [[nodiscard]] json body() const { return json::parse(payload); }
+
+  // Without its checksum.
+  [[nodiscard]] json body() const {
+    json parsed = json::parse(payload);
+    if (parsed.is_object()) parsed.erase("crc");
+    return parsed;
+  }
 };
 
 // Returns false to drop the packet, and may change it.
@@ -91,7 +97,8 @@ struct Wire {
 
   void set_needs(const larder::Needs& its_needs) { needs = its_needs; }
 
-  void connect(const larder::Session& /*session*/) {
+  void connect(const larder::Session& session) {
+    if (session.will_topic != nullptr) will = {0, session.will_topic, session.will_payload};
     connects.push_back(board.unix_ms());
     connected = reachable;
   }
@@ -127,6 +134,7 @@ struct Wire {
   size_t refused = 0;
   std::vector<Packet> sent{};
   std::vector<int64_t> connects{};
+  Packet will{};
   larder::Needs needs{};
 };
 
@@ -197,7 +205,8 @@ struct Bench {
       if (packet.tag != 0) wire.down.push_back({due_ms, "", "", 0, packet.tag});
       if (on_up && !on_up(packet)) continue;
       const auto outcome = receiver().handle({{packet.topic, packet.payload}}, board.unix_ms());
-      if (!outcome.notices.empty() && !larder::server::is_clock_notice(outcome.notices[0])) FAIL(outcome.notices[0]);
+      if (!is_noisy && !outcome.notices.empty() && !larder::server::is_clock_notice(outcome.notices[0]))
+        FAIL(outcome.notices[0]);
       for (const auto& reply : outcome.replies) {
         Packet answer{due_ms, reply.topic, reply.payload};
         if (wire.connected && (!on_down || on_down(answer))) wire.down.push_back(answer);
@@ -266,6 +275,7 @@ struct Bench {
   std::unique_ptr<larder::server::MemoryStore> store = std::make_unique<larder::server::MemoryStore>();
   std::unique_ptr<larder::server::Receiver> running;
   const larder::server::MemoryStore* served = nullptr;
+  bool is_noisy = false;  // so messages may be malformed
   Filter on_up;
   Filter on_down;
   std::vector<int64_t> taken_at;

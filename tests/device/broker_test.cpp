@@ -71,7 +71,7 @@ struct Production {
 
 }  // namespace
 
-TEST_CASE("a reading that the broker will never carry is passed over, and in the end declared oversize") {
+TEST_CASE("a reading that the broker will not carry is passed over, and waits however long that lasts") {
   Bench<> bench;
   bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
   const bool hangs_up = GENERATE(false, true);
@@ -83,28 +83,17 @@ TEST_CASE("a reading that the broker will never carry is passed over, and in the
   REQUIRE(append_large(bench));
   append_probe_readings(bench, 100 - place);
   REQUIRE(bench.run_until([&] { return bench.tally().stored == 99; }, 10 * minute));
+  bench.run(day);
   CHECK(bench.tally().lost == 0);
-  CHECK(bench.run_until([&] { return bench.node->health() == Health::stuck; }, 10 * minute));
-  REQUIRE(bench.drain(20 * minute));
-  CHECK(bench.tally().lost_by_reason == std::map<std::string, int64_t>{{"oversize", 1}});
-  CHECK(bench.node->stats().lost == 1);
+  CHECK(bench.node->health() == Health::stuck);
+  CHECK(count_over(bench, 1200) <= 50);
+  bench.on_up = nullptr;
+  REQUIRE(bench.drain(hour + minute));
+  CHECK(bench.tally().stored == 100);
   CHECK(bench.node->health() == Health::connected);
 }
 
-TEST_CASE("a trial comes to an end where answers take longer than the first time-out") {
-  Bench<> bench;
-  bench.boot();
-  append_probe_readings(bench, 3);
-  REQUIRE(bench.drain());
-  REQUIRE(append_large(bench));
-  bench.on_up = size_limit(bench, 1024, false);
-  bench.wire.down_ms = 3500;
-  bench.boot();
-  REQUIRE(bench.drain(hour));
-  CHECK(bench.tally().lost_by_reason.at("oversize") == 1);
-}
-
-TEST_CASE("many oversize readings among others are each declared, and no other is") {
+TEST_CASE("many readings that are too large hold up none of those among them") {
   const uint32_t seed = GENERATE(1U, 2U, 3U);
   CAPTURE(seed);
   std::mt19937 random(seed);
@@ -118,9 +107,34 @@ TEST_CASE("many oversize readings among others are each declared, and no other i
     REQUIRE(append_large(bench, is_large ? 900 + random() % 600 : random() % 700));
     if (seed == 2) bench.run(minute);
   }
-  REQUIRE(bench.drain(3 * hour));
-  CHECK(bench.tally().lost_by_reason.at("oversize") == large);
-  CHECK(bench.tally().stored == 120 - large);
+  CHECK(bench.run_until([&] { return bench.tally().stored == 120 - large; }, 3 * hour));
+  bench.on_up = nullptr;
+  REQUIRE(bench.drain(2 * hour));
+  CHECK(bench.tally().stored == 120);
+}
+
+TEST_CASE("beside a reading that is too large, the others keep their pace on a link that loses a fifth of all") {
+  const uint32_t seed = GENERATE(range(1U, 6U));
+  const auto run = [seed](bool has_large) {
+    std::mt19937 random(seed);
+    Bench<> bench;
+    bench.config.pace = larder::field_pace();
+    bench.on_down = [&](Packet& /*packet*/) { return random() % 5 != 0; };
+    bench.on_up = [&](Packet& packet) { return bench.on_down(packet) && packet_size(packet) <= 1024; };
+    bench.boot();
+    bench.take(3, 3 * minute);
+    if (has_large) REQUIRE(append_large(bench));
+    bench.take(240, 3 * minute);
+    size_t bytes = 0;
+    for (const Packet& packet : bench.wire.sent) bytes += packet_size(packet);
+    return std::pair(bench.tally(), bytes);
+  };
+  const auto [tally, bytes] = run(true);
+  const size_t usual_bytes = run(false).second;
+  CAPTURE(seed, bytes, usual_bytes);
+  CHECK(tally.stored >= 241);
+  CHECK(tally.lost == 0);
+  CHECK(bytes < 2 * usual_bytes);
 }
 
 TEST_CASE("silence declares no loss, even where empty batches are answered") {
@@ -134,12 +148,12 @@ TEST_CASE("silence declares no loss, even where empty batches are answered") {
       std::find_if(bench.wire.sent.rbegin(), bench.wire.sent.rend(), [](auto& p) { return p.is("status"); });
   CHECK(status->body()["stuck"] == "main");
   bench.on_up = nullptr;
-  REQUIRE(bench.drain());
+  REQUIRE(bench.drain(hour + minute));
   bench.require_all_stored();
   CHECK(bench.node->health() == Health::connected);
 }
 
-TEST_CASE("a link that loses half of all messages makes no reading oversize") {
+TEST_CASE("a link that loses half of all messages costs no reading") {
   std::mt19937 random(GENERATE(1U, 2U));
   Bench<> bench;
   bench.on_up = [&](Packet& /*packet*/) { return random() % 2 == 0; };
@@ -343,10 +357,7 @@ TEST_CASE("a second database that was away gets all, though it always answers la
 TEST_CASE("a node that is told of a second database waits for its answer before it sleeps") {
   Bench<> bench;
   Production production(bench, 500);
-  bench.on_down = [](Packet& packet) {
-    packet.payload.insert(1, R"("others":1,)");
-    return true;
-  };
+  bench.receiver().set_other_databases(1);
   for (int wake = 0; wake < 30; ++wake) {
     production.is_up = wake < 5 || wake >= 25;
     bench.boot(wake != 0);

@@ -21,7 +21,7 @@ TEST_CASE("a command runs once, and its repeats get the outcome again, across re
   REQUIRE(valve.ask("open", expires) == "done");
   REQUIRE(valve.runs == Texts{"open", "jam"});
   REQUIRE(valve.wire.sent.back().topic == "larder/valve-1/up/result");
-  REQUIRE(valve.wire.sent.back().payload == R"({"id":"open","outcome":"done"})");
+  REQUIRE(valve.wire.sent.back().payload == R"({"id":"open","outcome":"done","crc":"8d12a5c7"})");
   REQUIRE_FALSE(valve.wire.sent.back().retain);
 }
 

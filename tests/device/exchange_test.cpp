@@ -54,7 +54,7 @@ TEST_CASE("a node that wakes and then stays connected says so") {
   Steady bench;
   bench.boot(true);
   bench.run(2 * minute);
-  CHECK(bench.wire.sent.back().payload == R"({"state":"online"})");
+  CHECK(bench.wire.sent.back().payload == R"({"state":"online","crc":"85761454"})");
 }
 
 TEST_CASE("heartbeats go at their period when readings stop, fail or are refused") {

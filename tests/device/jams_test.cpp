@@ -31,7 +31,7 @@ TEST_CASE("a broker that allows one message in five seconds is drained, even if 
   bench.require_all_stored();
 }
 
-TEST_CASE("a reading that is dropped only because each of its trials follows a control is not declared oversize") {
+TEST_CASE("a large reading that a broker drops only for the rate arrives") {
   Strict bench;
   bench.gap_ms = GENERATE(range(int64_t{2}, int64_t{15})) * second;
   bench.hangs_up = GENERATE(true, false);
@@ -74,20 +74,7 @@ TEST_CASE("a restored database is found, though the broker drops each probe that
   bench.require_all_stored();
 }
 
-TEST_CASE("an oversize reading is declared after a restart, when it is the only one pending") {
-  Strict bench;
-  bench.main.max_age_s = 7200;
-  bench.boot();
-  bench.take(3);
-  REQUIRE(bench.drain());
-  bench.run(GENERATE(1, 180) * minute);  // by then the others have expired
-  REQUIRE(bench.node->append_json(json{{"text", std::string(1200, 'x')}}.dump().c_str()));
-  bench.boot();
-  REQUIRE(bench.drain());
-  CHECK(bench.store->streams().begin()->second.spans.at(4).reason == "oversize");
-}
-
-TEST_CASE("an oversize reading that follows a loss is passed over too") {
+TEST_CASE("a reading that is too large and follows a loss is passed over too") {
   Strict bench;
   const std::string victim = R"({"victim":1})";
   REQUIRE(bench.node->append_json(victim.c_str()));

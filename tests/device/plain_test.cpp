@@ -61,6 +61,21 @@ TEST_CASE("a plain message is the reading's own JSON, with the keys that the tea
   CHECK(bench.wire.sent[0].payload == message);
 }
 
+TEST_CASE("a format leaves the gap between plain messages as it was") {
+  Plain bench;
+  bench.config.pace = larder::field_pace();
+  bench.start();
+  const auto ms_for_a_backlog = [&bench] {
+    REQUIRE(bench.node->set_time(bench.board.unix_ms()));
+    bench.take(100);
+    REQUIRE(bench.drain());
+    return bench.heard.back().at_ms - bench.heard.at(bench.heard.size() - 50).at_ms;
+  };
+  const int64_t before_ms = ms_for_a_backlog();
+  REQUIRE((GENERATE(false, true) ? bench.node->format() : bench.node->format(bench.config)));
+  CHECK(ms_for_a_backlog() == before_ms);
+}
+
 TEST_CASE("a plain message can name its stream and say that its time is a guess, and has no time if there is none") {
   Plain bench;
   bench.config.encoder = larder::plain_encoder("farm/17", {"ts", "seq", "stream", "guess"});
@@ -184,8 +199,22 @@ TEST_CASE("a sleeping node gets past a reading that the broker drops, though a w
     bench.board.advance(wake.finish());
     bench.boot(true);
   }
-  CHECK(bench.node->pending() == 0);
   CHECK(bench.seqs().size() + bench.stored().size() == 99);
+  CHECK(bench.heard.size() + static_cast<size_t>(bench.tally().duplicates) < 120);
+}
+
+TEST_CASE("a plain lane that filled in an outage gives up a reading that the broker drops, and no other") {
+  Plain bench;
+  bench.config.pace = larder::field_pace();
+  bench.passes = [](Packet& packet) { return packet.payload.size() < 700; };
+  bench.start();
+  const std::string text = R"({"a":")" + std::string(800, 'x') + "\"}";
+  REQUIRE(bench.node->append_json(text.c_str()));
+  while (bench.node->append_bytes(text.data(), 400)) {
+  }
+  REQUIRE(bench.drain(3 * hour));
+  CHECK(bench.node->stats().lost == 1);
+  CHECK(bench.seqs().size() + 1 == bench.node->journal().head());
 }
 
 TEST_CASE("an echo that is larger than an adapter's mailbox, and comes in pieces, frees its reading") {

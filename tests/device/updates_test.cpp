@@ -107,6 +107,27 @@ TEST_CASE("a rollback sends the lanes that it lacks as JSON with their times, an
   CHECK(bench.tally().lost + bench.tally().pending + bench.tally().conflicts == 0);
 }
 
+TEST_CASE("a restored database hears what it lacks of a lane that an update has dropped") {
+  Updated bench;
+  REQUIRE(bench.install({{"wind", 4}, {"gusts", 2}}));
+  bench.fill("wind", 10);
+  bench.fill("gusts", 3);
+  REQUIRE(bench.install({}));
+  REQUIRE(bench.drain());
+  bench.run(hour);
+  REQUIRE(bench.tally().stored == 13);
+  const uint64_t erases = bench.flash.counters().erases;
+  bench.store = std::make_unique<larder::server::MemoryStore>();
+  if (GENERATE(false, true)) REQUIRE(bench.install({}));
+  bench.run(20 * minute);
+  CHECK(bench.tally().stored + bench.lost_as("overwritten") == 13);
+  CHECK(bench.flash.counters().erases == erases);
+  CHECK(bench.node->may_sleep());
+  bench.wire.reachable = false;
+  bench.run(minute);
+  CHECK(bench.node->may_sleep());
+}
+
 TEST_CASE("a region that has shrunk declares what it lost, and uses no seq twice") {
   Updated bench;
   REQUIRE(bench.install({}));

@@ -42,8 +42,14 @@ class Vector {
     return *this;
   }
 
+  Vector& refuse(const larder::Refusal& refusal) {
+    REQUIRE(writer_.add_refusal(refusal));
+    return *this;
+  }
+
   std::string close(int64_t arrives_ms = 0) {
-    writer_.close(arrives_ms);
+    writer_.add_arrives(arrives_ms);
+    writer_.close(larder::detail::crc_of_text(0, "d/up/data/main"));
     return {buffer_.data(), writer_.sink().size()};
   }
 
@@ -69,6 +75,7 @@ TEST_CASE("the compact wire's test vectors are right") {
   const std::string live =
       Vector(420, known)
           .add(new_year_ms + 900000, larder::TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
+          .refuse({419, 420, 3, larder::RefusalCause::bad_reading})
           .close(new_year_ms + 900300);
 
   const std::string text = page();
@@ -77,7 +84,8 @@ TEST_CASE("the compact wire's test vectors are right") {
   const auto answer_to = [&receiver](const std::string& level, const std::string& message) {
     return hex_of(receiver.handle({{"larder/d/up/" + level, message}}, new_year_ms + 900310).replies.at(0).payload);
   };
-  std::vector<std::string> vectors = {answer_to("data/main", live), answer_to("time", {"\x81\x01\x00\x3a\x7f", 5})};
+  const std::string request = larder::server::with_checksum("d/up/time", {"\x81\x01\x00\x3a\x7f", 5});
+  std::vector<std::string> vectors = {answer_to("data/main", live), hex_of(request), answer_to("time", request)};
   larder::server::Shapes shapes;
   for (const std::string& batch : {backlog, live})
     vectors.insert(vectors.end(), {hex_of(batch), larder::server::expand_batch("d", batch, shapes).json,

@@ -142,13 +142,25 @@ TEST_CASE("the checker catches a device that is wrong") {
   CHECK(witness.says(words));
 }
 
-TEST_CASE("oversize needs the broker to have refused that reading alone") {
+TEST_CASE("no reading may be declared oversize for a limit that nobody stated") {
   Witness witness;
-  const server::Seq refused = GENERATE(1, 2);
-  witness.checker.on_too_large(refused);
+  witness.checker.on_too_large(1);
   witness.declare(1, "oversize");
   witness.commit(1, 1);
-  CHECK(witness.says(refused == 1 ? "kept" : "without cause"));
+  CHECK(witness.says("without cause"));
+}
+
+TEST_CASE("undeliverable needs a reading that failed by itself, a full lane, and a later reading that arrived") {
+  Witness witness;
+  const int missing = GENERATE(0, 1, 2, 3);
+  if (missing != 1) witness.checker.on_failed_row(1);
+  witness.change(0, 4);
+  if (missing != 2) witness.checker.on_refused(Status::full, 10);
+  witness.store(2);
+  if (missing != 3) witness.commit(2, 2);
+  witness.declare(1, "undeliverable");
+  witness.commit(1, 1);
+  CHECK(witness.says(missing == 0 ? "kept" : "without cause"));
 }
 
 TEST_CASE("the second database has to end with every reading too") {

@@ -1,4 +1,6 @@
 // Every fault at once, mixed by seed. `tools/soak sim` runs many more seeds.
+#include <fmt/core.h>
+
 #include "sim/runs.hpp"
 
 namespace larder::sim {
@@ -22,11 +24,16 @@ void run_random_seeds(uint64_t first, uint64_t last) {
     seen["over size"] += counts.over_size;
     seen["over rate"] += counts.over_rate;
     seen["too large"] += counts.too_large;
+    seen["stuck"] += counts.stuck;
+    seen["damaged messages"] += counts.damaged;
+    seen["failed commits"] += counts.failed_commits;
+    seen["refusals stored"] += counts.refusals_stored;
   }
   // A mix that had stopped reaching one of these would pass without meaning anything.
   for (const char* outcome :
-       {"evicted", "expired", "overwritten", "refused", "not taken", "spent", "duplicates", "estimated", "received",
-        "oversize", "corrected", "excused", "caught up", "over size", "over rate", "too large"}) {
+       {"evicted",   "expired",  "overwritten",   "refused",   "not taken",        "spent",          "duplicates",
+        "estimated", "received", "undeliverable", "stuck",     "damaged messages", "failed commits", "refusals stored",
+        "corrected", "excused",  "caught up",     "over size", "over rate",        "too large"}) {
     INFO(outcome);
     CHECK(seen[outcome] > 0);
   }
@@ -35,16 +42,23 @@ void run_random_seeds(uint64_t first, uint64_t last) {
 TEST_CASE("the promise holds for random seeds 1 to 150") { run_random_seeds(1, 150); }
 TEST_CASE("the promise holds for random seeds 151 to 300") { run_random_seeds(151, 300); }
 
-TEST_CASE("trials on two lanes end, though the broker drops some of their controls for the rate") {
-  Scenario scenario = scenario_of(random_scenario(673));
-  scenario.device.flash = {4096, 13, 1, 0};
-  CHECK(kept(scenario, 673).counts.lost_by_reason.at("oversize") > 1);
+TEST_CASE("a database that fails on new rows for two days loses none of them") {
+  const Scenario scenario = scenario_of(fmt::format(R"({{"duration_s": 180000, "pace": "{}",
+    "receiver": {{"failing_rows": {{"every_s": 600, "min_s": 172800, "share": {}}}}}}})",
+                                                    GENERATE("field", "eager"), GENERATE(1.0, 0.1)));
+  const Counts counts = kept(scenario).counts;
+  CHECK(counts.failed_commits > 100);
+  CHECK(counts.stored == 600);
 }
 
-TEST_CASE("a trial and its control that are both dropped for the rate widen the spacing") {
-  Scenario scenario = scenario_of(random_scenario(4585));
-  scenario.device.flash = {4096, 64, 1, 0};
-  CHECK(kept(scenario, 4585).counts.over_rate > 0);
+TEST_CASE("noise on one message in ten alters nothing, on either wire") {
+  const Scenario scenario = scenario_of(
+      fmt::format(R"({{"devices": 3, "device": {{"wire": "{}", "lanes": [{{"every_s": 60}}, {{"name": "log"}}]}},
+    "link": {{"noise": {{"every_s": 10, "min_s": 86400, "share": 0.1}}}}}})",
+                  GENERATE("json", "compact")));
+  const Counts counts = kept(scenario).counts;
+  CHECK(counts.damaged > 1000);
+  CHECK(counts.lost == 0);
 }
 
 TEST_CASE("a node that sleeps without a Carry keeps a point that shows up a receiver's clock which is a minute out") {

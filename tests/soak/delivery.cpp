@@ -10,8 +10,9 @@ int main() try {
                                Bounds{3, 1, 11, 2, 2}}) {
     const size_t states = larder::model::Explorer(bounds).run();
     std::cout << bounds.readings << " readings, " << bounds.faults << " faults, " << bounds.transmissions
-              << " transmissions, window " << int{bounds.window} << (bounds.oversize_seq != 0 ? ", one oversize" : "")
-              << (bounds.is_urgent ? ", urgent" : "") << ": " << states << " states" << std::endl;
+              << " transmissions, window " << int{bounds.window}
+              << (bounds.failing_seq != 0 ? ", one that always fails" : "") << (bounds.is_urgent ? ", urgent" : "")
+              << ": " << states << " states" << std::endl;
     total += states;
   }
   std::cout << total << " states, and every one is safe and drains\n";

@@ -42,13 +42,6 @@ class LimitedRig : public TestRig {
 
 }  // namespace
 
-// Ten trials take a minute or more, so this runs only by name or with "[slow]".
-TEST_CASE("send finds out by itself that a broker drops, or hangs up on, one large reading", "[.slow]") {
-  LimitedRig rig(GENERATE("message_size_limit 1024", "max_packet_size 1024"));
-  rig.send({});
-  rig.require_11th_declared_oversize();
-}
-
 TEST_CASE("send says that a reading is stuck at a silent limit, and gives it up at once with --max-message") {
   LimitedRig rig("message_size_limit 1024");
   rig::Child& stuck = rig.send({});

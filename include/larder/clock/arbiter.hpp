@@ -50,7 +50,9 @@ class Arbiter {
   const SyncPoint& latest() const { return has_suspect() ? suspect_ : trusted_; }
 
   bool has_suspect() const { return suspect_.stamp != 0; }
-  bool has_line_at(Stamp stamp) const { return trusted_.shares_epoch(stamp) && !trusted_.is_unchecked(); }
+  [[gnu::noinline]] bool has_line_at(Stamp stamp) const {
+    return trusted_.shares_epoch(stamp) && !trusted_.is_unchecked();
+  }
 
   // The latest point that the receiver could not better by being asked. It can settle a suspect of our own source.
   const SyncPoint& latest_settled() const { return has_suspect(TimeSource::receiver) ? suspect_ : trusted_; }
@@ -128,7 +130,7 @@ class Arbiter {
     }
   }
 
-  Verdict start_line(const SyncPoint& point, TimeSource source, Stamp revised_from) {
+  [[gnu::noinline]] Verdict start_line(const SyncPoint& point, TimeSource source, Stamp revised_from) {
     trusted_ = point;
     suspect_.stamp = 0;
     standing_.sources = 0;

@@ -114,6 +114,7 @@ class Clock {
   }
 
   detail::Corrections& corrections() { return corrections_; }
+  detail::Refusals& refusals() { return store_.refusals(); }
 
   // A database has gone back to what it had at `stamp`, so it has lost the corrections since. Searches the journal.
   void repeat_corrections_since(Stamp stamp) {
@@ -121,7 +122,7 @@ class Clock {
   }
 
   // The newest sync point, whether or not it is trusted.
-  const detail::SyncPoint& latest() const { return recent_.arbiter.latest(); }
+  [[gnu::noinline]] const detail::SyncPoint& latest() const { return recent_.arbiter.latest(); }
 
   // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up, and
   // `is_last` that power may be about to go.
@@ -240,9 +241,16 @@ class Clock {
   void store(uint32_t refresh_after_ms, bool is_last) {
     const detail::Arbiter& arbiter = recent_.arbiter;
     const detail::SyncPoint point = suggestion_.to_store(arbiter.trusted());
-    detail::ClockEntry entry = {
-        now(), point, arbiter.suspect(), arbiter.standing(), corrections_.kept(), stamper_.tick_offset(), tick_id_,
-        false, false};
+    detail::ClockEntry entry = {now(),
+                                point,
+                                arbiter.suspect(),
+                                corrections_.kept(),
+                                arbiter.standing(),
+                                stamper_.tick_offset(),
+                                tick_id_,
+                                false,
+                                false,
+                                0};
     store_.save(entry, tick_, refresh_after_ms, is_last);
     may_have_stamped_utc_ = may_have_stamped_utc_ || store_.is_full();
   }
@@ -298,16 +306,16 @@ class Clock {
     if (verdict.extends_line) may_have_stamped_utc_ = store_.is_full() || was_full_at_start_;
   }
 
+  bool inherits_rate_ = false;  // from the last run
+  bool is_carried_ = false;
+  bool was_full_at_start_ = false;
+  bool may_have_stamped_utc_ = false;  // since the trusted point
+  uint32_t tick_id_ = 0;
   detail::Stamper stamper_;
   detail::Corrections corrections_;
   Recent recent_ = Recent();
   detail::Suggestion suggestion_;
   TickQuality tick_ = TickQuality();
-  uint32_t tick_id_ = 0;
-  bool inherits_rate_ = false;  // from the last run
-  bool is_carried_ = false;
-  bool was_full_at_start_ = false;
-  bool may_have_stamped_utc_ = false;  // since the trusted point
   detail::PointStore store_;
 };
 

@@ -30,18 +30,19 @@ struct ClockEntry {
   Stamp written;
   SyncPoint point;
   SyncPoint suspect;
-  Standing standing;
   Corrections::Kept corrections;
+  Standing standing;
   uint32_t tick_offset;
   uint32_t tick_id;
   bool is_last_epoch;  // there may be no room to record the next
   bool follows_reuse;  // as read: the entries just before it have been overwritten
+  uint8_t notes;       // of refusals, in the entries just before it
 
   size_t size() const {
     if (corrections.unconfirmed_from != 0) return max_clock_entry_size;
     if (suspect.stamp != 0) return suspect_clock_entry_size;
     if (!corrections.is_empty()) return correcting_clock_entry_size;
-    return has_plain_standing() && !is_last_epoch ? plain_clock_entry_size : standing_clock_entry_size;
+    return has_plain_standing() && !is_last_epoch && notes == 0 ? plain_clock_entry_size : standing_clock_entry_size;
   }
 
   bool has_plain_standing() const { return !standing.has(TimeSource::own) && standing.contested_until_s == 0; }
@@ -69,7 +70,7 @@ inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
   bytes[33] = static_cast<uint8_t>(entry.standing.suspect_source);
   bytes[34] = static_cast<uint8_t>((entry.standing.is_lone_point ? 1 : 0) | (entry.standing.may_have_stopped ? 2 : 0) |
                                    (entry.corrections.is_utc_owed ? 4 : 0) | (entry.corrections.is_repeat ? 8 : 0) |
-                                   (entry.is_last_epoch ? 16 : 0));
+                                   (entry.is_last_epoch ? 16 : 0) | entry.notes << 5);
   bytes[35] = entry.corrections.progress.lane;
   store32(bytes + 36, entry.standing.contested_until_s);
   store64(bytes + 40, entry.corrections.owed_from);
@@ -107,6 +108,7 @@ inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
   entry.corrections = {load64(bytes + 40), load64(bytes + 48),  load32(bytes + 56), load32(bytes + 60), progress,
                        load64(bytes + 92), load32(bytes + 100), has_flag(4),        has_flag(8)};
   entry.is_last_epoch = has_flag(16);
+  entry.notes = static_cast<uint8_t>(bytes[34] >> 5);
   if (entry.standing.sources == 0) entry.standing.add(TimeSource::receiver);
   return true;
 }

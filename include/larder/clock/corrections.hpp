@@ -24,7 +24,7 @@ struct Progress {
 };
 
 // Of two stamps, where 0 is none.
-constexpr Stamp earlier(Stamp a, Stamp b) { return smaller(a - 1, b - 1) + 1; }
+[[gnu::noinline]] inline Stamp earlier(Stamp a, Stamp b) { return smaller(a - 1, b - 1) + 1; }
 
 class Corrections {
  public:

@@ -28,11 +28,11 @@ constexpr int64_t rate_one = int64_t{1} << 24;
 constexpr uint32_t rate_of_ppm(uint32_t ppm) { return 17 * ppm; }  // rounds up
 
 // Unsigned, so that nonsense gives nonsense and never undefined behaviour.
-inline int64_t scale(int64_t ms, int64_t rate) {
+[[gnu::noinline]] inline int64_t scale(int64_t ms, int64_t rate) {
   return static_cast<int64_t>(static_cast<uint64_t>(ms) * static_cast<uint64_t>(rate)) / rate_one;
 }
 
-inline int64_t ratio(int64_t part, int64_t whole) {
+[[gnu::noinline]] inline int64_t ratio(int64_t part, int64_t whole) {
   return whole <= 0 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(part) * rate_one) / whole;
 }
 
@@ -52,10 +52,12 @@ struct SyncPoint {
 
   bool is_unchecked() const { return error_ms == unchecked_error_ms; }
   bool shares_epoch(Stamp other) const { return epoch_of(stamp) == epoch_of(other); }
-  int64_t ticks_to(Stamp other) const { return ms_of(other) - ms_of(stamp); }
+  [[gnu::noinline]] int64_t ticks_to(Stamp other) const { return ms_of(other) - ms_of(stamp); }
 
   int64_t project(Stamp other) const { return unix_ms + ticks_to(other) + scale(ticks_to(other), rate); }
-  int64_t miss_ms(Stamp other, int64_t its_unix_ms) const { return magnitude(its_unix_ms - project(other)); }
+  [[gnu::noinline]] int64_t miss_ms(Stamp other, int64_t its_unix_ms) const {
+    return magnitude(its_unix_ms - project(other));
+  }
   int64_t reach_ms(Stamp other) const { return error_ms + scale(magnitude(ticks_to(other)), rate_error); }
 
   // A rate's error is never less than the stability that was declared when it was measured, and seldom much more than

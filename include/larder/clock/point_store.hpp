@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clock_entry.hpp"
+#include "refusals.hpp"
 
 namespace larder {
 namespace detail {
@@ -12,15 +13,17 @@ class PointStore {
   Journal& journal() { return journal_; }
   const Journal& journal() const { return journal_; }
 
+  Refusals& refusals() { return refusals_; }
+
   // The newest entry. Its `written` is 0 if there is none.
   const ClockEntry& newest() const { return newest_; }
 
   // The journal has turned a point away.
   bool is_full() const { return is_full_; }
 
-  // An eighth of a sector is kept for recording epochs. Without those, a tick that ran on could not be believed.
+  // A quarter of a sector is kept for refusals, and for epochs, without which a tick that ran on could not be believed.
   bool has_room_for_point() const {
-    return has_room(larger(journal_.region().sector_size() / 8, entry_room()) + entry_room());
+    return has_room(larger(journal_.region().sector_size() / 4, entry_room()) + entry_room());
   }
 
   // False if the newest entry is not sound: a later epoch may then be hidden behind the one that was loaded.
@@ -39,6 +42,7 @@ class PointStore {
     }
     if (newest_.written == 0) newest_.point.forget_rate(tick);
     trust_no_further_than(tick, newest_);
+    if (newest_.notes != 0 && refusals_.size() == 0) refusals_.load(journal_);
     return newest_.written != 0 && seq == journal_.head();
   }
 
@@ -50,42 +54,23 @@ class PointStore {
   void save(ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms, bool is_last) {
     const Stamp now = entry.written;
     const bool is_vital = cannot_wait(entry, is_last);
-    if (is_full_ && now - tried_ < retry_ms && (has_failed_ || !is_vital)) return;
+    // Refusals never push out the points of pending readings.
+    const bool has_refusals = refusals_.take_due() && has_room(2 * entry_room());
+    if (is_full_ && now - tried_ < retry_ms && (has_failed_ || !(is_vital || has_refusals))) return;
     tried_ = now;
     const bool has_news = is_vital || is_worth_storing(entry, tick, refresh_ms);
     // A start reads the 32-bit tick against the newest entry, so that must not grow old.
-    const bool must_record = epoch_of(newest_.written) != epoch_of(now) || (now - newest_.written) >> 30 != 0;
-    if (!has_news && !must_record) {
-      // The next start has to see the room that release_old() made.
-      if (journal_.unsaved() != 0) is_full_ = !journal_.flush();
-      return;
-    }
-    // A loop of reboots must not push out the points of pending readings. So the entry that takes the last room says
-    // that later epochs may have gone unrecorded. Any other is followed by the next epoch's, whatever that costs.
-    const bool may_go_unrecorded = newest_.is_last_epoch && !is_wake_;
-    if (is_vital || (must_record && !may_go_unrecorded && !has_room(entry_room()))) make_room();
-    const bool with_news = has_news && (is_vital || has_room_for_point());
-    if (!with_news) {
-      entry.point = newest_.point;
-      entry.suspect = newest_.suspect;
-      entry.standing = newest_.standing;
-    }
-    entry.is_last_epoch = !with_news && !is_wake_ && !has_room(2 * entry_room());
-    const bool wrote = (with_news || must_record) && append(entry);
-    has_failed_ = is_vital && !wrote;
-    is_full_ = !wrote || with_news != has_news;
-    if (!wrote) return;
-    // An entry that only repeats the points stands in for the one before it.
-    if (!with_news && journal_.pending() <= 2) journal_.release(journal_.head() - 1);
-    newest_ = entry;
-    found_until_ = 0;
-    if (quick_stores_ < max_quick_stores) ++quick_stores_;
+    const bool must_record =
+        has_refusals || epoch_of(newest_.written) != epoch_of(now) || (now - newest_.written) >> 30 != 0;
+    if (has_news || must_record) write(entry, has_news, is_vital, must_record);
+    // The next start has to see the room that has been made.
+    if (journal_.unsaved() != 0 && !journal_.flush()) is_full_ = true;
   }
 
   // Lets all but the newest entry be overwritten when their space is needed.
   void release_old() {
-    if (journal_.pending() < 2) return;
-    journal_.release(journal_.head() - 1);
+    if (older_pending() == 0) return;
+    journal_.release(journal_.delivered() + older_pending());
     is_full_ = false;
   }
 
@@ -141,18 +126,24 @@ class PointStore {
   static constexpr uint8_t max_quick_stores = 8;
 
   // The entry may be from firmware that declared a steadier tick.
-  static void trust_no_further_than(const TickQuality& tick, ClockEntry& entry) {
+  [[gnu::noinline]] static void trust_no_further_than(const TickQuality& tick, ClockEntry& entry) {
     if (!entry.point.is_from_better_tick_than(tick)) return;
     entry.point.forget_rate(tick);
     entry.suspect.forget_rate(tick);
   }
 
-  // A mark and an entry, at their largest.
-  uint32_t entry_room() const {
-    return journal_.region().whole_units(32) + journal_.region().whole_units(max_clock_entry_size + 24);
+  // How many entries before the newest and its notes are still needed.
+  uint32_t older_pending() const {
+    return journal_.pending() - smaller<uint32_t>(journal_.pending(), newest_.notes + 1U);
   }
 
-  bool has_room(uint32_t size) const { return journal_.pending() <= 1 || journal_.has_room(size); }
+  // A mark, the notes and an entry, at their largest.
+  uint32_t entry_room() const {
+    return (1 + refusals_.size()) * journal_.region().whole_units(32) +
+           journal_.region().whole_units(max_clock_entry_size + 24);
+  }
+
+  bool has_room(uint32_t size) const { return older_pending() == 0 || journal_.has_room(size); }
 
   // Gives up the oldest points, even those that pending readings need, if there is no room for an entry and then an
   // epoch. That makes some old times `estimated`, where to leave the entry out could make new ones wrong.
@@ -160,12 +151,38 @@ class PointStore {
     while (!has_room(2 * entry_room())) journal_.release(journal_.delivered() + 1);
   }
 
+  [[gnu::always_inline]] void write(ClockEntry& entry, bool has_news, bool is_vital, bool must_record) {
+    // A loop of reboots must not push out the points of pending readings. So the entry that takes the last room says
+    // that later epochs may have gone unrecorded. Any other is followed by the next epoch's, whatever that costs.
+    const bool may_go_unrecorded = newest_.is_last_epoch && !is_wake_;
+    if (is_vital || (must_record && !may_go_unrecorded && !has_room(entry_room()))) make_room();
+    const bool with_news = has_news && (is_vital || has_room_for_point());
+    if (!with_news) {
+      entry.point = newest_.point;
+      entry.suspect = newest_.suspect;
+      entry.standing = newest_.standing;
+    }
+    entry.is_last_epoch = !with_news && !is_wake_ && !has_room(2 * entry_room());
+    const bool was_alone = older_pending() == 0;
+    const bool wrote = (with_news || must_record) && append(entry);
+    has_failed_ = is_vital && !wrote;
+    is_full_ = !wrote || with_news != has_news;
+    if (!wrote) return;
+    // An entry that only repeats the points stands in for the one before it.
+    newest_ = entry;
+    if (!with_news && was_alone) journal_.release(journal_.delivered() + older_pending());
+    found_until_ = 0;
+    if (quick_stores_ < max_quick_stores) ++quick_stores_;
+  }
+
   // A new entry stands in for a lone old one, which must not keep it out. Marks may have filled the sector after that.
-  bool append(const ClockEntry& entry) {
-    const Status status = append_clock_entry(journal_, entry);
-    if (status != Status::full || journal_.pending() > 1) return static_cast<bool>(status);
-    journal_.release(journal_.head());
-    return static_cast<bool>(append_clock_entry(journal_, entry));
+  bool append(ClockEntry& entry) {
+    for (bool may_release = older_pending() == 0;; may_release = false) {
+      entry.notes = refusals_.append_to(journal_, entry.written, entry.tick_id);
+      const Status status = append_clock_entry(journal_, entry);
+      if (status != Status::full || !may_release) return static_cast<bool>(status);
+      journal_.release(journal_.head());
+    }
   }
 
   bool was_found(Stamp stamp) const { return stamp >= found_from_ && stamp < found_until_; }
@@ -227,6 +244,7 @@ class PointStore {
   bool is_wake_ = false;
   bool is_full_ = false;
   bool has_failed_ = false;  // to write an entry that could not wait
+  Refusals refusals_;
   Journal journal_;
 };
 

@@ -20,7 +20,7 @@ class SeqSet {
   Seq top() const { return size_ == 0 ? 0 : ranges_[size_ - 1].last; }
 
   // The index of the first range that ends at or after `seq`, or size() if there is none.
-  size_t find(Seq seq) const {
+  [[gnu::noinline]] size_t find(Seq seq) const {
     size_t i = 0;
     while (i < size_ && ranges_[i].last < seq) ++i;
     return i;
@@ -31,27 +31,34 @@ class SeqSet {
     return i < size_ && ranges_[i].first <= range.first;
   }
 
-  // Without room, forgets the shortest range. It spares the lowest and the new one, as far as it can.
+  // Without room, forgets the shortest range. It spares the lowest and the highest, as far as it can.
   void add_or_forget(Range<Seq> range) {
-    const size_t added = insert(range);
-    if (size_ <= Capacity) return;
-    size_t shortest = added;
-    for (size_t i = 1; i < size_; ++i) {
-      if (i != added && (shortest == added || length(i) < length(shortest))) shortest = i;
+    if (range.is_empty()) return;
+    size_t at = take_in(range);
+    if (size_ == Capacity) {
+      size_t shortest = at == size_ || Capacity < 3 ? size_ - 1 : size_ - 2;
+      for (size_t i = shortest; i > 0; --i) {
+        if (length(i) <= length(shortest)) shortest = i;
+      }
+      erase(shortest);
+      if (shortest < at) --at;
     }
-    erase(shortest);
+    insert(at, range);
   }
 
   // Without room, fills the shortest gap.
   void add_or_bridge(Range<Seq> range) {
-    insert(range);
-    if (size_ <= Capacity) return;
+    if (range.is_empty()) return;
+    const size_t at = take_in(range);
+    if (size_ < Capacity) return insert(at, range);
+    const auto with_new = [&](size_t i) { return i == at ? range : ranges_[i < at ? i : i - 1]; };
+    const auto gap_before = [&](size_t i) { return with_new(i).first - with_new(i - 1).last; };
     size_t nearest = 1;
-    for (size_t i = 2; i < size_; ++i) {
+    for (size_t i = 2; i <= size_; ++i) {
       if (gap_before(i) < gap_before(nearest)) nearest = i;
     }
-    ranges_[nearest - 1].last = ranges_[nearest].last;
-    erase(nearest);
+    add_or_forget(Range<Seq>{with_new(nearest - 1).first, with_new(nearest).last});
+    add_or_forget(range);
   }
 
   void remove_above(Seq seq) {
@@ -61,24 +68,25 @@ class SeqSet {
 
  private:
   Seq length(size_t i) const { return ranges_[i].last - ranges_[i].first; }
-  Seq gap_before(size_t i) const { return ranges_[i].first - ranges_[i - 1].last; }
 
   static bool ends_well_before(Range<Seq> low, Range<Seq> high) {
     return low.last < high.first && high.first - low.last > 1;
   }
 
-  // Merges `range` with all that it touches, and returns its index.
-  size_t insert(Range<Seq> range) {
+  // Moves all that `range` touches out of the set and into it. Returns the index at which it belongs.
+  size_t take_in(Range<Seq>& range) {
     size_t at = 0;
-    if (range.is_empty()) return at;
     while (at < size_ && ends_well_before(ranges_[at], range)) ++at;
     while (at < size_ && !ends_well_before(range, ranges_[at])) {
       range = Range<Seq>{smaller(range.first, ranges_[at].first), larger(range.last, ranges_[at].last)};
       erase(at);
     }
+    return at;
+  }
+
+  void insert(size_t at, Range<Seq> range) {
     for (size_t i = size_++; i > at; --i) ranges_[i] = ranges_[i - 1];
     ranges_[at] = range;
-    return at;
   }
 
   void erase(size_t at) {
@@ -87,7 +95,7 @@ class SeqSet {
   }
 
   size_t size_ = 0;
-  Range<Seq> ranges_[Capacity + 1] = {};  // one is spare, for the moment between adding and making room
+  Range<Seq> ranges_[Capacity] = {};
 };
 
 }  // namespace detail

@@ -3,7 +3,7 @@
 //
 //   event                                        action
 //   on_connected, on_disconnected, check_in
-//   LaneProgress::on_appended                    next(): send these seqs, or a probe
+//   LaneProgress::on_appended, on_full, try_again  next(): send these seqs, or a probe
 //   on_sent, on_refused                          LaneProgress::release(): the journal may let go up to here
 //   on_receipt, on_failure
 #pragma once
@@ -133,14 +133,19 @@ class Delivery {
 
   // The flight timed out, could not be sent, or went down with its connection. False if it was already on its way when
   // another failed: the two are then one failure.
-  bool on_failure(size_t slot, Size size) {
+  bool on_failure(size_t slot) {
     const Flight flight = flights_.close(slot);
     LaneProgress& lane = *flight.send.lane;
     // On a path that is slower than the longest time-out, no receipt is in time. Poor times are better than a jam.
     if (link_ == Link::receipts_late && flight.frees == Frees::if_in_time) lane.accept_late_receipt(flight.send.range);
     if (link_ == Link::probe_first) link_ = Link::up;
     if (is_before(flight.id, first_id_since_failure_)) return false;
-    lane.on_failure(flight.send, size);
+    lane.on_failure(flight.send);
+    // A full lane has no new readings to show that the link works. Without receipts, the connection has to show it.
+    if (flight.send.purpose == Purpose::readings && lane.obstacle().is_resting()) {
+      if (backend_ != Backend::pubacks) lane.ask_for_receipt();
+      if (backend_ == Backend::pubacks && lane.is_full()) lane.on_link_answered();
+    }
     first_id_since_failure_ = last_id_ + 1;
     last_failed_ = &lane;
     return true;

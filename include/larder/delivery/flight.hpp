@@ -13,9 +13,7 @@ class LaneProgress;
 enum class Purpose : uint8_t {
   readings,
   probe,    // an empty batch: asks whether anyone is listening, and how far the database goes
-  trial,    // a reading that was passed over, alone
-  control,  // a reading that got through before, to show that a trial failed by itself
-  declare,  // the reading on trial, as an `oversize` loss
+  declare,  // the oldest reading, as an `undeliverable` loss
 };
 
 // What the pacer allows just now.
@@ -23,7 +21,6 @@ struct Allowance {
   bool live;
   bool backlog;
   bool urgent;
-  bool trial;
   uint8_t readings;      // in a batch
   uint8_t window;        // backlog batches in flight
   bool is_turn_of_rest;  // messages are scarce, so this time the backlog goes first, and what is urgent last

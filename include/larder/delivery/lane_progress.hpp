@@ -1,6 +1,7 @@
 // How far one lane's delivery has got, and how each receipt and each failure moves it on.
 #pragma once
 
+#include "../pacing/timer.hpp"
 #include "lane_state.hpp"
 #include "ledger.hpp"
 #include "obstacle.hpp"
@@ -37,11 +38,35 @@ class LaneProgress {
   bool owes_corrections() const { return ledger_.done_through() < revised_.last; }
   bool wants_probe() const { return through_.wants_probe(); }
 
+  // It has nothing to send, unless a round begins.
+  bool has_sent_all(uint32_t head) const { return head <= larger(ledger_.done_through(), obstacle_.passed_over()); }
+
   // Seqs up to this one are for the backlog to send, even if they are the newest.
-  uint32_t live_floor() const { return larger(ledger_.top(), larger(live_floor_, obstacle_.passed_over())); }
+  uint32_t live_floor() const { return larger(ledger_.top(), larger(live_floor_, obstacle_.top())); }
 
   // Its oldest reading has failed again and again while other messages were answered.
-  bool is_stuck() const { return failures_ >= failures_to_be_stuck; }
+  bool is_stuck() const { return failures_ >= failures_to_be_stuck || obstacle_.has_outlasted_a_round(); }
+
+  bool is_full() const { return oldest_ <= blocking_seq_; }
+
+  // The oldest reading has just failed once more, and may be given up.
+  bool gives_up_oldest() const { return gives_up_oldest_; }
+
+  // How long after a round try_again() is due, or never_ms. The rest of the backlog goes first, unless the lane is
+  // full.
+  uint32_t pause_ms() const {
+    if (!obstacle_.is_resting() || (obstacle_.top() < live_floor() && !is_full())) return never_ms;
+    return may_give_up(oldest_) ? 0 : obstacle_.pause_ms();
+  }
+
+  // Starts a round, in which all that was passed over goes again.
+  void try_again() {
+    obstacle_.start_round(may_give_up(oldest_));
+    obstacle_.follow(ledger_);
+  }
+
+  // An append found no room, because of the seqs up to this one.
+  void on_full(uint32_t blocking_seq) { blocking_seq_ = blocking_seq; }
 
   // `seq` is the newest that may be sent.
   void on_appended(uint32_t seq) { head_ = seq; }
@@ -55,6 +80,9 @@ class LaneProgress {
     if (ledger_.released() != 0) through_.ask();
   }
 
+  // The lane has something to tell, so it sends a probe if it has no readings.
+  void ask_for_receipt() { through_.ask(); }
+
   void on_sent(const Flight& flight) {
     through_.on_sent(flight);
     top_sent_ = larger(top_sent_, flight.send.range.last);
@@ -67,17 +95,16 @@ class LaneProgress {
   // A batch of any lane was answered in time.
   void on_link_answered() {
     was_link_answered_ = true;
-    obstacle_.on_answer();
+    obstacle_.on_link_answered();
   }
 
   // The flight was answered in time. on_receipt() follows.
-  void on_answer(const Flight& flight, const Receipt& receipt, bool frees) {
+  [[gnu::noinline]] void on_answer(const Flight& flight, const Receipt& receipt, bool frees) {
     const Send& send = flight.send;
     const bool is_live = send.traffic != Traffic::backlog && send.purpose == Purpose::readings;
     state_ = next_state(state_, is_live ? LaneEvent::live_receipted : LaneEvent::other_receipted);
-    through_.on_answer(receipt, ledger_.top());
+    through_.on_answer(receipt, obstacle_.is_present() ? 0 : ledger_.top());
     if (frees) ledger_.on_sent(send.range);
-    if (send.purpose == Purpose::trial) obstacle_.on_trial_receipted();
     if (flight.is_all_readings && !send.range.is_empty()) obstacle_.on_reading_receipted(send.range.first);
   }
 
@@ -88,7 +115,7 @@ class LaneProgress {
     const uint32_t expected = flight != nullptr ? flight->done_through : through_.expected_of(receipt);
     const bool lacks = through_.is_below(receipt, smaller(expected, ledger_.done_through()));
     if (lacks) {
-      ledger_.send_again_after(receipt.through);
+      send_again_after(receipt.through);
       through_.go_back(receipt.through);
     }
     ledger_.on_receipt(receipt.range);
@@ -96,15 +123,14 @@ class LaneProgress {
     return lacks;
   }
 
-  void on_failure(const Send& send, Size size) {
+  void on_failure(const Send& send) {
     state_ = next_state(state_, LaneEvent::failed);
     if (was_link_answered_ && !is_stuck()) ++failures_;
     was_link_answered_ = false;
     // A broker that counts messages may drop each probe that follows a heartbeat, so a lone failure gets a second try.
     if (send.purpose == Purpose::probe && state_ == LaneState::first_probe) through_.ask();
-    // If the lane has gone back meanwhile, another reading is on trial.
-    if (send.purpose == Purpose::trial && send.range.first == obstacle_.seq()) obstacle_.on_trial_failed(size);
-    if (send.purpose == Purpose::probe || send.purpose == Purpose::control) obstacle_.on_link_failed();
+    // Whatever made the link fail may have ended by the time that it works again, so the reading gets another try.
+    gives_up_oldest_ = false;
     if (send.purpose == Purpose::readings && send.range.count() == 1) on_lone_failure(send);
   }
 
@@ -117,69 +143,71 @@ class LaneProgress {
 
   // `seq` has arrived, perhaps after later ones.
   void repeat_newest_after(uint32_t seq) {
-    if (seq < ledger_.top()) ledger_.send_again_after(ledger_.top() - 1);
+    if (seq < ledger_.top()) send_again_after(ledger_.top() - 1);
   }
 
-  void give_up(SeqRange range) {
+  // These seqs need no more sending.
+  void set_done(SeqRange range) {
     ledger_.on_sent(range);
     ledger_.on_receipt(range);
     follow_ledger();
   }
 
-  void on_control_gone() { obstacle_.set_control(0); }
-
-  // `seq` is a reading that is done, and still on flash.
-  void on_control_found(uint32_t seq) { obstacle_.set_control(seq); }
-
   // The readings after `seq` were sent with times that have changed.
   void withdraw_after(uint32_t seq) {
     revised_ = SeqRange{seq + 1, larger(seq, larger(top_sent_, head_))};
     ledger_.withdraw_after(seq);
+    obstacle_.go_back(seq);
     through_.go_back(seq);
     follow_ledger();
   }
 
   // A batch from before that has only now been receipted. on_receipt() follows.
   void on_old_times_stored(SeqRange range) {
-    if (!range.is_empty() && range.last >= revised_.first)
-      ledger_.send_again_after(larger(range.first, revised_.first) - 1);
+    if (!range.is_empty() && range.last >= revised_.first) send_again_after(larger(range.first, revised_.first) - 1);
   }
 
   // Returns the seq up to which the journal may let go.
   uint32_t release() { return ledger_.release(); }
 
-  // A wake may have time for only one failure. The reading's second try is then a trial.
-  Obstacle obstacle_for_next_wake() const {
-    Obstacle obstacle = obstacle_;
-    if (failed_in_backlog_ == obstacle.seq()) obstacle.pass_over(obstacle.seq());
-    return obstacle;
-  }
-
-  // After deep sleep.
+  // After deep sleep, once set_done() has been told what had receipts.
   void recall(const Obstacle& remembered) {
     obstacle_ = remembered;
-    obstacle_.on_wake();
-    obstacle_.follow(ledger_.done_through() + 1);
+    follow_ledger();
   }
 
  private:
   static constexpr uint8_t failures_to_be_stuck = 3;
 
   void follow_ledger() {
-    const uint32_t first_to_do = ledger_.done_through() + 1;
-    if (first_to_do != obstacle_.seq()) failures_ = 0;
-    obstacle_.follow(first_to_do);
+    if (oldest_ != ledger_.done_through() + 1) {
+      failures_ = 0;
+      gives_up_oldest_ = false;
+    }
+    oldest_ = ledger_.done_through() + 1;
+    obstacle_.follow(ledger_);
   }
 
-  // A reading that fails alone twice in a row makes way. A live one joins the backlog, and there it is passed over.
+  [[gnu::noinline]] void send_again_after(uint32_t seq) {
+    ledger_.send_again_after(seq);
+    obstacle_.go_back(seq);
+  }
+
+  // Only where it keeps new readings out.
+  bool may_give_up(uint32_t seq) const {
+    return seq == oldest_ && seq > ledger_.released() && is_full() && obstacle_.is_hopeless(seq);
+  }
+
+  // A live reading that fails twice makes way for newer ones, and joins the backlog.
   void on_lone_failure(const Send& send) {
     const uint32_t seq = send.range.first;
-    if (send.traffic == Traffic::backlog) {
-      if (failed_in_backlog_ == seq) obstacle_.pass_over(seq);
-      failed_in_backlog_ = seq;
-    } else {
-      if (failed_live_ == seq) live_floor_ = failed_in_backlog_ = seq;
+    if (send.traffic != Traffic::backlog) {
+      if (failed_live_ == seq) live_floor_ = seq;
       failed_live_ = seq;
+    } else if (may_give_up(seq)) {
+      gives_up_oldest_ = true;
+    } else {
+      obstacle_.on_failure(seq);
     }
     follow_ledger();
   }
@@ -189,12 +217,14 @@ class LaneProgress {
   LaneState state_ = LaneState::catching_up;
   uint8_t failures_ = 0;            // since the oldest seq last moved, each with an answer before it
   bool was_link_answered_ = false;  // since this lane last failed
+  bool gives_up_oldest_ = false;
+  uint32_t oldest_ = 0;  // that is not done
+  uint32_t blocking_seq_ = 0;
   uint32_t head_ = 0;
   uint32_t top_sent_ = 0;
   uint32_t live_floor_ = 0;
   SeqRange revised_ = {1, 0};  // by the last withdraw_after()
-  uint32_t failed_live_ = 0;   // the last seq that failed alone, as each kind of traffic
-  uint32_t failed_in_backlog_ = 0;
+  uint32_t failed_live_ = 0;   // the last seq that failed alone as live traffic
   SeqLedger ledger_;
   ThroughWatch through_;
   Obstacle obstacle_;

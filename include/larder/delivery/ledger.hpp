@@ -27,7 +27,9 @@ class SeqLedger {
 
   bool is_done(SeqRange range) const { return done_.contains(range); }
   bool has_gaps() const { return top() != done_through(); }
-  size_t runs() const { return done_.size(); }
+
+  // The runs that are done, for an index below max_runs. The first starts at 0, and any that is not used is 0 alone.
+  SeqRange run(size_t index) const { return done_[index]; }
 
   // How many seqs after `seq` are done.
   uint32_t count_done_after(uint32_t seq) const {

@@ -1,109 +1,88 @@
-// Deals with a reading that the broker will not carry.
+// The readings of a lane that keep failing, whatever the cause.
 //
-// Silence alone proves nothing, so such a reading is first passed over, and the backlog behind it goes on. Then it is
-// put on trial. It is sent alone, and if it fails, a control follows: any batch of readings, or else one reading that
-// got through before. Each failed trial with a receipted control is a strike. Enough strikes make it `oversize`.
+// Silence proves nothing about a reading, so none is deleted for it. One that keeps failing alone is passed over, and
+// the backlog behind it goes on. All that was passed over is tried again in rounds, with a growing pause after each.
 #pragma once
 
-#include "../detail/bytes.hpp"
+#include "ledger.hpp"
 
 namespace larder {
 namespace detail {
 
-// What is known of the size of a message that failed.
-enum class Size : uint8_t { ordinary, larger_than_any_receipted, over_stated_limit };
-
 class Obstacle {
  public:
-  enum class Step : uint8_t { trial, control, declare };
+  bool is_present() const { return top_ != 0; }
+  bool is_in_use() const { return failing_ != 0; }       // a reading has failed, though it may not be passed over yet
+  uint32_t top() const { return top_; }                  // every seq up to this one has had its turn
+  uint32_t passed_over() const { return passed_over_; }  // and up to this one in this round
+  bool is_in_round() const { return passed_over_ < top_; }
+  bool is_resting() const { return is_present() && !is_in_round(); }
 
-  // `seq` is the lane's first seq that is not done. If readings have been passed over, it is the one on trial.
-  void follow(uint32_t seq) {
-    if (seq != seq_) {
-      strikes_ = 0;
-      step_ = Step::trial;
-    }
-    seq_ = seq;
-    if (passed_over_ < seq) passed_over_ = 0;
+  // Rounds that nothing answered may only show that the link is down, so they count only until something does.
+  bool has_outlasted_a_round() const { return rounds_ != 0; }
+  uint32_t pause_ms() const {
+    return smaller(first_pause_ms << (rounds_ + silent_rounds_), uint32_t{longest_pause_ms});
   }
 
-  bool is_present() const { return passed_over_ != 0; }
-  uint32_t seq() const { return seq_; }
-  uint32_t passed_over() const { return passed_over_; }  // the backlog goes on after this seq
-  uint32_t control() const { return control_; }          // 0 if no reading is known to get through
-  uint8_t strikes() const { return strikes_; }
-  Step step() const { return step_; }
-  uint32_t seq_to_declare() const { return is_present() && step_ == Step::declare ? seq_ : 0; }
+  // Readings after it have had receipts, and since then it has failed for over an hour, though the link answered.
+  bool is_hopeless(uint32_t seq) const { return seq <= watched_ && rounds_ == most_rounds; }
 
-  // The backlog has had its turn for long enough.
-  bool is_trial_overdue() const { return answers_ >= answers_between_trials; }
+  // After any change to the ledger. It has room for few gaps and may forget what is behind, so this keeps the place.
+  void follow(const SeqLedger& ledger) {
+    const uint32_t oldest = ledger.done_through() + 1;
+    if (oldest > (is_present() ? top_ : failing_)) *this = Obstacle();
+    if (!is_present()) return;
+    passed_over_ = ledger.gap_after(passed_over_, passed_over_).last;
+    top_ = larger(top_, passed_over_);
+    if (oldest <= watched_ || oldest > overtaken_) return;
+    watched_ = overtaken_;
+    rounds_ = 0;
+  }
 
-  void pass_over(uint32_t seq) {
-    if (!is_present()) answers_ = 0;
+  // A reading of the backlog has failed alone. One that has been passed over before gets one try in each round.
+  void on_failure(uint32_t seq) {
+    failures_ = static_cast<uint8_t>(seq == failing_ ? failures_ + 1 : 1);
+    failing_ = seq;
+    if (seq > top_ && failures_ < failures_to_pass_over) return;
     passed_over_ = larger(passed_over_, seq);
+    top_ = larger(top_, seq);
   }
 
-  // The reading on trial got through after all, so the others that were passed over get another chance too.
-  void on_trial_receipted() { passed_over_ = 0; }
-
-  void on_trial_failed(Size size) {
-    answers_ = 0;
-    step_ = Step::control;
-    size_ = size;
+  void on_link_answered() {
+    was_answered_ = is_present();
+    silent_rounds_ = 0;
   }
 
-  // A probe or a control failed, so the trouble may not be with the one reading. To clear all strikes would be little
-  // safer, and a broker that drops a message now and then would keep the trial from ever ending.
-  void on_link_failed() {
-    if (step_ == Step::declare) return;
-    strikes_ = static_cast<uint8_t>(strikes_ - smaller(strikes_, uint8_t{strikes_per_link_failure}));
-    step_ = Step::trial;
+  // A batch that starts with a reading, at `seq`, has had its receipt.
+  void on_reading_receipted(uint32_t seq) { overtaken_ = larger(overtaken_, smaller(top_, seq - 1)); }
+
+  // What has failed through the longest pause is as hopeless as the oldest. `is_early` says that there was no pause.
+  void start_round(bool is_early) {
+    uint8_t& count = was_answered_ ? rounds_ : silent_rounds_;
+    if (was_answered_ && rounds_ == most_rounds && !is_early) watched_ = overtaken_;
+    if (count < most_rounds) ++count;
+    was_answered_ = false;
+    passed_over_ = 0;
   }
 
-  void on_answer() {
-    if (is_present() && !is_trial_overdue()) ++answers_;
-  }
-
-  // `seq` is a reading, and its batch was receipted in time.
-  void on_reading_receipted(uint32_t seq) {
-    control_ = seq;
-    if (step_ != Step::control) return;
-    step_ = ++strikes_ >= strikes_needed() ? Step::declare : Step::trial;
-    has_declared_ = has_declared_ || step_ == Step::declare;
-  }
-
-  void set_control(uint32_t seq) { control_ = seq; }
-
-  // A wake is short, so the next trial is the first thing that it does with its backlog. A broker that counts messages
-  // may pass only the first of each wake, so once there are strikes, every other wake opens with the trial.
-  void on_wake() {
-    answers_ = answers_between_trials;
-    opens_wake_ = !opens_wake_ && is_present() && strikes_ >= 2 && step_ != Step::declare;
-    if (opens_wake_) step_ = Step::trial;
-  }
-
-  bool opens_wake() const { return opens_wake_; }
+  // The seqs after `seq` have to go again, and need not wait for a round.
+  void go_back(uint32_t seq) { passed_over_ = smaller(passed_over_, seq); }
 
  private:
-  static constexpr uint8_t answers_between_trials = 16;
-  static constexpr uint8_t strikes_per_link_failure = 2;
+  static constexpr uint8_t failures_to_pass_over = 3;
+  static constexpr uint32_t first_pause_ms = 8000;
+  static constexpr uint32_t longest_pause_ms = 3600000;
+  static constexpr uint8_t most_rounds = 9;
 
-  // On a link that loses messages at random, each further strike is about a quarter as likely by chance, at worst.
-  uint8_t strikes_needed() const {
-    if (size_ == Size::over_stated_limit) return 1;
-    if (size_ == Size::ordinary) return has_declared_ ? 12 : 24;
-    return has_declared_ ? 4 : 10;
-  }
-
-  uint32_t seq_ = 0;
+  uint32_t top_ = 0;
   uint32_t passed_over_ = 0;
-  uint32_t control_ = 0;
-  uint8_t strikes_ = 0;
-  uint8_t answers_ = 0;  // since the last trial
-  Step step_ = Step::trial;
-  Size size_ = Size::ordinary;
-  bool opens_wake_ = false;
-  bool has_declared_ = false;  // so this broker is known to have a limit
+  uint32_t overtaken_ = 0;  // since the seqs up to this one were passed over, a later reading has had its receipt
+  uint32_t watched_ = 0;    // what overtaken_ was when the count of rounds began
+  uint32_t failing_ = 0;
+  uint8_t failures_ = 0;  // of that seq, in a row
+  uint8_t rounds_ = 0;
+  uint8_t silent_rounds_ = 0;
+  bool was_answered_ = false;  // anything, since this round began
 };
 
 }  // namespace detail

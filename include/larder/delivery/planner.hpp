@@ -37,8 +37,6 @@ class Planner {
 
  private:
   Send next_paced() const {
-    // A broker may hang up on the reading that is on trial, and that would take other batches down with it.
-    if (flights_.count([](const Send& send) { return send.purpose == Purpose::trial; }) != 0) return Send();
     const Send live = allowed_.live && flights_.count(Traffic::live) == 0 ? next_live() : Send();
     const bool has_room = flights_.count(Traffic::backlog) < smaller(allowed_.window, max_window);
     if (!allowed_.backlog || !has_room || (live.lane != nullptr && !allowed_.is_turn_of_rest)) return live;
@@ -79,7 +77,7 @@ class Planner {
     const bool is_live = traffic == Traffic::live;
     const Send send = is_live ? Send{&lane, live_range(lane, most), traffic, Purpose::readings} : from_backlog(lane);
     const uint32_t done_through = lane.ledger().done_through();
-    const bool probes = send.range.is_empty() ? is_live && lane.wants_probe() && lane.head() <= done_through
+    const bool probes = send.range.is_empty() ? is_live && lane.wants_probe() && lane.has_sent_all(lane.head())
                                               : probing_ == Probing::now ||
                                                     (probing_ == Probing::after_time_out && is_probing(lane.state()));
     if (!probes) return send.range.is_empty() ? Send() : send;
@@ -111,27 +109,15 @@ class Planner {
 
   Send from_backlog(LaneProgress& lane) const {
     const Obstacle& obstacle = lane.obstacle();
-    const auto alone = [&lane](uint32_t seq, Purpose purpose) {
-      return Send{&lane, SeqRange{seq, seq}, Traffic::backlog, purpose};
-    };
-    const Send rest = {&lane, backlog_after(lane, obstacle.passed_over()), Traffic::backlog, Purpose::readings};
-    if (!obstacle.is_present()) return rest;
-
-    // Each reading that is passed over leaves a gap. When the ledger has room for no more, the backlog waits.
-    const bool leaves_gap = rest.range.first == obstacle.passed_over() + 1;
-    const bool may_go_on = !rest.range.is_empty() && !(leaves_gap && lane.ledger().runs() + 1 >= SeqLedger::max_runs);
-    const bool is_due = obstacle.step() == Obstacle::Step::declare || (obstacle.is_trial_overdue() && allowed_.trial);
-    if (may_go_on && !is_due) return rest;
-
-    const Send nothing = {nullptr, SeqRange{1, 0}, Traffic::backlog, Purpose::readings};
-    if (flights_.count(Traffic::backlog) != 0) return nothing;
-    if (obstacle.step() == Obstacle::Step::declare) return alone(obstacle.seq(), Purpose::declare);
-    if (obstacle.step() == Obstacle::Step::control && obstacle.control() != 0)
-      return alone(obstacle.control(), Purpose::control);
-    return allowed_.trial ? alone(obstacle.seq(), Purpose::trial) : nothing;
+    const uint32_t oldest = lane.ledger().done_through() + 1;
+    // A broker may hang up on a reading that is tried again, and that would take the batches beside it down too.
+    if (obstacle.is_in_round() && has_backlog_in_flight(lane))
+      return Send{nullptr, {1, 0}, Traffic::backlog, Purpose::readings};
+    if (lane.gives_up_oldest()) return Send{&lane, SeqRange{oldest, oldest}, Traffic::backlog, Purpose::declare};
+    return Send{&lane, backlog_after(lane, obstacle.passed_over()), Traffic::backlog, Purpose::readings};
   }
 
-  bool has_backlog_in_flight(const LaneProgress& lane) const {
+  [[gnu::noinline]] bool has_backlog_in_flight(const LaneProgress& lane) const {
     return flights_.count(
                [&lane](const Send& send) { return send.lane == &lane && send.traffic == Traffic::backlog; }) != 0;
   }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "checksum.hpp"
 #include "encoder.hpp"
 
 namespace larder {
@@ -25,8 +26,12 @@ class BatchWriter {
     encoder_.ops.open(encoder_, sink_, summary_);
   }
 
-  // No record but the first is added if the closed batch would then be larger than this.
-  void limit_to(size_t size) { limit_ = size; }
+  // No record but the first is added if the closed batch would then be larger than `size`. Nor is the first, if it
+  // would be larger than `most` without its checksum.
+  void limit_to(size_t size, size_t most) {
+    limit_ = size - smaller<size_t>(size, encoder_.checksum_size);
+    most_ = most;
+  }
 
   // The limit has kept a record out.
   bool was_cut() const { return was_cut_; }
@@ -55,7 +60,7 @@ class BatchWriter {
       state_ = before;
       state_.must_be_small = true;
       record.own_lead_ms = 0;
-      fits = encode(record, start, end);
+      fits = encode(record, start, end) && closed_size() <= most_;
       state_.must_be_small = false;
     }
     was_cut_ = fits && summary_.range.count() > 1 && is_over_limit();
@@ -86,12 +91,23 @@ class BatchWriter {
     return true;
   }
 
-  // `arrives_ms` may be 0. It is left out if there is no room for it. True if it is in.
-  bool close(int64_t arrives_ms) {
+  // These two come after the last record. Each returns false, and changes nothing, if there is no room.
+  bool add_arrives(int64_t arrives_ms) {
     summary_.arrives_ms = arrives_ms;
-    if (arrives_ms != 0 && closed_size() > smaller(limit_, sink_.size() + sink_.room())) summary_.arrives_ms = 0;
-    encoder_.ops.close(encoder_, sink_, summary_, state_);
+    if (!has_room_for_extras()) summary_.arrives_ms = 0;
     return summary_.arrives_ms != 0;
+  }
+
+  bool add_refusal(const Refusal& refusal) {
+    summary_.refusal = refusal;
+    if (!has_room_for_extras()) summary_.refusal.count = 0;
+    return summary_.refusal.count != 0;
+  }
+
+  // Earlier firmware took readings that leave no room for a checksum. They go without one, and are not lost for it.
+  void close(uint32_t names) {
+    encoder_.ops.close(encoder_, sink_, summary_, state_);
+    if (encoder_.checksum_size != 0 && sink_.size() + encoder_.checksum_size <= most_) add_checksum(sink_, names);
   }
 
  private:
@@ -102,6 +118,12 @@ class BatchWriter {
     ++state_.records;
     sink_.rewind(guarded.size());
     return guarded.fits() && has_room_to_close(summary_.loss_count);
+  }
+
+  // A probe is so small that only a stated limit counts.
+  bool has_room_for_extras() const {
+    return closed_size() <= smaller(range().is_empty() ? most_ - encoder_.checksum_size : limit_,
+                                    sink_.size() + sink_.room() - encoder_.checksum_size);
   }
 
   bool has_room_to_close(size_t losses) const {
@@ -132,6 +154,7 @@ class BatchWriter {
   const Encoder& encoder_;
   ByteSink sink_;
   size_t limit_ = ~size_t{0};
+  size_t most_ = ~size_t{0};
   bool was_cut_ = false;
   uint32_t lost_ = 0;
   BatchSummary summary_ = BatchSummary();

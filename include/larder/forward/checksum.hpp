@@ -35,7 +35,11 @@ inline void write_checksum(JsonWriter& end, uint32_t names, const char* message,
 inline void add_checksum(ByteSink& message, uint32_t names) {
   if (!message.fits()) return;
   JsonWriter end(message);
-  if (!compact::is_checked(message.data())) end.rewind(end.size() - 1);
+  if (*message.data() == '{') {
+    end.rewind(end.size() - 1);
+  } else {
+    *message.data() = static_cast<char>(compact::checked);
+  }
   write_checksum(end, names, end.data(), end.size());
   message.rewind(end.size());
 }

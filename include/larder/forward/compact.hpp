@@ -3,6 +3,7 @@
 
 #include "../detail/varint.hpp"
 #include "../reading/pack.hpp"
+#include "checksum.hpp"
 #include "encoder.hpp"
 
 namespace larder {
@@ -175,7 +176,8 @@ inline bool read_reply(const void* payload, size_t size, Reply& reply) {
 constexpr Encoder compact_encoder() {
   return Encoder(
       nullptr, Encoder::Ops{&detail::compact::open_batch, &detail::compact::add_record, &detail::compact::close_batch},
-      Encoder::Replies{&detail::compact::write_time_request, &detail::compact::read_reply}, 16);
+      Encoder::Replies{&detail::compact::write_time_request, &detail::compact::read_reply}, 16,
+      detail::compact_checksum_size);
 }
 
 }  // namespace larder

@@ -114,14 +114,16 @@ struct Encoder {
   // Any format. `its_topic` is null for Larder's topics. Otherwise batches go there, and no other topic is used.
   constexpr Encoder(const char* its_topic, Ops its_ops) : Encoder(its_topic, its_ops, json_replies(), 1) {}
 
-  constexpr Encoder(const char* its_topic, Ops its_ops, Replies its_replies, uint8_t its_density)
+  constexpr Encoder(const char* its_topic, Ops its_ops, Replies its_replies, uint8_t its_density,
+                    uint8_t its_checksum_size = 0)
       : topic(its_topic),
         opening(nullptr),
         record(nullptr),
         close(nullptr),
         ops(its_ops),
         replies(its_replies),
-        density(its_density) {}
+        density(its_density),
+        checksum_size(its_checksum_size) {}
 
   // A JSON format: `its_opening`, of 20 bytes at most, the records with commas between them, and the closing.
   // It is filled in one by one. A constant would stay in the image, and with it all that it points to, even if it is
@@ -145,7 +147,8 @@ struct Encoder {
   // About how many of its records take the room of one in JSON. Above 1, each is written against the one before.
   // 0 says that a message is one reading, and that they go oldest first.
   uint8_t density;
-  bool retain = false;  // the broker keeps the last batch
+  uint8_t checksum_size = 0;  // only Larder's own wires have one
+  bool retain = false;        // the broker keeps the last batch
   PlainKeys keys{nullptr, nullptr};
 
   bool is_plain() const { return detail::has_own_backend && density == 0; }

@@ -1,6 +1,7 @@
 // Batches in Larder's own JSON, as docs/internals/protocol.md gives them.
 #pragma once
 
+#include "checksum.hpp"
 #include "encoder.hpp"
 
 namespace larder {
@@ -52,7 +53,9 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
 }  // namespace detail
 
 [[gnu::always_inline]] inline Encoder larder_encoder() {
-  return Encoder(nullptr, "{\"v\":1,\"records\":[", &detail::write_record, &detail::close_batch);
+  Encoder encoder(nullptr, "{\"v\":1,\"records\":[", &detail::write_record, &detail::close_batch);
+  encoder.checksum_size = detail::json_checksum_size;
+  return encoder;
 }
 
 }  // namespace larder

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../mqtt/adapter.hpp"
+#include "checksum.hpp"
 
 namespace larder {
 namespace detail {
@@ -42,7 +43,7 @@ inline bool matches_filter(const char* filter, const char* topic, size_t size) {
   return topic == end;
 }
 
-constexpr size_t max_receipt_size = 149;
+constexpr size_t max_receipt_size = 149 + json_checksum_size;
 
 // A receipt's topic has "receipt" where the filter has "+".
 constexpr Needs protocol_needs() { return Needs{&kind_of_topic, nullptr, max_receipt_size + 6, false}; }

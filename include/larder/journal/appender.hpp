@@ -42,7 +42,7 @@ inline uint32_t room_for_marks(const Sectors& sectors) { return room_for_marks(s
 
 // The free sector whose turn it is, or no_place if the journal cannot have another.
 inline uint32_t place_in_turn(const Chain& chain, const Chain* chains, const Pool& pool) {
-  if (chain.is_at_quota(oldest_needed(chain).sectors_held)) return no_place;
+  if (oldest_needed(chain).sectors_held >= chain.quota) return no_place;
   return pool.first_choice(chains, chain, pool.last_place);
 }
 
@@ -111,7 +111,7 @@ class Appender {
   [[gnu::noinline]] Status::Code append_in_new_sector(Group& group) {
     const Needed oldest = oldest_needed(chain_);
     writing_.blocking_seq = oldest.last_seq;
-    if (chain_.is_at_quota(oldest.sectors_held)) return Status::full;
+    if (oldest.sectors_held >= chain_.quota) return Status::full;
     const Sectors& sectors = chain_.sectors;
     const bool is_first = pool_.is_new;
     const uint32_t in_turn =

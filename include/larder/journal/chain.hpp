@@ -39,7 +39,6 @@ struct Chain {
   Sectors sectors;
   uint32_t label = 0;
   uint32_t quota = no_place;  // the most sectors that pending readings may take
-  bool may_borrow = false;    // one sector more than that
   Chain* next = nullptr;      // among the journals that share the region
 
   SectorHeader newest = SectorHeader();  // its ordinal is 0 while there is none
@@ -50,14 +49,13 @@ struct Chain {
 
   // The highest header, whether or not entries follow it. If none are seen, some may yet show, so a new sector has to
   // outrank it.
-  uint64_t top_rank = 0;
   uint32_t top_place = no_place;
+  uint64_t top_rank = 0;
 
   mutable Bookmark bookmark = {no_place, 0, {0, 0}};
   mutable uint32_t needed_place = no_place;  // where the oldest pending reading was last found
 
   bool has_sector() const { return newest.ordinal != 0; }
-  bool is_at_quota(uint32_t sectors_held) const { return may_borrow ? sectors_held > quota : sectors_held >= quota; }
   bool has_unused_top() const { return top_rank > newest.rank(); }
 
   // No reading up to this seq has to be kept.

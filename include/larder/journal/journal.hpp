@@ -98,7 +98,7 @@ class Journal {
   Status flush() {
     if (!opened_) return Status::not_begun;
     const bool was_sealed = is_sealed();
-    const Status status = was_sealed && unsaved() == 0 ? Status::ok : write_mark();
+    const Status status = was_sealed && unsaved() == 0 && chain_.has_sector() ? Status::ok : write_mark();
     // A second mark shows the next mount that the first is whole, so that it need not write one of its own.
     if (status && !was_sealed && room() >= region().whole_units(detail::EntryWriter::max_mark_size)) write_mark();
     return status;
@@ -186,7 +186,7 @@ class Journal {
     leader_ = leader;
   }
 
-  detail::Pool& pool() { return leader_ != nullptr ? leader_->pool_ : pool_; }
+  [[gnu::noinline]] detail::Pool& pool() { return leader_ != nullptr ? leader_->pool_ : pool_; }
   const detail::Pool& pool() const { return leader_ != nullptr ? leader_->pool_ : pool_; }
 
   // After a mount of the list. A journal that has no sector yet gets one with its first write.
@@ -241,7 +241,7 @@ class Journal {
 
  private:
   uint32_t base() const { return chain_.identity.base; }
-  uint32_t own(uint32_t seq) const { return seq - detail::smaller(seq, base()); }
+  [[gnu::noinline]] uint32_t own(uint32_t seq) const { return seq - detail::smaller(seq, base()); }
   uint32_t room() const { return detail::EntryWriter::room(chain_.sectors, chain_.tail); }
   const detail::Chain* chains() const { return leader_ != nullptr ? &leader_->chain_ : &chain_; }
 

@@ -16,6 +16,7 @@ struct Pool {
   uint32_t random = 0;              // 0 unless this run may be one of a loop of brown-outs
   uint32_t first_stray = no_place;  // of the sectors that belong to no journal of this firmware
   uint32_t sectors_before = 0;      // in the region, when the newest header was written
+  bool has_retired = false;         // a journal that earlier firmware had, with nothing pending
   bool is_new = false;              // the region is blank, and has yet to be claimed
 
   // The next place from `after` on that `taker` may have, or no_place. `chains` are all that share the region, and

@@ -29,7 +29,7 @@ struct Footer {
 class Sectors : public FlashRegion {
  public:
   Sectors() = default;
-  explicit Sectors(const FlashRegion& region) : FlashRegion(region) {}
+  [[gnu::noinline]] explicit Sectors(const FlashRegion& region) : FlashRegion(region) {}
 
   uint32_t start_of(uint32_t place) const { return place * sector_size(); }
   uint32_t tally_size() const { return tally_slots(sector_size(), unit()); }

@@ -68,6 +68,7 @@ class Survey {
     pool_.note(header);
     Chain* const owner = owner_of(chains_, header.label);
     if (owner == nullptr && !header.is_retired()) pool_.first_stray = header.place;
+    pool_.has_retired |= header.is_retired();
     const bool is_newest = owner != nullptr && header.rank() > owner->newest.rank();
     if ((is_newest || !has_entries_) && sectors_.has_entries(header)) {
       has_entries_ = true;

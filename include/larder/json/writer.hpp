@@ -64,7 +64,7 @@ class JsonWriter : public ByteSink {
   // `before`, which is JSON already, then a number. Most of every message is made of these.
   JsonWriter& member(const char* before, uint32_t value) { return raw(before).number(value); }
 
-  JsonWriter& hex(uint32_t value, size_t digits = 8) {
+  [[gnu::noinline]] JsonWriter& hex(uint32_t value, size_t digits = 8) {
     while (digits-- > 0) put("0123456789abcdef"[(value >> (4 * digits)) & 15]);
     return *this;
   }

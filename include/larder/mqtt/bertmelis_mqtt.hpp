@@ -94,7 +94,7 @@ class BertmelisMqttAdapter {
   detail::Mailbox<MaxCommandSize> mailbox_;
   char client_id_[65] = {};
   char will_topic_[208] = {};
-  char will_payload_[32] = {};
+  char will_payload_[40] = {};
 };
 
 }  // namespace larder

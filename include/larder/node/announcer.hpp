@@ -30,7 +30,9 @@ class Announcer {
     has_slept_ = false;
   }
 
-  void on_readings_receipted() { heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms()); }
+  [[gnu::noinline]] void on_readings_receipted() {
+    heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms());
+  }
 
   // While connected.
   [[gnu::noinline]] void poll() {

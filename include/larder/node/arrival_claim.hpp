@@ -28,9 +28,10 @@ class ArrivalClaim {
   void on_round_trip(uint32_t ms) { is_path_short_ = ms < 2 * max_way_ms; }
 
   void on_sent(Stamp oldest, Stamp now, uint16_t claimed_way_ms) {
+    const uint16_t wait = static_cast<uint16_t>(claimed_way_ms + max_way_ms);
+    longest_wait_ms_ = open_count_ == 0 ? wait : smaller(longest_wait_ms_, wait);
     from_ = open_count_++ == 0 ? oldest : smaller(from_, oldest);
     until_ = now;
-    longest_wait_ms_ = static_cast<uint16_t>(claimed_way_ms + max_way_ms);
   }
 
   // How long until a claim that has had no answer can no longer hold.
@@ -49,9 +50,9 @@ class ArrivalClaim {
   void on_time_answer(const Reply& reply) { is_heeded_ = reply.arrival != Arrival::unheeded && !reply.tells_of_others; }
 
   // For a receipt that came in time. True if the claim holds.
-  bool on_receipt(const Reply& reply, uint32_t round_trip_ms, uint32_t claimed_way_ms, Corrections& corrections) {
+  bool on_receipt(const Reply& reply, uint32_t round_trip_ms, Corrections& corrections) {
     on_time_answer(reply);
-    const bool is_checked = is_heeded_ && round_trip_ms <= claimed_way_ms + max_way_ms;
+    const bool is_checked = is_heeded_ && round_trip_ms <= longest_wait_ms_;
     if (!is_checked) give_up(corrections);
     if (open_count_ != 0) --open_count_;
     return is_checked && reply.arrival == Arrival::in_time;

@@ -16,14 +16,14 @@ class BatchBuilder {
   // Estimated times go as no time, unless they take back one that was sent.
   void withhold_guesses() { withholds_guesses_ = true; }
 
-  // Readings that are past the lane's age go as records all the same.
-  void send_expired() { sends_expired_ = true; }
-
   // Adds seqs up to `last`, or as many of them as fit. If the flash cannot be read just now, that is none.
   void add_up_to(uint32_t last) {
     // The clock searches its own journal between two runs and not within one, so that only one reader is on the stack.
     for (Stamp undated = 0; add_run(last, undated);) clock_.look_up(undated);
   }
+
+  // The batch is one reading, which is declared `oversize`.
+  bool is_oversize() const { return is_oversize_; }
 
   // How long until the youngest record is too old; 0 for never.
   uint32_t expiry_s() const { return expiry_s_; }
@@ -57,7 +57,7 @@ class BatchBuilder {
     const Dated dated = clock_.date_at_hand(reading.stamp);
     // A database that holds the reading needs its corrected time, however old it is.
     const bool is_correction = dated.is_revised && seq <= lane_.journal().delivered();
-    if (life_s == 0 && !is_correction && !sends_expired_) return writer_.add_loss(seq, "expired");
+    if (life_s == 0 && !is_correction) return writer_.add_loss(seq, "expired");
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
     if (!packs_on_flash && reading.data != nullptr) turn_into_text(reading);
@@ -70,8 +70,9 @@ class BatchBuilder {
       if (record.time.quality != TimeQuality::synced) note_guess(record);
       return true;
     }
-    // It does not fit even alone: this firmware's buffer is smaller than that of the one that took the reading.
-    return writer_.range().is_empty() && writer_.add_loss(seq, "oversize");
+    // It does not fit even alone: the buffer, or the limit that was stated, is smaller than when it was appended.
+    is_oversize_ = writer_.range().is_empty() && writer_.add_loss(seq, "oversize");
+    return false;
   }
 
   // The compact wire takes differences between texts, and only a packed struct comes from flash as one.
@@ -107,7 +108,7 @@ class BatchBuilder {
   uint8_t max_records_;
   uint8_t steps_ = 0;
   bool withholds_guesses_ = false;
-  bool sends_expired_ = false;
+  bool is_oversize_ = false;
   bool has_guesses_ = false;
   bool may_claim_ = true;
   LaneStore& lane_;

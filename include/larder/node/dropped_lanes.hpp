@@ -2,7 +2,8 @@
 //
 // One spare lane takes them in turn. When one has nothing pending, it is retired: it keeps a single sector, which says
 // where its stream would go on if it came back, and the others are erased for the lanes that there are. Retired lanes
-// may keep a sixteenth of the region, and the last one always keeps its sector.
+// may keep a sixteenth of the region, and the last one always keeps its sector. They are opened again whenever the
+// other lanes ask how far the database goes, so that a restored one hears what it lacks.
 #pragma once
 
 #include "../json/writer.hpp"
@@ -19,28 +20,36 @@ class DroppedLanes {
 
   LaneParts& lane() { return lane_; }
   bool is_open() const { return lane_.store.journal().is_open(); }
-  bool is_erasing() const { return erase_from_ != no_place; }
 
   // Whether the region has one that has not been retired.
   static bool exist(const Journal& leader) {
     for (uint32_t place = leader.pool().first_stray; place < leader.region().sector_count(); ++place) {
-      if (dropped_label_at(place, leader) != 0) return true;
+      if (dropped_label_at(place, leader, false) != 0) return true;
     }
     return false;
   }
 
   // After each mount.
-  void start(const Journal& leader) {
+  [[gnu::noinline]] void start(const Journal& leader) {
     close(nullptr);
     next_place_ = leader.pool().first_stray;
+    visits_retired_ = false;
   }
 
-  // Mounts the next that has not been retired. False if there is none.
+  // Has open_next() go through all of them again, the retired ones too.
+  void visit_retired(const Journal& leader) {
+    visits_retired_ = true;
+    if (leader.pool().first_stray != no_place || leader.pool().has_retired) next_place_ = 0;
+  }
+
+  bool is_retired() const { return lane_.store.journal().chain().newest.is_retired(); }
+
+  // Mounts the next. False if there is none.
   [[gnu::noinline]] bool open_next(Journal& leader) {
     close(&leader);
     const Sectors& sectors = leader.chain().sectors;
     for (; next_place_ < sectors.sector_count() && !is_open(); ++next_place_) {
-      const uint32_t label = dropped_label_at(next_place_, leader);
+      const uint32_t label = dropped_label_at(next_place_, leader, visits_retired_);
       if (label != 0) open(leader, label);
     }
     return is_open();
@@ -50,7 +59,7 @@ class DroppedLanes {
   [[gnu::noinline]] bool retire_step() {
     Journal& journal = lane_.store.journal();
     last_label_ = journal.chain().label;
-    if (!is_erasing() && !journal.chain().newest.is_retired() && !journal.retire()) return true;
+    if (!is_erasing() && !is_retired() && !journal.retire()) return true;
     erase_from_ = journal.erase_one_older(is_erasing() ? erase_from_ : 0);
     return !is_erasing();
   }
@@ -73,6 +82,8 @@ class DroppedLanes {
   }
 
  private:
+  bool is_erasing() const { return erase_from_ != no_place; }
+
   static LaneOptions options_for(const char* name) {
     LaneOptions options = droppable_lane(name);
     options.priority = -128;
@@ -80,9 +91,10 @@ class DroppedLanes {
   }
 
   // 0 if the sector is not one of a dropped lane that needs attention.
-  static uint32_t dropped_label_at(uint32_t place, const Journal& leader) {
+  static uint32_t dropped_label_at(uint32_t place, const Journal& leader, bool may_be_retired) {
     SectorHeader header;
-    if (leader.chain().sectors.read_header(place, header) != Status::ok || header.is_retired()) return 0;
+    if (leader.chain().sectors.read_header(place, header) != Status::ok || (header.is_retired() && !may_be_retired))
+      return 0;
     return owner_of(&leader.chain(), header.label) != nullptr || is_of_commands(header.label) ? 0 : header.label;
   }
 
@@ -123,6 +135,7 @@ class DroppedLanes {
   }
 
   char name_[max_name_size + 1] = "main";
+  bool visits_retired_ = false;
   LaneParts lane_;
   uint32_t next_place_ = no_place;
   uint32_t erase_from_ = no_place;

@@ -39,6 +39,11 @@ class Heartbeat {
 
   void recall(const Memory& memory) { earlier_ = memory; }
 
+  // `refused` were found on flash, and may be from before a power cut.
+  void count_at_least(uint32_t refused, Lanes lanes) {
+    earlier_.refused += refused - smaller(refused, remember(lanes).refused);
+  }
+
   // Over all lanes, since power came on.
   LaneStats totals(Lanes lanes) const {
     LaneStats sum = {0, 0, earlier_.refused, earlier_.lost, 0};

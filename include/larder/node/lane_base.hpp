@@ -17,8 +17,12 @@ class LaneBase {
   // the tick may have stopped since then, or if that was before begin().
   Stamp stamp_at(uint32_t tick_ms) { return parts_.store.stamp_at(tick_ms); }
 
-  // Counts readings that the application had to turn away before they got to append, so that the heartbeat shows them.
-  void count_refused(uint32_t count = 1) { parts_.refused += count; }
+  // Counts readings that the application had to turn away before they got to append, so that the database hears of
+  // them.
+  void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
+    parts_.refused += count;
+    if (count != 0) parts_.store.note_refused(count, cause);
+  }
 
   // How many of this lane's readings have no receipt yet. 0 until begin() has succeeded.
   uint32_t pending() const { return parts_.pending(); }
@@ -27,7 +31,18 @@ class LaneBase {
   size_t max_json_size() const { return parts_.store.max_json_size(); }
 
   // The seq that is now being declared `oversize`, or 0. Code that checks this after each poll() sees every such seq.
-  uint32_t oversize_seq() const { return parts_.obstacle().seq_to_declare(); }
+  uint32_t oversize_seq() const { return parts_.was_last_oversize ? parts_.last_sent : 0; }
+
+  // The seq that is about to be declared `undeliverable`, or 0. If that message fails, the reading gets another try.
+  uint32_t undeliverable_seq() const { return parts_.gives_up_oldest() ? parts_.ledger().released() + 1 : 0; }
+
+  // For an application that holds its readings back while the lane is full, and so has none refused: whether `size`
+  // more bytes fit. If not, a reading that has long been stuck may be given up to make room.
+  bool ask_for_room(uint32_t size) {
+    const bool has_room = journal().has_room(size);
+    if (!has_room) parts_.on_full(parts_.ledger().released() + 1);
+    return has_room;
+  }
 
   // This lane's counters.
   LaneStats stats() const { return parts_.stats(); }
@@ -37,6 +52,7 @@ class LaneBase {
 
   // For the node that the lane is added to.
   detail::LaneParts& lane_parts() { return parts_; }
+  const detail::LaneParts& lane_parts() const { return parts_; }
 
  protected:
   [[gnu::always_inline]] LaneBase(const LaneOptions& its_options, detail::Decoder decoder)
@@ -44,13 +60,17 @@ class LaneBase {
   ~LaneBase() = default;
 
   Status store(const Reading* readings, size_t count) {
-    parts_.borrow_if_held_up();
     const Status status = parts_.store.append(readings, count);
+    // Where other lanes have taken all the sectors, any of its readings may be in the way.
+    if (status == Status::full)
+      parts_.on_full(journal().blocking_seq() != 0 ? journal().blocking_seq() : journal().head());
     return status ? status : refuse(status, count);
   }
 
   Status refuse(Status why, size_t count) {
-    count_refused(static_cast<uint32_t>(count));
+    count_refused(static_cast<uint32_t>(count), why == Status::full          ? RefusalCause::full
+                                                : why == Status::flash_error ? RefusalCause::flash_error
+                                                                             : RefusalCause::bad_reading);
     return why;
   }
 

@@ -32,29 +32,21 @@ struct LaneParts : LaneProgress {
     return LaneStats{pending() - gone, usage.free_bytes, refused, lost + gone, usage.erases};
   }
 
-  // If a lane were full of readings that the broker will not carry, it could never take the one that shows it.
-  void borrow_if_held_up() {
-    store.journal().chain().may_borrow = obstacle().is_present() && obstacle().control() == 0;
+  // How long until what was passed over goes again, or never_ms.
+  uint32_t rest_ms(uint32_t now_ms) const {
+    const uint32_t pause = pause_ms();
+    return pause == never_ms ? pause : pause - smaller(pause, now_ms - rest_began_ms);
   }
 
-  // A trial needs a control. After a restart none is known, so this takes the smallest delivered reading nearby.
-  [[gnu::noinline]] void find_control() {
-    if (obstacle().control() != 0) return;
-    const uint32_t on_trial = obstacle().seq();
-    size_t smallest = ~size_t{0};
-    JournalReader reader(store.journal(), on_trial - smaller(on_trial, uint32_t{control_search_seqs}));
-    for (JournalItem item; reader.next(item, nullptr, 0) && item.first <= on_trial + control_search_seqs;) {
-      const bool is_delivered = item.gap == Gap::none && ledger().is_done(SeqRange{item.first, item.first});
-      if (!is_delivered || item.reading.size >= smallest) continue;
-      smallest = item.reading.size;
-      on_control_found(item.first);
-    }
+  void try_again_if_due(uint32_t now_ms) {
+    if (rest_ms(now_ms) == 0) try_again();
+    if (!obstacle().is_resting()) rest_began_ms = now_ms;
   }
 
-  static constexpr uint32_t control_search_seqs = 64;
-
-  bool is_refill_new = false;  // a database has just been found to lack readings
-  uint32_t last_sent = 0;      // the end of the latest batch
+  bool is_refill_new = false;      // a database has just been found to lack readings
+  bool was_last_oversize = false;  // the latest batch was one reading, which it declared so
+  uint32_t last_sent = 0;          // the end of the latest batch
+  uint32_t rest_began_ms = 0;
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
   LaneStore store;

@@ -15,6 +15,7 @@ class LaneStore {
       : options_(options), decoder_(its_decoder), retention_(retention) {}
 
   const LaneOptions& options() const { return options_; }
+  uint32_t label() const { return journal_.chain().label; }
   Decoder decoder() const { return decoder_; }
   Journal& journal() { return journal_; }
   const Journal& journal() const { return journal_; }
@@ -71,7 +72,15 @@ class LaneStore {
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
     while (status == Status::full && make_room()) status = journal_.append(readings, count, chosen);
+    if (status) timebase_->clock().refusals().on_append(label());
     return status;
+  }
+
+  // Records readings that were turned away, on flash if that is due.
+  void note_refused(uint32_t count, RefusalCause cause) {
+    if (!is_started()) return;
+    Clock& clock = timebase_->clock();
+    if (clock.refusals().add(label(), journal_.head(), cause, count)) clock.save();
   }
 
   // Records on flash which readings were released, once a power cut would have more than `at_stake` sent again.
@@ -81,8 +90,9 @@ class LaneStore {
 
   // The last write before a mount may be torn, and read differently after the next. So nobody is told of it until
   // something is written after it. That waits until there is someone to tell, or a loop of reboots would fill the lane.
-  void prepare_to_send() {
-    if (!journal_.is_sealed()) flush();
+  // A lane without a sector has another stream in each run, so it needs one if it `has_refusals` to tell of.
+  void prepare_to_send(bool has_refusals = false) {
+    if (!journal_.is_sealed() || (has_refusals && !journal_.chain().has_sector())) flush();
   }
 
   // The newest seq that may be sent. Where the journal is too full to seal, that waits for the receipts of older ones.

@@ -60,8 +60,7 @@ class NodeBase : public Inbox {
     using detail::smaller;
     if (!is_running()) return longest_quiet_ms;
     const uint32_t now_ms = parts_.timebase.now_ms();
-    const bool is_erasing = detail::has_more_lanes && dropped().is_erasing();
-    uint32_t quiet = is_serving() || is_erasing ? 10 : longest_quiet_ms;
+    uint32_t quiet = is_serving() || (has_dropped_lane() && dropped().is_retired()) ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
     if (parts_.uplink.hears_echoes()) quiet = smaller(quiet, parts_.retained.quiet_ms(now_ms));
     return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.announcer.quiet_ms());
@@ -73,6 +72,7 @@ class NodeBase : public Inbox {
     if (has_own_backend() && own_backend_->on_message(parts_, topic, payload, size)) return true;
     const char* level = parts_.uplink.match_down(topic);
     if (level == nullptr) return false;
+    if (parts_.uplink.is_damaged(level, payload, size)) return true;
     parts_.timebase.advance();
     detail::Reply reply;
     if (settings().encoder.replies.read(payload, size, reply)) {
@@ -127,15 +127,7 @@ class NodeBase : public Inbox {
 
   // True when every reading has its receipt, and that is on flash. To cut power sooner loses nothing either.
   // Also true until begin() has succeeded, since staying awake would achieve nothing.
-  bool may_sleep() {
-    if (!is_running()) return true;
-    parts_.sender.release();
-    retire_dropped_lane();
-    const bool idle =
-        !is_serving() && !has_dropped_lane() && (is_connected() ? parts_.sender.is_idle() : outstanding() == 0);
-    if (idle) save(0);
-    return idle;
-  }
+  bool may_sleep() { return is_done_for_now(false); }
 
   // Saves what has been receipted, reports new refusals, says when the device will be back, and ends a connection that
   // Larder runs.
@@ -143,6 +135,7 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
+    parts_.timebase.clock().refusals().save_exactly();
     save(0);
     parts_.timebase.clock().save_if_vague();
     parts_.announcer.on_sleep(wake_in_s, is_connected());
@@ -167,6 +160,17 @@ class NodeBase : public Inbox {
 
   // For Wake and Commands.
   detail::NodeParts& node_parts() { return parts_; }
+
+  // For Wake. As may_sleep(), but if `may_leave_stuck`, readings that wait for their next try do not count.
+  bool is_done_for_now(bool may_leave_stuck) {
+    if (!is_running()) return true;
+    parts_.sender.release();
+    retire_dropped_lane();
+    const bool is_all_sent = outstanding() == 0 ? !has_dropped_lane() : may_leave_stuck && is_connected();
+    const bool idle = is_all_sent && !is_serving() && (!is_connected() || parts_.sender.is_idle());
+    if (idle) save(0);
+    return idle;
+  }
 
  protected:
   NodeBase(FlashPort flash, AdapterPort adapter, BoardPort board, char* buffer, size_t capacity, LaneBase& main)
@@ -288,13 +292,21 @@ class NodeBase : public Inbox {
     parts_.sender.add(lane);
     start_lane(lane);
     lane.start(lane.store.journal().delivered());
+    if (!parts_.sender.frees_without_receipts()) lane.check_in();
   }
 
-  // A step of that, once it has nothing left to send.
+  // A step of that, once it has nothing left to send. A retired lane is not kept open for a link that is down.
   void retire_dropped_lane() {
+    if (!detail::has_more_lanes) return;
+    if (is_connected() && parts_.sender.take_check_in()) {
+      dropped().visit_retired(parts_.partitions.leader());
+      if (!has_dropped_lane()) open_dropped_lane();
+    }
     if (!has_dropped_lane()) return;
     const detail::LaneParts& lane = dropped().lane();
-    if (lane.outstanding() != 0 || parts_.sender.has_in_flight(lane) || !dropped().retire_step()) return;
+    const bool has_work = lane.outstanding() != 0 || (dropped().is_retired() && lane.wants_probe());
+    if (has_work && (is_connected() || !dropped().is_retired())) return;
+    if (parts_.sender.has_in_flight(lane) || !dropped().retire_step()) return;
     open_dropped_lane();
     if (!has_dropped_lane()) dropped().forget_earlier(parts_.partitions.leader());
   }
@@ -313,6 +325,7 @@ class NodeBase : public Inbox {
     parts_.sender.start();
     if (!settings().tick_ran_on) parts_.sender.check_in();
     parts_.announcer.start();
+    parts_.announcer.heartbeat().count_at_least(parts_.timebase.clock().refusals().count_untold(), lanes());
     started_ = true;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_start(); });
   }

@@ -5,7 +5,6 @@
 #include "../delivery/lane_progress.hpp"
 #include "../pacing/broker_limits.hpp"
 #include "../pacing/pacer.hpp"
-#include "../pacing/trial_timer.hpp"
 #include "timebase.hpp"
 #include "uplink.hpp"
 
@@ -41,7 +40,6 @@ class Schedule {
 
   uint32_t timeout_ms() const { return learnt_.pacer.timeout_ms(); }
   uint32_t round_trip_ms() const { return learnt_.pacer.round_trip_ms(); }
-  bool has_had_answer() const { return has_had_answer_; }
 
   uint32_t batch_size() const {
     return readings_in_batch(learnt_.pacer.batch_size(), uplink_.config().encoder.density);
@@ -64,18 +62,14 @@ class Schedule {
     const uint32_t window = lower_limit(pacer.window(), most_unanswered > 1 ? most_unanswered - 1 : most_unanswered);
     const bool is_spaced = spacing_ms() == 0;
     return Allowance{is_spaced && pacer.may_send(Traffic::live, now_ms()),
-                     is_spaced && (is_backlog_first_ || pacer.may_send(Traffic::backlog, now_ms())),
+                     is_spaced && pacer.may_send(Traffic::backlog, now_ms()),
                      is_spaced || urgent_.is_due(now_ms()),
-                     trial_.is_due(now_ms()),
                      static_cast<uint8_t>(batch_size()),
                      static_cast<uint8_t>(window),
-                     is_backlog_first_ || (learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row)};
+                     learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row};
   }
 
-  // For the next batch only.
-  void let_backlog_go_first() { is_backlog_first_ = true; }
-
-  uint32_t elapsed_ms(size_t slot) const { return now_ms() - sent_[slot].at_ms; }
+  [[gnu::noinline]] uint32_t elapsed_ms(size_t slot) const { return now_ms() - sent_[slot].at_ms; }
   bool has_timed_out(size_t slot) const { return elapsed_ms(slot) >= timeout_ms(); }
   bool is_past_usual_timeout(size_t slot) const { return elapsed_ms(slot) >= learnt_.pacer.usual_timeout_ms(pace()); }
   bool is_overdue(size_t slot) const { return elapsed_ms(slot) >= learnt_.pacer.overdue_ms(); }
@@ -83,19 +77,13 @@ class Schedule {
   // How long until a flight times out, or the allowance grows.
   uint32_t quiet_ms(const Flights& flights) const {
     uint32_t quiet = never_ms;
-    const uint32_t waits_ms[] = {spacing_ms(), trial_.wait_ms(now_ms()), learnt_.pacer.wait_ms(Traffic::live, now_ms()),
+    const uint32_t waits_ms[] = {spacing_ms(), learnt_.pacer.wait_ms(Traffic::live, now_ms()),
                                  learnt_.pacer.wait_ms(Traffic::backlog, now_ms())};
     for (const uint32_t wait_ms : waits_ms) quiet = wait_ms == 0 ? quiet : smaller(quiet, wait_ms);
     for (size_t slot = 0; slot < max_flights; ++slot) {
       if (flights.is_open(slot)) quiet = smaller(quiet, has_timed_out(slot) ? 0 : timeout_ms() - elapsed_ms(slot));
     }
     return quiet;
-  }
-
-  Size size_of(size_t slot) const {
-    const uint32_t size = sent_[slot].message.size;
-    if (lower_limit(uplink_.limits().max_message, size) != size) return Size::over_stated_limit;
-    return learnt_.limits.size().is_larger_than_any_receipted(size) ? Size::larger_than_any_receipted : Size::ordinary;
   }
 
   void on_connected() {
@@ -105,7 +93,7 @@ class Schedule {
     learnt_.pacer.on_connect(pace(), now_ms(), timebase_.entropy());
   }
 
-  void on_connection_lost() {
+  [[gnu::noinline]] void on_connection_lost() {
     if (spacing_.elapsed_ms(now_ms()) < BrokerLimits::hang_up_within_ms) learnt_.limits.on_hang_up(last_gap_ms_);
   }
 
@@ -119,7 +107,6 @@ class Schedule {
   void on_batch(size_t slot, Traffic traffic, size_t size, bool was_cut) {
     if (traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
     if (traffic == Traffic::backlog || ++new_in_a_row_ > most_new_in_a_row) new_in_a_row_ = 0;
-    is_backlog_first_ = false;
     on_message();
     sent_[slot] = Sent{now_ms(), Departure{static_cast<uint32_t>(size), last_gap_ms_, was_cut}};
   }
@@ -134,30 +121,21 @@ class Schedule {
     const Send& send = flight.send;
     has_had_answer_ = true;
     const bool follows_failure = failure_.send.lane != nullptr && is_before(failure_.id, flight.id);
-    // The probe after each trial waits out a time-out first. It must not make two drops for the rate look far apart.
-    const bool is_routine = follows_failure && send.purpose == Purpose::probe && was_failure_expected();
     if (follows_failure) judge_failure(elapsed_ms(slot));
     spacing_.start(now_ms() - spacing_.elapsed_ms(now_ms()), learnt_.limits.spacing_ms());  // which may have grown
-    if (!is_routine) learnt_.limits.on_answer(sent_[slot].message, send.purpose == Purpose::probe);
-    if (send.purpose == Purpose::control) trial_.on_control_answered(now_ms());
+    learnt_.limits.on_answer(sent_[slot].message, send.purpose == Purpose::probe);
     if (send.purpose == Purpose::probe) return;
     learnt_.pacer.on_receipt(pace(), send.traffic, now_ms(), elapsed_ms(slot), timebase_.entropy());
   }
 
-  // `strikes` are those of the lane's obstacle.
-  void on_failure(size_t slot, const Flight& flight, uint8_t strikes, bool with_connection) {
-    const Send& send = flight.send;
-    // A reading that is over the stated limit was never sent, so it says nothing about the link.
-    if (send.purpose == Purpose::readings && size_of(slot) == Size::over_stated_limit) return;
-    const bool is_trial = send.purpose == Purpose::trial;
-    if (send.purpose == Purpose::probe) {
+  void on_failure(size_t slot, const Flight& flight, bool with_connection) {
+    if (flight.send.purpose == Purpose::probe) {
       failure_.with_probe = true;
-    } else if (!is_trial || failure_.send.lane == nullptr) {  // any other failure tells more than a trial's
-      failure_ = Failure{send, flight.id, sent_[slot].message, with_connection, false};
+    } else {
+      const bool is_repeat = failure_.send.range.first == flight.send.range.first;
+      failure_ = Failure{flight.send, flight.id, sent_[slot].message, with_connection, false, is_repeat};
     }
-    if (is_trial) trial_.on_trial_failed(pace(), now_ms(), strikes, size_of(slot) == Size::ordinary);
-    const bool was_expected = is_trial && strikes != 0;
-    if (!was_expected) slow_down(send, with_connection);
+    slow_down(flight.send, with_connection);
   }
 
   void on_other_request_failed() { learnt_.pacer.back_off(pace()); }
@@ -179,6 +157,7 @@ class Schedule {
     Departure message;
     bool with_connection;
     bool with_probe;  // one that went after it had no answer either
+    bool is_repeat;   // the failure before it started with the same reading
   };
 
   const Pace& pace() const { return uplink_.config().pace; }
@@ -193,35 +172,26 @@ class Schedule {
     if (!is_urgent) learnt_.pacer.pause(pace(), now_ms(), timebase_.entropy());
   }
 
-  // A control has got through where this reading did not, so its failure needs no other explanation.
-  bool was_failure_expected() const {
-    return failure_.send.purpose == Purpose::trial && failure_.send.lane->obstacle().strikes() != 0;
-  }
-
   // A batch that was sent after the failed one has been answered. If that has had no receipt, it was dropped.
-  void judge_failure(uint32_t sample_ms) {
+  [[gnu::noinline]] void judge_failure(uint32_t sample_ms) {
     const Send send = failure_.send;
-    const bool was_expected = was_failure_expected();
     failure_.send.lane = nullptr;
-    if (send.purpose != Purpose::control && send.lane->ledger().is_done(send.range)) return;
+    if (send.lane->ledger().is_done(send.range)) return;
     const bool for_its_size =
-        was_expected || learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe,
-                                                  send.purpose == Purpose::control);
-    learnt_.pacer.on_dropped(pace(), now_ms(), sample_ms, for_its_size);
+        learnt_.limits.on_dropped(failure_.message, failure_.with_connection, failure_.with_probe);
+    learnt_.pacer.on_dropped(pace(), now_ms(), sample_ms, for_its_size || failure_.is_repeat);
   }
 
   const Uplink& uplink_;
   const Timebase& timebase_;
   Memory learnt_;
-  Timer spacing_;  // since the last message
-  TrialTimer trial_;
+  Timer spacing_;             // since the last message
   uint16_t last_gap_ms_ = 0;  // between the last two messages
   Timer urgent_;              // since the last urgent batch
   uint32_t connected_ms_ = 0;
   uint8_t messages_ = 0;         // sent on this connection, up to 2
   bool has_had_answer_ = false;  // on this connection
-  bool is_backlog_first_ = false;
-  uint8_t new_in_a_row_ = 0;  // batches that were not of a backlog
+  uint8_t new_in_a_row_ = 0;     // batches that were not of a backlog
   Failure failure_ = Failure();
   Sent sent_[max_flights] = {};
 };

@@ -18,10 +18,11 @@ class Sender {
     Schedule::Memory schedule;
     TimeSync::Memory time;
     KnownShapes shapes;
-    Obstacle obstacle;     // of the first lane that has one
-    uint32_t unsaved_seq;  // delivered, in the first lane that had no room to record that
-    uint32_t unsaved_stream;
-    uint8_t obstacle_lane;
+    // The rest is of one lane: the first in which readings are failing, or that had no room to record its receipts.
+    uint32_t stream;
+    uint32_t rest_began_ms;
+    Obstacle obstacle;
+    SeqRange done[SeqLedger::max_runs - 1];
   };
 
   Sender(const Uplink& uplink, Timebase& timebase)
@@ -50,18 +51,14 @@ class Sender {
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(outstanding() != 0), time_.memory(), shapes_, Obstacle(), 0, 0, 0};
+    Memory memory = {schedule_.remember(outstanding() != 0), time_.memory(), shapes_, 0, 0, Obstacle(), {}};
     for (const LaneParts& lane : lanes()) {
-      // In plain order, nothing goes past a reading that fails, so there can be no answer.
-      memory.obstacle = is_plain() || schedule_.has_had_answer() ? lane.obstacle_for_next_wake() : lane.obstacle();
-      if (memory.obstacle.is_present()) break;
-      ++memory.obstacle_lane;
-    }
-    for (const LaneParts& lane : lanes()) {
-      const Journal& journal = lane.store.journal();
-      if (journal.unsaved() == 0 || memory.unsaved_seq != 0) continue;
-      memory.unsaved_seq = journal.delivered();
-      memory.unsaved_stream = static_cast<uint32_t>(journal.stream());
+      if (!lane.obstacle().is_in_use() && lane.store.journal().unsaved() == 0) continue;
+      memory.stream = static_cast<uint32_t>(lane.store.journal().stream());
+      memory.rest_began_ms = lane.rest_began_ms;
+      memory.obstacle = lane.obstacle();
+      for (size_t i = 0; i < SeqLedger::max_runs - 1; ++i) memory.done[i] = lane.ledger().run(i);
+      break;
     }
     return memory;
   }
@@ -70,15 +67,12 @@ class Sender {
     schedule_.recall(memory.schedule);
     time_.memory() = memory.time;
     shapes_ = memory.shapes;
-    uint8_t index = 0;
     for (LaneParts& lane : lanes()) {
-      Journal& journal = lane.store.journal();
-      if (memory.unsaved_seq != 0 && memory.unsaved_stream == static_cast<uint32_t>(journal.stream())) {
-        journal.release(memory.unsaved_seq);
-        start_lane(lane);
-      }
-      if (index++ == memory.obstacle_lane) lane.recall(memory.obstacle);
-      if (lane.obstacle().opens_wake()) schedule_.let_backlog_go_first();
+      if (memory.stream != static_cast<uint32_t>(lane.store.journal().stream())) continue;
+      for (const SeqRange& run : memory.done) lane.set_done(run);
+      lane.store.journal().release(lane.release());
+      lane.recall(memory.obstacle);
+      lane.rest_began_ms = memory.rest_began_ms;
     }
   }
 
@@ -93,12 +87,15 @@ class Sender {
   }
 
   // A broker may hang up on a message that is too large for it, or on a topic that it forbids. The batch most likely
-  // to be that one is the one on trial, or else the oldest.
+  // to be that one is a reading that is being tried again, or else the oldest.
   void on_connection_lost() {
-    size_t blamed = flights().oldest([this](size_t slot) { return flights()[slot].send.purpose == Purpose::trial; });
-    // Until a control has passed, the cause may as well be the broker's limit on the rate.
-    if (blamed == no_slot || flights()[blamed].send.lane->obstacle().strikes() == 0) schedule_.on_connection_lost();
-    if (blamed == no_slot) blamed = flights().oldest([](size_t /*slot*/) { return true; });
+    size_t blamed = no_slot;
+    for (int pass = 0; pass < 2 && blamed == no_slot; ++pass) {
+      blamed = flights().oldest([this, pass](size_t slot) {
+        return pass != 0 || flights()[slot].send.range.first <= flights()[slot].send.lane->obstacle().top();
+      });
+    }
+    schedule_.on_connection_lost();
     if (blamed != no_slot) fail(blamed, true);
     close();
   }
@@ -123,7 +120,15 @@ class Sender {
   void check_in() {
     time_.give_another_chance();
     delivery_.check_in();
-    has_more_ = true;
+    refusals().owe_again();
+    has_more_ = has_checked_in_ = true;
+  }
+
+  // True once after each check_in(), for lanes that are not here just now.
+  bool take_check_in() {
+    const bool had = has_checked_in_;
+    has_checked_in_ = false;
+    return had;
   }
 
   void want_time() { time_.want(); }
@@ -171,8 +176,7 @@ class Sender {
   // Lets the journals reuse what has its receipt, once any readings whose times have changed have been taken back.
   void release() {
     corrector().take_back();
-    for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
-    time_.follow(outstanding() == 0);
+    release_receipted();
   }
 
   // While connected, before send_next().
@@ -184,10 +188,13 @@ class Sender {
   // Publishes one message at most.
   void send_next() {
     for (LaneParts& lane : lanes()) {
-      lane.borrow_if_held_up();
-      lane.store.prepare_to_send();
+      const Refusals::Note* const note = refusals().untold(lane.store.label());
+      const bool owes_refusals = note != nullptr && note->state == Refusals::State::owed && !frees_without_receipts();
+      lane.store.prepare_to_send(owes_refusals);
+      if (owes_refusals && lane.store.journal().chain().has_sector()) lane.ask_for_receipt();
       lane.on_appended(lane.store.sendable_head());
       if (is_plain()) lane.keep_in_order();
+      lane.try_again_if_due(now_ms());
     }
     const bool waits_for_time = time_.holds_back(lanes(), !frees_without_receipts());
     Allowance allowed = schedule_.allowance();
@@ -200,7 +207,6 @@ class Sender {
     fail_each([this](size_t slot) { return delivery_.holds_up_urgent(slot) && schedule_.is_overdue(slot); });
     const Send send = delivery_.next(allowed);
     if (send.lane != nullptr) {
-      if (send.purpose == Purpose::trial) LaneParts::of(*send.lane).find_control();
       publish_batch(send);
       has_more_ = true;
     } else if (waits_for_time && may_publish() && !time_.requests().is_waiting() && !has_claim_in_flight()) {
@@ -210,8 +216,11 @@ class Sender {
 
   // Just after send_next(): how long until there is something to do.
   uint32_t quiet_ms() const {
-    const uint32_t second_ms = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
-    return has_more_ ? 0 : smaller(smaller(time_.quiet_ms(), second_ms), schedule_.quiet_ms(flights()));
+    uint32_t quiet = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
+    for (const LaneParts& lane : lanes()) quiet = smaller(quiet, lane.rest_ms(now_ms()));
+    return has_more_ || (has_more_lanes && has_checked_in_)
+               ? 0
+               : smaller(smaller(time_.quiet_ms(), quiet), schedule_.quiet_ms(flights()));
   }
 
   // How it is going.
@@ -232,12 +241,13 @@ class Sender {
     return false;
   }
 
-  // While connected: there is nothing to send, and no answer to wait for.
+  // While connected: there is no answer to wait for, and nothing to send but what waits for its next round.
   bool is_idle() const {
     for (const LaneParts& lane : lanes()) {
-      if (lane.wants_probe()) return false;
+      if (!lane.has_sent_all(lane.store.journal().head()) || lane.rest_ms(now_ms()) == 0 || lane.wants_probe())
+        return false;
     }
-    return outstanding() == 0 && !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
+    return !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
   }
 
   bool is_subscribed() const { return is_subscribed_; }
@@ -260,8 +270,6 @@ class Sender {
   struct Cargo {
     uint32_t lost;  // seqs
     uint32_t name;  // by which the broker would answer
-    uint16_t way_ms;
-    bool has_claim;
   };
 
   // The time-out is measured by the quickest database, and says little of the other.
@@ -273,6 +281,7 @@ class Sender {
   }
 
   const Flights& flights() const { return delivery_.flights(); }
+  Refusals& refusals() { return timebase_.clock().refusals(); }
   Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
   bool is_plain() const { return uplink_.config().encoder.is_plain(); }
@@ -286,7 +295,12 @@ class Sender {
   }
 
   bool has_claim_in_flight() const {
-    return flights().oldest([this](size_t slot) { return cargo_[slot].has_claim; }) != no_slot;
+    return flights().oldest([this](size_t slot) { return has_claim_[slot]; }) != no_slot;
+  }
+
+  void release_receipted() {
+    for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
+    time_.follow(outstanding() == 0);
   }
 
   void send_again_with_shapes(uint32_t id) {
@@ -318,45 +332,61 @@ class Sender {
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
     const size_t overhead = uplink_.packet_overhead(writer.sink());
-    if (const uint32_t limit = schedule_.max_message())
-      writer.limit_to(static_cast<size_t>(limit - smaller<uint32_t>(limit, static_cast<uint32_t>(overhead))));
+    writer.limit_to(payload_within(schedule_.max_message(), overhead),
+                    payload_within(uplink_.limits().max_message, overhead));
     BatchBuilder builder(lane.store, timebase_.clock(), time_.claim(), writer, schedule_.batch_size());
     // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
     if (lacks_time && detail::is_unanswered(lane.state())) builder.withhold_guesses();
-    if (send.purpose == Purpose::control) builder.send_expired();
     if (send.purpose == Purpose::declare) {
-      writer.add_loss(send.range.last, "oversize");
+      writer.add_loss(send.range.last, "undeliverable");
     } else {
       builder.add_up_to(send.range.last);
     }
-    if (send.purpose == Purpose::control && writer.records() == 0) return lane.on_control_gone();
+    lane.was_last_oversize = builder.is_oversize();
+    lane.last_sent = writer.range().last;
     if (is_plain() && writer.records() == 0 && writer.lost() != 0) {
       lane.lost += writer.lost();
-      return lane.give_up(writer.range());  // no message can say so
+      return lane.set_done(writer.range());  // no message can say so
     }
     timebase_.advance();
     const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
     const bool has_claim =
-        writer.close(is_ahead && builder.may_claim() ? timebase_.clock().time().unix_ms + way_ms : 0);
+        is_ahead && builder.may_claim() && writer.add_arrives(timebase_.clock().time().unix_ms + way_ms);
+    tell_of_refusals(lane, writer, id);
+    writer.close(uplink_.names("/up/data/", lane.store.options().name));
     if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now(), way_ms);
 
     const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
     const uint32_t name = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : id;
-    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name, way_ms, has_claim}, builder.expiry_s());
+    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name}, has_claim, builder.expiry_s());
+  }
+
+  // `limit` is on the whole packet, and 0 for none.
+  static size_t payload_within(uint32_t limit, size_t overhead) {
+    return limit == 0 ? ~size_t{0}
+                      : static_cast<size_t>(limit - smaller<uint32_t>(limit, static_cast<uint32_t>(overhead)));
+  }
+
+  void tell_of_refusals(const LaneParts& lane, BatchWriter& writer, uint32_t id) {
+    Refusals::Note* const note = refusals().untold(lane.store.label());
+    if (note == nullptr) return;
+    const bool is_in = writer.add_refusal(Refusal{note->after, note->until, note->count, note->cause});
+    note->state = is_in ? Refusals::State::sent : Refusals::State::grown;
+    note->sent_id = static_cast<uint16_t>(id);
   }
 
   // The batch counts as in flight from here on, even if it fails at once.
   void hand_to_client(Send send, uint32_t id, Frees frees, const BatchWriter& writer, const Cargo& cargo,
-                      uint32_t expiry_s) {
+                      bool has_claim, uint32_t expiry_s) {
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
     send.range = writer.range();
     const size_t slot = delivery_.on_sent(send, id, frees, cargo.lost == 0);
     cargo_[slot] = cargo;
-    LaneParts::of(*send.lane).last_sent = send.range.last;
+    has_claim_[slot] = has_claim;
     schedule_.on_batch(slot, send.traffic, uplink_.packet_overhead(writer.sink()) + writer.sink().size(),
                        writer.was_cut());
-    if (!is_built || schedule_.size_of(slot) == Size::over_stated_limit) return fail(slot, false);
+    if (!is_built) return fail(slot, false);
     const uint32_t tag = frees_without_receipts() && !uplink_.hears_echoes() ? id : 0;
     if (uplink_.publish_batch(writer.sink(), expiry_s, tag, uplink_.config().encoder.retain)) return;
     if (!others_fly) return fail(slot, false);
@@ -374,9 +404,10 @@ class Sender {
     if (delivery_.on_receipt(lane, receipt, has_better_times)) {
       lane.is_refill_new = true;
       delivery_.check_in();  // what the database lacks of one lane, it may lack of the others
+      has_checked_in_ = true;
     }
     // Taking readings back has to search the flash, which this may not do inside the client's callback.
-    if (!corrector().has_work()) release();
+    if (!corrector().has_work()) release_receipted();
     return slot != no_slot && !receipt.range.is_empty();
   }
 
@@ -386,15 +417,15 @@ class Sender {
     const uint32_t round_trip_ms = schedule_.elapsed_ms(slot);
     time_.learn(reply, round_trip_ms);
     schedule_.on_answer(slot, flight);
+    refusals().on_receipt(flight.id);
     if (!flight.send.range.is_empty()) shapes_.on_receipt();
     if (flight.send.traffic == Traffic::backlog && !flight.send.range.is_empty() && !has_made_headway())
       ++backlog_batches_;
     // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
     second_receipt_id_ = reply.tells_of_others ? flight.id : 0;
     second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
-    return cargo_[slot].has_claim
-               ? !time_.claim().on_receipt(reply, round_trip_ms, cargo_[slot].way_ms, timebase_.clock().corrections())
-               : !time_.is_needed(lanes());
+    return has_claim_[slot] ? !time_.claim().on_receipt(reply, round_trip_ms, timebase_.clock().corrections())
+                            : !time_.is_needed(lanes());
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {
@@ -417,16 +448,18 @@ class Sender {
 
   void fail(size_t slot, bool with_connection) {
     const Flight flight = flights()[slot];
-    if (!delivery_.on_failure(slot, schedule_.size_of(slot))) return;
-    schedule_.on_failure(slot, flight, flight.send.lane->obstacle().strikes(), with_connection);
+    if (!delivery_.on_failure(slot)) return;
+    schedule_.on_failure(slot, flight, with_connection);
     is_subscribed_ = false;  // an application may have reconnected between two polls
   }
 
   const Uplink& uplink_;
   Timebase& timebase_;
   bool is_subscribed_ = false;
-  bool has_more_ = false;        // the next poll may have something to send
+  bool has_more_ = false;  // the next poll may have something to send
+  bool has_checked_in_ = false;
   uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
+  bool has_claim_[max_flights] = {};
   uint32_t nonce_ = 0;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;

@@ -11,10 +11,10 @@ namespace larder {
 namespace detail {
 
 // Of two limits, where 0 is none.
-constexpr uint32_t lower_limit(uint32_t a, uint32_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
+[[gnu::noinline]] inline uint32_t lower_limit(uint32_t a, uint32_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
 
 inline uint32_t echo_checksum(const char* topic, const void* payload, size_t size) {
-  return crc32(crc32(0, topic, strlen(topic)), payload, size);
+  return crc32(crc_of_text(0, topic), payload, size);
 }
 
 class Uplink {
@@ -26,6 +26,7 @@ class Uplink {
 
   // The device id is often made at run time, in a string that is soon gone, so it is copied. A bad one becomes empty.
   void configure(const Config& config) {
+    if (&config == &config_) return;  // what follows has been done to these already
     const char* const device = is_valid_name(config.device) ? config.device : "";
     config_ = config;
     config_.device = static_cast<char*>(memmove(device_, device, strlen(device) + 1));
@@ -65,9 +66,10 @@ class Uplink {
   }
 
   void connect() const {
-    compose("up/link");
+    JsonWriter will = compose("up/link");
+    add_checksum(will.raw("{\"state\":\"offline\"}"), names_composed());
     adapter_.ops->connect(adapter_.adapter,
-                          Session(config_.device, speaks_larder() ? buffer_ : nullptr, "{\"state\":\"offline\"}",
+                          Session(config_.device, speaks_larder() ? buffer_ : nullptr, will.put(0).data(),
                                   config_.session_expiry_s, config_.keep_alive_s, config_.retain));
   }
 
@@ -103,8 +105,19 @@ class Uplink {
   }
 
   // Anything but a batch.
-  bool publish(const ByteSink& payload, bool retain = false) const {
+  bool publish(ByteSink& payload, bool retain = false) const {
+    add_checksum(payload, names_composed());
     return speaks_larder() && publish_batch(payload, 0, 0, retain);
+  }
+
+  // What a checksum covers of the topic PREFIX/DEVICE`levels``name`. On fixed topics it covers the same.
+  uint32_t names(const char* levels, const char* name) const {
+    return crc_of_text(crc_of_text(crc_of_text(0, config_.device), levels), name);
+  }
+
+  // For a message on PREFIX/DEVICE/down/`level`.
+  bool is_damaged(const char* level, const void* payload, size_t size) const {
+    return check(payload, size, names("/down/", level)) == Checksum::damaged;
   }
 
   // To whatever brings receipts.
@@ -125,7 +138,9 @@ class Uplink {
   }
 
  private:
-  static constexpr uint8_t larder_envelope_size = 184;
+  static constexpr uint8_t larder_envelope_size = 184 + json_checksum_size;
+
+  uint32_t names_composed() const { return crc_of_text(0, buffer_ + strlen(config_.prefix) + 1); }
 
   // Ends the topic, and gives the rest of the buffer.
   JsonWriter after(JsonWriter& topic) const {

@@ -33,7 +33,7 @@ class Wake {
   // Whether this wake should turn the radio on. If a reading is urgent, you may connect and poll() anyway.
   bool is_due() const { return schedule_.connect.remaining_ms(now_ms()) <= plan_.period_s * 500; }
 
-  // Call until it returns false: then all is delivered, or the budget is spent.
+  // Call until it returns false: then all is delivered or waits for its next try, or the budget is spent.
   bool poll() {
     if (!is_running()) return false;
     if (!tried_) {
@@ -45,7 +45,7 @@ class Wake {
     node_.poll();
     outstanding_ = detail::larger(outstanding_, node_.outstanding());  // a receipt may ask for readings again
     limit_wait_for_time();
-    drained_ = parts_.connection.is_up() && node_.may_sleep();
+    drained_ = parts_.connection.is_up() && node_.is_done_for_now(true);
     return !drained_ && !budget_.is_due(now_ms());
   }
 

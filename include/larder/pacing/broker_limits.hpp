@@ -44,13 +44,10 @@ class BrokerLimits {
 
   // `with_probe` says that the probe after it was lost too. True if the message's size is taken for a cause, which it
   // then is not, since a probe is small.
-  bool on_dropped(const Departure& message, bool with_connection, bool with_probe, bool is_control = false) {
+  bool on_dropped(const Departure& message, bool with_connection, bool with_probe) {
     if (!spacing_.has_just_dropped()) drops_in_a_row_ = 0;
     if (drops_in_a_row_ < drops_beyond_chance) ++drops_in_a_row_;
-    // Chance would narrow the spacing, and a trial whose controls keep failing for the rate would then never end.
-    const bool suspects_rate = is_control && !with_connection && !with_probe;
-    spacing_.on_dropped(message.gap_ms,
-                        suspects_rate ? DropCause::unknown : cause_of_drop(message, with_connection, with_probe));
+    spacing_.on_dropped(message.gap_ms, cause_of_drop(message, with_connection, with_probe));
     return !with_probe && size_.on_dropped(message.size);
   }
 

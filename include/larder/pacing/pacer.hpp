@@ -62,9 +62,9 @@ class Pacer {
 
   // The last time-out turns out to have been a message that the broker dropped, so the link is not slow. If the broker
   // counts messages, smaller batches would not help either. `sample_ms` is the round trip of the answer that showed it.
-  void on_dropped(const Pace& pace, uint32_t now_ms, uint32_t sample_ms, bool for_its_size) {
+  void on_dropped(const Pace& pace, uint32_t now_ms, uint32_t sample_ms, bool for_its_readings) {
     timeout_ms_ = detail::smaller(detail::larger(usual_timeout_ms(pace), 2 * sample_ms), pace.max_timeout_ms);
-    if (!for_its_size) batch_ = detail::larger(batch_, batch_before_shrink_);
+    if (!for_its_readings) batch_ = detail::larger(batch_, batch_before_shrink_);
     for (Timer& timer : gaps_) timer.start(now_ms, detail::larger(timer.remaining_ms(now_ms), pace.steady_gap_ms));
   }
 

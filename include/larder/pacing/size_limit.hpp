@@ -11,16 +11,12 @@ class SizeLimit {
   // 0 for no limit.
   uint32_t bytes() const { return limit_; }
 
-  // By more than the few digits that a later batch of the same reading may have gained.
-  bool is_larger_than_any_receipted(uint32_t size) const { return size > largest_ever_ + 8; }
-
   // A message of this size needs no other reason to be dropped.
   bool explains(uint32_t size) const { return passed_ != 0 && size > passed_ + passed_ / 16 + 16; }
 
   // `was_cut` says that the limit kept a reading out of this message.
   void on_receipt(uint32_t size, bool was_cut) {
     passed_ = larger(passed_, size);
-    largest_ever_ = larger(largest_ever_, size);
     if (size >= odd_drop_size_ - odd_drop_size_ / 8) odd_drops_ = 0;
     if (limit_ != 0 && size >= ceiling_) limit_ = drops_ = 0;  // so it was not size after all
     if (limit_ == 0 || !was_cut) return;
@@ -50,7 +46,6 @@ class SizeLimit {
   static constexpr uint8_t odd_drops_to_learn_again = 3;
 
   uint32_t limit_ = 0;
-  uint32_t largest_ever_ = 0;
   uint32_t passed_ = 0;               // the largest that was receipted since the limit last seemed to have been lowered
   uint32_t ceiling_ = 0;              // the last that was dropped for its size
   uint32_t odd_drop_size_ = 0;        // the last that was dropped though it was no larger than `passed_`

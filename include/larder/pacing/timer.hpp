@@ -29,7 +29,7 @@ namespace detail {
 
 constexpr uint32_t never_ms = 0xFFFFFFFF;
 
-inline uint32_t between(uint32_t low, uint32_t high, uint32_t random) {
+[[gnu::noinline]] inline uint32_t between(uint32_t low, uint32_t high, uint32_t random) {
   return high > low ? low + random % (high - low) : low;
 }
 

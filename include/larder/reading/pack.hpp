@@ -33,7 +33,8 @@ class ShapeWriter {
 class Packer {
  public:
   // With an empty base, the text is packed against its own shape.
-  Packer(ByteSource& base, ByteSink& packed) : base_(base), bits_(packed), has_base_(!base_.is_at_end()) {
+  [[gnu::noinline]] Packer(ByteSource& base, ByteSink& packed)
+      : base_(base), bits_(packed), has_base_(!base_.is_at_end()) {
     value_.size = 0;
   }
 

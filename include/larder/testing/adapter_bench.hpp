@@ -25,7 +25,7 @@ class AdapterBench : private Inbox {
  public:
   using Publication = ScriptedBroker::Publication;
 
-  static constexpr const char* will_payload = R"({"state":"offline"})";
+  static constexpr const char* will_payload = R"({"state":"offline","crc":"0a1b2c3d"})";
   static constexpr uint16_t keep_alive_s = 45;
 
   AdapterBench(const AdapterBench&) = delete;

@@ -1,4 +1,5 @@
-// The link from one client to the broker. It has a delay and a bandwidth, and can stall, go down or reset.
+// The link from one client to the broker. It has a delay and a bandwidth, and can stall, go down, reset or damage
+// bytes.
 #pragma once
 
 #include "wire.hpp"
@@ -38,9 +39,18 @@ class FaultyLink {
   // Ends all open connections, and drops what is on its way.
   void reset() { for_each_pipe(&detail::Pipe::sever); }
 
-  // Ends a stall or an outage now.
+  // For `ms`, damages this share of the messages in each direction, in their topics or their payloads.
+  void be_noisy(int64_t ms, double share, Damage how = Damage::any) {
+    path_.noisy_until_ms = timeline().now_ms() + ms;
+    path_.damaged_share = share;
+    path_.damage = how;
+  }
+
+  [[nodiscard]] uint64_t damaged() const { return path_.damaged; }  // messages
+
+  // Ends a stall, an outage or noise now.
   void heal() {
-    path_.blocked_until_ms = 0;
+    path_.blocked_until_ms = path_.noisy_until_ms = 0;
     resumption_.set_after(0);
   }
 

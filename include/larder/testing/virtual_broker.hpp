@@ -43,6 +43,8 @@ class VirtualBroker {
 
   void heal() { down_until_ms_ = 0; }
 
+  void set_max_packet(size_t bytes) { options_.max_packet = bytes; }
+
   // Lifts the limits on size and rate for this client, as is usual for a backend. A VirtualReceiver exempts itself.
   void exempt(const std::string& client_id) { exempt_.insert(client_id); }
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "../server/memory_store.hpp"
 #include "../server/receiver.hpp"
+#include "faulty_store.hpp"
 #include "virtual_client.hpp"
 
 namespace larder::testing {
@@ -31,7 +31,7 @@ class VirtualReceiver final : private Inbox {
         link_(timeline, LinkOptions{options_.round_trip_ms}),
         client_(link_, broker, ClientOptions{false, SIZE_MAX}),
         turn_(timeline, [this] { take_turn(); }) {
-    use(std::make_unique<server::MemoryStore>());
+    restore(std::make_unique<server::MemoryStore>());
     broker.exempt(options_.client_id);
     client_.on_news([this] {
       if (!turn_.is_set()) turn_.set_after(0);
@@ -62,30 +62,41 @@ class VirtualReceiver final : private Inbox {
     wrong_until_ms_ = timeline_.now_ms() + ms;
   }
 
+  // For the next `ms`, the database fails on every new reading, though it takes repeats, losses and probes.
+  void fail_on_new_rows(int64_t ms) {
+    fail_on_values(ms, [](const auto& /*key*/, const auto& /*reading*/) { return true; });
+  }
+
+  // The same, but only on the readings for which `fails` is true.
+  void fail_on_values(int64_t ms, FaultyStore::Test fails) {
+    fails_ = std::move(fails);
+    fails_until_ms_ = timeline_.now_ms() + ms;
+  }
+
   // Returns the time by the receiver's own clock.
   [[nodiscard]] int64_t unix_ms() const {
     return timeline_.unix_ms() + (timeline_.now_ms() < wrong_until_ms_ ? offset_ms_ : 0);
   }
 
-  // Restarts a stopped receiver now, and puts its clock right.
+  // Restarts a stopped receiver now, puts its clock right, and mends its database.
   void heal() {
-    back_ms_ = wrong_until_ms_ = 0;
+    back_ms_ = wrong_until_ms_ = fails_until_ms_ = 0;
     turn_.set_after(0);
   }
 
   // Returns a copy of the database, which restore() puts back.
   [[nodiscard]] std::unique_ptr<server::MemoryStore> back_up() const {
     auto copy = std::make_unique<server::MemoryStore>();
-    for (const auto& [key, rows] : store_->streams()) {
-      copy->put_stream(rows.stream);
-      for (const auto& [seq, reading] : rows.readings) copy->insert_readings(key, {reading});
-      for (const auto& [last, span] : rows.spans) copy->put_span(key, span);
-      copy->commit();
-    }
+    copy_rows(*store_, *copy);
     return copy;
   }
 
-  void restore(std::unique_ptr<server::MemoryStore> backup) { use(std::move(backup)); }
+  void restore(std::unique_ptr<server::MemoryStore> backup) {
+    auto store = std::make_unique<FaultyStore>();
+    copy_rows(*backup, *store);
+    start_receiver(*store);
+    store_ = std::move(store);
+  }
 
  private:
   static constexpr int64_t retry_ms = 1000;
@@ -95,9 +106,14 @@ class VirtualReceiver final : private Inbox {
     receiver_->set_other_databases(options_.other_databases);
   }
 
-  void use(std::unique_ptr<server::MemoryStore> store) {
-    start_receiver(*store);
-    store_ = std::move(store);
+  static void copy_rows(const server::MemoryStore& from, server::MemoryStore& to) {
+    for (const auto& [key, rows] : from.streams()) {
+      to.put_stream(rows.stream);
+      for (const auto& [seq, reading] : rows.readings) to.insert_readings(key, {reading});
+      for (const auto& [last, span] : rows.spans) to.put_span(key, span);
+      for (const auto& [name, refusal] : rows.refusals) to.put_refusal(key, refusal);
+      to.commit();
+    }
   }
 
   void take_turn() {
@@ -117,6 +133,7 @@ class VirtualReceiver final : private Inbox {
 
   void commit() {
     const std::vector<server::Message> messages = std::exchange(messages_, {});
+    store_->fail_on(timeline_.now_ms() < fails_until_ms_ ? fails_ : nullptr);
     server::Outcome outcome = receiver_->handle(messages, unix_ms());
     if (watcher_) watcher_(messages, outcome);
     for (server::Message& reply : outcome.replies) {
@@ -143,12 +160,14 @@ class VirtualReceiver final : private Inbox {
   VirtualClient client_;
   Alarm turn_;
   Watcher watcher_;
-  std::unique_ptr<server::MemoryStore> store_;
+  std::unique_ptr<FaultyStore> store_;
+  FaultyStore::Test fails_;
   std::optional<server::Receiver> receiver_;
   std::vector<server::Message> messages_;
   int64_t back_ms_ = 0;  // no attempt to connect before this
   int64_t offset_ms_ = 0;
   int64_t wrong_until_ms_ = 0;
+  int64_t fails_until_ms_ = 0;
   bool is_subscribed_ = false;
 };
 

@@ -1,4 +1,4 @@
-// One TCP connection in virtual time: packets arrive whole and in order, or not at all.
+// One TCP connection in virtual time: packets arrive in order or not at all, and whole unless the link is noisy.
 #pragma once
 
 #include <deque>
@@ -6,7 +6,7 @@
 #include <string>
 
 #include "channel.hpp"
-#include "dice.hpp"
+#include "noise.hpp"
 #include "timeline.hpp"
 
 namespace larder::testing::detail {
@@ -39,6 +39,10 @@ struct Path {
   int64_t one_way_ms;
   uint32_t jitter_ms;
   int64_t blocked_until_ms = 0;
+  int64_t noisy_until_ms = 0;
+  double damaged_share = 0;
+  Damage damage = Damage::any;
+  uint64_t damaged = 0;
 };
 
 // One direction of a connection.
@@ -53,6 +57,7 @@ class Pipe : public std::enable_shared_from_this<Pipe> {
   void count_wasted(const Packet& packet) { channel_.count_wasted(with_headers(packet.size())); }
 
   void send(Packet packet) {
+    if (packet.type == Packet::publish && path_.timeline.now_ms() < path_.noisy_until_ms) add_noise(packet);
     unsent_bytes_ += packet.size();
     unsent_.push_back(std::move(packet));
     transmit();
@@ -94,6 +99,15 @@ class Pipe : public std::enable_shared_from_this<Pipe> {
 
   static size_t with_headers(size_t size) { return size + (size + segment_size - 1) / segment_size * header_size; }
 
+  void add_noise(Packet& packet) {
+    std::string sound = packet.topic + packet.payload;
+    if (path_.dice.chance(path_.damaged_share)) {
+      noise_.damage(path_.damage, path_.dice, packet.topic, packet.payload);
+      ++path_.damaged;
+    }
+    noise_.on_passed(std::move(sound));
+  }
+
   void transmit() {
     if (is_transmitting_ || unsent_.empty() || !path_.is_passing()) return;
     const size_t size = std::min(segment_size, unsent_.front().size() - begun_bytes_);
@@ -125,6 +139,7 @@ class Pipe : public std::enable_shared_from_this<Pipe> {
   Path& path_;
   Channel& channel_;
   Reader reader_;
+  Noise noise_;
   std::deque<Packet> unsent_;
   std::deque<Flying> flying_;
   size_t unsent_bytes_ = 0;

@@ -77,7 +77,6 @@ Gateway::Gateway(const SendOptions& options)
     fail_on_journal(EX_DATAERR, "is not a Larder journal");
   if (!status) fail_on_journal(EX_DATAERR, std::string("is refused: ") + status.c_str());
   follow_system_clock();
-  node_.count_refused(refusals_.count());
   const Journal& journal = node_.journal();
   log_line(fmt::format("journal: stream {:016x}, head {}, pending {}", journal.stream(), journal.head(), pending()));
 }
@@ -124,7 +123,7 @@ bool Gateway::append_group(std::deque<InputReading>& readings) {
                      reading.values.size()});
   }
   // Ask first: a reading that waits is not one that was refused, and the heartbeat must not count it as one.
-  if (!node_.journal().has_room(static_cast<uint32_t>(size))) return false;
+  if (!node_.ask_for_room(static_cast<uint32_t>(size))) return false;
   const Status status = node_.append_all_json(group.data(), group.size());
   if (status == Status::full) return false;
   if (!status) fail_on_journal(EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
@@ -184,7 +183,7 @@ std::chrono::milliseconds Gateway::poll() {
   has_heard_receiver_ = has_heard_receiver_ || pending() < was_pending || (is_answered && node_.may_sleep());
   if (health != Health::offline) is_stuck_ = health == Health::stuck;
   follow_system_clock();
-  log_oversize();
+  log_given_up();
   log_health();
   if (pending() != was_pending) return std::chrono::milliseconds(0);  // there may be room for what waits
   // A connection attempt has no socket to wake on yet. The keep-alive and --timeout have none at all.
@@ -193,7 +192,6 @@ std::chrono::milliseconds Gateway::poll() {
 }
 
 void Gateway::close() {
-  if (has_heard_receiver_ && node_.health() == Health::connected) refusals_.clear();
   node_.sleep(0);
   if (flash_.is_deleted() && pending() != 0) {
     fail_on_journal(EX_IOERR, fmt::format("was deleted while in use, with {} pending", pending()));
@@ -205,10 +203,16 @@ bool Gateway::has_checked_in() {
   return node_.health() == Health::no_receipts || node_.may_sleep();
 }
 
-void Gateway::log_oversize() {
+void Gateway::log_given_up() {
+  const uint32_t stuck = std::exchange(giving_up_seq_, node_.undeliverable_seq());
+  if (stuck != 0 && stuck <= node_.journal().delivered()) {
+    ++given_up_["undeliverable"];
+    log_line(fmt::format(
+        "seq {} is declared undeliverable and will not be stored: it kept failing until the journal was full", stuck));
+  }
   const uint32_t seq = node_.oversize_seq();
   if (seq == 0 || std::exchange(last_oversize_seq_, seq) == seq) return;
-  ++oversize_count_;
+  ++given_up_["oversize"];
   log_line(
       fmt::format("seq {} is declared oversize and will not be stored: the broker carries only smaller messages", seq));
 }

@@ -6,13 +6,13 @@
 #include <larder/flash/file_flash.hpp>
 #include <larder/larder.hpp>
 #include <larder/mqtt/mosquitto.hpp>
+#include <map>
 #include <random>
 #include <vector>
 
 #include "send/host_tick.hpp"
 #include "send/input.hpp"
 #include "send/pace_watch.hpp"
-#include "send/refusal_note.hpp"
 #include "send/send.hpp"
 
 namespace larder::cli {
@@ -21,7 +21,7 @@ class Gateway {
  public:
   static constexpr std::string_view stuck_advice =
       "the oldest pending reading keeps failing while other messages arrive. If the broker limits their size, "
-      "give --max-message";
+      "give --max-message. Otherwise see the receiver's log";
 
   // Opens the journal. `options` must outlive the gateway. Throws Failure.
   explicit Gateway(const SendOptions& options);
@@ -31,11 +31,8 @@ class Gateway {
 
   ReadMoment now();
 
-  // Adds lines that never reached the journal to the heartbeat's count.
-  void count_refused(uint32_t lines) {
-    node_.count_refused(lines);
-    refusals_.add(lines);
-  }
+  // Tells the database of lines that never reached the journal.
+  void count_refused(uint32_t lines) { node_.count_refused(lines, RefusalCause::bad_reading); }
 
   // Runs the node once, and logs a change in its health. Returns how long the caller may sleep on wakeup().
   std::chrono::milliseconds poll();
@@ -49,8 +46,8 @@ class Gateway {
 
   [[nodiscard]] size_t max_reading_size() const { return node_.max_json_size(); }
 
-  // How many readings this run has declared `oversize`.
-  [[nodiscard]] uint64_t oversize() const { return oversize_count_; }
+  // How many readings this run has declared lost, by reason.
+  [[nodiscard]] const std::map<std::string, uint64_t>& given_up() const { return given_up_; }
 
   // As of the last time that it was connected.
   [[nodiscard]] bool is_stuck() const { return is_stuck_; }
@@ -76,7 +73,7 @@ class Gateway {
   void echo(uint32_t first, uint32_t last) const;
   void follow_system_clock();
   void log_pace(size_t appended);
-  void log_oversize();
+  void log_given_up();
   void log_health();
   [[nodiscard]] std::string explain(Health health) const;
   [[nodiscard]] std::string explain_offline(const std::string& error) const;
@@ -90,10 +87,10 @@ class Gateway {
   std::vector<char> buffer_;
   Node<> node_;
   PaceWatch pace_watch_;
-  RefusalNote refusals_{options_.journal};
   std::string logged_health_;
   uint32_t last_oversize_seq_ = 0;
-  uint64_t oversize_count_ = 0;
+  uint32_t giving_up_seq_ = 0;
+  std::map<std::string, uint64_t> given_up_;
   bool is_stuck_ = false;
   bool has_heard_receiver_ = false;
   bool has_logged_clock_ = false;

@@ -84,10 +84,11 @@ class SendRun {
 
   int conclude() {
     if (input_.bad_lines() != 0) log_line(fmt::format("lines refused: {}", input_.bad_lines()));
-    if (gateway_.oversize() != 0) log_line(fmt::format("readings declared oversize: {}", gateway_.oversize()));
+    for (const auto& [reason, count] : gateway_.given_up())
+      log_line(fmt::format("readings declared {}: {}", reason, count));
     // A service's input never ends, so a stop that leaves nothing behind is a success.
     if (is_complete() || (stop_requested() && gateway_.is_drained() && !input_.has_leftovers())) {
-      return input_.bad_lines() + gateway_.oversize() == 0 ? EX_OK : EX_DATAERR;
+      return input_.bad_lines() == 0 && gateway_.given_up().empty() ? EX_OK : EX_DATAERR;
     }
     log_line(fmt::format("{} with {} pending in the journal; a later run goes on from there",
                          stop_requested() ? "stopped" : "timed out", gateway_.pending()));

@@ -70,6 +70,8 @@ void Checker::on_accepted(uint32_t seq, Truth truth) {
 }
 
 void Checker::on_refused(Status why, size_t bytes) {
+  refused_[why == Status::full ? "full" : "bad_reading"].insert(view_.head);
+  if (why == Status::full) last_full_head_ = view_.head;
   if (why == Status::too_large && bytes > setting_.bytes_sure_to_fit) {
     ++result_.counts.too_large;
     return;
@@ -140,8 +142,28 @@ void Checker::audit(const Rows* rows, size_t database) {
     }
   }
   if (rows != nullptr) audit_times(*rows, database);
+  if (rows != nullptr && database == 0) audit_refusals(*rows);
   if (database == 0 && databases_[0].open == 0 && view_.delivered != view_.head)
     breach(view_.delivered + 1, "has no receipt after healing");
+}
+
+// An append that power cut short may have been refused too.
+void Checker::audit_refusals(const Rows& rows) {
+  std::map<std::string, int64_t> stored;
+  for (const auto& [name, refusal] : rows.refusals) {
+    result_.counts.refusals_stored += refusal.count;
+    const std::multiset<server::Seq>& heads = refused_[refusal.cause];
+    if (heads.count(refusal.after_seq) == 0 && interrupted_.empty())
+      breach(refusal.after_seq, "is said to be followed by a refusal, and was not");
+    if ((stored[refusal.cause] += refusal.count) > static_cast<int64_t>(heads.size() + interrupted_.size()))
+      breach(refusal.after_seq, "is said to be followed by more refusals than there were");
+  }
+}
+
+void Checker::audit_unhindered() {
+  result_.counts.stuck += waiting(true);
+  if (waiting(true) != 0 && waiting(false) != 0)
+    breach(view_.delivered + 1, fmt::format("is too large, and holds up {} readings that are not", waiting(false)));
 }
 
 void Checker::audit_second(server::Seq seq) {
@@ -176,10 +198,13 @@ bool Checker::is_drained() const {
   return open() == 0 && view_.delivered == view_.head && std::none_of(entries_.begin(), entries_.end(), is_missed);
 }
 
-bool Checker::has_only_large_ones_open() const {
-  const auto is_large_and_open = [](const Entry& one) { return one.is_too_large && one.rows[0].fate == Fate::open; };
-  return databases_[0].open != 0 &&
-         std::count_if(entries_.begin(), entries_.end(), is_large_and_open) == databases_[0].open;
+int64_t Checker::waiting(bool is_too_large) const {
+  return std::count_if(
+      entries_.begin(),
+      entries_.begin() + static_cast<ptrdiff_t>(std::min<size_t>(entries_.size(), view_.head - view_.unsealed)),
+      [is_too_large](const Entry& one) {
+        return one.accepted && !one.was_settled && one.is_too_large == is_too_large;
+      });
 }
 
 void Checker::mark_backlog() {
@@ -227,7 +252,7 @@ void Checker::check_seq(server::Seq seq, const Rows& rows, size_t database) {
   if (fate == Fate::stored && !reason.empty()) breach(seq, database, "is both stored and declared " + reason);
   if (fate == Fate::stored) check_reading(reading->second, database);
   if (fate != Fate::stored && before == Fate::stored) breach(seq, database, "was stored, and no longer is");
-  if (fate == Fate::lost && before == Fate::open && !is_justified(entry(seq), reason, database)) {
+  if (fate == Fate::lost && before == Fate::open && !is_justified(seq, reason, database)) {
     breach(seq, database, fmt::format("was declared {} without cause", reason));
   }
   set_fate(seq, fate, database);
@@ -289,10 +314,15 @@ void Checker::check_order(const server::Batch& batch) {
   }
 }
 
-bool Checker::is_justified(const Entry& lost, const std::string& reason, size_t database) const {
+bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t database) const {
+  const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
   // A seq that no accepted reading has can only have been spent on what a cut left.
   if (!lost.accepted) return was_cut_ && reason != server::reason_rejected && reason != server::reason_abandoned;
-  if (reason == "oversize") return lost.is_too_large;
+  if (reason == "undeliverable") {
+    const auto is_stored = [](const Entry& later) { return later.accepted && later.was_settled; };
+    return (lost.is_too_large || lost.has_failed_a_commit) && seq <= last_full_head_ &&
+           std::any_of(entries_.begin() + seq, entries_.end(), is_stored);
+  }
   // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
   if (reason == "unspecified") return lost.may_go_early && (plan_.drop_oldest || plan_.max_age_s != 0);
   if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);

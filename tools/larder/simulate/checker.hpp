@@ -21,7 +21,9 @@ struct LaneView {
   uint32_t sector = 0;      // counts those that the lane has opened
   uint64_t erases = 0;      // of the whole flash, so far
   bool stamps_utc = false;  // the clock has no room for sync points, and stamps readings with the time itself
-  bool is_crowded = false;  // another lane is over its share: after a rollback, or to get past an oversize reading
+  bool is_crowded = false;  // another lane is over its share, after a rollback
+  uint32_t unsealed = 0;    // of the newest seqs, those that a full lane cannot send until older ones have gone
+  uint32_t tried = 0;       // while readings are being passed over: how far that has got
 };
 
 struct Truth {
@@ -53,6 +55,7 @@ class Checker {
 
   // The broker would not take a message that held this seq alone, for its size.
   void on_too_large(server::Seq seq) { entry(seq).is_too_large = true; }
+  void on_failed_row(server::Seq seq) { entry(seq).has_failed_a_commit = true; }
 
   // A database's side: 0 is the first, which the counts are of. `rows` are the stream's, and null if it has none.
   // Returns how many of the batch's readings the database had already.
@@ -68,8 +71,13 @@ class Checker {
   [[nodiscard]] int64_t open() const;
   [[nodiscard]] bool is_drained() const;
 
-  // There are open readings, and the broker has refused each for its size.
-  [[nodiscard]] bool has_only_large_ones_open() const;
+  // Of the accepted readings that no database has had: how many the broker has refused for their size, and the others.
+  [[nodiscard]] int64_t waiting(bool is_too_large) const;
+
+  [[nodiscard]] uint32_t tried() const { return view_.tried; }
+
+  // Once, when all that can pass the broker's limit on size has had its time.
+  void audit_unhindered();
 
   // Calls what is open now the backlog.
   void mark_backlog();
@@ -100,6 +108,7 @@ class Checker {
     uint64_t sector_erases = 0;   // when its sector was opened
     std::array<Row, 2> rows;
     bool is_too_large = false;
+    bool has_failed_a_commit = false;
     bool may_go_early = false;  // its lane has been dropped or crowded
     bool is_dated_by_tick = false;
     bool was_settled = false;  // by any database, even one that has since been replaced
@@ -113,6 +122,7 @@ class Checker {
   void check_reading(const server::Reading& reading, size_t database);
   void note_copy(const server::Reading& copy, size_t database);
   void audit_times(const Rows& rows, size_t database);
+  void audit_refusals(const Rows& rows);
   void audit_second(server::Seq seq);
   void check_order(const server::Batch& batch);
   void count(server::Seq seq, const Rows* rows);
@@ -120,7 +130,7 @@ class Checker {
   const Truth* truth_of(const server::Reading& reading);
   int64_t synced_error_ms(const server::Reading& reading);
   [[nodiscard]] bool is_excused(server::Seq seq) const;
-  [[nodiscard]] bool is_justified(const Entry& lost, const std::string& reason, size_t database) const;
+  [[nodiscard]] bool is_justified(server::Seq seq, const std::string& reason, size_t database) const;
   [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;
   [[nodiscard]] bool has_had_its_turn(const Entry& delivered) const;
 
@@ -131,8 +141,10 @@ class Checker {
   LaneView view_;
   std::vector<Entry> entries_;  // by seq, from 1
   std::multimap<server::Seq, Truth> interrupted_;
+  std::map<std::string, std::multiset<server::Seq>> refused_;  // by cause: the head at the time of each
   uint64_t sector_erases_ = 0;
   uint32_t last_accepted_ = 0;
+  uint32_t last_full_head_ = 0;
   uint32_t checked_delivered_ = 0;
   uint32_t backlog_head_ = 0;
   uint32_t newest_ = 0;

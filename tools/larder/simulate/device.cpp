@@ -87,6 +87,7 @@ void Device::start_faults() {
   add(scenario_.clock.own_source_wrong.spells,
       [this](int64_t ms) { source_wrong_until_ms_ = world_.timeline.now_ms() + ms; });
   add(scenario_.clock.tick_stops, [this](int64_t ms) { stop_tick(ms); });
+  add(scenario_.link.noise.spells, [this](int64_t ms) { link_.be_noisy(ms, scenario_.link.noise.share); });
   cuts_next_boot_ = scenario_.device.flash_cuts.every_ms != 0 && luck_.chance(0.25);
 }
 
@@ -208,12 +209,6 @@ void Device::take_reading(size_t lane) {
   if (is_healed_) return;
   world_.timeline.after(scenario_.device.lanes[lane].every_ms, [this, lane] { take_reading(lane); });
   append(lane, draw_sample(scenario_.device.lanes[lane], lane == 0, sensor_));
-}
-
-void Device::take_small_readings() {
-  for (size_t lane = 0; lane < lanes_.size(); ++lane) {
-    if (lanes_[lane].has_only_large_ones_open()) append(lane, draw_sample(LanePlan(), false, sensor_));
-  }
 }
 
 void Device::append(size_t lane, const Sample& sample) {

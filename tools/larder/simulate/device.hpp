@@ -32,10 +32,7 @@ class Device {
   // Faults and readings stop, power and link come back, and the device stays awake.
   void heal();
 
-  // Only a smaller reading that gets through shows that a large one is `oversize`, and a lane may have none left. Each
-  // lane that waits for nothing else takes one.
-  void take_small_readings();
-
+  [[nodiscard]] const std::string& name() const { return hardware_.name; }
   testing::FaultyLink& link() { return link_; }
   [[nodiscard]] const std::string& flash_misuse() { return hardware_.flash().misuse(); }
   std::vector<Checker>& lanes() { return lanes_; }

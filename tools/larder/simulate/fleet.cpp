@@ -36,12 +36,14 @@ class Fleet {
   Result run() && {
     world_.timeline.run_until(scenario_.duration_ms);
     heal();
-    drain();
+    drain(true);
+    lift_size_limit();
     end_recovery();
     for (Device& device : devices_) {
       for (Checker& lane : device.lanes()) {
         for (size_t i = 0; i < backends_.size(); ++i) lane.audit(rows_of(lane.key(), backends_[i].receiver.store()), i);
       }
+      world_.result.counts.damaged += static_cast<int64_t>(device.link().damaged());
       if (!device.flash_misuse().empty()) world_.result.breaches.add("flash was misused: " + device.flash_misuse());
     }
     world_.result.traffic = traffic();
@@ -80,11 +82,25 @@ class Fleet {
       backend.backup = backend.receiver.back_up();
       backend.restore.set_after(ms);
     });
+    if (plan.failing_rows.spells.every_ms != 0) {
+      add_spells(plan.failing_rows.spells, [this, database, share = plan.failing_rows.share](int64_t ms) {
+        world_.note(name_of(database), "fails on {} of new rows, for {} ms", share, ms);
+        backends_[database].receiver.fail_on_values(
+            ms, [this, share](const auto& key, const auto& reading) { return fails_on(key, reading, share); });
+      });
+    }
     if (plan.wrong_clock.offset_ms == 0) return;
     add_spells(plan.wrong_clock.spells, [this, database, offset_ms = plan.wrong_clock.offset_ms](int64_t ms) {
       world_.note(name_of(database), "has a clock that is {} ms ahead, for {} ms", offset_ms, ms);
       backends_[database].receiver.set_clock_wrong(offset_ms, ms);
     });
+  }
+
+  bool fails_on(const server::StreamKey& key, const server::Reading& reading, double share) {
+    const bool fails =
+        testing::Dice(larder::detail::crc32(0, reading.payload.data(), reading.payload.size())).chance(share);
+    if (fails) checker_of(key).on_failed_row(reading.seq);
+    return fails;
   }
 
   void plan_outages() {
@@ -101,7 +117,12 @@ class Fleet {
 
   void on_commit(size_t database, const std::vector<server::Message>& messages, const server::Outcome& outcome) {
     for (const std::string& notice : outcome.notices) {
-      if (!server::is_clock_notice(notice)) world_.result.breaches.add("the receiver says: " + notice);
+      const bool may_be_noise = scenario_.link.noise.spells.every_ms != 0 && notice.rfind("malformed", 0) == 0;
+      if (!server::is_clock_notice(notice) && !may_be_noise) world_.result.breaches.add("the receiver says: " + notice);
+    }
+    if (outcome.store_error) {
+      world_.note(name_of(database), "fails to commit: {}", *outcome.store_error);
+      ++world_.result.counts.failed_commits;
     }
     for (size_t i = 0; i < messages.size(); ++i) {
       const server::Message& message = messages[i];
@@ -109,7 +130,7 @@ class Fleet {
       const bool is_unread = std::count(outcome.lacking_shape.begin(), outcome.lacking_shape.end(), i) != 0;
       world_.note(name_of(database), "{} {} {}", is_unread ? "lacks a shape of" : "gets", message.topic, text);
       const auto batch = is_unread ? std::nullopt : wiretap_.batch_in(message.topic, text, world_.timeline.unix_ms());
-      if (batch) check(database, *batch, message.payload.size());
+      if (batch && !outcome.store_error) check(database, *batch, message.payload.size());
     }
   }
 
@@ -123,7 +144,8 @@ class Fleet {
   }
 
   Checker& checker_of(const server::StreamKey& key) {
-    std::vector<Checker>& lanes = devices_[index_.at(key.device)].lanes();
+    const auto device = index_.find(key.device);
+    std::vector<Checker>& lanes = devices_[device != index_.end() ? device->second : 0].lanes();
     const auto found =
         std::find_if(lanes.begin(), lanes.end(), [&key](const Checker& lane) { return lane.key().lane == key.lane; });
     return found != lanes.end() ? *found : lanes.front();  // which reports a stream that it does not have
@@ -166,27 +188,36 @@ class Fleet {
     for (Device& device : devices_) device.heal();
   }
 
-  void drain() {
+  // With `is_limited`, readings that the broker refuses for their size may stay.
+  void drain(bool is_limited) {
     int64_t least_open = INT64_MAX;
-    bool has_taken_more = false;
     for (int64_t idle_ms = 0; idle_ms < patience_ms; idle_ms += look_every_ms) {
       world_.timeline.run_for(look_every_ms);
       int64_t open = 0;
       bool is_drained = true;
       for (Device& device : devices_) {
         for (const Checker& lane : device.lanes()) {
-          open += lane.open();
-          is_drained = is_drained && lane.is_drained();
+          // After a restart, a node has to find again which readings the broker refuses.
+          open += lane.open() + lane.waiting(false) - lane.tried();
+          const bool is_stuck = is_limited && lane.waiting(true) != 0 && lane.waiting(false) == 0;
+          is_drained = is_drained && (is_stuck || lane.is_drained());
         }
       }
       if (is_drained) return;
-      if (idle_ms == patience_ms / 2 && !std::exchange(has_taken_more, true)) {
-        for (Device& device : devices_) device.take_small_readings();
-        least_open = INT64_MAX;
-      }
       if (open < least_open) idle_ms = 0;
       least_open = std::min(least_open, open);
     }
+  }
+
+  // No reading is deleted for a limit that nobody stated, so they all have to arrive once it is gone.
+  void lift_size_limit() {
+    if (scenario_.broker.max_packet == 0) return;
+    world_.note("broker", "lifts its limit on size");
+    for (Device& device : devices_) {
+      for (Checker& lane : device.lanes()) lane.audit_unhindered();
+    }
+    world_.broker.set_max_packet(0);
+    drain(false);
   }
 
   [[nodiscard]] Traffic traffic() const {

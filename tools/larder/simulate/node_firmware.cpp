@@ -2,6 +2,7 @@
 #include <larder/node/node.hpp>
 
 #include "simulate/firmware.hpp"
+#include "simulate/wiretap.hpp"
 
 namespace larder::sim {
 namespace {
@@ -42,7 +43,8 @@ class Radio final : private Inbox {
  private:
   bool on_message(const char* topic, const void* payload, size_t size) override {
     if (hides_receipts_ && std::string_view(topic).find("/down/receipt") != std::string_view::npos) return true;
-    witness_.on_heard({static_cast<const char*>(payload), size});
+    const std::string_view text(static_cast<const char*>(payload), size);
+    if (!is_damaged(topic, text)) witness_.on_heard(text);
     return inbox_->on_message(topic, payload, size);
   }
 
@@ -128,7 +130,9 @@ class NodeFirmware final : public Firmware {
                     journal.chain().newest.ordinal,
                     hardware_.flash().counters().erases,
                     larder::detail::epoch_of(node_.clock().stamp()) == 0,
-                    is_crowded(lane)};
+                    is_crowded(lane),
+                    journal.head() - journal.firm_head(),
+                    has_lane(lane) ? tried_in(lane) : 0};
   }
 
  private:
@@ -150,6 +154,11 @@ class NodeFirmware final : public Firmware {
     return lane == 0 ? node_.journal() : has_lane(lane) ? others_[lane - 1].journal() : *dropped_;
   }
 
+  [[nodiscard]] uint32_t tried_in(size_t lane) const {
+    const LaneBase& base = lane == 0 ? node_ : others_[lane - 1];
+    return base.lane_parts().obstacle().top();
+  }
+
   // The sectors that it has when the firmware has all its lanes.
   [[nodiscard]] uint32_t share_of(size_t lane) const {
     const std::vector<LanePlan>& plans = scenario_.device.lanes;
@@ -159,13 +168,8 @@ class NodeFirmware final : public Firmware {
 
   // It takes a search of the flash, so only scenarios in which it can happen are asked.
   [[nodiscard]] bool is_crowded(size_t lane) const {
-    const std::vector<LanePlan>& plans = scenario_.device.lanes;
-    for (size_t other = 0; other < plans.size(); ++other) {
-      const bool may_be_over = (other == 0 && scenario_.device.rollbacks.every_ms != 0) || plans[other].large_share > 0;
-      if (other == lane || !may_be_over || !journal_of(other).is_open()) continue;
-      if (larder::detail::oldest_needed(journal_of(other).chain()).sectors_held > share_of(other)) return true;
-    }
-    return false;
+    return lane != 0 && scenario_.device.rollbacks.every_ms != 0 && journal_of(0).is_open() &&
+           larder::detail::oldest_needed(journal_of(0).chain()).sectors_held > share_of(0);
   }
 
   [[nodiscard]] uint32_t period_s() const {

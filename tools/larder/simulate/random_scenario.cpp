@@ -41,6 +41,9 @@ class Mixer {
     if (json["receiver"]["four_key_receipts"] == false && dice_.chance(0.5)) json["device"]["wire"] = "compact";
     // Small regions find the journal's corners, and a usual one has backlogs and refills that are long.
     if (dice_.chance(0.25)) json["device"].update({{"flash_bytes", 262144}, {"sector_bytes", 4096}});
+    // A receipt of four keys has no checksum.
+    if (json["receiver"]["four_key_receipts"] == false) maybe_partial(json["link"], "noise", {0.02, 0.1, 0.5});
+    maybe_partial(json["receiver"], "failing_rows", {0.01, 0.1, 1.0, 1.0});
     return json;
   }
 
@@ -56,6 +59,14 @@ class Mixer {
   void maybe(Json& parent, const char* key, int min_s, std::initializer_list<int> max_s) {
     if (dice_.chance(0.5)) return;
     parent[key] = {{"every_s", duration_s_ / pick({2, 8, 40})}, {"min_s", min_s}, {"max_s", pick(max_s)}};
+  }
+
+  void maybe_partial(Json& parent, const char* key, std::initializer_list<double> shares) {
+    if (!dice_.chance(0.25)) return;
+    parent[key] = {{"every_s", duration_s_ / pick({2, 8})},
+                   {"min_s", 1},
+                   {"max_s", pick({600, duration_s_})},
+                   {"share", pick(shares)}};
   }
 
   // Out by `unit_s` or by years, either way. Two sources that agreed on a wrong time would leave nothing to go by.

@@ -30,6 +30,10 @@ struct Counts {
   int64_t caught_up = 0;     // readings that a database missed, and was sent after the other's receipt had freed them
   int64_t over_size = 0;     // messages that exceeded the broker's limits
   int64_t over_rate = 0;
+  int64_t stuck = 0;            // readings that waited until the broker's limit on size was lifted, at the very end
+  int64_t damaged = 0;          // messages, by a noisy link
+  int64_t failed_commits = 0;   // of a database that failed on a new row
+  int64_t refusals_stored = 0;  // of `refused` and `too_large`, those that the database knows of
   int64_t worst_synced_error_ms = 0;
   int64_t worst_estimated_error_ms = 0;
 };

@@ -42,7 +42,11 @@ std::string counts_as_text(const Counts& counts) {
          rare_line("corrected times", counts.corrected, "were synced and wrong for a while") +
          rare_line("caught up", counts.caught_up, "sent again for a database that had missed them") +
          rare_line("over size", counts.over_size, "messages that the broker would not take") +
-         rare_line("over rate", counts.over_rate, "messages that the broker would not take");
+         rare_line("over rate", counts.over_rate, "messages that the broker would not take") +
+         rare_line("stuck", counts.stuck, "readings that arrived only once the broker's limit on size was lifted") +
+         rare_line("damaged", counts.damaged, "messages, by noise") +
+         rare_line("failed commits", counts.failed_commits, "the database failed on a new row") +
+         rare_line("refusals stored", counts.refusals_stored, "refused readings that the database knows of");
 }
 
 std::string traffic_as_text(const Traffic& traffic) {
@@ -122,6 +126,10 @@ std::string result_as_json(const Heading& heading, const Result& result) {
                                  {"caught_up", counts.caught_up},
                                  {"over_size", counts.over_size},
                                  {"over_rate", counts.over_rate},
+                                 {"stuck", counts.stuck},
+                                 {"damaged", counts.damaged},
+                                 {"failed_commits", counts.failed_commits},
+                                 {"refusals_stored", counts.refusals_stored},
                                  {"worst_synced_error_ms", counts.worst_synced_error_ms},
                                  {"worst_estimated_error_ms", counts.worst_estimated_error_ms}};
   add_traffic(json, result.traffic);

@@ -33,6 +33,12 @@ struct WrongClock {
   int64_t offset_ms = 0;
 };
 
+// A fault that hits a share of the messages or readings for a while, again and again.
+struct PartialFault {
+  SpellOptions spells;
+  double share = 1;
+};
+
 struct DevicePlan {
   FlashGeometry flash = {4096, 64, 1, 0xFF};
   bool encrypted = false;
@@ -67,6 +73,7 @@ struct LinkPlan {
   SpellOptions stalls;
   SpellOptions outages;
   SpellOptions resets;
+  PartialFault noise;
 };
 
 // A receiver and its database.
@@ -74,7 +81,8 @@ struct ReceiverPlan {
   testing::ReceiverOptions options;
   WrongClock wrong_clock;
   SpellOptions absences;
-  SpellOptions restores;  // a backup is taken as each begins, and put back as it ends
+  PartialFault failing_rows;  // the database fails on new readings, always on the same values
+  SpellOptions restores;      // a backup is taken as each begins, and put back as it ends
 };
 
 struct Outage {

@@ -61,6 +61,13 @@ void read_wrong_clock(Section& parent, const char* key, WrongClock& clock) {
   });
 }
 
+void read_partial_fault(Section& parent, const char* key, PartialFault& fault) {
+  parent.section(key, [&fault](Section& section) {
+    read_spell_times(section, fault.spells);
+    section.number("share", fault.share, 0, 1);
+  });
+}
+
 LanePlan read_lane(Section& section, const std::vector<LanePlan>& earlier) {
   LanePlan lane;
   section.text("name", lane.name);
@@ -142,6 +149,7 @@ void read_link(Section& section, LinkPlan& link) {
   read_spells(section, "stalls", link.stalls);
   read_spells(section, "outages", link.outages);
   read_spells(section, "resets", link.resets);
+  read_partial_fault(section, "noise", link.noise);
 }
 
 void read_broker(Section& section, Scenario& scenario) {
@@ -162,6 +170,7 @@ void read_receiver(Section& section, ReceiverPlan& receiver) {
   read_wrong_clock(section, "wrong_clock", receiver.wrong_clock);
   read_spells(section, "absences", receiver.absences);
   read_spells(section, "restores", receiver.restores);
+  read_partial_fault(section, "failing_rows", receiver.failing_rows);
 }
 
 void read_receivers(Section& top, std::vector<ReceiverPlan>& receivers) {

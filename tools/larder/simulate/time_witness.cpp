@@ -11,7 +11,7 @@ constexpr int64_t believed_after_ms = 86'400'000;
 
 std::optional<uint32_t> token_sent_in(std::string_view payload) {
   if (server::is_compact(payload)) {
-    payload.remove_prefix(payload.size() == 1 + detail::compact::token_size ? 1 : 3);
+    payload.remove_prefix(payload.size() == 1 + detail::compact::token_size + detail::compact_checksum_size ? 1 : 3);
     return static_cast<uint32_t>(
         detail::MemorySource(payload.data(), payload.size()).fixed(detail::compact::token_size));
   }

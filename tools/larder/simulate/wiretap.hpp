@@ -2,15 +2,22 @@
 #pragma once
 
 #include <larder/server/batch_parser.hpp>
+#include <larder/server/checksums.hpp>
 #include <larder/server/compact_batch.hpp>
 
 namespace larder::sim {
+
+inline bool is_damaged(std::string_view topic, std::string_view payload) {
+  const size_t names = topic.find('/') + 1;
+  return server::check(topic.substr(names), payload) == server::Checksum::damaged;
+}
 
 // Of a malformed message, the receiver gives a notice.
 class Wiretap {
  public:
   // A compact batch comes out as its JSON.
   std::string as_text(const std::string& topic_name, const std::string& payload) try {
+    if (is_damaged(topic_name, payload)) return "(damaged)";
     if (!server::is_compact(payload)) return payload;
     const server::Topic topic = topics_.parse(topic_name);
     if (topic.kind != server::Topic::Kind::data) return "(compact)";
