@@ -20,7 +20,7 @@ if(ESP_PLATFORM)
 endif()
 
 cmake_minimum_required(VERSION 3.16...3.25)
-project(larder VERSION 0.2.0 LANGUAGES CXX)
+project(larder VERSION 0.3.0 LANGUAGES CXX)
 
 add_library(larder INTERFACE)
 add_library(larder::larder ALIAS larder)

@@ -1,4 +1,4 @@
-version: "0.2.0"
+version: "0.3.0"
 description: Store-and-forward for MQTT devices on bad links
 license: MIT
 dependencies:
