@@ -56,7 +56,8 @@ class Status {
       case bad_json:
         return "not a JSON object in UTF-8, at most 16 levels deep";
       case bad_name:
-        return "a device id or lane name is not 1 to 64 of A-Z a-z 0-9 _ . : -, or the prefix is no topic";
+        return "a device id or lane name is not 1 to 64 of A-Z a-z 0-9 _ . : -, the prefix is no topic, or child_key "
+               "is no list of keys";
       case bad_config:
         return "a topic of your own needs free_on_echo(), free_on_puback() or topics.receipts";
       case bad_geometry:

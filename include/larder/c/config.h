@@ -70,6 +70,7 @@ typedef struct {
   bool tick_ran_on;
   bool retain;
   bool format_foreign;
+  const char* child_key;
 } larder_config_t;
 
 // Returns the default settings. Always start from these, and change what you need.

@@ -33,6 +33,12 @@ class BatchWriter {
     most_ = most;
   }
 
+  // Before the first record. `size` is the most that the key adds to the batch.
+  void name_children_by(const char* child_key, size_t size) {
+    summary_.child_key = child_key;
+    closing_size_ = max_closing_size + size;
+  }
+
   // The limit has kept a record out.
   bool was_cut() const { return was_cut_; }
 
@@ -55,13 +61,16 @@ class BatchWriter {
     ++summary_.range.last;
     const BatchState before = state_;
     bool fits = encode(record, start, end);
-    // Neither the device's own time nor the way of packing may make a reading too large to send.
-    if (before.records == 0 && (!fits || is_over_limit())) {
+    // Neither the device's own time, nor the way of packing, nor a later child_key may make a reading too large to
+    // send.
+    for (bool is_too_large = before.records == 0 && (!fits || is_over_limit()); is_too_large;) {
       state_ = before;
       state_.must_be_small = true;
       record.own_lead_ms = 0;
       fits = encode(record, start, end) && closed_size() <= most_;
       state_.must_be_small = false;
+      is_too_large = !fits && summary_.child_key != nullptr;
+      if (is_too_large) name_children_by(nullptr, 0);
     }
     was_cut_ = fits && summary_.range.count() > 1 && is_over_limit();
     if (fits && !was_cut_) {
@@ -127,7 +136,7 @@ class BatchWriter {
   }
 
   bool has_room_to_close(size_t losses) const {
-    return sink_.room() >= max_closing_size + losses * max_closing_size_per_loss;
+    return sink_.room() >= closing_size_ + losses * max_closing_size_per_loss;
   }
 
   // At the very end of the buffer.
@@ -147,7 +156,7 @@ class BatchWriter {
   }
 
   bool is_over_limit(size_t more = 0) const {
-    return sink_.size() + max_closing_size + max_batch_losses * max_closing_size_per_loss > limit_ &&
+    return sink_.size() + closing_size_ + max_batch_losses * max_closing_size_per_loss > limit_ &&
            closed_size() + more > limit_;
   }
 
@@ -155,6 +164,7 @@ class BatchWriter {
   ByteSink sink_;
   size_t limit_ = ~size_t{0};
   size_t most_ = ~size_t{0};
+  size_t closing_size_ = max_closing_size;
   bool was_cut_ = false;
   uint32_t lost_ = 0;
   BatchSummary summary_ = BatchSummary();

@@ -124,24 +124,39 @@ inline void add_record(const Encoder& /*self*/, ByteSink& sink, const Record& re
   RecordWriter(sink, record, state).write();
 }
 
+// With its zero byte.
+inline void put_text(ByteSink& sink, const char* text) {
+  do {
+    sink.put(*text);
+  } while (*text++ != 0);
+}
+
 inline void close_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSummary& batch, const BatchState& state) {
   if (!sink.fits()) return;
   sink.data()[1] = static_cast<char>(state.records);
-  sink.data()[2] = static_cast<char>(batch.loss_count | (batch.arrives_ms != 0 ? has_arrives : 0) |
-                                     (batch.refusal.count != 0 ? has_refusal : 0));
+  uint8_t flags = static_cast<uint8_t>(batch.loss_count);
   for (size_t i = 0; i < batch.loss_count; ++i) {
     const Loss& loss = batch.losses[i];
     put_varint(sink, loss.range.first - batch.range.first);
     put_varint(sink, loss.range.count());
-    sink.rewind(JsonWriter(sink).raw(loss.why).put(0).size());
+    put_text(sink, loss.why);
   }
-  if (batch.arrives_ms != 0)
+  if (batch.arrives_ms != 0) {
+    flags |= has_arrives;
     put_varint(sink, zigzag(static_cast<uint64_t>(batch.arrives_ms) - state.timeline.last_ms()));
-  if (batch.refusal.count == 0) return;
-  const Refusal& refusal = batch.refusal;
-  const uint32_t numbers[] = {refusal.after, refusal.until - refusal.after, refusal.count,
-                              static_cast<uint32_t>(refusal.cause)};
-  for (const uint32_t number : numbers) put_varint(sink, number);
+  }
+  if (batch.refusal.count != 0) {
+    flags |= has_refusal;
+    put_varint(sink, batch.refusal.after);
+    put_varint(sink, batch.refusal.until - batch.refusal.after);
+    put_varint(sink, batch.refusal.count);
+    sink.put(static_cast<char>(batch.refusal.cause));
+  }
+  if (batch.child_key != nullptr) {
+    flags |= has_child_key;
+    put_text(sink, batch.child_key);
+  }
+  sink.data()[2] = static_cast<char>(flags);
 }
 
 inline void write_time_request(ByteSink& sink, uint32_t token) {

@@ -22,6 +22,7 @@ constexpr uint8_t time_size = 6;
 constexpr uint8_t loss_count_mask = 3;
 constexpr uint8_t has_arrives = 4;
 constexpr uint8_t has_refusal = 8;
+constexpr uint8_t has_child_key = 16;
 
 // The first record's time is counted from 2040, so that it has six bytes from 2006 to 2074.
 constexpr int64_t time_origin_ms = 2208988800000;

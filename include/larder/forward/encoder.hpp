@@ -31,6 +31,15 @@ struct Loss {
 
 constexpr size_t max_batch_losses = 2;
 
+constexpr size_t max_child_key_size = 64;
+
+// It goes in JSON as it is.
+inline bool is_valid_child_key(const char* keys) {
+  size_t size = 0;
+  while (static_cast<uint8_t>(keys[size]) >= ' ' && keys[size] != '"' && keys[size] != '\\') ++size;
+  return keys[size] == 0 && size >= 1 && size <= max_child_key_size;
+}
+
 struct BatchSummary {
   uint64_t stream;
   uint64_t token;
@@ -40,6 +49,7 @@ struct BatchSummary {
   Loss losses[max_batch_losses];
   int64_t arrives_ms;  // when the batch expects to arrive, by the same reckoning as its estimated times; or 0
   Refusal refusal;
+  const char* child_key;  // or null
 };
 
 // What is kept from one record of a batch to the next. It is put back when a record is taken back.

@@ -46,6 +46,7 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
     json.member(",\"refused\":{\"after\":", batch.refusal.after).member(",\"until\":", batch.refusal.until);
     json.member(",\"count\":", batch.refusal.count).raw(",\"why\":\"").raw(name_of(batch.refusal.cause)).raw("\"}");
   }
+  if (batch.child_key != nullptr) json.raw(",\"child_key\":\"").raw(batch.child_key).put('"');
   // The token is last, so that a message which has lost its checksum has lost something that it cannot do without.
   json.raw(",\"token\":\"").hex(static_cast<uint32_t>(batch.token)).raw("\"}");
 }

@@ -46,6 +46,8 @@ struct Config {
   bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep
   bool retain = true;           // false for a broker that refuses retained messages
   bool format_foreign = false;  // begin() erases a region that holds something other than a journal
+  // For a gateway: the keys of a reading that say which sensor it is from, with commas between them; 64 bytes at most.
+  const char* child_key = nullptr;
 };
 
 constexpr size_t max_name_size = 64;

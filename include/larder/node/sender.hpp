@@ -331,6 +331,7 @@ class Sender {
     BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options()),
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
+    writer.name_children_by(uplink_.config().child_key, uplink_.child_key_size());
     const size_t overhead = uplink_.packet_overhead(writer.sink());
     writer.limit_to(payload_within(schedule_.max_message(), overhead),
                     payload_within(uplink_.limits().max_message, overhead));

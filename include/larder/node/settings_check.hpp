@@ -9,13 +9,17 @@ namespace detail {
 // Enough for the heartbeat, and for a batch with a small reading in it.
 constexpr size_t min_payload_room = BatchWriter::overhead + 64;
 
-inline size_t payload_room(const Uplink& uplink, const LaneOptions& lane) { return uplink.compose_batch(lane).room(); }
+inline size_t payload_room(const Uplink& uplink, const LaneOptions& lane) {
+  const size_t room = uplink.compose_batch(lane).room();
+  return room - smaller(room, uplink.child_key_size());
+}
 
 // The most JSON that one reading can be, within the broker's or the client's limit if that is known.
 inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
   const uint32_t limit = uplink.limits().max_message;
   if (limit == 0) return payload_room(uplink, lane);
-  const size_t overhead = uplink.packet_overhead(uplink.compose_batch(lane)) + uplink.envelope_size();
+  const size_t overhead =
+      uplink.packet_overhead(uplink.compose_batch(lane)) + uplink.envelope_size() + uplink.child_key_size();
   return static_cast<size_t>(smaller<uint32_t>(limit - smaller(limit, static_cast<uint32_t>(overhead)), 0xFFFF));
 }
 
@@ -29,6 +33,7 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
 [[gnu::noinline]] inline Status check_settings(const NodeParts& parts) {
   const Config& config = parts.uplink.config();
   if (!is_valid_name(config.device) || !is_valid_prefix(config.prefix)) return Status::bad_name;
+  if (config.child_key != nullptr && !is_valid_child_key(config.child_key)) return Status::bad_name;
   for (const LaneParts& lane : parts.sender.lanes()) {
     const Status status = check_lane(parts.uplink, lane.store.options());
     if (!status) return status;

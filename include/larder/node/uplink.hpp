@@ -42,6 +42,9 @@ class Uplink {
 
   // The most that a message puts around one reading.
   size_t envelope_size() const { return envelope_size_; }
+
+  // The most that config.child_key adds to that.
+  size_t child_key_size() const { return config_.child_key != nullptr ? strlen(config_.child_key) + 15 : 0; }
   const char* main_name() const { return main_name_; }
 
   void tell_adapter(const Needs& needs) const {

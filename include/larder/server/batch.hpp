@@ -22,8 +22,9 @@ struct Batch {
   std::vector<Rejection> rejections;
   std::vector<Span> lost;
   std::optional<Refusal> refusal;
-  std::optional<UnixMs> arrives;               // when it expected to, by the same reckoning as its estimated times
-  bool is_in_time = false;                     // it did, so those times count as synced
+  std::string child_key;          // the keys that name the sensor behind a gateway, with commas between them; or empty
+  std::optional<UnixMs> arrives;  // when it expected to, by the same reckoning as its estimated times
+  bool is_in_time = false;        // it did, so those times count as synced
   std::optional<std::uint32_t> compact_token;  // if it came on the compact wire
   bool is_checked = false;                     // it had a checksum, so its device can take a receipt with one
 };

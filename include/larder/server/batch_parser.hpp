@@ -25,8 +25,8 @@ class BatchParser {
   explicit BatchParser(UnixMs now) : now_(now) {}
 
   Batch parse(const Topic& topic, std::string_view message) && {
-    const auto [v, stream, first, last, head, token, records, lost, arrives, refused] = envelope_fields(
-        message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives", "refused");
+    const auto [v, stream, first, last, head, token, records, lost, arrives, refused, child_key] = envelope_fields(
+        message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives", "refused", "child_key");
     if (v != "1") throw Malformed("v must be 1");
     batch_.key = {std::string(topic.device), std::string(topic.lane), string_in(stream).value_or("")};
     if (!is_name(batch_.key.stream)) throw Malformed("stream must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
@@ -36,6 +36,7 @@ class BatchParser {
     batch_.token_json = token_json(token);
     batch_.arrives = time_in(arrives);
     batch_.refusal = refusal_in(refused);
+    batch_.child_key = string_in(child_key).value_or("");
 
     if (!absent(records) && !for_each_element(records, [this](std::string_view text) { add_record(text); })) {
       throw Malformed("records is not an array");

@@ -65,7 +65,7 @@ class CompactReader {
     const std::uint32_t first = seq(bytes_.varint());
     summary_.head = seq(std::uint64_t{first} + seq(bytes_.varint()) - 1);
     summary_.loss_count = flags & compact::loss_count_mask;
-    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_refusal)
+    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_child_key)
       throw Malformed("its first seq or its flags are impossible");
 
     ExpandedBatch batch{"", static_cast<std::uint32_t>(summary_.token), first, record_count};
@@ -76,6 +76,7 @@ class CompactReader {
     if ((flags & compact::has_arrives) != 0)
       summary_.arrives_ms = static_cast<std::int64_t>(timeline_.last_ms() + larder::detail::unzigzag(bytes_.varint()));
     if ((flags & compact::has_refusal) != 0) read_refusal();
+    if ((flags & compact::has_child_key) != 0) read_child_key();
     bytes_.fixed(static_cast<std::uint8_t>(checksum_size));
     require_more();
     if (bytes_.left() != 0) throw Malformed("it goes on after its end");
@@ -193,6 +194,12 @@ class CompactReader {
     summary_.range = SeqRange{first, seq(first + count - 1)};
   }
 
+  void read_child_key() {
+    child_key_ = text_to_zero();
+    if (!is_valid_child_key(child_key_.c_str())) throw Malformed("its child_key is no list of keys");
+    summary_.child_key = child_key_.c_str();
+  }
+
   void read_refusal() {
     larder::Refusal& refusal = summary_.refusal;
     refusal.after = seq(bytes_.varint());
@@ -239,6 +246,7 @@ class CompactReader {
   Shapes& shapes_;
   std::size_t& work_bytes_;
   BatchSummary summary_{};
+  std::string child_key_;
   compact::Timeline timeline_;
   std::vector<Item> items_;
   std::array<std::string, max_batch_losses> reasons_;
