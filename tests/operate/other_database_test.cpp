@@ -55,7 +55,7 @@ TEST_CASE("production gets what it missed though staging answers first, and each
   Peer observer(rig, {sensor_receipts});
   slow.stall_replies();
   rig.start_sender();
-  CHECK_THAT(observer.await_count(sensor_receipts, 1)[0], Contains(R"("through":310)") && Contains(R"("others":1})"));
+  CHECK_THAT(observer.await_count(sensor_receipts, 1)[0], Contains(R"("through":310)") && Contains(R"("others":1,)"));
   slow.come_up();
   rig.await_stored(310);
   REQUIRE(rig.sender().finish() == 0);

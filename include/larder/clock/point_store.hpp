@@ -43,6 +43,7 @@ class PointStore {
     if (newest_.written == 0) newest_.point.forget_rate(tick);
     trust_no_further_than(tick, newest_);
     if (newest_.notes != 0 && refusals_.size() == 0) refusals_.load(journal_);
+    refusals_.owe_again();
     return newest_.written != 0 && seq == journal_.head();
   }
 

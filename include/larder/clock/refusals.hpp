@@ -23,15 +23,16 @@ class Refusals {
     told,  // kept while the lane's head stays, since the database knows it by that seq
   };
 
+  // All before sent_id is as on flash.
   struct Note {
     uint32_t label;  // the lane's
     uint32_t after;
     uint32_t until;
     uint32_t count;  // 0 if the place is free
-    uint32_t in_this_run;
-    uint16_t sent_id;
     RefusalCause cause;
     State state;
+    uint16_t sent_id;
+    uint32_t in_this_run;
   };
 
   // True if the notes are due on flash.
@@ -45,7 +46,7 @@ class Refusals {
     if (note == nullptr) return false;
     const bool goes_on = note->count != 0 && note->label == label && note->cause == cause &&
                          (note->state != State::told || note->until == head);
-    if (!goes_on) *note = Note{label, head, head, 0, 0, 0, cause, State::owed};
+    if (!goes_on) *note = Note{label, head, head, 0, cause, State::owed, 0, 0};
     const uint32_t before = note->in_this_run;
     note->until = larger(note->until, head);  // seqs that a cut has spent may be gone after the next mount
     note->count += count;
@@ -116,11 +117,9 @@ class Refusals {
   [[gnu::noinline]] uint8_t append_to(Journal& journal, uint64_t stamp, uint32_t kind) {
     uint8_t written = 0;
     is_unsaved_ = false;
-    for (const Note& note : notes_) {
-      uint32_t words[] = {note.label, note.after, note.until, note.count,
-                          static_cast<uint32_t>(note.cause) | (note.state == State::told ? told_bit : 0)};
-      convert_words(words, sizeof words);
-      const Reading reading = {stamp, kind, words, sizeof words};
+    for (Note note : notes_) {
+      convert_words(&note, 4 * sizeof note.count);
+      const Reading reading = {stamp, kind, &note, stored_size};
       if (note.count != 0 && journal.append(&reading)) ++written;
     }
     return written;
@@ -129,25 +128,22 @@ class Refusals {
   // Takes the last notes that an entry of the clock follows.
   [[gnu::noinline]] void load(const Journal& journal) {
     JournalReader reader(journal, journal.delivered() + 1);
-    uint32_t words[5];
     size_t next = 0;
-    for (JournalItem item; reader.next(item, words, sizeof words);) {
+    Note note = Note();
+    for (JournalItem item; reader.next(item, &note, stored_size);) {
       if (item.gap != Gap::none) continue;
-      if (item.reading.size != sizeof words) {
-        for (; next < capacity; ++next) notes_[next].count = 0;
-        next = 0;
+      convert_words(&note, 4 * sizeof note.count);
+      if (item.reading.size == stored_size) {
+        notes_[next++ % capacity] = note;
         continue;
       }
-      convert_words(words, sizeof words);
-      const State state = (words[4] & told_bit) != 0 ? State::told : State::owed;
-      notes_[next % capacity] =
-          Note{words[0], words[1], words[2], words[3], 0, 0, static_cast<RefusalCause>(words[4] & 0xFF), state};
-      ++next;
+      for (; next < capacity; ++next) notes_[next].count = 0;
+      next = 0;
     }
   }
 
  private:
-  static constexpr uint32_t told_bit = 0x100;
+  static constexpr size_t stored_size = 18;
 
   Note notes_[capacity] = {};
   bool is_due_ = false;

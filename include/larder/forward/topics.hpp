@@ -45,8 +45,9 @@ inline bool matches_filter(const char* filter, const char* topic, size_t size) {
 
 constexpr size_t max_receipt_size = 149 + json_checksum_size;
 
-// A receipt's topic has "receipt" where the filter has "+".
-constexpr Needs protocol_needs() { return Needs{&kind_of_topic, nullptr, max_receipt_size + 6, false}; }
+// A receipt's topic has "receipt" where the filter has "+". One with a checksum comes at QoS 0, without the two bytes
+// of a packet id for which an adapter allows.
+constexpr Needs protocol_needs() { return Needs{&kind_of_topic, nullptr, max_receipt_size + 6 - 2, false}; }
 
 }  // namespace detail
 }  // namespace larder

@@ -23,6 +23,20 @@ struct Config {
   [[gnu::always_inline]] Config(const char* device_id, const Encoder& its_encoder)
       : device(device_id), encoder(its_encoder) {}
 
+  // For a node that has not begun. Zeros take less code than defaults that nothing reads.
+  struct Blank {};
+  explicit Config(Blank /*unused*/)
+      : device(""),
+        prefix(nullptr),
+        pace(),
+        tick(),
+        encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 0),
+        heartbeat_s(0),
+        connect_timeout_ms(0),
+        session_expiry_s(0),
+        keep_alive_s(0),
+        retain(false) {}
+
   // Whether batches or receipts go anywhere but on Larder's topics.
   [[gnu::always_inline]] bool names_topics() const {
     return encoder.topic != nullptr || topics.batches != nullptr || topics.receipts != nullptr;

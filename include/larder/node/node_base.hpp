@@ -217,6 +217,7 @@ class NodeBase : public Inbox {
   // Inlined into the caller of begin(). The compiler there sees which settings are off, and their code is not linked.
   [[gnu::always_inline]] void link_parts_for(const Config& config) {
     if (config.heartbeat_s != 0) parts_.announcer.use_heartbeat();
+    parts_.uplink.measure_child_key(config.child_key);
     if (config.run_connection) parts_.connection.let_larder_connect();
     if (detail::has_own_backend && config.names_topics()) own_backend_ = detail::own_backend::calls();
   }

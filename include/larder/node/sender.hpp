@@ -332,9 +332,8 @@ class Sender {
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
     writer.name_children_by(uplink_.config().child_key, uplink_.child_key_size());
-    const size_t overhead = uplink_.packet_overhead(writer.sink());
-    writer.limit_to(payload_within(schedule_.max_message(), overhead),
-                    payload_within(uplink_.limits().max_message, overhead));
+    writer.limit_to(uplink_.payload_within(schedule_.max_message(), writer.sink()),
+                    uplink_.payload_within(uplink_.limits().max_message, writer.sink()));
     BatchBuilder builder(lane.store, timebase_.clock(), time_.claim(), writer, schedule_.batch_size());
     // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
     if (lacks_time && detail::is_unanswered(lane.state())) builder.withhold_guesses();
@@ -360,12 +359,6 @@ class Sender {
     const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
     const uint32_t name = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : id;
     hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name}, has_claim, builder.expiry_s());
-  }
-
-  // `limit` is on the whole packet, and 0 for none.
-  static size_t payload_within(uint32_t limit, size_t overhead) {
-    return limit == 0 ? ~size_t{0}
-                      : static_cast<size_t>(limit - smaller<uint32_t>(limit, static_cast<uint32_t>(overhead)));
   }
 
   void tell_of_refusals(const LaneParts& lane, BatchWriter& writer, uint32_t id) {

@@ -16,11 +16,8 @@ inline size_t payload_room(const Uplink& uplink, const LaneOptions& lane) {
 
 // The most JSON that one reading can be, within the broker's or the client's limit if that is known.
 inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
-  const uint32_t limit = uplink.limits().max_message;
-  if (limit == 0) return payload_room(uplink, lane);
-  const size_t overhead =
-      uplink.packet_overhead(uplink.compose_batch(lane)) + uplink.envelope_size() + uplink.child_key_size();
-  return static_cast<size_t>(smaller<uint32_t>(limit - smaller(limit, static_cast<uint32_t>(overhead)), 0xFFFF));
+  const size_t most = uplink.payload_within(uplink.limits().max_message, uplink.compose_batch(lane));
+  return most - smaller(most, uplink.envelope_size() + uplink.child_key_size());
 }
 
 inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
@@ -33,7 +30,7 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
 [[gnu::noinline]] inline Status check_settings(const NodeParts& parts) {
   const Config& config = parts.uplink.config();
   if (!is_valid_name(config.device) || !is_valid_prefix(config.prefix)) return Status::bad_name;
-  if (config.child_key != nullptr && !is_valid_child_key(config.child_key)) return Status::bad_name;
+  if (config.child_key != nullptr && parts.uplink.child_key_size() == 0) return Status::bad_name;
   for (const LaneParts& lane : parts.sender.lanes()) {
     const Status status = check_lane(parts.uplink, lane.store.options());
     if (!status) return status;

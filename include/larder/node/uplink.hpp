@@ -44,7 +44,13 @@ class Uplink {
   size_t envelope_size() const { return envelope_size_; }
 
   // The most that config.child_key adds to that.
-  size_t child_key_size() const { return config_.child_key != nullptr ? strlen(config_.child_key) + 15 : 0; }
+  size_t child_key_size() const { return child_key_size_; }
+
+  // Before configure(). Only firmware that names a key links this. One that is not valid gets the size 0.
+  [[gnu::always_inline]] void measure_child_key(const char* keys) {
+    child_key_size_ = static_cast<uint8_t>(keys != nullptr && is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
+  }
+
   const char* main_name() const { return main_name_; }
 
   void tell_adapter(const Needs& needs) const {
@@ -102,6 +108,12 @@ class Uplink {
     return static_cast<size_t>(payload.data() - buffer_) + max_publish_overhead;
   }
 
+  // How large that payload can be if the packet has a `limit`, where 0 is none.
+  [[gnu::noinline]] size_t payload_within(uint32_t limit, const ByteSink& payload) const {
+    const uint32_t room = limit - smaller(limit, static_cast<uint32_t>(packet_overhead(payload)));
+    return limit == 0 || room != static_cast<size_t>(room) ? ~size_t{0} : static_cast<size_t>(room);
+  }
+
   bool publish_batch(const ByteSink& payload, uint32_t expiry_s, uint32_t tag, bool retain = false) const {
     const Message message = {buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain};
     return payload.fits() && adapter_.ops->publish(adapter_.adapter, message);
@@ -157,8 +169,9 @@ class Uplink {
   const char* main_name_;
   TopicWriter write_own_topic_ = nullptr;
   bool hears_echoes_ = false;
+  uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
-  Config config_{"", Encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 1)};
+  Config config_{Config::Blank()};
   char device_[max_name_size + 1] = {};
 };
 

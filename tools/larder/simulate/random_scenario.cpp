@@ -43,7 +43,7 @@ class Mixer {
     if (dice_.chance(0.25)) json["device"].update({{"flash_bytes", 262144}, {"sector_bytes", 4096}});
     // A receipt of four keys has no checksum.
     if (json["receiver"]["four_key_receipts"] == false) maybe_partial(json["link"], "noise", {0.02, 0.1, 0.5});
-    maybe_partial(json["receiver"], "failing_rows", {0.01, 0.1, 1.0, 1.0});
+    maybe_partial(json["receiver"], "failing_rows", {0.01, 0.1, 0.1, 1.0});
     return json;
   }
 
@@ -63,9 +63,10 @@ class Mixer {
 
   void maybe_partial(Json& parent, const char* key, std::initializer_list<double> shares) {
     if (!dice_.chance(0.25)) return;
-    parent[key] = {{"every_s", duration_s_ / pick({2, 8})},
-                   {"min_s", 1},
-                   {"max_s", pick({600, duration_s_})},
+    const int max_s = pick({600, duration_s_, duration_s_});
+    parent[key] = {{"every_s", duration_s_ / pick({2, 8, 40})},
+                   {"min_s", max_s / pick({600, 1})},
+                   {"max_s", max_s},
                    {"share", pick(shares)}};
   }
 
