@@ -62,7 +62,7 @@ class Flights {
     return count([&lane](const Send& send) { return send.lane == &lane; });
   }
 
-  bool is_empty() const { return count(Traffic::live) + count(Traffic::backlog) + count(Traffic::urgent) == 0; }
+  bool is_empty() const { return count([](const Send& /*send*/) { return true; }) == 0; }
 
   // The lane's highest seq in flight, or 0.
   uint32_t top_of(const LaneProgress& lane) const {

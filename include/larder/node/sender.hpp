@@ -295,7 +295,9 @@ class Sender {
   }
 
   bool has_claim_in_flight() const {
-    return flights().oldest([this](size_t slot) { return has_claim_[slot]; }) != no_slot;
+    bool has_claim = false;
+    for (size_t slot = 0; slot < max_flights; ++slot) has_claim |= flights().is_open(slot) && has_claim_[slot];
+    return has_claim;
   }
 
   void release_receipted() {
