@@ -80,6 +80,23 @@ TEST_CASE("no receipt with a changed bit frees a reading") {
   CHECK(bench.node->pending() == 0);
 }
 
+TEST_CASE("damage to a JSON checksum's own bytes does not make a message pass for one without") {
+  const std::string sound = larder::server::with_checksum("d/up/status", R"({"every_s":900})");
+  const size_t start = sound.find(",\"crc");
+  for (size_t at = start; at < sound.size(); ++at) {
+    for (const std::string& other : {std::string(), std::string("x"), sound.substr(at, 1) + 'x'}) {
+      for (size_t cut = 1; cut <= 3; ++cut) {
+        const std::string changed = std::string(sound).replace(at, cut, other);
+        CAPTURE(changed);
+        if (json::accept(changed)) CHECK(larder::server::check("d/up/status", changed) == Checksum::damaged);
+      }
+    }
+  }
+  for (const char* unchecked : {R"({"v":1,"token":"7f3a0001"})", R"({"name":"x","id":"7f3a0001"})",
+                                R"({"why":"no_clock"})", R"({"name":"update","args":{"crc":"7f3a0001"}})"})
+    CHECK(larder::server::check("d/down/command", unchecked) == Checksum::absent);
+}
+
 TEST_CASE("a reading that earlier firmware took, and that leaves no room for a checksum, is not lost for it") {
   Bench<> bench;
   bench.boot();

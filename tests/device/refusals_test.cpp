@@ -27,12 +27,14 @@ struct Refusing : Bench<> {
   std::vector<Refused> refusals_after_draining(const std::string& lane = "main") {
     wire.reachable = true;
     REQUIRE(drain());
-    std::vector<Refused> found;
+    std::map<std::pair<int64_t, std::string>, int64_t> counts;
     for (const auto& [key, rows] : store->streams()) {
       for (const auto& [name, row] : rows.refusals) {
-        if (key.lane == lane) found.push_back({row.cause, row.after_seq, row.count});
+        if (key.lane == lane) counts[{row.after_seq, row.cause}] += row.count;
       }
     }
+    std::vector<Refused> found;
+    for (const auto& [name, count] : counts) found.push_back({name.second, name.first, count});
     return found;
   }
 };
@@ -73,6 +75,45 @@ TEST_CASE("a node that refuses one reading each time that it starts counts them 
     bench.refuse(1);
   }
   CHECK(bench.refusals_after_draining() == std::vector<Refused>{Refused{"full", head, 500}});
+}
+
+TEST_CASE("a node with a Carry counts every refusal of a long outage, with few writes") {
+  Refusing bench;
+  larder::Carry carry = {};
+  int64_t refused = 0;
+  for (int wakes = 0; refused < 800; ++wakes) {
+    bench.wire.reachable = wakes < 5;
+    larder::Wake wake(*bench.node, carry);
+    if (wakes == 5) refused += bench.fill() != 0 ? 1 : 0;
+    if (!bench.node->append(Soil())) ++refused;
+    for (; wakes < 5 && wake.poll(); bench.deliver()) bench.board.advance(50);
+    bench.board.advance(wake.finish());
+    bench.boot(true);
+  }
+  const larder::Wake wake(*bench.node, carry);
+  CHECK(bench.node->clock().journal().head() < 40);
+  CHECK(bench.refusals_after_draining().at(0).at(2) == 800);
+}
+
+TEST_CASE("each lane's refusals of each cause are kept, in an outage and through a power cut") {
+  Refusing bench(16);
+  std::deque<larder::Lane<>> lanes;
+  bench.before_begin = [&](auto& node) {
+    lanes.clear();
+    for (const char* name : {"a", "b", "c"}) node.add(lanes.emplace_back(larder::urgent_lane(name)), 2);
+  };
+  bench.boot();
+  for (larder::Lane<>& lane : lanes) {
+    CHECK(!lane.append_json("["));
+    while (lane.append_json("{}")) {
+    }
+    lane.count_refused(63);
+  }
+  bench.boot();
+  for (const larder::Lane<>& lane : lanes) {
+    CHECK(bench.refusals_after_draining(lane.options().name) ==
+          std::vector<Refused>{{"bad_reading", 0, 1}, {"full", lane.journal().head(), 64}});
+  }
 }
 
 TEST_CASE("bad readings are told apart from a full lane, and each run of them has its own row") {

@@ -61,6 +61,27 @@ TEST_CASE("a lane that fills while the database fails on every new row refuses, 
   CHECK(bench.tally().lost == 0);
 }
 
+TEST_CASE("a repeat that a failing database takes after a power cut is no reason to give up the backlog before it") {
+  Failing bench(4);
+  bench.take(20);
+  REQUIRE(bench.run_until([&] { return bench.tally().stored == 1; }, minute));
+  bench.fail_on([](int64_t /*seq*/) { return true; });
+  bench.boot();
+  CHECK(bench.offer(1500, minute) > 500);
+  bench.database->fail_on(nullptr);
+  REQUIRE(bench.drain(2 * hour));
+  CHECK(bench.tally().lost == 0);
+}
+
+TEST_CASE("one value on which the database fails does not slow a fast stream") {
+  Failing bench;
+  bench.config.pace = larder::eager_pace();
+  bench.boot();
+  bench.fail_on([](int64_t seq) { return seq == 3; });
+  bench.take(100, second);
+  CHECK(bench.tally().stored >= 97);
+}
+
 TEST_CASE("values on which the database fails hold up no others, in a backlog or live") {
   Failing bench;
   bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());

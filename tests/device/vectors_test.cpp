@@ -75,7 +75,7 @@ TEST_CASE("the compact wire's test vectors are right") {
   const std::string live =
       Vector(420, known)
           .add(new_year_ms + 900000, larder::TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
-          .refuse({419, 420, 3, larder::RefusalCause::bad_reading})
+          .refuse({419, 420, 3, larder::RefusalCause::bad_reading, 7})
           .close(new_year_ms + 900300);
 
   const std::string text = page();

@@ -179,6 +179,21 @@ TEST_CASE("a statement or a commit that PostgreSQL refuses gives no receipt") {
   CHECK(bench.send(readings(3, 3)) == 0);
 }
 
+TEST_CASE("a reading that a trigger leaves out without an error gets no receipt") {
+  const bool is_postgres = GENERATE(false, true);
+  Bench bench(is_postgres ? "postgres" : "sqlite");
+  ask(bench.db(),
+      is_postgres
+          ? R"(
+      CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+      CREATE TRIGGER skip BEFORE INSERT ON readings FOR EACH ROW WHEN (NEW.seq = 2) EXECUTE FUNCTION skip())"
+          : "CREATE TRIGGER skip BEFORE INSERT ON larder_readings WHEN NEW.seq = 2 BEGIN SELECT RAISE(IGNORE); END");
+  const Outcome outcome = bench.handle({readings(1, 3).message()});
+  CHECK(outcome.replies.empty());
+  CHECK_THAT(outcome.store_error.value_or(""), Catch::Contains("a trigger"));
+  CHECK(bench.send(readings(1, 1)) == 1);
+}
+
 TEST_CASE("a snapshot sees one moment, takes parameters as text, and cannot write") {
   Bench bench(GENERATE("sqlite", "postgres"));
   bench.send(readings(1, 3));

@@ -17,6 +17,8 @@ TEST_CASE("a refusal's row only ever rises, and is dated when its count does") {
   CHECK(rows_after({1, "full", 3, 10, 300}) == "1|full|3|10|100");
   CHECK(rows_after({1, "full", 2, 20, 400}) == "1|full|3|20|400");
   CHECK(rows_after({1, "bad", 1, 1, 500}) == "1|bad|1|1|500\n1|full|3|20|400");
+  rows_after({1, "full", 1, 7, 600, 9});
+  CHECK(ask(bench.db(), "SELECT sum(count) FROM refusals WHERE cause = 'full'") == "27");
 }
 
 TEST_CASE("damaged messages add up in the database, and only for a device that it knows") {

@@ -8,7 +8,7 @@
 // What a node remembers through deep sleep. Keep it in retained RAM, such as RTC_DATA_ATTR. It does not matter what it
 // holds after a power cut.
 typedef struct {
-  LARDER_MEMORY(400, 0);
+  LARDER_MEMORY(448, 0);
 } larder_carry_t;
 
 typedef struct {

@@ -114,7 +114,8 @@ class Clock {
   }
 
   detail::Corrections& corrections() { return corrections_; }
-  detail::Refusals& refusals() { return store_.refusals(); }
+  detail::RefusalLog& refusals() { return store_.refusals(); }
+  void want_refusals_saved() { store_.want_refusals_saved(); }
 
   // A database has gone back to what it had at `stamp`, so it has lost the corrections since. Searches the journal.
   void repeat_corrections_since(Stamp stamp) {
@@ -132,6 +133,15 @@ class Clock {
   // point is stored if the stored one has become too vague for that.
   void save_if_vague() {
     if (!is_carried_ && store_.newest().point.reach_ms(now()) > 3 * int64_t{synced_within_ms}) store(1, false);
+  }
+
+  // Before a sleep, so that they are counted exactly. A Carry holds the first lane's, without a write at each wake.
+  void save_refusals_unless_carried() {
+    const detail::Refusals* carried = nullptr;
+    refusals().for_each_untold([&](const detail::Refusals& lane, const detail::RefusalNote& note) {
+      if (is_carried_ && carried == nullptr) carried = &lane;
+      if (&lane != carried && (note.in_this_run & (note.in_this_run - 1)) != 0) want_refusals_saved();
+    });
   }
 
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.

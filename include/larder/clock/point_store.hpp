@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clock_entry.hpp"
-#include "refusals.hpp"
+#include "refusal_log.hpp"
 
 namespace larder {
 namespace detail {
@@ -13,7 +13,10 @@ class PointStore {
   Journal& journal() { return journal_; }
   const Journal& journal() const { return journal_; }
 
-  Refusals& refusals() { return refusals_; }
+  RefusalLog& refusals() { return refusals_; }
+
+  // Has the next save() write the refusals, unless that would push out a point that a pending reading needs.
+  void want_refusals_saved() { are_refusals_due_ = true; }
 
   // The newest entry. Its `written` is 0 if there is none.
   const ClockEntry& newest() const { return newest_; }
@@ -43,7 +46,6 @@ class PointStore {
     if (newest_.written == 0) newest_.point.forget_rate(tick);
     trust_no_further_than(tick, newest_);
     if (newest_.notes != 0 && refusals_.size() == 0) refusals_.load(journal_);
-    refusals_.owe_again();
     return newest_.written != 0 && seq == journal_.head();
   }
 
@@ -55,8 +57,8 @@ class PointStore {
   void save(ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms, bool is_last) {
     const Stamp now = entry.written;
     const bool is_vital = cannot_wait(entry, is_last);
-    // Refusals never push out the points of pending readings.
-    const bool has_refusals = refusals_.take_due() && has_room(2 * entry_room());
+    const bool has_refusals = are_refusals_due_ && has_room(2 * entry_room());
+    are_refusals_due_ = false;
     if (is_full_ && now - tried_ < retry_ms && (has_failed_ || !(is_vital || has_refusals))) return;
     tried_ = now;
     const bool has_news = is_vital || is_worth_storing(entry, tick, refresh_ms);
@@ -242,10 +244,11 @@ class PointStore {
   Stamp remembered_from_ = 0;
   Stamp tried_ = 0;
   uint8_t quick_stores_ = 0;
+  bool are_refusals_due_ = false;
   bool is_wake_ = false;
   bool is_full_ = false;
   bool has_failed_ = false;  // to write an entry that could not wait
-  Refusals refusals_;
+  RefusalLog refusals_;
   Journal journal_;
 };
 

@@ -1,153 +1,66 @@
-// The readings that a node's lanes have turned away, until the database has heard of them.
-//
-// A full lane has no room to record this, so the notes go in the clock's journal, just before each of its entries.
-// One is due each time that a count has doubled in this run. So a power cut forgets half at most, and a million
-// refusals cost twenty writes.
+// The readings that a lane has turned away, until the database has heard of them.
 #pragma once
 
 #include "../forward/refusal.hpp"
-#include "../journal/reader.hpp"
+#include "../journal/journal.hpp"
 
 namespace larder {
 namespace detail {
 
-class Refusals {
- public:
-  // A note is one lane's refusals for one cause. Further ones are not recorded until one of these has been told.
-  static constexpr size_t capacity = has_more_lanes ? 4 : 2;
-
+// One run of refusals. The database adds up those with different ids, so a note that is forgotten takes nothing back.
+struct RefusalNote {
   enum class State : uint8_t {
     owed,   // worth a message of its own
     grown,  // goes with the lane's next batch
     sent,
-    told,  // kept while the lane's head stays, since the database knows it by that seq
+    told,
   };
 
-  // All before sent_id is as on flash.
-  struct Note {
-    uint32_t label;  // the lane's
-    uint32_t after;
-    uint32_t until;
-    uint32_t count;  // 0 if the place is free
-    RefusalCause cause;
-    State state;
-    uint16_t sent_id;
-    uint32_t in_this_run;
-  };
+  bool is_untold() const { return count != 0 && state != State::told; }
 
-  // True if the notes are due on flash.
-  bool add(uint32_t label, uint32_t head, RefusalCause cause, uint32_t count) {
-    Note* note = nullptr;
-    for (Note& each : notes_) {
-      const bool is_same = each.count != 0 && each.label == label && each.cause == cause;
-      if (is_same || each.count == 0 || (note == nullptr && each.state == State::told)) note = &each;
-      if (is_same) break;
-    }
-    if (note == nullptr) return false;
-    const bool goes_on = note->count != 0 && note->label == label && note->cause == cause &&
-                         (note->state != State::told || note->until == head);
-    if (!goes_on) *note = Note{label, head, head, 0, cause, State::owed, 0, 0};
-    const uint32_t before = note->in_this_run;
-    note->until = larger(note->until, head);  // seqs that a cut has spent may be gone after the next mount
-    note->count += count;
-    note->in_this_run += count;
-    const bool has_doubled = (before ^ note->in_this_run) > before;
-    if (has_doubled || note->state != State::owed) note->state = has_doubled ? State::owed : State::grown;
-    is_due_ = is_due_ || has_doubled;
-    is_unsaved_ = true;
-    return is_due_;
+  uint32_t after;
+  uint32_t until;
+  uint32_t count;  // 0 if there is none
+  uint8_t id[2];
+  RefusalCause cause;
+  State state;
+  uint32_t in_this_run;  // only this is not on flash
+};
+
+struct Refusals {
+  using State = RefusalNote::State;
+
+  explicit Refusals(const Journal& its_journal) : journal(&its_journal) {}
+
+  RefusalNote& note_for(RefusalCause cause) { return notes[cause == RefusalCause::full ? 0 : 1]; }
+
+  // True each time that the count has doubled in this run. So a power cut forgets half at most, if the note then goes
+  // to flash, and a million refusals cost twenty writes.
+  bool add(RefusalCause cause, uint32_t count, uint32_t random) {
+    RefusalNote& note = note_for(cause);
+    const uint32_t head = journal->head();
+    if (note.count == 0 || (note.state == State::told && (note.until != head || note.cause != cause)))
+      note = RefusalNote{head,  head,        0, {static_cast<uint8_t>(random), static_cast<uint8_t>(random >> 8)},
+                         cause, State::owed, 0};
+    const uint32_t before = note.in_this_run;
+    note.until = larger(note.until, head);  // seqs that a cut has spent may be gone after the next mount
+    note.count += count;
+    note.in_this_run += count;
+    const bool has_doubled = (before ^ note.in_this_run) > before;
+    if (has_doubled || note.state != State::owed) note.state = has_doubled ? State::owed : State::grown;
+    return has_doubled;
   }
 
-  // The lane has taken a reading.
-  void on_append(uint32_t label) {
-    for (Note& note : notes_) {
-      if (note.label == label && note.state == State::told) note.count = 0;
-    }
+  // The note for the lane's next batch, or null. One that is owed comes first.
+  RefusalNote* untold() {
+    RefusalNote* const note =
+        notes + (!notes[0].is_untold() || (notes[1].is_untold() && notes[1].state < notes[0].state) ? 1 : 0);
+    return note->is_untold() ? note : nullptr;
   }
 
-  // A note for the lane's next batch, or null. One that is owed comes first.
-  Note* untold(uint32_t label) {
-    Note* found = nullptr;
-    for (Note& note : notes_) {
-      if (note.count != 0 && note.label == label && note.state < (found != nullptr ? found->state : State::told))
-        found = &note;
-    }
-    return found;
-  }
-
-  // How many refusals the database may not have heard of.
-  uint32_t count_untold() const {
-    uint32_t count = 0;
-    for (const Note& note : notes_) count += note.state != State::told ? note.count : 0;
-    return count;
-  }
-
-  void on_receipt(uint32_t id) {
-    for (Note& note : notes_) {
-      if (note.state != State::sent || note.sent_id != static_cast<uint16_t>(id)) continue;
-      note.state = State::told;
-      is_due_ = true;
-    }
-  }
-
-  // Makes all that is untold worth a message again.
-  void owe_again() {
-    for (Note& note : notes_) {
-      if (note.state != State::told) note.state = State::owed;
-    }
-  }
-
-  // Power is about to go.
-  void save_exactly() { is_due_ = is_due_ || is_unsaved_; }
-
-  // True once each time that the notes should go to flash.
-  bool take_due() {
-    const bool was_due = is_due_;
-    is_due_ = false;
-    return was_due;
-  }
-
-  uint32_t size() const {
-    uint32_t count = 0;
-    for (const Note& note : notes_) count += note.count != 0 ? 1U : 0U;
-    return count;
-  }
-
-  // Returns how many entries it wrote.
-  [[gnu::noinline]] uint8_t append_to(Journal& journal, uint64_t stamp, uint32_t kind) {
-    uint8_t written = 0;
-    is_unsaved_ = false;
-    for (Note note : notes_) {
-      convert_words(&note, 4 * sizeof note.count);
-      const Reading reading = {stamp, kind, &note, stored_size};
-      if (note.count != 0 && journal.append(&reading)) ++written;
-    }
-    return written;
-  }
-
-  // Takes the last notes that an entry of the clock follows.
-  [[gnu::noinline]] void load(const Journal& journal) {
-    JournalReader reader(journal, journal.delivered() + 1);
-    size_t next = 0;
-    Note note = Note();
-    for (JournalItem item; reader.next(item, &note, stored_size);) {
-      if (item.gap != Gap::none) continue;
-      convert_words(&note, 4 * sizeof note.count);
-      if (item.reading.size == stored_size) {
-        notes_[next++ % capacity] = note;
-        continue;
-      }
-      for (; next < capacity; ++next) notes_[next].count = 0;
-      next = 0;
-    }
-  }
-
- private:
-  static constexpr size_t stored_size = 18;
-
-  Note notes_[capacity] = {};
-  bool is_due_ = false;
-  bool is_unsaved_ = false;
+  const Journal* journal;  // the lane's
+  Refusals* next = nullptr;
+  RefusalNote notes[2] = {};  // of a full lane, and of any other cause
 };
 
 }  // namespace detail

@@ -59,8 +59,10 @@ class LaneProgress {
     return may_give_up(oldest_) ? 0 : obstacle_.pause_ms();
   }
 
-  // Starts a round, in which all that was passed over goes again.
+  // Starts a round, in which all that was passed over goes again. No probe goes ahead of it, since a broker that counts
+  // messages would then drop the reading in every round.
   void try_again() {
+    if (is_probing(state_)) state_ = LaneState::resending;
     obstacle_.start_round(may_give_up(oldest_));
     obstacle_.follow(ledger_);
   }

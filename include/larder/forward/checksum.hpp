@@ -44,24 +44,33 @@ inline void add_checksum(ByteSink& message, uint32_t names) {
   message.rewind(end.size());
 }
 
-// In JSON, a message counts as having a checksum even if one byte of that member is not of its form. Otherwise a change
-// to the key would let a second change pass.
-inline Checksum check(const void* payload, size_t size, uint32_t names) {
+// Whether a JSON object's last member was a checksum before any damage: its key is "crc", or its value has eight hex
+// digits and its key is nearly that. Otherwise, damage to that member would let a second change pass.
+inline bool ends_like_checksum(const char* message, size_t size) {
+  const char* const end = message + size;
+  const char* quotes[4];  // the last first
+  size_t found = 0;
+  for (const char* at = end; found < 4 && at != message && end - at < 24;) {
+    if (*--at == '"') quotes[found++] = at;
+  }
+  if (found < 4 || quotes[0] != end - 2) return false;
+  size_t digits = 0;
+  for (const char* at = quotes[1] + 1; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); ++at) ++digits;
+  size_t strange = 0;
+  for (const char* at = quotes[3] + 1; at != quotes[2]; ++at) strange += *at != 'c' && *at != 'r' ? 1U : 0U;
+  return (strange == 0 && quotes[2] - quotes[3] == 4) || (strange <= 1 && digits == 8);
+}
+
+[[gnu::always_inline]] inline Checksum check(const void* payload, size_t size, uint32_t names) {
   const char* const message = static_cast<const char*>(payload);
   const bool is_compact = size != 0 && compact::is_checked(message);
+  if (!is_compact && !ends_like_checksum(message, size)) return Checksum::absent;
   const size_t end_size = is_compact ? compact_checksum_size : json_checksum_size + 1;
-  if (size <= end_size) return is_compact ? Checksum::damaged : Checksum::absent;
+  if (size <= end_size) return Checksum::damaged;
   char expected[json_checksum_size + 1];
   JsonWriter end(expected, sizeof expected);
-  const char* const found = message + size - end_size;
   write_checksum(end, names, message, size - end_size);
-  if (memcmp(found, expected, end_size) == 0) return Checksum::sound;
-  size_t odd_bytes = 0;
-  for (size_t i = 0; i < end_size && !is_compact; ++i) {
-    const bool is_digit = (found[i] >= '0' && found[i] <= '9') || (found[i] >= 'a' && found[i] <= 'f');
-    if (i >= 8 && i < 16 ? !is_digit : found[i] != expected[i]) ++odd_bytes;
-  }
-  return odd_bytes <= 1 ? Checksum::damaged : Checksum::absent;
+  return memcmp(message + size - end_size, expected, end_size) == 0 ? Checksum::sound : Checksum::damaged;
 }
 
 }  // namespace detail

@@ -150,7 +150,7 @@ inline void close_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSumm
     put_varint(sink, batch.refusal.after);
     put_varint(sink, batch.refusal.until - batch.refusal.after);
     put_varint(sink, batch.refusal.count);
-    sink.put(static_cast<char>(batch.refusal.cause));
+    put_varint(sink, uint32_t{batch.refusal.id} << 2 | static_cast<uint8_t>(batch.refusal.cause));
   }
   if (batch.child_key != nullptr) {
     flags |= has_child_key;

@@ -44,7 +44,11 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
   if (batch.arrives_ms != 0) json.raw(",\"arrives\":").number(static_cast<uint64_t>(batch.arrives_ms));
   if (batch.refusal.count != 0) {
     json.member(",\"refused\":{\"after\":", batch.refusal.after).member(",\"until\":", batch.refusal.until);
-    json.member(",\"count\":", batch.refusal.count).raw(",\"why\":\"").raw(name_of(batch.refusal.cause)).raw("\"}");
+    json.member(",\"id\":", batch.refusal.id)
+        .member(",\"count\":", batch.refusal.count)
+        .raw(",\"why\":\"")
+        .raw(name_of(batch.refusal.cause))
+        .raw("\"}");
   }
   if (batch.child_key != nullptr) json.raw(",\"child_key\":\"").raw(batch.child_key).put('"');
   // The token is last, so that a message which has lost its checksum has lost something that it cannot do without.

@@ -12,12 +12,13 @@ inline const char* name_of(RefusalCause cause) {
   return cause == RefusalCause::full ? "full" : cause == RefusalCause::bad_reading ? "bad_reading" : "flash_error";
 }
 
-// `after` and `cause` name it. The other two grow, so a receiver keeps the highest that it has heard.
+// `until` and `count` grow, so a receiver keeps the highest that it has heard. The others name it.
 struct Refusal {
   uint32_t after;  // the lane's newest seq when the first was refused
   uint32_t until;  // and when the last was
   uint32_t count;  // 0 if there is nothing to tell
   RefusalCause cause;
+  uint16_t id;
 };
 
 }  // namespace larder

@@ -17,11 +17,14 @@ class Announcer {
 
   // Only firmware that calls this links the heartbeat.
   void use_heartbeat() {
-    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &report_refusals};
+    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &report_refusals, &count_refusals_found};
     calls_ = &calls;
   }
 
-  void start() { has_slept_ = uplink_.config().tick_ran_on; }
+  void start() {
+    has_slept_ = uplink_.config().tick_ran_on;
+    if (has_heartbeat()) calls_->count_refusals_found(*this);
+  }
 
   // A short wake says only that it sleeps again.
   void on_connected() {
@@ -68,6 +71,7 @@ class Announcer {
     uint32_t (*wait_ms)(const Announcer&);
     void (*beat)(Announcer&);
     void (*report_refusals)(Announcer&);
+    void (*count_refusals_found)(Announcer&);
   };
 
   Heartbeat::State state() const {
@@ -94,6 +98,13 @@ class Announcer {
 
   static void report_refusals(Announcer& self) {
     if (self.heartbeat_.has_news(self.sender_.lanes())) self.send_heartbeat();
+  }
+
+  static void count_refusals_found(Announcer& self) {
+    uint32_t count = 0;
+    self.sender_.refusals().for_each_untold(
+        [&count](const Refusals& /*lane*/, const RefusalNote& note) { count += note.count; });
+    self.heartbeat_.count_at_least(count, self.sender_.lanes());
   }
 
   const Uplink& uplink_;

@@ -21,7 +21,7 @@ class LaneBase {
   // them.
   void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
     parts_.refused += count;
-    if (count != 0) parts_.store.note_refused(count, cause);
+    if (count != 0) parts_.store.note_refused(refusals_, count, cause);
   }
 
   // How many of this lane's readings have no receipt yet. 0 until begin() has succeeded.
@@ -53,6 +53,7 @@ class LaneBase {
   // For the node that the lane is added to.
   detail::LaneParts& lane_parts() { return parts_; }
   const detail::LaneParts& lane_parts() const { return parts_; }
+  detail::Refusals& refusals() { return refusals_; }
 
  protected:
   [[gnu::always_inline]] LaneBase(const LaneOptions& its_options, detail::Decoder decoder)
@@ -76,6 +77,7 @@ class LaneBase {
 
  private:
   detail::LaneParts parts_;
+  detail::Refusals refusals_{parts_.store.journal()};
 };
 
 }  // namespace larder

@@ -72,15 +72,14 @@ class LaneStore {
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
     while (status == Status::full && make_room()) status = journal_.append(readings, count, chosen);
-    if (status) timebase_->clock().refusals().on_append(label());
     return status;
   }
 
   // Records readings that were turned away, on flash if that is due.
-  void note_refused(uint32_t count, RefusalCause cause) {
-    if (!is_started()) return;
-    Clock& clock = timebase_->clock();
-    if (clock.refusals().add(label(), journal_.head(), cause, count)) clock.save();
+  void note_refused(Refusals& refusals, uint32_t count, RefusalCause cause) {
+    if (!is_started() || !refusals.add(cause, count, timebase_->entropy())) return;
+    timebase_->clock().want_refusals_saved();
+    timebase_->clock().save();
   }
 
   // Records on flash which readings were released, once a power cut would have more than `at_stake` sent again.

@@ -18,6 +18,7 @@ class NodeBase : public Inbox {
     if (!parts_.partitions.add(added.partition, sectors)) return;
     added.store.stop();
     parts_.sender.add(added);
+    parts_.timebase.clock().refusals().add(lane.refusals());
   }
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
@@ -135,7 +136,7 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
-    parts_.timebase.clock().refusals().save_exactly();
+    parts_.timebase.clock().save_refusals_unless_carried();
     save(0);
     parts_.timebase.clock().save_if_vague();
     parts_.announcer.on_sleep(wake_in_s, is_connected());
@@ -174,7 +175,9 @@ class NodeBase : public Inbox {
 
  protected:
   NodeBase(FlashPort flash, AdapterPort adapter, BoardPort board, char* buffer, size_t capacity, LaneBase& main)
-      : parts_(flash, adapter, board, buffer, capacity, main.lane_parts()) {}
+      : parts_(flash, adapter, board, buffer, capacity, main.lane_parts()) {
+    parts_.timebase.clock().refusals().add(main.refusals());
+  }
   ~NodeBase() = default;
 
   void stop() { started_ = false; }
@@ -326,7 +329,6 @@ class NodeBase : public Inbox {
     parts_.sender.start();
     if (!settings().tick_ran_on) parts_.sender.check_in();
     parts_.announcer.start();
-    parts_.announcer.heartbeat().count_at_least(parts_.timebase.clock().refusals().count_untold(), lanes());
     started_ = true;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_start(); });
   }

@@ -138,6 +138,8 @@ class Schedule {
     slow_down(flight.send, with_connection);
   }
 
+  void forget_spacing() { learnt_.limits.forget_spacing(); }
+
   void on_other_request_failed() { learnt_.pacer.back_off(pace()); }
 
  private:

@@ -120,7 +120,8 @@ class Sender {
   void check_in() {
     time_.give_another_chance();
     delivery_.check_in();
-    refusals().owe_again();
+    refusals().for_each_untold(
+        [](const Refusals& /*lane*/, RefusalNote& note) { note.state = RefusalNote::State::owed; });
     has_more_ = has_checked_in_ = true;
   }
 
@@ -188,8 +189,9 @@ class Sender {
   // Publishes one message at most.
   void send_next() {
     for (LaneParts& lane : lanes()) {
-      const Refusals::Note* const note = refusals().untold(lane.store.label());
-      const bool owes_refusals = note != nullptr && note->state == Refusals::State::owed && !frees_without_receipts();
+      const RefusalNote* const note = untold_refusals(lane);
+      const bool owes_refusals =
+          note != nullptr && note->state == RefusalNote::State::owed && !frees_without_receipts();
       lane.store.prepare_to_send(owes_refusals);
       if (owes_refusals && lane.store.journal().chain().has_sector()) lane.ask_for_receipt();
       lane.on_appended(lane.store.sendable_head());
@@ -250,6 +252,7 @@ class Sender {
     return !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
   }
 
+  const RefusalLog& refusals() { return timebase_.clock().refusals(); }
   bool is_subscribed() const { return is_subscribed_; }
   uint32_t timeout_ms() const { return schedule_.timeout_ms(); }
   bool has_in_flight() const { return !flights().is_empty(); }
@@ -281,7 +284,6 @@ class Sender {
   }
 
   const Flights& flights() const { return delivery_.flights(); }
-  Refusals& refusals() { return timebase_.clock().refusals(); }
   Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
   bool is_plain() const { return uplink_.config().encoder.is_plain(); }
@@ -363,12 +365,19 @@ class Sender {
     hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name}, has_claim, builder.expiry_s());
   }
 
+  RefusalNote* untold_refusals(const LaneParts& lane) {
+    Refusals* const found = refusals().of(lane.store.label());
+    return found != nullptr ? found->untold() : nullptr;
+  }
+
   void tell_of_refusals(const LaneParts& lane, BatchWriter& writer, uint32_t id) {
-    Refusals::Note* const note = refusals().untold(lane.store.label());
+    RefusalNote* const note = untold_refusals(lane);
     if (note == nullptr) return;
-    const bool is_in = writer.add_refusal(Refusal{note->after, note->until, note->count, note->cause});
-    note->state = is_in ? Refusals::State::sent : Refusals::State::grown;
-    note->sent_id = static_cast<uint16_t>(id);
+    const uint16_t note_id = static_cast<uint16_t>(note->id[0] | note->id[1] << 8);
+    const bool is_in = writer.add_refusal(Refusal{note->after, note->until, note->count, note->cause, note_id});
+    note->state = is_in ? RefusalNote::State::sent : RefusalNote::State::grown;
+    refusals_id_ = id;
+    refusals_sent_ = note;
   }
 
   // The batch counts as in flight from here on, even if it fails at once.
@@ -413,7 +422,10 @@ class Sender {
     const uint32_t round_trip_ms = schedule_.elapsed_ms(slot);
     time_.learn(reply, round_trip_ms);
     schedule_.on_answer(slot, flight);
-    refusals().on_receipt(flight.id);
+    if (flight.id == refusals_id_ && refusals_sent_->state == RefusalNote::State::sent) {
+      refusals_sent_->state = RefusalNote::State::told;
+      timebase_.clock().want_refusals_saved();
+    }
     if (!flight.send.range.is_empty()) shapes_.on_receipt();
     if (flight.send.traffic == Traffic::backlog && !flight.send.range.is_empty() && !has_made_headway())
       ++backlog_batches_;
@@ -444,7 +456,10 @@ class Sender {
 
   void fail(size_t slot, bool with_connection) {
     const Flight flight = flights()[slot];
+    const bool was_all_well = !flight.send.lane->obstacle().is_present();
     if (!delivery_.on_failure(slot)) return;
+    // The drops that led up to the first reading that is passed over were probably for that reading.
+    if (was_all_well && flight.send.lane->obstacle().is_present()) schedule_.forget_spacing();
     schedule_.on_failure(slot, flight, with_connection);
     is_subscribed_ = false;  // an application may have reconnected between two polls
   }
@@ -457,6 +472,8 @@ class Sender {
   uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
   bool has_claim_[max_flights] = {};
   uint32_t nonce_ = 0;
+  uint32_t refusals_id_ = 0;  // of the last batch that told of any
+  RefusalNote* refusals_sent_ = nullptr;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
   TimeSync time_;

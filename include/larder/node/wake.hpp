@@ -8,7 +8,7 @@ namespace larder {
 // What a node remembers through deep sleep. Keep one in RAM that is retained, such as RTC_DATA_ATTR. It has no
 // constructor, so a wake does not clear it, and a checksum, so it does not matter what it holds after a power cut.
 struct Carry {
-  uint8_t bytes[396];
+  uint8_t bytes[444];
   uint32_t crc;
 };
 
@@ -77,6 +77,8 @@ class Wake {
     Schedule schedule;
     detail::Sender::Memory sender;
     detail::Heartbeat::Memory heartbeat;
+    uint32_t refusing_label;  // of the first lane with refusals to tell of, or else of the main lane
+    detail::RefusalNote refusals[2];
   };
   static_assert(sizeof(Memory) <= sizeof(Carry::bytes), "Carry is too small");
 
@@ -98,6 +100,10 @@ class Wake {
     schedule_ = memory.schedule;
     parts_.sender.recall(memory.sender);
     parts_.announcer.heartbeat().recall(memory.heartbeat);
+    detail::Refusals* const lane = parts_.timebase.clock().refusals().of(memory.refusing_label);
+    for (size_t i = 0; lane != nullptr && i < 2; ++i) {
+      if (memory.refusals[i].count >= lane->notes[i].count) lane->notes[i] = memory.refusals[i];
+    }
   }
 
   void save() {
@@ -107,6 +113,10 @@ class Wake {
     memory.schedule = schedule_;
     memory.sender = parts_.sender.remember();
     memory.heartbeat = parts_.announcer.heartbeat().remember(parts_.sender.lanes());
+    detail::Refusals* lane = parts_.timebase.clock().refusals().first();
+    while (lane->untold() == nullptr && lane->next != nullptr) lane = lane->next;
+    memory.refusing_label = lane->journal->chain().label;
+    memcpy(memory.refusals, lane->notes, sizeof memory.refusals);
     memcpy(carry_.bytes, &memory, sizeof memory);
     carry_.crc = checksum();
   }

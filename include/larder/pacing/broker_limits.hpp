@@ -28,6 +28,8 @@ class BrokerLimits {
   // A whole wake went by in waiting. Only answers narrow the spacing, so without this no later wake would send either.
   void on_no_time_to_send() { spacing_.halve(); }
 
+  void forget_spacing() { spacing_ = Spacing(); }
+
   void on_answer(const Departure& message, bool is_probe) {
     if (!is_probe) size_.on_receipt(message.size, message.was_cut);
     spacing_.on_answer(message.gap_ms);

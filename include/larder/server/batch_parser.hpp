@@ -120,11 +120,15 @@ class BatchParser {
 
   // The key was free for any use before it had this meaning, so another form is skipped like an unknown key.
   [[nodiscard]] std::optional<Refusal> refusal_in(std::string_view slice) const {
-    const auto fields = fields_in(slice, "after", "until", "count", "why");
+    const auto fields = fields_in(slice, "after", "until", "count", "why", "id");
     if (!fields) return std::nullopt;
-    const auto [after, until, count, why] = *fields;
-    const Refusal refusal{parse_as<Seq>(after).value_or(-1), string_in(why).value_or(""),
-                          parse_as<Seq>(until).value_or(-1), parse_as<std::uint32_t>(count).value_or(0), now_};
+    const auto [after, until, count, why, id] = *fields;
+    const Refusal refusal{parse_as<Seq>(after).value_or(-1),
+                          string_in(why).value_or(""),
+                          parse_as<Seq>(until).value_or(-1),
+                          parse_as<std::uint32_t>(count).value_or(0),
+                          now_,
+                          parse_as<std::uint32_t>(id).value_or(0)};
     const bool is_sound = refusal.after_seq >= 0 && refusal.until_seq >= refusal.after_seq &&
                           refusal.until_seq <= max_seq && refusal.count != 0 && is_name(refusal.cause);
     return is_sound ? std::optional(refusal) : std::nullopt;

@@ -205,9 +205,10 @@ class CompactReader {
     refusal.after = seq(bytes_.varint());
     refusal.until = seq(std::uint64_t{refusal.after} + seq(bytes_.varint()));
     refusal.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes_.varint(), UINT32_MAX));
-    const std::uint64_t cause = bytes_.varint();
-    if (cause > static_cast<std::uint64_t>(RefusalCause::flash_error)) throw Malformed("a refusal's cause is unknown");
-    refusal.cause = static_cast<RefusalCause>(cause);
+    const std::uint64_t id_and_cause = bytes_.varint();
+    refusal.id = static_cast<std::uint16_t>(id_and_cause >> 2);
+    refusal.cause = static_cast<RefusalCause>(id_and_cause & 3);
+    if (refusal.cause > RefusalCause::flash_error) throw Malformed("a refusal's cause is unknown");
   }
 
   // The records have the seqs that are not lost, in order.

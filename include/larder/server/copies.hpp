@@ -117,7 +117,8 @@ inline std::size_t keep_conflict(Store& store, Stream& stream, const Reading& co
 inline void absorb_copy(Store& store, Stream& stream, const Reading& copy, std::vector<Reading>& improved,
                         std::size_t& fetched_bytes) {
   std::optional<Reading> stored = store.find_reading(stream.key, copy.seq);
-  if (!stored) throw StoreError("a reading was deleted while its copy was being compared");
+  if (!stored)
+    throw StoreError("a reading was neither stored nor found: a trigger left it out, or it was just deleted");
   fetched_bytes += stored->payload.size();
   if (in_conflict(*stored, copy)) {
     fetched_bytes += keep_conflict(store, stream, copy, fetched_bytes);

@@ -18,7 +18,7 @@ class MemoryStore : public Store {
     std::map<Seq, Span> spans;  // by last seq
     std::map<Seq, std::vector<Reading>> conflicts;
     std::map<Seq, Rejection> rejections;
-    std::map<std::pair<Seq, std::string>, Refusal> refusals;  // by after_seq and cause
+    std::map<std::tuple<Seq, std::string, std::int64_t>, Refusal> refusals;  // by after_seq, cause and id
   };
 
   [[nodiscard]] const std::map<StreamKey, Rows>& streams() const { return streams_; }
@@ -107,7 +107,7 @@ class MemoryStore : public Store {
   }
 
   void put_refusal(const StreamKey& key, const Refusal& refusal) override {
-    Refusal& row = change(streams_.at(key).refusals, std::pair(refusal.after_seq, refusal.cause));
+    Refusal& row = change(streams_.at(key).refusals, std::tuple(refusal.after_seq, refusal.cause, refusal.id));
     const Seq until_seq = std::max(row.until_seq, refusal.until_seq);
     if (refusal.count > row.count) row = refusal;
     row.until_seq = until_seq;

@@ -99,6 +99,7 @@ struct Refusal {
   Seq until_seq = 0;  // and when the last was
   std::int64_t count = 0;
   UnixMs reported_at = 0;  // when the count last rose
+  std::int64_t id = 0;     // tells apart those with one seq and cause, as after a reboot
 };
 
 // The reasons that the receiver gives. All others are a device's.

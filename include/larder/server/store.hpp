@@ -77,8 +77,8 @@ class Store {
   // Does nothing if this seq has a rejection already.
   virtual void add_rejection(const StreamKey& key, const Rejection& rejection) = 0;
 
-  // A refusal is known by its `after_seq` and its cause. If that row exists, it is replaced only by a higher count, and
-  // its `until_seq` never falls.
+  // A refusal is known by its `after_seq`, its cause and its id. If that row exists, it is replaced only by a higher
+  // count, and its `until_seq` never falls.
   virtual void put_refusal(const StreamKey& /*key*/, const Refusal& /*refusal*/) {}
 
   // Adds to a device's count of messages that failed their checksum. The damage may be in the id, so this does nothing

@@ -129,6 +129,7 @@ void prune_and_report(const PruneOptions& options, const PrunePlan& plan) {
   Output output("", options.db);
   if (options.dry_run) {
     output.write(fmt::format("Found {} from before {} UTC.\n", count_text(plan.count, "reading"), before));
+    if (!plan.notice.empty()) output.write(fmt::format("Some may be kept. {}.\n", plan.notice));
   } else {
     const std::int64_t deleted = carry_out(plan, options.db);
     if (!is_postgres_url(options.db)) keep_reserve(database_name(options.db));

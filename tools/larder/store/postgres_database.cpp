@@ -27,6 +27,10 @@ SET larder.gives_cursors = on;
 // goes for the new tables too, unless that would get round row-level security. The triggers now set the sequence.
 constexpr const char* postgres_to_schema_3 = R"sql(
 ALTER TABLE larder_schema REPLICA IDENTITY FULL;
+CREATE OR REPLACE FUNCTION larder_require_stored(stored bigint, offered integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF stored < offered THEN RAISE 'a trigger on readings left out % of % rows', offered - stored, offered; END IF;
+END $$;
 DO $$ DECLARE held record; BEGIN
   FOR held IN SELECT relkind, privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
               FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))

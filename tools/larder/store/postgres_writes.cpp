@@ -66,9 +66,12 @@ void PostgresWrites::send_spans(sql::Session& session) const {
 }
 
 void PostgresWrites::send_readings(sql::Session& session) const {
+  // A trigger can leave a row out without an error, and the commit is sent before any answer is read.
   static const std::string sql = fmt::format(
-      "INSERT INTO readings ({}, cursor) SELECT *, nextval('larder_cursor') FROM unnest(?1::text[], ?2::text[], "
-      "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[])",
+      "WITH stored AS (INSERT INTO readings ({}, cursor) SELECT *, nextval('larder_cursor') FROM unnest(?1::text[], "
+      "?2::text[], "
+      "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[]) RETURNING 1) "
+      "SELECT larder_require_stored(count(*), cardinality(?4::bigint[])) FROM stored",
       rows::columns(rows::readings));
   if (seqs_.empty()) return;
   session.run(postgres_start_cursors(), {cursor_floor()});

@@ -34,7 +34,8 @@ inline constexpr Table lanes{"lanes", "device, lane",
                              "current_stream, issued, lost, conflicts, pruned"};
 inline constexpr Table listening{"listening", "id", "since_at, until_at, previous_until_at"};
 // Schemas 1 and 2 lack these two.
-inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause", "until_seq, count, reported_at"};
+inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause, id",
+                                "until_seq, count, reported_at"};
 inline constexpr Table damaged_messages{"damaged_messages", "device", "count, last_at"};
 
 // All of them, with commas. Those that this version of the schema lacks are NULL.

@@ -126,9 +126,9 @@ constexpr std::string_view to_schema_3 = R"sql(
 ALTER TABLE larder_schema ADD COLUMN awaits_copy {integer} DEFAULT 0;
 
 CREATE TABLE refusals (
-  device {name}, lane {name}, stream {name}, after_seq {integer}, cause {name},
+  device {name}, lane {name}, stream {name}, after_seq {integer}, cause {name}, id {integer},
   until_seq {integer}, count {integer}, reported_at {integer},
-  PRIMARY KEY (device, lane, stream, after_seq, cause)
+  PRIMARY KEY (device, lane, stream, after_seq, cause, id)
 ) {keyed};
 
 CREATE TABLE damaged_messages (device {name}, count {integer}, last_at {integer}, PRIMARY KEY (device)) {keyed};

@@ -88,12 +88,12 @@ void SqlStore::add_rejection(const Key& key, const server::Rejection& rejection)
 void SqlStore::put_refusal(const Key& key, const server::Refusal& refusal) {
   static const std::string sql =
       rows::insert(rows::refusals,
-                   "ON CONFLICT (device, lane, stream, after_seq, cause) DO UPDATE SET "
-                   "until_seq = CASE WHEN refusals.until_seq < ?6 THEN ?6 ELSE refusals.until_seq END, "
-                   "count = CASE WHEN refusals.count < ?7 THEN ?7 ELSE refusals.count END, "
-                   "reported_at = CASE WHEN refusals.count < ?7 THEN ?8 ELSE refusals.reported_at END "
-                   "WHERE refusals.until_seq < ?6 OR refusals.count < ?7");
-  session().run(sql, {key.device, key.lane, key.stream, refusal.after_seq, refusal.cause, refusal.until_seq,
+                   "ON CONFLICT (device, lane, stream, after_seq, cause, id) DO UPDATE SET "
+                   "until_seq = CASE WHEN refusals.until_seq < ?7 THEN ?7 ELSE refusals.until_seq END, "
+                   "count = CASE WHEN refusals.count < ?8 THEN ?8 ELSE refusals.count END, "
+                   "reported_at = CASE WHEN refusals.count < ?8 THEN ?9 ELSE refusals.reported_at END "
+                   "WHERE refusals.until_seq < ?7 OR refusals.count < ?8");
+  session().run(sql, {key.device, key.lane, key.stream, refusal.after_seq, refusal.cause, refusal.id, refusal.until_seq,
                       refusal.count, refusal.reported_at});
 }
 
