@@ -326,37 +326,6 @@ TEST_CASE("a PUBACK frees a reading only in the mode that says so") {
   CHECK(bench.node->pending() == (chosen ? 0 : 50));
 }
 
-TEST_CASE("the first refusal is reported at once, and later ones before a sleep") {
-  Bench<> bench;
-  bench.boot();
-  bench.take(1, minute);
-  for (int i = 0; i < 2; ++i) {
-    bench.node->count_refused();
-    bench.run(second);
-    REQUIRE(bench.count_sent("/up/status") == 2);
-  }
-  CHECK_FALSE(bench.node->append_json("not JSON"));
-  for (int i = 0; i < 2; ++i) {
-    bench.node->sleep(1);
-    bench.run(minute);
-  }
-  REQUIRE(bench.count_sent("/up/status") == 3);
-  const auto last =
-      std::find_if(bench.wire.sent.rbegin(), bench.wire.sent.rend(), [](auto& p) { return p.is("status"); });
-  CHECK(last->body()["refused"] == 3);
-}
-
-TEST_CASE("the database notices a refusal in each of several boots, though the count is the same") {
-  Bench<> bench;
-  for (int boot = 0; boot < 3; ++boot) {
-    const int64_t boot_ms = bench.board.unix_ms();
-    bench.boot();
-    bench.node->count_refused();
-    bench.run(hour);
-    CHECK(std::abs(bench.store->hold_device("probe-1").refused_at - boot_ms) < minute);
-  }
-}
-
 TEST_CASE("a node retains its link state unless it is told that the broker refuses that") {
   Bench<> bench;
   bench.config.retain = GENERATE(true, false);

@@ -189,7 +189,7 @@ inline Time bridge(SyncPoint before, const SyncPoint& after, Stamp stamp) {
   return graded(unix_ms, measured.proves(stamp, unix_ms) || after.proves(stamp, unix_ms));
 }
 
-inline Time date(const Bracket& bracket, Stamp stamp, const TickQuality& tick) {
+[[gnu::always_inline]] inline Time date(const Bracket& bracket, Stamp stamp, const TickQuality& tick) {
   const SyncPoint& before = bracket.before;
   const SyncPoint& after = bracket.after;
   // A jump forward may be a tick that stopped, at any moment, so the nearest word counts. One back is a source's fault.

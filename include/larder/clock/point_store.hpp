@@ -54,7 +54,7 @@ class PointStore {
 
   // Writes `entry` if it has news, if its point is `refresh_ms` newer than the stored one, or if its epoch is not on
   // flash yet. `is_last` says that power may be about to go.
-  void save(ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms, bool is_last) {
+  [[gnu::always_inline]] void save(ClockEntry& entry, const TickQuality& tick, uint32_t refresh_ms, bool is_last) {
     const Stamp now = entry.written;
     const bool is_vital = cannot_wait(entry, is_last);
     const bool has_refusals = are_refusals_due_ && has_room(2 * entry_room());

@@ -37,7 +37,9 @@ class Suggestion {
     return latest;
   }
 
-  bool disputes(const SyncPoint& latest, Stamp stamp) const { return stamp <= disputed_until_ || lead_ms(latest) != 0; }
+  bool disputes(const SyncPoint& latest, Stamp stamp) const {
+    return has_suggested_time && (stamp <= disputed_until_ || lead_ms(latest) != 0);
+  }
 
  private:
   Stamp stamp_ = 0;

@@ -67,6 +67,7 @@ class CommandRunner : private Extension {
 
   void on_message(const char* level, const void* payload, size_t size) override {
     if (strcmp(level, "command") != 0) return;
+    if (check(payload, size, parts().uplink.names("/down/", level)) == Checksum::damaged) return;
     WireCommand command;
     if (!read_command(payload, size, command) || !receive(command)) ++ignored_;
     asked_time_ = false;

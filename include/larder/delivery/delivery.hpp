@@ -144,7 +144,7 @@ class Delivery {
     // A full lane has no new readings to show that the link works. Without receipts, the connection has to show it.
     if (flight.send.purpose == Purpose::readings && lane.obstacle().is_resting()) {
       if (backend_ != Backend::pubacks) lane.ask_for_receipt();
-      if (backend_ == Backend::pubacks && lane.is_full()) lane.on_link_answered();
+      if (has_own_backend && backend_ == Backend::pubacks && lane.is_full()) lane.on_link_answered();
     }
     first_id_since_failure_ = last_id_ + 1;
     last_failed_ = &lane;
@@ -172,7 +172,7 @@ class Delivery {
     link_ = Link::up;
     if (backend_ == Backend::receipts && (is_probe || receipt.through != no_through))
       backend_ = Backend::answers_probes;
-    if (!is_probe && !is_above_last_failed(answered)) last_failed_ = nullptr;
+    if (has_more_lanes && !is_probe && !is_above_last_failed(answered)) last_failed_ = nullptr;
     for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_link_answered();
     answered.on_answer(flight, receipt, flight.is_freed(has_better_times));
   }

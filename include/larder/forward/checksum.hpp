@@ -44,9 +44,30 @@ inline void add_checksum(ByteSink& message, uint32_t names) {
   message.rewind(end.size());
 }
 
-// Whether a JSON object's last member was a checksum before any damage: its key is "crc", or its value has eight hex
-// digits and its key is nearly that. Otherwise, damage to that member would let a second change pass.
-inline bool ends_like_checksum(const char* message, size_t size) {
+// For a message that is not empty.
+inline bool has_sound_checksum(const char* message, size_t size, uint32_t names) {
+  const size_t end_size = compact::is_checked(message) ? compact_checksum_size : json_checksum_size + 1;
+  if (size <= end_size) return false;
+  char expected[json_checksum_size + 1];
+  JsonWriter end(expected, sizeof expected);
+  write_checksum(end, names, message, size - end_size);
+  return memcmp(message + size - end_size, expected, end_size) == 0;
+}
+
+inline bool is_hex_digit(char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); }
+
+// Whether a message ends with a JSON checksum in which at most two bytes have been replaced.
+inline bool ends_in_changed_checksum(const char* message, size_t size) {
+  const char form[] = ",\"crc\":\"########\"}";
+  if (size < sizeof form) return false;
+  const char* const end = message + size - (sizeof form - 1);
+  size_t odd = 0;
+  for (size_t i = 0; form[i] != 0; ++i) odd += (form[i] == '#' ? is_hex_digit(end[i]) : end[i] == form[i]) ? 0U : 1U;
+  return odd <= 2;
+}
+
+// Whether it ends with one that has lost or gained bytes, in its key or in its value.
+inline bool ends_in_cut_checksum(const char* message, size_t size) {
   const char* const end = message + size;
   const char* quotes[4];  // the last first
   size_t found = 0;
@@ -55,22 +76,19 @@ inline bool ends_like_checksum(const char* message, size_t size) {
   }
   if (found < 4 || quotes[0] != end - 2) return false;
   size_t digits = 0;
-  for (const char* at = quotes[1] + 1; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); ++at) ++digits;
+  for (const char* at = quotes[1] + 1; is_hex_digit(*at); ++at) ++digits;
   size_t strange = 0;
   for (const char* at = quotes[3] + 1; at != quotes[2]; ++at) strange += *at != 'c' && *at != 'r' ? 1U : 0U;
   return (strange == 0 && quotes[2] - quotes[3] == 4) || (strange <= 1 && digits == 8);
 }
 
-[[gnu::always_inline]] inline Checksum check(const void* payload, size_t size, uint32_t names) {
+// A damaged checksum counts as one. Otherwise, damage to it would let a second change pass.
+inline Checksum check(const void* payload, size_t size, uint32_t names) {
   const char* const message = static_cast<const char*>(payload);
-  const bool is_compact = size != 0 && compact::is_checked(message);
-  if (!is_compact && !ends_like_checksum(message, size)) return Checksum::absent;
-  const size_t end_size = is_compact ? compact_checksum_size : json_checksum_size + 1;
-  if (size <= end_size) return Checksum::damaged;
-  char expected[json_checksum_size + 1];
-  JsonWriter end(expected, sizeof expected);
-  write_checksum(end, names, message, size - end_size);
-  return memcmp(message + size - end_size, expected, end_size) == 0 ? Checksum::sound : Checksum::damaged;
+  if (size == 0) return Checksum::absent;
+  if (!compact::is_checked(message) && !ends_in_changed_checksum(message, size) && !ends_in_cut_checksum(message, size))
+    return Checksum::absent;
+  return has_sound_checksum(message, size, names) ? Checksum::sound : Checksum::damaged;
 }
 
 }  // namespace detail

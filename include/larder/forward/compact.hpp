@@ -168,6 +168,7 @@ inline bool read_reply(const void* payload, size_t size, Reply& reply) {
   MemorySource bytes(payload, size);
   const int version = bytes.get();
   if (version != checked && version != unchecked) return false;
+  reply.has_checksum = version == checked;
   const int flags = bytes.get();
   reply.token = bytes.fixed(token_size);
   reply.now = static_cast<int64_t>(bytes.fixed(time_size));

@@ -19,7 +19,8 @@ struct Reply {
   uint32_t through = absent;
   Arrival arrival = Arrival::unheeded;
   bool tells_of_others = false;  // the receiver knows of another, with a database of its own, that will answer too
-  bool lacks_shape = false;      // it could not read the batch, and has stored nothing
+  bool has_checksum = false;
+  bool lacks_shape = false;  // it could not read the batch, and has stored nothing
 
   bool has_range() const { return range.first != absent && range.last != absent && range.first - 1 <= range.last; }
 };

@@ -67,7 +67,7 @@ class GroupWriter {
   }
 
   // False if the reading needs a base, and there is no room for that.
-  bool prepare(const Reading& reading, Plan& plan) {
+  [[gnu::always_inline]] bool prepare(const Reading& reading, Plan& plan) {
     plan = plan_for(reading);
     run_ = plan.shape == last_shape_ ? run_ + 1 : 0;
     last_shape_ = plan.shape;

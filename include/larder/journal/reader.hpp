@@ -49,7 +49,7 @@ class JournalReader {
 
  private:
   // Fills in the reading or the gap, and returns its last seq. Both seqs count as the chain's do.
-  uint32_t find(uint32_t seq, JournalItem& item, void* buffer, size_t capacity) {
+  [[gnu::always_inline]] uint32_t find(uint32_t seq, JournalItem& item, void* buffer, size_t capacity) {
     item.gap = Gap::gone;
     if (seq <= chain_.identity.dropped) return chain_.identity.dropped;
     if (seq >= stretch_.end_seq) enter_sector(seq);

@@ -17,7 +17,7 @@ class Announcer {
 
   // Only firmware that calls this links the heartbeat.
   void use_heartbeat() {
-    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &report_refusals, &count_refusals_found};
+    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &count_refusals_found};
     calls_ = &calls;
   }
 
@@ -59,7 +59,6 @@ class Announcer {
   void on_sleep(uint32_t wake_in_s, bool is_connected) {
     has_slept_ = true;
     if (!is_connected) return;
-    if (has_heartbeat()) calls_->report_refusals(*this);
     JsonWriter json = uplink_.compose("up/link");
     uplink_.publish(json.member("{\"state\":\"sleeping\",\"wake_in_s\":", wake_in_s).put('}'), true);
   }
@@ -70,7 +69,6 @@ class Announcer {
   struct HeartbeatCalls {
     uint32_t (*wait_ms)(const Announcer&);
     void (*beat)(Announcer&);
-    void (*report_refusals)(Announcer&);
     void (*count_refusals_found)(Announcer&);
   };
 
@@ -83,7 +81,6 @@ class Announcer {
 
   bool has_heartbeat() const { return uplink_.config().heartbeat_s != 0; }
   uint32_t heartbeat_wait_ms() const { return has_heartbeat() ? calls_->wait_ms(*this) : never_ms; }
-  void send_heartbeat() { heartbeat_.send(uplink_, sender_.lanes(), timebase_.clock()); }
 
   static uint32_t wait_ms(const Announcer& self) {
     return self.heartbeat_.wait_ms(self.sender_.lanes(), self.state(), self.timebase_.now_ms());
@@ -91,13 +88,9 @@ class Announcer {
 
   static void beat(Announcer& self) {
     self.heartbeat_.start_waiting(self.uplink_.config(), self.sender_.lanes(), self.state(), self.timebase_.now_ms());
-    self.send_heartbeat();
+    self.heartbeat_.send(self.uplink_, self.sender_.lanes(), self.timebase_.clock());
     self.sender_.on_published();
     self.sender_.check_in();
-  }
-
-  static void report_refusals(Announcer& self) {
-    if (self.heartbeat_.has_news(self.sender_.lanes())) self.send_heartbeat();
   }
 
   static void count_refusals_found(Announcer& self) {

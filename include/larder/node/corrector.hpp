@@ -21,7 +21,7 @@ class Corrector {
   }
 
   // Tells delivery of the readings that have to go again, and the clock how far that has got.
-  void take_back() {
+  [[gnu::always_inline]] void take_back() {
     for (LaneParts& lane : lanes()) {
       if (lane.is_refill_new) widen_refill(lane);
     }
@@ -88,7 +88,7 @@ class Corrector {
   }
 
   // By the first reading in `range` that the revision concerns. False if there is none.
-  [[gnu::noinline]] static bool starts_before(const Journal& journal, SeqRange range, const Revision& revision) {
+  static bool starts_before(const Journal& journal, SeqRange range, const Revision& revision) {
     JournalReader reader(journal, range.first);
     for (JournalItem item; reader.next(item, nullptr, 0) && item.first <= range.last;) {
       if (item.gap == Gap::none && revision.concerns(item.reading.stamp)) return !revision.covers(item.reading.stamp);

@@ -59,9 +59,7 @@ class Heartbeat {
   }
 
   // How long until the next is due. While readings get through and there is nothing to report, that is a day.
-  // The first refusal since power came on does not wait at all.
   uint32_t wait_ms(Lanes lanes, State state, uint32_t now_ms) const {
-    if (earlier_.refused + announced_refused_ == 0 && has_news(lanes)) return 0;
     const Memory now = remember(lanes);
     const bool is_as_reported =
         state.is_calm && now.was_calm && now.refused + now.lost == now.counted && now.repeats == 0;
@@ -75,7 +73,8 @@ class Heartbeat {
   }
 
   void start_waiting(const Config& config, Lanes lanes, State state, uint32_t now_ms) {
-    const uint32_t counted = remember(lanes).refused + remember(lanes).lost;
+    const Memory now = remember(lanes);
+    const uint32_t counted = now.refused + now.lost;
     if (earlier_.repeats != 0) --earlier_.repeats;
     if (counted != earlier_.counted || !state.is_calm) earlier_.repeats = 3;
     earlier_.period.start(now_ms, config.heartbeat_s * 1000);
@@ -84,13 +83,8 @@ class Heartbeat {
     earlier_.was_calm = state.is_calm;
   }
 
-  // Whether readings have been refused that no heartbeat has counted.
-  bool has_news(Lanes lanes) const { return remember(lanes).refused - earlier_.refused != announced_refused_; }
-
-  void send(const Uplink& uplink, Lanes lanes, const Clock& clock) {
-    const bool refused_anew = has_news(lanes);
+  void send(const Uplink& uplink, Lanes lanes, const Clock& clock) const {
     const LaneStats sum = totals(lanes);
-    announced_refused_ = sum.refused - earlier_.refused;
     JsonWriter json = uplink.compose("up/status");
     json.member("{\"every_s\":", uplink.config().heartbeat_s)
         .member(",\"pending\":", sum.pending)
@@ -98,7 +92,6 @@ class Heartbeat {
         .member(",\"refused\":", sum.refused)
         .member(",\"lost\":", sum.lost)
         .member(",\"wear\":", sum.wear);
-    if (refused_anew) json.raw(",\"refused_anew\":true");
     if (const LaneParts* stuck = lanes.first_stuck())
       json.raw(",\"stuck\":\"").raw(stuck->store.options().name).put('"');
     if (clock.do_sources_disagree()) json.raw(",\"clocks_disagree\":true");
@@ -109,7 +102,6 @@ class Heartbeat {
   static constexpr uint32_t day_ms = 86400000;
 
   Memory earlier_ = Memory();  // the counts are those from before the last deep sleep
-  uint32_t announced_refused_ = 0;
 };
 
 }  // namespace detail

@@ -19,7 +19,7 @@ class LaneBase {
 
   // Counts readings that the application had to turn away before they got to append, so that the database hears of
   // them.
-  void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
+  [[gnu::always_inline]] void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
     parts_.refused += count;
     if (count != 0) parts_.store.note_refused(refusals_, count, cause);
   }

@@ -116,7 +116,7 @@ class LaneStore {
     const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
     if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0)) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
-    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
+    return has_more_lanes && is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
   }
 
  private:

@@ -73,10 +73,9 @@ class NodeBase : public Inbox {
     if (has_own_backend() && own_backend_->on_message(parts_, topic, payload, size)) return true;
     const char* level = parts_.uplink.match_down(topic);
     if (level == nullptr) return false;
-    if (parts_.uplink.is_damaged(level, payload, size)) return true;
     parts_.timebase.advance();
     detail::Reply reply;
-    if (settings().encoder.replies.read(payload, size, reply)) {
+    if (parts_.uplink.read_reply(level, payload, size, reply)) {
       if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) parts_.announcer.on_readings_receipted();
       if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
     }
@@ -130,7 +129,7 @@ class NodeBase : public Inbox {
   // Also true until begin() has succeeded, since staying awake would achieve nothing.
   bool may_sleep() { return is_done_for_now(false); }
 
-  // Saves what has been receipted, reports new refusals, says when the device will be back, and ends a connection that
+  // Saves what has been receipted or refused, says when the device will be back, and ends a connection that
   // Larder runs.
   void sleep(uint32_t wake_in_s) {
     if (!is_running()) return;

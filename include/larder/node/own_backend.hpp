@@ -86,9 +86,9 @@ inline bool on_message(NodeParts& parts, const char* topic, const void* payload,
   // A service with fixed topics has the same one for the application's own messages.
   Reply reply;
   if (!is_fixed_receipt_topic(parts.uplink, topic, strlen(topic))) return false;
-  if (!parts.uplink.config().encoder.replies.read(payload, size, reply) || !reply.has_range()) return false;
+  if (!parts.uplink.read_reply("receipt", payload, size, reply) || !reply.has_range()) return false;
   parts.timebase.advance();
-  if (!parts.uplink.is_damaged("receipt", payload, size)) parts.sender.on_receipt(reply);
+  parts.sender.on_receipt(reply);
   return true;
 }
 

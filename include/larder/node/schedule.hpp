@@ -59,11 +59,12 @@ class Schedule {
   Allowance allowance() const {
     const Pacer& pacer = learnt_.pacer;
     const uint32_t most_unanswered = uplink_.limits().max_unanswered;
-    const uint32_t window = lower_limit(pacer.window(), most_unanswered > 1 ? most_unanswered - 1 : most_unanswered);
+    const uint32_t window =
+        !has_window ? 1 : lower_limit(pacer.window(), most_unanswered > 1 ? most_unanswered - 1 : most_unanswered);
     const bool is_spaced = spacing_ms() == 0;
     return Allowance{is_spaced && pacer.may_send(Traffic::live, now_ms()),
                      is_spaced && pacer.may_send(Traffic::backlog, now_ms()),
-                     is_spaced || urgent_.is_due(now_ms()),
+                     has_more_lanes && (is_spaced || urgent_.is_due(now_ms())),
                      static_cast<uint8_t>(batch_size()),
                      static_cast<uint8_t>(window),
                      learnt_.limits.spacing_ms() != 0 && new_in_a_row_ == most_new_in_a_row};
@@ -105,7 +106,7 @@ class Schedule {
   }
 
   void on_batch(size_t slot, Traffic traffic, size_t size, bool was_cut) {
-    if (traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
+    if (has_more_lanes && traffic == Traffic::urgent) urgent_.start(now_ms(), rare_urgent_ms);
     if (traffic == Traffic::backlog || ++new_in_a_row_ > most_new_in_a_row) new_in_a_row_ = 0;
     on_message();
     sent_[slot] = Sent{now_ms(), Departure{static_cast<uint32_t>(size), last_gap_ms_, was_cut}};
@@ -113,7 +114,7 @@ class Schedule {
 
   // The client is behind with `batches` earlier ones.
   void on_refused(size_t batches) {
-    learnt_.pacer.limit_window(static_cast<uint32_t>(batches));
+    if (has_window) learnt_.pacer.limit_window(static_cast<uint32_t>(batches));
     spacing_.start(now_ms(), larger(learnt_.limits.spacing_ms(), uint32_t{refused_wait_ms}));
   }
 
@@ -167,7 +168,7 @@ class Schedule {
 
   // An urgent batch is tried again so soon that it must not hold up the rest.
   void slow_down(const Send& failed, bool with_connection) {
-    const bool is_urgent = failed.traffic == Traffic::urgent;
+    const bool is_urgent = has_more_lanes && failed.traffic == Traffic::urgent;
     if (failed.range.count() > (with_connection || is_urgent ? 1U : 0U)) learnt_.pacer.shrink(pace());
     if (with_connection) return;
     learnt_.pacer.back_off(pace());

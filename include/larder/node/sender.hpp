@@ -25,7 +25,7 @@ class Sender {
     SeqRange done[SeqLedger::max_runs - 1];
   };
 
-  Sender(const Uplink& uplink, Timebase& timebase)
+  [[gnu::always_inline]] Sender(const Uplink& uplink, Timebase& timebase)
       : uplink_(uplink), timebase_(timebase), time_(uplink, timebase), schedule_(uplink, timebase) {}
 
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
@@ -66,6 +66,7 @@ class Sender {
   void recall(const Memory& memory) {
     schedule_.recall(memory.schedule);
     time_.memory() = memory.time;
+    time_.requests().is_wanted = false;
     shapes_ = memory.shapes;
     for (LaneParts& lane : lanes()) {
       if (memory.stream != static_cast<uint32_t>(lane.store.journal().stream())) continue;
@@ -315,7 +316,7 @@ class Sender {
     has_more_ = true;
   }
 
-  void ask_for_time() {
+  [[gnu::always_inline]] void ask_for_time() {
     // Fixed topics have none for this, but the receipt of a probe may bring the time.
     if (uplink_.hears_receipts() && !uplink_.speaks_larder()) {
       time_.requests().give_up();
@@ -381,8 +382,8 @@ class Sender {
   }
 
   // The batch counts as in flight from here on, even if it fails at once.
-  void hand_to_client(Send send, uint32_t id, Frees frees, const BatchWriter& writer, const Cargo& cargo,
-                      bool has_claim, uint32_t expiry_s) {
+  [[gnu::always_inline]] void hand_to_client(Send send, uint32_t id, Frees frees, const BatchWriter& writer,
+                                             const Cargo& cargo, bool has_claim, uint32_t expiry_s) {
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
     send.range = writer.range();
@@ -448,7 +449,7 @@ class Sender {
   }
 
   template <class Test>
-  void fail_each(Test has_failed) {
+  [[gnu::always_inline]] void fail_each(Test has_failed) {
     for (size_t slot = 0; slot < max_flights; ++slot) {
       if (flights().is_open(slot) && has_failed(slot)) fail(slot, false);
     }

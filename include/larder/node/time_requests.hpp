@@ -55,13 +55,15 @@ class TimeRequests {
     if ((was_unchecked || clock.latest().stamp != before) && error_ms < synced_within_ms) tries_ = 0;
   }
 
+  bool is_wanted = false;  // though no reading needs it
+
  private:
   static constexpr uint8_t max_tries = 3;
 
-  Timer timer_;
-  uint32_t id_ = 0;
   uint8_t tries_ = 0;
   bool is_abandoned_ = false;
+  Timer timer_;
+  uint32_t id_ = 0;
 };
 
 }  // namespace detail

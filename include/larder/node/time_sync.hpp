@@ -28,11 +28,11 @@ class TimeSync {
 
   // Asks for the time even if no reading needs it.
   void want() {
-    is_wanted_ = true;
+    requests().is_wanted = true;
     requests().allow_another();
   }
 
-  bool is_wanted() const { return is_wanted_; }
+  bool is_wanted() const { return requests().is_wanted; }
 
   // A new connection, or a long wait, is worth another try if there is anyone to ask.
   void give_another_chance() {
@@ -42,7 +42,7 @@ class TimeSync {
   // Whether a new sync point would improve a pending reading's time.
   bool is_needed(Lanes lanes) const {
     const Clock& clock = timebase_.clock();
-    Stamp newest = is_wanted_ ? clock.now() : 0;
+    Stamp newest = requests().is_wanted ? clock.now() : 0;
     for (const LaneParts& lane : lanes) {
       if (lane.pending() != 0) newest = larger(newest, lane.store.journal().top_stamp());
     }
@@ -59,13 +59,13 @@ class TimeSync {
       if (lane.outstanding() != 0 && !memory_.claim.is_possible(timebase_.clock(), lane.store.oldest_stamp()))
         return false;
     }
-    return !is_wanted_;
+    return !requests().is_wanted;
   }
 
   // Whether readings have to wait for the time. Once they need not, it is no longer wanted either.
   bool holds_back(Lanes lanes, bool has_receipts) {
     const bool waits = is_needed(lanes) && !requests().has_given_up() && !(has_receipts && may_go_ahead(lanes));
-    is_wanted_ = is_wanted_ && waits;
+    requests().is_wanted = requests().is_wanted && waits;
     return waits;
   }
 
@@ -111,7 +111,6 @@ class TimeSync {
   const Uplink& uplink_;
   Timebase& timebase_;
   Memory memory_;
-  bool is_wanted_ = false;
 };
 
 }  // namespace detail

@@ -130,9 +130,10 @@ class Uplink {
     return crc_of_text(crc_of_text(crc_of_text(0, config_.device), levels), name);
   }
 
-  // For a message on PREFIX/DEVICE/down/`level`.
-  bool is_damaged(const char* level, const void* payload, size_t size) const {
-    return check(payload, size, names("/down/", level)) == Checksum::damaged;
+  // For an answer on PREFIX/DEVICE/down/`level`. False if it is malformed or damaged.
+  bool read_reply(const char* level, const void* payload, size_t size, Reply& reply) const {
+    return config_.encoder.replies.read(payload, size, reply) &&
+           (!reply.has_checksum || has_sound_checksum(static_cast<const char*>(payload), size, names("/down/", level)));
   }
 
   // To whatever brings receipts.

@@ -46,7 +46,7 @@ class BrokerLimits {
 
   // `with_probe` says that the probe after it was lost too. True if the message's size is taken for a cause, which it
   // then is not, since a probe is small.
-  bool on_dropped(const Departure& message, bool with_connection, bool with_probe) {
+  [[gnu::always_inline]] bool on_dropped(const Departure& message, bool with_connection, bool with_probe) {
     if (!spacing_.has_just_dropped()) drops_in_a_row_ = 0;
     if (drops_in_a_row_ < drops_beyond_chance) ++drops_in_a_row_;
     spacing_.on_dropped(message.gap_ms, cause_of_drop(message, with_connection, with_probe));

@@ -86,7 +86,7 @@ class Packer {
     if (!goes_on) bits_.put(0, 8);
   }
 
-  void put_number(const Number& number, const Token& base) {
+  [[gnu::always_inline]] void put_number(const Number& number, const Token& base) {
     Number from = Number();
     base.to_number(from);
     const uint64_t difference =

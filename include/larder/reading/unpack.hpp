@@ -24,7 +24,8 @@ constexpr uint8_t code_decimals = 14;
 constexpr uint8_t code_text = 15;
 
 // If the value is a number, `last_decimals` becomes its decimals.
-inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json, uint8_t& last_decimals) {
+[[gnu::always_inline]] inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json,
+                                                uint8_t& last_decimals) {
   uint8_t code = bits.get_small(4);
   if (code == 0 || code == code_text) {
     json.raw(base.text, code == 0 ? base.size : smaller(bits.get_small(6), base.size));

@@ -16,7 +16,7 @@ struct Heartbeat {
   std::int64_t refused = 0;
   std::int64_t lost = 0;
   std::int64_t wear = 0;
-  bool refused_anew = false;     // since the device's last heartbeat; it is not stored
+  bool refused_anew = false;     // since its last heartbeat, as firmware before 0.3.0 says; it is not stored
   std::string stuck_lane{};      // a lane that cannot get its next reading through, or empty
   bool clocks_disagree = false;  // the device's time sources contradict each other
 };

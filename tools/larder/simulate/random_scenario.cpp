@@ -44,6 +44,11 @@ class Mixer {
     // A receipt of four keys has no checksum.
     if (json["receiver"]["four_key_receipts"] == false) maybe_partial(json["link"], "noise", {0.02, 0.1, 0.5});
     maybe_partial(json["receiver"], "failing_rows", {0.01, 0.1, 0.1, 1.0});
+    // A constraint that nobody removes.
+    if (dice_.chance(0.15)) {
+      json["receiver"]["failing_rows"] = {
+          {"every_s", duration_s_ / 40}, {"min_s", duration_s_}, {"max_s", duration_s_}, {"share", pick({0.01, 0.03})}};
+    }
     return json;
   }
 

@@ -54,9 +54,8 @@ inline bool wrote(const detail::SectorHeader& header) { return reads_format_1 &&
 
 // Finds the first sound reading from `at` on whose index is `wanted` or more, and leaves `at` on it. False if there is
 // none. Its payload is in `buffer` if that is large enough.
-[[gnu::noinline]] inline bool find_reading(const FlashRegion& region, const detail::SectorHeader& header,
-                                           uint32_t wanted, Position& at, Reading& reading, void* buffer,
-                                           size_t capacity) {
+inline bool find_reading(const FlashRegion& region, const detail::SectorHeader& header, uint32_t wanted, Position& at,
+                         Reading& reading, void* buffer, size_t capacity) {
   const Ring ring(region, header);
   SectorScanner scanner(ring, header);
   scanner.start(larger(at.offset, ring.entries_begin()), at.index, ring.entries_end());
