@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "batch.hpp"
+#include "child_name.hpp"
 #include "envelope.hpp"
 #include "text.hpp"
 #include "topics.hpp"
@@ -37,6 +38,8 @@ class BatchParser {
     batch_.arrives = time_in(arrives);
     batch_.refusal = refusal_in(refused);
     batch_.child_key = string_in(child_key).value_or("");
+    // As with `refused`, another form is skipped like an unknown key.
+    if (!is_child_key(batch_.child_key)) batch_.child_key.clear();
 
     if (!absent(records) && !for_each_element(records, [this](std::string_view text) { add_record(text); })) {
       throw Malformed("records is not an array");

@@ -93,7 +93,9 @@ inline bool improve(Reading& stored, const Reading& duplicate) {
   if (adds_device_ts) stored.device_ts = duplicate.device_ts;
   const bool decoded = may_decode(duplicate, stored);
   if (decoded) stored.payload = duplicate.payload;
-  return better_time || adds_device_ts || decoded;
+  const bool adds_child = stored.child.empty() && !duplicate.child.empty();
+  if (adds_child) stored.child = duplicate.child;
+  return better_time || adds_device_ts || decoded || adds_child;
 }
 
 // A conflict is resent like any reading, and should be kept once; or twice, if it first came undecoded. Looking back

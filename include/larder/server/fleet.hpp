@@ -80,6 +80,7 @@ struct Lane {
   UnixMs conflict_at = 0;  // the latest
   UnixMs lost_at = 0;      // when a seq was last declared lost, rejected or abandoned
   LaneSummary summary{};
+  std::string child_key{};  // the last that a batch gave
 };
 
 // The latest unbroken stretch in which some receiver was hearing its broker and could write.

@@ -82,6 +82,7 @@ struct Reading {
   std::string payload;                // the text of `values`, byte for byte
   std::optional<UnixMs> device_ts{};  // the time that the device gave, where `ts` is another
   bool revises = false;               // its sender takes back the time that it gave before; this is not stored
+  std::string child{};                // the sensor behind a gateway that took it, or empty: see child_name.hpp
 };
 
 // A record that could not become a reading.

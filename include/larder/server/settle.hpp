@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch.hpp"
+#include "child_name.hpp"
 #include "clocks.hpp"
 #include "copies.hpp"
 #include "lanes.hpp"
@@ -39,6 +40,15 @@ void for_each_run(const std::vector<Record>& records, const Visit& visit) {
     run.last = record.seq;
   }
   visit(run);
+}
+
+// True if the lane has a new `child_key`.
+inline bool name_children(Batch& batch, Lane& lane) {
+  if (batch.child_key.empty()) return false;
+  const ChildKeys keys(batch.child_key);
+  for (Reading& reading : batch.readings) reading.child = keys.name_in(reading.payload);
+  for (Reading& repeat : batch.repeats) repeat.child = keys.name_in(repeat.payload);
+  return std::exchange(lane.child_key, batch.child_key) != batch.child_key;
 }
 
 // True if a seq is lost that was not before.
@@ -94,6 +104,7 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   auto [stream, is_report, abandoned] = detail::hear_stream(store, batch.key, batch.head, lane.summary, now);
   const std::int64_t clock_offset_ms = detail::clock_offset_in(batch, lane, is_report);
   const Stream before = stream;
+  const bool has_new_child_key = detail::name_children(batch, lane);
 
   detail::absorb_pruned(store, stream, batch.readings);
   detail::absorb_pruned(store, stream, batch.repeats);
@@ -118,7 +129,7 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   if (is_report) detail::note_report(lane, stream, sent_since);
   if (settled.conflicts != 0) lane.conflict_at = now;
   if (lost) lane.lost_at = now;
-  if (is_report || lost || settled.newest || lane.summary != old_summary) store.put_lane(lane);
+  if (is_report || lost || has_new_child_key || settled.newest || lane.summary != old_summary) store.put_lane(lane);
   return settled;
 }
 

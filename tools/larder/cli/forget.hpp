@@ -14,6 +14,11 @@ inline void add_forget(CLI::App& app) {
   CLI::App* command = app.add_subcommand("forget", "Clear a retired device's retained messages; its readings stay");
   add_broker_options(*command, options->broker);
   command->add_option("--device", options->device, "The device's id")->type_name("ID")->required();
+  CLI::Option* child =
+      command->add_option("--child", options->child, "Only this sensor behind it, until that is heard again")
+          ->type_name("NAME");
+  command->add_flag("--ignore", options->ignore, "Even if it is heard again, as for a neighbour's sensor")
+      ->needs(child);
   command->add_option("--prefix", options->prefix, "Topic levels before the device id")->capture_default_str();
   command->add_option("--lane", options->lanes, "Each of its lanes, if the broker cannot list retained messages")
       ->type_name("NAME");

@@ -21,6 +21,10 @@ inline void add_import(CLI::App& app, int& exit_status) {
       ->required();
   command->add_option("--lane", options->lane, "Only this lane. Needed if the database has never seen its name")
       ->type_name("NAME");
+  command
+      ->add_option("--child-key", options->child_key,
+                   "The keys that name a reading's sensor (default: as the lane last sent them)")
+      ->type_name("KEY[,KEY]");
   command->add_flag("--crystal", options->crystal, "The device's tick is a crystal, so more of its times are proven");
   command->add_flag("--create", options->create, "Make a new database if there is none at --db");
   command->footer(

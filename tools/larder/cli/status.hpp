@@ -13,7 +13,8 @@ inline void add_status(CLI::App& app, int& exit_status) {
   const auto options = std::make_shared<StatusOptions>();
   CLI::App* command = app.add_subcommand("status", "Show each device's presence, and what is stored, pending and lost");
   add_source_options(*command, options->db, options->devices);
-  command->add_flag("--all", options->all, "List every device, where a terminal or --check would show the worst 50");
+  command->add_flag("--all", options->all,
+                    "List every device and child, where a terminal or --check would show the worst 50");
   command->add_flag("--json", options->json, "Print JSON");
   command->add_flag("--check", options->check, "Exit 1 for a warning, or 2 if something is critical");
   command

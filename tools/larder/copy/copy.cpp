@@ -100,7 +100,7 @@ std::int64_t copy_rows(Snapshot& source, SourceWatch& watch, CopyTarget& target,
   for (const CopiedTable& table : copied_tables(source.schema_version())) {
     on_target(options.to, [&] { target.begin_table(table); });
     std::int64_t count = 0;
-    source.query(fmt::format("SELECT {} FROM {}", table.column_list(), table.source), {}, [&](const sql::Row& row) {
+    source.query(table.query, {}, [&](const sql::Row& row) {
       on_target(options.to, [&] { target.add_row(row); });
       if (++count % rows_between_looks != 0) return;
       progress.update(fmt::format("copying {}: row {}", table.name, count));

@@ -10,7 +10,7 @@ namespace larder::cli {
 struct CopiedTable {
   std::string name;
   std::vector<std::string> columns;
-  std::string source;  // what follows FROM in the query for its rows
+  std::string query;  // for its rows; a column that the source lacks is NULL
 
   [[nodiscard]] std::string column_list() const;
 };

@@ -23,10 +23,12 @@ CsvTable::CsvTable(size_t room) : room_(room) { kept_cells_.reserve(room); }
 void CsvTable::learn(const ReadingView& reading) {
   spread(reading.payload);
   if (reading.device_ts) has_device_ts_ = true;
+  if (!reading.child.empty()) has_child_ = true;
   if (!has_kept_all_) return;
   const size_t start = kept_cells_.size();
   append_cells(kept_cells_, reading);
-  kept_rows_.push_back({kept_cells_.size() - start, keys_.size(), reading.device_ts});
+  kept_rows_.push_back({kept_cells_.size() - start, reading.child.size(), keys_.size(), reading.device_ts});
+  kept_cells_ += reading.child;
   has_kept_all_ = kept_cells_.size() + kept_rows_.size() * sizeof(KeptRow) <= room_;
 }
 
@@ -64,6 +66,7 @@ size_t CsvTable::free_column_for(std::string_view quoted_key) {
 std::string CsvTable::header() const {
   std::set<std::string> taken(csv_fixed_columns.begin(), csv_fixed_columns.end());
   if (has_device_ts_) taken.insert("device_ts");
+  if (has_child_) taken.insert("child");
   std::string line = fmt::format("{}", fmt::join(csv_fixed_columns, ","));
   for (size_t i = 0; i < keys_.size(); ++i) {
     std::string name = keys_[i];
@@ -75,7 +78,7 @@ std::string CsvTable::header() const {
     line += ',';
     append_text_cell(line, name);
   }
-  return line + (has_device_ts_ ? ",device_ts\n" : "\n");
+  return line + (has_device_ts_ ? ",device_ts" : "") + (has_child_ ? ",child\n" : "\n");
 }
 
 bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& write) const {
@@ -85,7 +88,8 @@ bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& writ
   for (const KeptRow& row : kept_rows_) {
     line.assign(kept_cells_, start, row.size);
     start += row.size;
-    end_row(line, row.value_columns, row.device_ts);
+    end_row(line, row.value_columns, row.device_ts, std::string_view(kept_cells_).substr(start, row.child_size));
+    start += row.child_size;
     write(line);
   }
   return true;
@@ -94,7 +98,7 @@ bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& writ
 void CsvTable::append_row(std::string& line, const ReadingView& reading) {
   spread(reading.payload);
   append_cells(line, reading);
-  end_row(line, keys_.size(), reading.device_ts);
+  end_row(line, keys_.size(), reading.device_ts, reading.child);
 }
 
 // The reading must have been spread.
@@ -119,9 +123,12 @@ void CsvTable::append_cells(std::string& line, const ReadingView& reading) const
   }
 }
 
-void CsvTable::end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts) const {
+void CsvTable::end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts,
+                       std::string_view child) const {
   line.append(keys_.size() - value_columns + (has_device_ts_ ? 1 : 0), ',');
   if (device_ts) append_value_cell(line, fmt::format_int(*device_ts).c_str());
+  if (has_child_) line += ',';
+  if (!child.empty()) append_text_cell(line, child);
   line += '\n';
 }
 

@@ -26,6 +26,7 @@ class CsvTable {
   // Its cells are in `kept_cells_`, for the columns that were known at the time.
   struct KeptRow {
     size_t size;
+    size_t child_size;  // its child's name follows those cells
     size_t value_columns;
     std::optional<server::UnixMs> device_ts;
   };
@@ -36,7 +37,8 @@ class CsvTable {
   };
 
   void append_cells(std::string& line, const ReadingView& reading) const;
-  void end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts) const;
+  void end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts,
+               std::string_view child) const;
   void spread(std::string_view payload);
   size_t free_column_for(std::string_view quoted_key);
 
@@ -45,6 +47,7 @@ class CsvTable {
   std::vector<std::string_view> cells_;                           // of the reading in hand
   std::vector<PlacedKey> last_keys_;
   bool has_device_ts_ = false;  // its column is there only if needed, and last, so that it moves no other
+  bool has_child_ = false;      // likewise
   size_t room_;
   bool has_kept_all_ = true;
   std::string kept_cells_;

@@ -96,7 +96,8 @@ class Follower {
     for (const auto& [cursor, key, reading] : page) {
       const ReadingView view{key.device,          key.lane,        key.stream,
                              reading.seq,         reading.ts,      name_of(reading.time_quality),
-                             reading.received_at, reading.payload, reading.device_ts};
+                             reading.received_at, reading.payload, reading.device_ts,
+                             reading.child};
       if (selection_.includes(view)) append_json_line(lines, view, cursor);
       cursor_ = cursor;
     }

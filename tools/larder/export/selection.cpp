@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "children/forget_notice.hpp"
 #include "common/failure.hpp"
 #include "export/times.hpp"
 #include "store/rows.hpp"
@@ -20,6 +21,22 @@ void require_known_name(Snapshot& snapshot, std::string_view noun, std::string_v
   if (!known) throw Failure(EX_DATAERR, fmt::format("the database has no {} named \"{}\"", noun, name));
 }
 
+void require_known_child(Snapshot& snapshot, const Selection& selection) {
+  bool known = false;
+  if (snapshot.schema_version() >= first_schema_with_children && is_child_name(selection.child)) {
+    const auto look = [&](const std::string& condition, sql::Values values) {
+      snapshot.query("SELECT 1 FROM readings WHERE child = ?1 " + condition + " LIMIT 1", values,
+                     [&known](const sql::Row&) { known = true; });
+    };
+    if (selection.devices.empty()) look("", {selection.child});
+    for (const std::string& device : selection.devices) look("AND device = ?2", {selection.child, device});
+  }
+  if (known) return;
+  throw Failure(EX_DATAERR, fmt::format("the database has no reading of a child named \"{}\"{}. larder status --all "
+                                        "lists the children",
+                                        selection.child, selection.devices.empty() ? "" : " on that device"));
+}
+
 }  // namespace
 
 bool Selection::includes_lane(std::string_view device, std::string_view name) const {
@@ -28,7 +45,8 @@ bool Selection::includes_lane(std::string_view device, std::string_view name) co
 }
 
 bool Selection::includes(const ReadingView& reading) const {
-  return includes_lane(reading.device, reading.lane) && reading.ts >= from && reading.ts < to;
+  return includes_lane(reading.device, reading.lane) && reading.ts >= from && reading.ts < to &&
+         (child.empty() || child == reading.child);
 }
 
 void require_known_devices(Snapshot& snapshot, const std::vector<std::string>& devices) {
@@ -44,6 +62,8 @@ Selection resolve_selection(Snapshot& snapshot, const SelectionOptions& options,
     throw Failure(EX_USAGE, "--from must be earlier than --to, which is not included");
   require_known_devices(snapshot, selection.devices);
   if (!options.lane.empty()) require_known_name(snapshot, "lane", options.lane);
+  selection.child = options.child;
+  if (!options.child.empty()) require_known_child(snapshot, selection);
   return selection;
 }
 
@@ -53,17 +73,19 @@ void scan_readings(Snapshot& snapshot, const Selection& selection,
   const auto test = [](bool named) { return named ? "=" : "<>"; };
   // To save a sort, SQLite would go by its index on seqs, and read every reading to find the last hour's.
   const bool is_period = selection.from != Selection().from || selection.to != Selection().to;
-  const bool needs_sort = is_period && snapshot.is_sqlite() && snapshot.schema_version() >= 2;
+  const bool needs_sort =
+      (is_period || !selection.child.empty()) && snapshot.is_sqlite() && snapshot.schema_version() >= 2;
   const std::string sql = fmt::format(
-      "SELECT {} FROM readings WHERE device {} ?1 AND lane {} ?2 AND ts >= ?3 AND ts < ?4 ORDER BY device, lane, "
-      "stream, {}seq",
+      "SELECT {} FROM readings WHERE device {} ?1 AND lane {} ?2 AND ts >= ?3 AND ts < ?4 AND {} = ?5 "
+      "ORDER BY device, lane, stream, {}seq",
       rows::columns(rows::readings, snapshot.schema_version()), test(!selection.devices.empty()),
-      test(!selection.lane.empty()), needs_sort ? "+" : "");
+      test(!selection.lane.empty()), selection.child.empty() ? "''" : "child", needs_sort ? "+" : "");
   for (const std::string& device : selection.devices.empty() ? std::vector<std::string>{""} : selection.devices) {
-    snapshot.query(sql, {device, selection.lane, selection.from, selection.to}, [&visit](const sql::Row& row) {
-      visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5), row.integer(6),
-             row.view(7), row.optional_integer(8)});
-    });
+    snapshot.query(sql, {device, selection.lane, selection.from, selection.to, selection.child},
+                   [&visit](const sql::Row& row) {
+                     visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5),
+                            row.integer(6), row.view(7), row.optional_integer(8), row.view(9)});
+                   });
   }
 }
 

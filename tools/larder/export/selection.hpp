@@ -15,6 +15,7 @@ struct SelectionOptions {
   std::string lane;
   std::string from;
   std::string to;
+  std::string child{};
 };
 
 // Valid until its visitor returns.
@@ -28,6 +29,7 @@ struct ReadingView {
   server::UnixMs received_at;
   std::string_view payload;
   std::optional<server::UnixMs> device_ts{};
+  std::string_view child{};
 };
 
 struct Selection {
@@ -35,6 +37,7 @@ struct Selection {
   std::string lane;
   server::UnixMs from = 0;
   server::UnixMs to = std::numeric_limits<server::UnixMs>::max();  // not included
+  std::string child{};
 
   [[nodiscard]] bool includes_lane(std::string_view device, std::string_view name) const;
   [[nodiscard]] bool includes(const ReadingView& reading) const;

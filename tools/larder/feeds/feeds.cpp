@@ -18,7 +18,10 @@ Feeds::Feeds(const FeedOptions& options, const FeedSite& site)
     : options_(options),
       connection_(site.connection),
       topics_(site.prefix),
-      latest_(site.connection, site.prefix, site.db),
+      prefix_(site.prefix),
+      newest_(site.db),
+      latest_(site.connection, site.prefix, newest_),
+      children_(site, !options.no_latest),
       retain_(!options.no_retain) {
   if (options.republish.is_on) stored_.emplace(options.republish, site);
 }
@@ -30,11 +33,16 @@ void Feeds::start() {
 void Feeds::note(const std::vector<server::Message>& messages, const server::Outcome& outcome) {
   for (const server::Settled& batch : outcome.settled) {
     if (batch.newest && !options_.no_latest) latest_.check(batch.key.device);
+    const auto has_child = [](const server::Reading& reading) { return !reading.child.empty(); };
+    if (std::any_of(batch.stored.begin(), batch.stored.end(), has_child)) children_.keeper().note_reading();
   }
   for (const server::Message& message : messages) {
+    if (auto notice = forget_notice_in(message, prefix_)) children_.keeper().forget(std::move(*notice));
     if (!message.payload.empty() || options_.no_latest) continue;
     const server::Topic topic = topics_.parse(message.topic);
-    if (topic.kind == server::Topic::Kind::link) latest_.check(std::string(topic.device));
+    if (topic.kind != server::Topic::Kind::link) continue;
+    latest_.check(std::string(topic.device));
+    children_.latest().check_all();  // on some brokers, `larder forget` cannot find their topics
   }
 }
 
@@ -44,6 +52,7 @@ void Feeds::poll() try {
   if (retry_at_ && std::chrono::steady_clock::now() < *retry_at_) return;
   if (!options_.no_latest) poll_latest();
   if (stored_) stored_->poll(limit_.bytes());
+  children_.poll(limit_.bytes(), retain_.retains(), latest_.has_had_ack());
   retry_at_.reset();
 } catch (const server::StoreError& error) {
   if (!retry_at_) log_line(fmt::format("the feeds wait for the database: {}", error.what()));
@@ -52,8 +61,11 @@ void Feeds::poll() try {
 
 void Feeds::finish() try {
   const auto end = std::chrono::steady_clock::now() + feeds_finishing_time;
-  const auto has_work = [this] { return !retry_at_ && (!latest_.is_idle() || (stored_ && !stored_->is_idle())); };
+  const auto has_work = [this] {
+    return !retry_at_ && (!latest_.is_idle() || !children_.is_idle() || (stored_ && !stored_->is_idle()));
+  };
   latest_.stop_restoring();
+  children_.latest().stop_restoring();
   while (has_work() && connection_.state() == MqttConnection::State::ready && std::chrono::steady_clock::now() < end) {
     connection_.poll(std::chrono::milliseconds(20));  // a batch that arrives now gets no receipt, and will come again
     poll();
@@ -65,7 +77,8 @@ void Feeds::finish() try {
 
 void Feeds::restart() {
   const bool was_first_in_doubt = latest_.is_first_in_doubt();
-  const bool is_too_large = limit_.note_hang_up(std::max(latest_.restart(), stored_ ? stored_->restart() : 0));
+  const bool is_too_large = limit_.note_hang_up(
+      std::max({latest_.restart(), children_.latest().restart(), stored_ ? stored_->restart() : 0}));
   retain_.note_hang_up(was_first_in_doubt && !is_too_large);
   if (is_too_large) {
     log_line(fmt::format("the broker hangs up on large messages, so those over {} bytes now go without their values",

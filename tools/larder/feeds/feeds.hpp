@@ -5,8 +5,10 @@
 #include <larder/server/message.hpp>
 #include <larder/server/topics.hpp>
 
+#include "feeds/children_feed.hpp"
 #include "feeds/feed_options.hpp"
 #include "feeds/latest_feed.hpp"
+#include "feeds/newest_readings.hpp"
 #include "feeds/retain_choice.hpp"
 #include "feeds/size_limit.hpp"
 #include "feeds/stored_feed.hpp"
@@ -28,8 +30,12 @@ class Feeds {
   // Call with each outcome, and the messages that it came from.
   void note(const std::vector<server::Message>& messages, const server::Outcome& outcome);
 
+  void note_commit_time(std::chrono::steady_clock::duration time) { children_.note_commit_time(time); }
+
   // Call after each poll of the connection.
   void poll();
+  // True if the next poll should not wait for a message.
+  [[nodiscard]] bool is_behind() const { return children_.is_behind(); }
 
   // Before a stop: gives the broker a few seconds to take what is left.
   void finish();
@@ -41,7 +47,10 @@ class Feeds {
   FeedOptions options_;
   MqttConnection& connection_;
   server::Topics topics_;
+  std::string prefix_;
+  NewestReadings newest_;
   LatestFeed latest_;
+  ChildrenFeed children_;
   std::optional<StoredFeed> stored_;
   SizeLimit limit_;
   RetainChoice retain_;

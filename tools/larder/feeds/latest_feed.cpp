@@ -17,22 +17,22 @@ constexpr size_t latest_topics_remembered = 500'000;
 
 }  // namespace
 
-void LatestFeed::check(const std::string& device) {
-  if (is_due_.insert(device).second) due_.push_back(device);
+void LatestFeed::check(const std::string& subject) {
+  if (is_due_.insert(subject).second) due_.push_back(subject);
 }
 
 void LatestFeed::poll(size_t max_bytes, bool retain) {
   for (; !flights_.empty() && !connection_.awaits_ack(flights_.front().id); flights_.pop_front()) {
     has_had_ack_ = true;
     flight_bytes_ -= flights_.front().size;
-    check(flights_.front().device);
+    check(flights_.front().subject);
   }
   if (restored_through_ && due_.size() < latest_feed_window) continue_restoring();
   size_t read_bytes = 0;
   for (int queries = 0; queries < latest_queries_per_poll && (place_ || !due_.empty()); ++queries) {
     if (flights_.size() >= latest_feed_window || connection_.state() == MqttConnection::State::closed) return;
     if (is_first_in_doubt() || std::max(flight_bytes_, read_bytes) >= latest_feed_window_bytes) return;
-    read_bytes += check_next_devices(max_bytes, retain);
+    read_bytes += check_next_subjects(max_bytes, retain);
   }
 }
 
@@ -43,26 +43,26 @@ size_t LatestFeed::restart() {
   flight_bytes_ = 0;
   has_had_ack_ = false;
   published_.clear();
-  restored_through_ = "";
+  check_all();
   return largest;
 }
 
 void LatestFeed::continue_restoring() {
-  const std::vector<std::string> devices = newest_.devices_after(*restored_through_);
-  for (const std::string& device : devices) check(device);
-  restored_through_ = devices.empty() ? std::nullopt : std::optional(devices.back());
+  const std::vector<std::string> subjects = source_.subjects_after(*restored_through_);
+  for (const std::string& subject : subjects) check(subject);
+  restored_through_ = subjects.empty() ? std::nullopt : std::optional(subjects.back());
 }
 
-size_t LatestFeed::check_next_devices(size_t max_bytes, bool retain) {
+size_t LatestFeed::check_next_subjects(size_t max_bytes, bool retain) {
   if (!place_) {
     checking_ = {};
     for (size_t i = 0; i < checking_.size() && !due_.empty(); ++i, due_.pop_front()) {
       checking_[i] = due_.front();
       is_due_.erase(due_.front());
     }
-    place_ = NewestReadings::Place();
+    place_ = NewestSource::Place();
   }
-  const NewestReadings::Page page = newest_.of(checking_, *place_);
+  const NewestSource::Page page = source_.of(checking_, *place_);
   for (const NewestReading& newest : page.readings) {
     if (is_first_in_doubt()) return page.bytes;  // this page is read again
     publish_if_changed(newest, max_bytes, retain);
@@ -72,8 +72,9 @@ size_t LatestFeed::check_next_devices(size_t max_bytes, bool retain) {
 }
 
 void LatestFeed::publish_if_changed(const NewestReading& newest, size_t max_bytes, bool retain) {
-  const MqttMessage message{fmt::format("{}/{}/latest/{}", prefix_, newest.key.device, newest.key.lane),
-                            newest.is_retired ? "" : latest_payload(newest.key, newest.reading, max_bytes), retain};
+  const MqttMessage message{
+      fmt::format("{}/{}/latest/{}", prefix_, newest.key.device, newest.levels),
+      newest.is_retired || newest.is_gone ? "" : latest_payload(newest.key, newest.reading, max_bytes), retain};
   const size_t hash = std::hash<std::string>()(message.payload);
   const auto known = published_.find(message.topic);
   // A retired device's topic is cleared only if we wrote it, as our message may have crossed `larder forget`.
@@ -81,7 +82,7 @@ void LatestFeed::publish_if_changed(const NewestReading& newest, size_t max_byte
   if (published_.size() >= latest_topics_remembered) published_.clear();
   published_[message.topic] = hash;
   flight_bytes_ += message.payload.size();
-  flights_.push_back({connection_.publish_for_ack(message), message.payload.size(), newest.key.device});
+  flights_.push_back({connection_.publish_for_ack(message), message.payload.size(), newest.subject});
 }
 
 }  // namespace larder::cli

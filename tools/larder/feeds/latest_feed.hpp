@@ -1,4 +1,4 @@
-// Keeps each lane's retained `latest` message equal to the newest reading in the database.
+// Keeps the retained `latest` message of each lane, or of each child, equal to its newest reading in the database.
 //
 // It publishes only what it has just read there, so neither a backlog nor a restart can confuse it. Two receivers'
 // messages may still cross on their way to the broker, so each reads again after the acknowledgement: whoever's message
@@ -10,17 +10,18 @@
 #include <unordered_map>
 
 #include "common/mqtt_connection.hpp"
-#include "feeds/newest_readings.hpp"
+#include "feeds/newest_source.hpp"
 
 namespace larder::cli {
 
 class LatestFeed {
  public:
-  LatestFeed(MqttConnection& connection, std::string prefix, const std::string& db)
-      : connection_(connection), prefix_(std::move(prefix)), newest_(db) {}
+  LatestFeed(MqttConnection& connection, std::string prefix, NewestSource& source)
+      : connection_(connection), prefix_(std::move(prefix)), source_(source) {}
 
-  // The device has a new newest reading, or has been retired.
-  void check(const std::string& device);
+  // The subject has a new newest reading, or has been retired.
+  void check(const std::string& subject);
+  void check_all() { restored_through_ = ""; }
 
   // Call once the connection is ready. Throws server::StoreError, and goes on from there at the next call.
   void poll(size_t max_bytes, bool retain);
@@ -40,22 +41,22 @@ class LatestFeed {
   struct Flight {
     int id;
     size_t size;
-    std::string device;
+    std::string subject;
   };
 
   void continue_restoring();
   // Returns how much text it read.
-  size_t check_next_devices(size_t max_bytes, bool retain);
+  size_t check_next_subjects(size_t max_bytes, bool retain);
   void publish_if_changed(const NewestReading& newest, size_t max_bytes, bool retain);
 
   MqttConnection& connection_;
   std::string prefix_;
-  NewestReadings newest_;
+  NewestSource& source_;
   std::deque<std::string> due_;  // in turn, so that a busy fleet starves nobody
   std::set<std::string> is_due_;
-  std::optional<std::string> restored_through_;  // a device id, while restoring
-  NewestReadings::Devices checking_;
-  std::optional<NewestReadings::Place> place_;  // in those, until all their lanes have been read
+  std::optional<std::string> restored_through_;  // a subject, while restoring
+  NewestSource::Subjects checking_;
+  std::optional<NewestSource::Place> place_;  // in those, until all their lanes have been read
   std::deque<Flight> flights_;
   size_t flight_bytes_ = 0;
   bool has_had_ack_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <larder/server/fleet.hpp>
 #include <tuple>
 
 #include "store/postgres_url.hpp"
@@ -17,21 +18,21 @@ constexpr size_t newest_page_bytes = size_t{1} << 20;
 // the devices have stored. With LEFT JOIN, SQLite would first copy the whole view.
 std::string newest_readings_sql(bool is_postgres) {
   std::string sql = fmt::format(R"sql(
-SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, r.device_ts,
+SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, r.device_ts, r.child,
   (SELECT link FROM devices d WHERE d.device = l.device), l.device, l.lane
 FROM lanes l {} JOIN readings r
   ON r.device = l.device AND r.lane = l.lane AND r.stream = l.newest_stream AND r.seq = l.newest_seq
 WHERE l.device IN (?1)sql",
                                 is_postgres ? "LEFT" : "CROSS");
-  for (size_t n = 2; n <= std::tuple_size_v<NewestReadings::Devices>; ++n) sql += ", ?" + std::to_string(n);
-  constexpr size_t last = std::tuple_size_v<NewestReadings::Devices>;
+  for (size_t n = 2; n <= std::tuple_size_v<NewestSource::Subjects>; ++n) sql += ", ?" + std::to_string(n);
+  constexpr size_t last = std::tuple_size_v<NewestSource::Subjects>;
   return sql + fmt::format(
                    ") AND (l.device > ?{0} OR (l.device = ?{0} AND l.lane > ?{1})) ORDER BY l.device, l.lane LIMIT {2}",
                    last + 1, last + 2, newest_page_rows);
 }
 
 NewestReading newest_reading_in(const sql::Row& row) {
-  return {rows::key_in(row), rows::reading_in(row), row.view(9) == server::link_retired};
+  return {row.text(0), row.text(1), rows::key_in(row), rows::reading_in(row), row.view(10) == server::link_retired};
 }
 
 }  // namespace
@@ -39,13 +40,13 @@ NewestReading newest_reading_in(const sql::Row& row) {
 NewestReadings::NewestReadings(const std::string& db)
     : reader_(db), newest_sql_(newest_readings_sql(is_postgres_url(db))) {}
 
-NewestReadings::Page NewestReadings::of(const Devices& devices, const Place& after) {
+NewestReadings::Page NewestReadings::of(const Subjects& devices, const Place& after) {
   Page page;
   size_t rows = 0;
   const auto visit = [&](const sql::Row& row) {
     if (page.more_after) return;
     if (!row.is_null(0)) page.bytes += page.readings.emplace_back(newest_reading_in(row)).reading.payload.size();
-    if (++rows == newest_page_rows || page.bytes >= newest_page_bytes) page.more_after = {row.text(10), row.text(11)};
+    if (++rows == newest_page_rows || page.bytes >= newest_page_bytes) page.more_after = {row.text(11), row.text(12)};
   };
   std::apply(
       [&](const auto&... ids) {
@@ -55,7 +56,7 @@ NewestReadings::Page NewestReadings::of(const Devices& devices, const Place& aft
   return page;
 }
 
-std::vector<std::string> NewestReadings::devices_after(const std::string& device) {
+std::vector<std::string> NewestReadings::subjects_after(const std::string& device) {
   std::vector<std::string> found;
   reader_.query("SELECT device FROM devices WHERE device > ?1 ORDER BY device LIMIT 256", {device},
                 [&found](const sql::Row& row) { found.push_back(row.text(0)); });

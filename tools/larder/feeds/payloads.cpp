@@ -7,6 +7,8 @@
 #include <cctype>
 #include <larder/server/values.hpp>
 
+#include "common/json_string.hpp"
+
 namespace larder::cli {
 namespace {
 
@@ -14,12 +16,13 @@ constexpr std::array<std::string_view, 10> feed_own_keys = {"device",       "lan
                                                             "ts",           "time_quality", "received_at", "too_large",
                                                             "larder_after", "larder_cursor"};
 
-// An object that is still open. Names need no escapes.
+// An object that is still open. Only a child's name needs escapes.
 std::string identity_and_time(const server::StreamKey& key, const server::Reading& reading) {
   return fmt::format(R"({{"device":"{}","lane":"{}","stream":"{}","seq":{},"ts":{},"time_quality":"{}",)"
                      R"("received_at":{})",
                      key.device, key.lane, key.stream, reading.seq, reading.ts, server::name_of(reading.time_quality),
-                     reading.received_at);
+                     reading.received_at) +
+         (reading.child.empty() ? "" : R"(,"child":)" + as_json_string(reading.child));
 }
 
 std::string close_within(std::string opening, const std::string& members, size_t max_bytes) {
@@ -28,13 +31,14 @@ std::string close_within(std::string opening, const std::string& members, size_t
 }
 
 // Some consumers ignore case, or end a key at a NUL. Leading underscores are skipped so that `_ts` moves on to `__ts`
-// as `ts` takes its place.
-bool resembles_own_key(std::string_view quoted) {
+// as `ts` takes its place. A reading without a child keeps a key of that name.
+bool resembles_own_key(std::string_view quoted, bool has_child) {
   std::string name = server::detail::string_in(quoted).value_or("");
   name.erase(std::min(name.find('\0'), name.size()));
   name.erase(0, name.find_first_not_of('_'));
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::find(feed_own_keys.begin(), feed_own_keys.end(), name) != feed_own_keys.end();
+  return (has_child && name == "child") ||
+         std::find(feed_own_keys.begin(), feed_own_keys.end(), name) != feed_own_keys.end();
 }
 
 std::string_view without_quotes(std::string_view quoted) { return quoted.substr(1, quoted.size() - 2); }
@@ -44,9 +48,10 @@ class Flattener {
  public:
   explicit Flattener(size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  std::string members_of(std::string_view values) && {
-    server::detail::for_each_member(values, [this](std::string_view key, std::string_view value) {
-      add(resembles_own_key(key) ? "_" : "", without_quotes(key), value, server::max_values_depth);
+  std::string members_of(const server::Reading& reading) && {
+    server::detail::for_each_member(reading.payload, [&](std::string_view key, std::string_view value) {
+      add(resembles_own_key(key, !reading.child.empty()) ? "_" : "", without_quotes(key), value,
+          server::max_values_depth);
     });
     return std::move(members_);
   }
@@ -91,8 +96,7 @@ std::string latest_payload(const server::StreamKey& key, const server::Reading& 
 std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes,
                          FeedStep step) {
   const std::string cursors = fmt::format(R"(,"larder_after":{},"larder_cursor":{})", step.after, step.cursor);
-  return close_within(identity_and_time(key, reading) + cursors, Flattener(max_bytes).members_of(reading.payload),
-                      max_bytes);
+  return close_within(identity_and_time(key, reading) + cursors, Flattener(max_bytes).members_of(reading), max_bytes);
 }
 
 }  // namespace larder::cli

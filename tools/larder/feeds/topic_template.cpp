@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "children/topic_level.hpp"
 #include "common/failure.hpp"
 
 namespace larder::cli {
@@ -55,7 +56,7 @@ TopicTemplate::TopicTemplate(const std::optional<std::string>& text, const std::
   try {
     sample = topic_of({1, {"a", "b", "c"}, {}});
   } catch (const fmt::format_error&) {
-    refuse_template("may have {device}, {lane}, {stream}, {seq}, {ts} and {cursor}, and no other braces");
+    refuse_template("may have {device}, {lane}, {child}, {stream}, {seq}, {ts} and {cursor}, and no other braces");
   }
   if (sample.empty() || sample.size() > max_template_bytes || sample.front() == '$' ||
       mosquitto_pub_topic_check(sample.c_str()) != MOSQ_ERR_SUCCESS ||
@@ -71,8 +72,9 @@ TopicTemplate::TopicTemplate(const std::optional<std::string>& text, const std::
 
 std::string TopicTemplate::topic_of(const Change& change) const {
   return fmt::format(fmt::runtime(text_), fmt::arg("device", change.key.device), fmt::arg("lane", change.key.lane),
-                     fmt::arg("stream", change.key.stream), fmt::arg("seq", change.reading.seq),
-                     fmt::arg("ts", change.reading.ts), fmt::arg("cursor", change.cursor));
+                     fmt::arg("child", child_topic_level(change.reading.child)), fmt::arg("stream", change.key.stream),
+                     fmt::arg("seq", change.reading.seq), fmt::arg("ts", change.reading.ts),
+                     fmt::arg("cursor", change.cursor));
 }
 
 }  // namespace larder::cli

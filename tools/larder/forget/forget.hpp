@@ -1,7 +1,9 @@
-// `larder forget`: clears a retired device's retained messages. It does not touch the database.
+// `larder forget`: clears the retained messages of a retired device, or of one of its children. It does not touch the
+// database.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +18,11 @@ struct ForgetOptions {
   std::vector<std::string> lanes;  // for a broker that cannot list them
   bool no_retain = false;
   std::int64_t timeout_s = 30;
+  std::optional<std::string> child{};
+  bool ignore = false;
 };
 
-// Returns once the broker is seen to retain nothing of the device. Throws Failure otherwise.
+// Returns once the broker is seen to retain nothing of the device or child. Throws Failure otherwise.
 void run_forget(const ForgetOptions& options);
 
 }  // namespace larder::cli

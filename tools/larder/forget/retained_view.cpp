@@ -8,10 +8,11 @@
 namespace larder::cli {
 namespace {
 
-constexpr std::chrono::seconds forget_echo_time{3};
+constexpr std::chrono::seconds forget_echo_time{1};
+constexpr int forget_echo_tries = 3;
 
 MqttSettings view_settings(const RetainedView::Target& target, TopicSet filters) {
-  filters.insert(target.link_topic);
+  filters.insert(target.notice.topic);
   return {target.broker, "larder-" + random_hex_id(), false, {filters.begin(), filters.end()}};
 }
 
@@ -36,28 +37,32 @@ RetainedView::RetainedView(const Target& target, TopicSet filters)
   connection_.connect();
   wait_until([this] { return connection_.state() == MqttConnection::State::ready; });
   is_first_in_doubt_ = true;
-  publish_and_hear(target_.link_topic, "");
+  publish_and_hear(target_.notice);
   is_first_in_doubt_ = false;
 }
 
-void RetainedView::publish_and_hear(const std::string& topic, const std::string& payload) {
-  const auto is_heard = [&] { return heard_.count({topic, payload}) != 0; };
-  publish(topic, payload);
-  const Steady::time_point end = Steady::now() + forget_echo_time;
-  wait_until([&] { return is_heard() || Steady::now() > end; });
-  if (!is_heard()) throw Failure(EX_NOPERM, fmt::format("the broker does not let this user read and write {}", topic));
+// A broker drops the echo while a gateway's retained messages fill its queue for us.
+void RetainedView::publish_and_hear(const MqttMessage& message) {
+  const auto is_heard = [&] { return heard_.count({message.topic, message.payload}) != 0; };
+  for (int tries = 0; tries < forget_echo_tries; ++tries) {
+    publish(message);
+    const Steady::time_point end = Steady::now() + forget_echo_time;
+    wait_until([&] { return is_heard() || Steady::now() > end; });
+    if (is_heard()) return;
+  }
+  throw Failure(EX_NOPERM, fmt::format("the broker does not let this user read and write {}", message.topic));
 }
 
-void RetainedView::publish(const std::string& topic, const std::string& payload) {
-  const int id = connection_.publish_for_ack({topic, payload, target_.retain});
+void RetainedView::publish(const MqttMessage& message) {
+  const int id = connection_.publish_for_ack(message);
   wait_until([&] { return !connection_.awaits_ack(id); });
 }
 
 void RetainedView::fail_on_close() const {
-  if (is_first_in_doubt_ && target_.retain) {
+  if (is_first_in_doubt_ && target_.notice.retained) {
     throw Failure(EX_NOPERM, fmt::format("not forgotten: the broker hung up on a retained message to {}. If it retains "
                                          "nothing, give --no-retain; otherwise let this user retain there",
-                                         target_.link_topic));
+                                         target_.notice.topic));
   }
   throw Failure(connection_.was_refused() ? EX_NOPERM : EX_UNAVAILABLE, "not forgotten: " + connection_.error());
 }

@@ -19,26 +19,26 @@ class RetainedView {
 
   struct Target {
     BrokerAccess broker;
-    std::string link_topic;
-    bool retain;  // false for a broker that takes no retained message
+    MqttMessage notice;  // tells the receivers what is forgotten
+    bool retain;         // false for a broker that takes no retained message
     Steady::time_point deadline;
   };
 
-  // Subscribes to `filters` and to the link topic, and clears the link topic, which tells receivers that the device is
-  // retired. That message comes back behind the retained ones, so then they are all here.
+  // Subscribes to `filters` and to the notice's topic, and publishes the notice. That comes back behind the retained
+  // messages, so then they are all here.
   RetainedView(const Target& target, TopicSet filters);
 
   // What the broker retained when the view was opened.
   [[nodiscard]] const TopicSet& topics() const { return retained_; }
 
   // A broker also acknowledges a message that its access rules deny, so only a new view shows whether this worked.
-  void clear(const std::string& topic) { publish(topic, ""); }
+  void clear(const std::string& topic) { publish({topic, "", target_.retain}); }
 
   // Publishes to a topic that one of the filters matches, and requires the message to come back.
-  void publish_and_hear(const std::string& topic, const std::string& payload);
+  void publish_and_hear(const MqttMessage& message);
 
  private:
-  void publish(const std::string& topic, const std::string& payload);
+  void publish(const MqttMessage& message);
   template <typename Condition>
   void wait_until(const Condition& condition);
   [[noreturn]] void fail_on_close() const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <larder/journal/name.hpp>
+#include <larder/server/child_name.hpp>
 #include <larder/server/topics.hpp>
 #include <map>
 #include <set>
@@ -124,7 +125,8 @@ bool import_lane(const DumpFile& dump, const FoundJournal& lane, const KnownName
     }
     const server::StreamKey key{options.device, *name, stream_name(journal)};
     // Where sectors are missing, a mount only guesses the head, and guesses high.
-    StreamImport stream(store, key, lane.flash->is_cut_short() ? 0 : journal.head(), journal.delivered());
+    StreamImport stream(store, key, lane.flash->is_cut_short() ? 0 : journal.head(), journal.delivered(),
+                        options.child_key);
     const ReadingLines lines(dump.contents(), lane, options.crystal ? crystal_tick() : rc_tick());
     for_each_batch(lane, lines, [&stream](const std::string& batch) { stream.add_batch(batch); });
     print_import(key, stream);
@@ -139,6 +141,11 @@ bool import_lane(const DumpFile& dump, const FoundJournal& lane, const KnownName
 int run_import(const ImportOptions& options) try {
   require_name("--device", options.device);
   if (!options.lane.empty()) require_name("--lane", options.lane);
+  if (!options.child_key.empty() && !server::is_child_key(options.child_key)) {
+    throw Failure(EX_USAGE,
+                  "--child-key must be keys with commas between them: at most 64 bytes, without quotes, "
+                  "backslashes or control characters");
+  }
   const DumpFile dump(options.image);
   const std::vector<const FoundJournal*> lanes = lanes_to_import(dump, options.lane);
 

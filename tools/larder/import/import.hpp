@@ -12,6 +12,7 @@ struct ImportOptions {
   std::string lane;
   bool crystal = false;
   bool create = false;
+  std::string child_key{};
 };
 
 // Returns the exit status. Throws Failure.

@@ -9,12 +9,14 @@
 
 namespace larder::cli {
 
-StreamImport::StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered)
-    : store_(store), key_(std::move(key)), delivered_(delivered) {
+StreamImport::StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered,
+                           std::string child_key)
+    : store_(store), key_(std::move(key)), delivered_(delivered), child_key_(std::move(child_key)) {
   server::Transaction transaction(store_);
   store_.prepare({{key_.device}, {{key_, server::Range()}}});
   store_.put_device(store_.hold_device(key_.device));
   const std::optional<server::Lane> old_lane = store_.find_lane(key_);
+  if (child_key_.empty() && old_lane) child_key_ = old_lane->child_key;
   server::Batch empty;
   empty.key = key_;
   empty.head = head;
@@ -30,6 +32,7 @@ StreamImport::StreamImport(server::Store& store, server::StreamKey key, server::
 void StreamImport::add_batch(const std::string& json) {
   // Parsed before the transaction, which leaves a receiver time to take its turn.
   server::Batch batch = server::parse_batch({server::Topic::Kind::data, key_.device, key_.lane}, json, wall_clock_ms());
+  batch.child_key = child_key_;
   const auto offered = static_cast<std::int64_t>(batch.readings.size());
   server::Transaction transaction(store_);
   store_.prepare({{key_.device}, {{key_, batch.range}}});

@@ -19,8 +19,9 @@ class StreamImport {
   };
 
   // Tells the database that the stream has issued seqs up to `head`, so that those which are never imported show as
-  // missing. The device had receipts up to `delivered`.
-  StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered);
+  // missing. The device had receipts up to `delivered`. Without a `child_key`, it takes the lane's.
+  StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered,
+               std::string child_key);
 
   void add_batch(const std::string& json);
 
@@ -36,6 +37,7 @@ class StreamImport {
   server::Store& store_;
   server::StreamKey key_;
   server::Seq delivered_;
+  std::string child_key_;
   Counts counts_;
 };
 

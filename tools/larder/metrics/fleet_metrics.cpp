@@ -62,7 +62,10 @@ std::string read_fleet_metrics(const std::string& db) try {
   const FleetStatus fleet = read_fleet_summary(snapshot, now);
   MetricText devices("larder_fleet_devices", "gauge", "Devices, as larder status sees them.");
   for (const Presence presence : all_presences) devices.labelled("presence", name_of(presence), fleet.count(presence));
-  return devices.text() + findings_metric(fleet) + feed_metrics(fleet) + mishap_metrics(fleet) +
+  MetricText children("larder_fleet_children", "gauge", "Sensors behind gateways, as larder status sees them.");
+  for (const ChildPresence presence : listed_child_presences)
+    children.labelled("presence", name_of(presence), fleet.count(presence));
+  return devices.text() + children.text() + findings_metric(fleet) + feed_metrics(fleet) + mishap_metrics(fleet) +
          MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
              .sample(fleet.needing_attention())
              .text() +

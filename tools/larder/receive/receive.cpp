@@ -155,7 +155,8 @@ class ReceiveLoop {
   // behind it.
   void read_messages() {
     if (!intake_.has_room()) return;
-    admit(connection_.poll(intake_.is_empty() ? receive_poll_wait : std::chrono::milliseconds(0)));
+    const std::chrono::milliseconds idle_wait = feeds_.is_behind() ? flood_poll_wait : receive_poll_wait;
+    admit(connection_.poll(intake_.is_empty() ? idle_wait : std::chrono::milliseconds(0)));
     const auto end = std::chrono::steady_clock::now() + std::max(flood_reading_time, commit_time_);
     while (intake_.should_read_on() && std::chrono::steady_clock::now() < end) {
       std::vector<MqttMessage> more = connection_.poll(flood_poll_wait);
@@ -221,8 +222,9 @@ class ReceiveLoop {
       act_on(messages, outcome);
       return std::move(outcome.postponed);
     });
-    const auto took = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-    commit_time_ = std::min(took, longest_flood_reading_time);
+    const auto took = std::chrono::steady_clock::now() - start;
+    feeds_.note_commit_time(took);
+    commit_time_ = std::min(std::chrono::duration_cast<std::chrono::milliseconds>(took), longest_flood_reading_time);
   }
 
   // Markers have a subscription of their own, so they say nothing until the readings' is seen to work. 0 if not known.

@@ -1,12 +1,11 @@
 #include "report/charts.hpp"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
-#include <zlib.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "common/json_string.hpp"
+#include "report/child_charts.hpp"
 #include "report/columns.hpp"
 #include "status/gaps.hpp"
 #include "status/loss_reasons.hpp"
@@ -16,12 +15,8 @@ namespace larder::cli {
 namespace {
 
 struct LaneChart {
-  static constexpr size_t max_values = 500'000;  // a year of four keys, every five minutes
-
-  Series series{max_values};
+  ChartData data;
   std::vector<std::string> gaps;
-  server::UnixMs newest_ts = 0;
-  std::string newest_text;
 };
 
 using LaneCharts = std::map<std::string, LaneChart, decltype(&is_before_by_name)>;
@@ -49,54 +44,15 @@ std::string gap_as_json(const Gap& gap, server::UnixMs from, server::UnixMs to) 
       as_json_string(gap.span.reason), as_json_string(explain_loss(gap.span.reason).cause), from, to);
 }
 
-void add_reading(LaneChart& lane, const ReadingView& reading) {
-  constexpr size_t shown_bytes = 2000;
-  lane.series.add(reading);
-  if (reading.ts < lane.newest_ts) return;
-  lane.newest_ts = reading.ts;
-  lane.newest_text = reading.payload.substr(0, shown_bytes);
-  if (reading.payload.size() > shown_bytes) lane.newest_text += "\u2026";
-}
-
-std::string deflated_base64(const std::string& text) {
-  constexpr int level = 4;  // higher levels take several times as long on digits, and save little
-  uLongf size = compressBound(text.size());
-  std::vector<Bytef> deflated(size);
-  if (compress2(deflated.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size(), level) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::string base64((size + 2) / 3 * 4, '=');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()), deflated.data(), static_cast<int>(size));
-  return base64;
-}
-
 // "packed" is an object with the gaps and the columns, compressed by zlib, in base64.
 std::string lanes_as_json(const LaneCharts& lanes) {
   std::vector<std::string> objects;
   for (const auto& [name, lane] : lanes) {
-    std::vector<std::string> keys;
-    for (const std::string& key : lane.series.keys()) keys.push_back(as_json_string(key));
     const std::string packed = deflated_base64(
-        fmt::format(R"({{"gaps":[{}],{}}})", fmt::join(lane.gaps, ","), series_as_columns(lane.series)));
-    objects.push_back(fmt::format(R"({{"name":{},"newest":{},"keys":[{}],"more_keys":{},"thinned":{},"packed":"{}"}})",
-                                  as_json_string(name), as_json_string(lane.newest_text), fmt::join(keys, ","),
-                                  lane.series.has_more_keys(), lane.series.is_thinned(), packed));
+        fmt::format(R"({{"gaps":[{}],{}}})", fmt::join(lane.gaps, ","), series_as_columns(lane.data.series)));
+    objects.push_back(fmt::format(R"({{{},"packed":"{}"}})", lane.data.facts_as_json(name), packed));
   }
   return fmt::format("[{}]", fmt::join(objects, ","));
-}
-
-// Thins the largest lane first, so that a lane of rare alarms keeps each of them.
-std::string json_within(LaneCharts& lanes, size_t max_bytes) {
-  const auto is_smaller = [](const auto& a, const auto& b) {
-    return a.second.series.points().size() < b.second.series.points().size();
-  };
-  for (;;) {
-    std::string json = lanes_as_json(lanes);
-    if (json.size() <= max_bytes || lanes.empty()) return json;
-    // A thinned point has two values for a reading's one, so keeping more than half saves nothing.
-    const double share = std::clamp(static_cast<double>(max_bytes) / static_cast<double>(json.size()), 0.1, 0.5);
-    if (!std::max_element(lanes.begin(), lanes.end(), is_smaller)->second.series.shrink(share)) return json;
-  }
 }
 
 }  // namespace
@@ -108,12 +64,18 @@ DeviceCharts read_charts(Snapshot& snapshot, const DeviceStatus& status, Selecti
     charts.last = std::max(charts.last, at);
   };
   LaneCharts lanes(is_before_by_name);
+  ChildCharts children(status, selection.child);
   auto current = lanes.end();
   selection.devices = {status.device.id};
   scan_readings(snapshot, selection, [&](const ReadingView& reading) {
     const bool is_next_lane = current == lanes.end() || current->first != reading.lane;
     if (is_next_lane) current = lanes.try_emplace(std::string(reading.lane)).first;
-    add_reading(current->second, reading);
+    if (reading.child.empty()) {
+      current->second.data.add(reading);
+    } else {
+      children.add(reading);
+      current->second.data.series.add_arrival(reading);
+    }
     include_time(reading.ts);
   });
   scan_gaps(snapshot, status.device.id, [&](const Gap& gap) {
@@ -124,13 +86,15 @@ DeviceCharts read_charts(Snapshot& snapshot, const DeviceStatus& status, Selecti
     lanes[gap.key.lane].gaps.push_back(gap_as_json(gap, from, to));
     include_time(std::clamp(from != 0 ? from : to, selection.from, selection.to));
   });
-  for (auto& [name, lane] : lanes) lane.series.finish();
-  charts.json = json_within(lanes, max_bytes);
+  std::vector<Series*> all;
+  for (auto& [name, lane] : lanes) {
+    lane.data.series.finish();
+    all.push_back(&lane.data.series);
+  }
+  charts.children_json = children.finish(max_bytes / 10 * 9);
+  max_bytes -= std::min(max_bytes, charts.children_json.size());
+  charts.json = thinned_to_fit(all, max_bytes, [&lanes] { return lanes_as_json(lanes); });
   return charts;
-}
-
-std::string as_json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace larder::cli

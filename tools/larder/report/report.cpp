@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/failure.hpp"
+#include "common/json_string.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
 #include "report/charts.hpp"
@@ -56,7 +57,8 @@ std::pair<server::UnixMs, server::UnixMs> write_charts(Output& output, Snapshot&
     const DeviceStatus& status = fleet.devices[i];
     const DeviceCharts charts = read_charts(snapshot, status, selection, bytes * budget_shares(status) / shares);
     write_data_block(output, fmt::format("charts-{}", i), charts.json);
-    bytes -= std::min(bytes, charts.json.size());
+    if (!charts.children_json.empty()) write_data_block(output, fmt::format("children-{}", i), charts.children_json);
+    bytes -= std::min(bytes, charts.json.size() + charts.children_json.size());
     shares -= budget_shares(status);
     if (first == 0 || (charts.first != 0 && charts.first < first)) first = charts.first;
     last = std::max(last, charts.last);

@@ -23,13 +23,16 @@ void Series::Point::merge(const Point& other) {
   for (size_t i = 0; i < other.extents.size(); ++i) extents[i].merge(other.extents[i]);
 }
 
-void Series::add(const ReadingView& reading) {
+void Series::add_arrival(const ReadingView& reading) {
   if (points_.size() > 2 * max_points()) finish();
   if (points_.empty() || !share_slot(points_.back().first, reading.ts)) points_.push_back({reading.ts, reading.ts});
   Point own{reading.ts, reading.ts};
   ++own.arrivals[static_cast<size_t>(arrival_of(reading))];
   points_.back().merge(own);
+}
 
+void Series::add(const ReadingView& reading) {
+  add_arrival(reading);
   // An undecoded reading's `kind` is no measurement.
   const bool undecoded =
       reading.payload.find("base64") != std::string_view::npos && server::is_undecoded(reading.payload);
@@ -49,8 +52,8 @@ void Series::add_value(const std::string& path, std::string_view json, server::U
   if (json.front() == '{') {
     server::detail::for_each_member(json, [&](std::string_view key, std::string_view value) {
       const std::string name = server::detail::string_in(key).value_or("?");
-      if (depth == 0) return add_value(name, value, ts, 1);
-      add_value(path + " \u203A " + name, value, ts, depth + 1);
+      if (depth != 0) return add_value(path + " \u203A " + name, value, ts, depth + 1);
+      if (std::find(left_out_.begin(), left_out_.end(), name) == left_out_.end()) add_value(name, value, ts, 1);
     });
   } else if (json.front() == '[') {
     size_t index = 0;

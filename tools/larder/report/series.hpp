@@ -42,11 +42,14 @@ class Series {
     void merge(const Point& other);
   };
 
-  // The points times the keys will be at most `budget`, or there will be a few points.
-  explicit Series(size_t budget) : budget_(budget) {}
+  // The points times the keys will be at most `budget`, or there will be a few points. `left_out` are top-level keys.
+  explicit Series(size_t budget, std::vector<std::string> left_out = {})
+      : budget_(budget), left_out_(std::move(left_out)) {}
 
   // In any order of time.
   void add(const ReadingView& reading);
+  // The same without its values.
+  void add_arrival(const ReadingView& reading);
   // Call after the last reading.
   void finish();
   // Thins the finished points to at most this share of them. Returns false if there are only a few already.
@@ -72,6 +75,7 @@ class Series {
   void merge_slots();
 
   size_t budget_;
+  std::vector<std::string> left_out_;
   int slot_bits_ = -1;  // once thinned, a slot is 2 to this power milliseconds wide
   std::vector<std::string> keys_;
   size_t likely_key_ = 0;

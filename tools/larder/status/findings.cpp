@@ -31,7 +31,8 @@ class Examiner {
     look_at_heartbeat();
     look_for_undecoded();
     // Old data is no news from a device that is away.
-    if (status_.presence == Presence::online || status_.presence == Presence::sleeping) look_at_data(stale_after_ms);
+    if (status_.is_present()) look_at_data(stale_after_ms);
+    look_at_children();
     look_for_damage();
     look_at_losses();
     std::stable_sort(found_.begin(), found_.end(), [](const auto& a, const auto& b) { return a.level > b.level; });
@@ -178,6 +179,25 @@ class Examiner {
                       age(status_.backlog_since)),
           "Wait. If the pending count does not fall, check its network and the broker's limits.");
     }
+  }
+
+  // One finding, however many they are: a gateway's radio may have failed.
+  void look_at_children() {
+    constexpr std::int64_t named = 3;
+    const std::int64_t silent = status_.count(ChildPresence::silent);
+    if (silent == 0) return;
+    std::string names;
+    for (std::int64_t i = 0; i < std::min(silent, named); ++i) {
+      const ChildStatus& child = status_.children[static_cast<size_t>(i)];
+      names += fmt::format("{}{} for {}", i == 0 ? "" : ", ", child.name, age(child.heard.last()));
+    }
+    add(Kind::silent_children, Level::warning, silent,
+        fmt::format("has not heard {}: {}{}", children_text(silent), names,
+                    silent > named ? fmt::format(", and {} more", silent - named) : ""),
+        status_.count(ChildPresence::online) == 0
+            ? "It hears none of its sensors. Check its radio or bus, and the program that reads them."
+            : "Check each silent sensor's battery and range. If one is gone or is not yours, run `larder forget` with "
+              "--child.");
   }
 
   void look_for_damage() {

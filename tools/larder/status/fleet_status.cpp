@@ -3,6 +3,7 @@
 #include <larder/server/clocks.hpp>
 
 #include "export/selection.hpp"
+#include "status/children.hpp"
 #include "status/findings.hpp"
 #include "status/gaps.hpp"
 #include "status/order.hpp"
@@ -87,13 +88,16 @@ void compare_clocks(Facts& facts, const StatusQuestion& question) {
   }
 }
 
-void judge_device(DeviceStatus& status, const FleetStatus& fleet, std::int64_t stale_after_ms) {
+void judge_device(DeviceStatus& status, const FleetStatus& fleet, const ChildRecords& children,
+                  std::int64_t given_stale_after_ms) {
   const std::int64_t gap_ms = report_gap_ms(status.lanes);
-  if (stale_after_ms == 0) stale_after_ms = usual_stale_after_ms(status.device, gap_ms);
+  const std::int64_t stale_after_ms =
+      given_stale_after_ms != 0 ? given_stale_after_ms : usual_stale_after_ms(status.device, gap_ms);
   status.presence = judge_presence(status.device, gap_ms, fleet.listening, fleet.now);
   status.expected_silence_ms = expected_silence_ms(status.device, gap_ms);
   status.newest = newest_reading(status.lanes);
   status.freshness = judge_freshness(status.newest, stale_after_ms, fleet.now);
+  status.children = children_of(status, children, given_stale_after_ms, fleet.now);
   status.findings = findings_of(status, stale_after_ms, fleet.now);
 }
 
@@ -102,10 +106,11 @@ FleetStatus judge_fleet(Snapshot& snapshot, Facts facts, const StatusQuestion& q
   FleetStatus fleet{question.now, snapshot.listening()};
   fleet.feeds = read_feed_lags(snapshot, question.now);
   compare_clocks(facts, question);
+  const ChildRecords children = read_present_children(snapshot, question.now);
   fleet.devices.reserve(facts.size());
   for (auto& [id, status] : facts) {
     if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), id) == wanted.end()) continue;
-    judge_device(status, fleet, question.stale_after_ms);
+    judge_device(status, fleet, children, question.stale_after_ms);
     fleet.total += status.tally;
     fleet.gaps += status.gaps;
     fleet.devices.push_back(std::move(status));
@@ -122,15 +127,19 @@ std::string_view name_of(Level level) {
 }
 
 std::string_view name_of(Finding::Kind kind) {
-  constexpr std::array names{"refusing",         "shared_id", "conflicts",   "offline",   "late",  "clock",
-                             "time_sources",     "stuck",     "undelivered", "undecoded", "stale", "backlog",
-                             "damaged_messages", "losses"};
+  constexpr std::array names{"refusing", "shared_id",    "conflicts",       "offline",          "late",
+                             "clock",    "time_sources", "stuck",           "undelivered",      "undecoded",
+                             "stale",    "backlog",      "silent_children", "damaged_messages", "losses"};
   return names.at(static_cast<size_t>(kind));
 }
 
 std::optional<std::int64_t> DeviceStatus::delay_ms() const {
   if (!newest || newest->time_quality == server::TimeQuality::received) return std::nullopt;
   return newest->received_at - newest->ts;
+}
+
+std::int64_t DeviceStatus::count(ChildPresence of_child) const {
+  return std::count_if(children.begin(), children.end(), [=](const auto& child) { return child.presence == of_child; });
 }
 
 Level FleetStatus::level() const {
@@ -140,6 +149,12 @@ Level FleetStatus::level() const {
 
 std::int64_t FleetStatus::count(Presence presence) const {
   return std::count_if(devices.begin(), devices.end(), [=](const auto& status) { return status.presence == presence; });
+}
+
+std::int64_t FleetStatus::count(ChildPresence presence) const {
+  std::int64_t children = 0;
+  for (const DeviceStatus& status : devices) children += status.count(presence);
+  return children;
 }
 
 std::int64_t FleetStatus::needing_attention() const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <larder/server/ledger.hpp>
 
+#include "children/judgement.hpp"
 #include "status/feed_lag.hpp"
 #include "status/mishaps.hpp"
 #include "status/presence.hpp"
@@ -32,6 +33,7 @@ struct Finding {
     undecoded,
     stale,
     backlog,
+    silent_children,
     damaged_messages,
     losses
   };
@@ -63,9 +65,12 @@ struct DeviceStatus {
   std::int64_t expected_silence_ms = 0;
   std::optional<server::Newest> newest{};
   Freshness freshness = Freshness::none;
-  std::vector<Finding> findings{};  // worst first
+  std::vector<ChildStatus> children{};  // worst first
+  std::vector<Finding> findings{};      // worst first
 
   [[nodiscard]] Level level() const { return findings.empty() ? Level::ok : findings.front().level; }
+  [[nodiscard]] bool is_present() const { return presence == Presence::online || presence == Presence::sleeping; }
+  [[nodiscard]] std::int64_t count(ChildPresence of_child) const;
   // From the newest reading's time to its arrival, if it had a time.
   [[nodiscard]] std::optional<std::int64_t> delay_ms() const;
 };
@@ -80,6 +85,7 @@ struct FleetStatus {
 
   [[nodiscard]] Level level() const;
   [[nodiscard]] std::int64_t count(Presence presence) const;
+  [[nodiscard]] std::int64_t count(ChildPresence presence) const;
   [[nodiscard]] std::int64_t needing_attention() const;
 };
 

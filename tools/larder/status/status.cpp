@@ -19,6 +19,12 @@ size_t rows_to_show(const StatusOptions& options, const FleetStatus& fleet) {
   return ::isatty(STDOUT_FILENO) != 0 ? screenful : fleet.devices.size();
 }
 
+ChildRows children_to_show(const StatusOptions& options) {
+  if (options.all) return ChildRows::all;
+  if (options.check) return ChildRows::silent;
+  return options.devices.empty() ? ChildRows::few : ChildRows::all;
+}
+
 }  // namespace
 
 int run_status(const StatusOptions& options) try {
@@ -30,7 +36,8 @@ int run_status(const StatusOptions& options) try {
   }
   const FleetStatus fleet = read_fleet_status(snapshot, {wall_clock_ms(), options.devices, stale_after_ms});
   Output output("", options.db);
-  output.write(options.json ? status_as_json(fleet) : status_as_text(fleet, rows_to_show(options, fleet)));
+  output.write(options.json ? status_as_json(fleet)
+                            : status_as_text(fleet, rows_to_show(options, fleet), children_to_show(options)));
   output.finish();
   return options.check ? static_cast<int>(fleet.level()) : EX_OK;
 } catch (const server::StoreError& error) {

@@ -48,6 +48,18 @@ StatusJson refusals_json(const DeviceStatus& status) {
   return json;
 }
 
+StatusJson children_json(const DeviceStatus& status) {
+  StatusJson json = StatusJson::array();
+  for (const ChildStatus& child : status.children) {
+    StatusJson& entry = json.emplace_back();
+    entry["child"] = child.name;
+    entry["presence"] = name_of(child.presence);
+    entry["last_heard"] = child.heard.last();
+    entry["silent_after_ms"] = time_or_null(child.silent_after_ms);
+  }
+  return json;
+}
+
 StatusJson feeds_json(const FleetStatus& fleet) {
   StatusJson json = StatusJson::array();
   for (const FeedLag& feed : fleet.feeds) {
@@ -84,7 +96,8 @@ std::string device_as_json(const DeviceStatus& status, server::UnixMs now) {
                         {"text", finding.text},
                         {"advice", finding.advice}});
   }
-  return json.dump();
+  json["children"] = children_json(status);
+  return json.dump(-1, ' ', false, StatusJson::error_handler_t::replace);
 }
 
 std::string total_as_json(const FleetStatus& fleet) {
@@ -92,6 +105,8 @@ std::string total_as_json(const FleetStatus& fleet) {
   put_tally(json, fleet.total, fleet.gaps);
   for (const Presence presence : all_presences)
     json["presence"][std::string(name_of(presence))] = fleet.count(presence);
+  for (const ChildPresence presence : listed_child_presences)
+    json["children"][std::string(name_of(presence))] = fleet.count(presence);
   return json.dump();
 }
 

@@ -134,9 +134,11 @@ std::string headline(const FleetStatus& fleet) {
     if (count != 0) counts.push_back(fmt::format("{} {}", count, name_of(presence)));
   }
   const std::int64_t troubled = fleet.needing_attention();
-  return fmt::format("{}: {}.{}", count_text(static_cast<std::int64_t>(fleet.devices.size()), "device"),
+  const std::string children = children_headline(fleet);
+  return fmt::format("{}: {}.{}{}", count_text(static_cast<std::int64_t>(fleet.devices.size()), "device"),
                      fmt::join(counts, ", "),
-                     troubled == 0 ? "" : fmt::format(" {} need{} attention.", troubled, troubled == 1 ? "s" : ""));
+                     troubled == 0 ? "" : fmt::format(" {} need{} attention.", troubled, troubled == 1 ? "s" : ""),
+                     children.empty() ? "" : ' ' + children);
 }
 
 std::string receiver_notice(const FleetStatus& fleet) {
@@ -145,7 +147,7 @@ std::string receiver_notice(const FleetStatus& fleet) {
   return listening + (listening.empty() || clock.empty() ? "" : " ") + clock;
 }
 
-std::string status_as_text(const FleetStatus& fleet, size_t rows) {
+std::string status_as_text(const FleetStatus& fleet, size_t rows, ChildRows children) {
   const std::string notice = receiver_notice(fleet);
   std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n' + feed_notices(fleet);
   rows = std::min(rows, fleet.devices.size());
@@ -156,7 +158,7 @@ std::string status_as_text(const FleetStatus& fleet, size_t rows) {
   for (size_t i = 0; i < rows; ++i) table.push_back(device_row(fleet.devices[i], fleet.now));
   if (rows < fleet.devices.size()) table.push_back({"", fmt::format("({} more)", fleet.devices.size() - rows)});
   if (fleet.devices.size() > 1) table.push_back(figures_row("all devices", fleet.total, fleet.gaps));
-  return text + '\n' + aligned_rows(table) + advice_lines(fleet, rows);
+  return text + '\n' + aligned_rows(table) + children_as_text(fleet, rows, children) + advice_lines(fleet, rows);
 }
 
 }  // namespace larder::cli

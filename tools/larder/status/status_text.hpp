@@ -1,6 +1,7 @@
 // The fleet's status for a terminal.
 #pragma once
 
+#include "status/children_text.hpp"
 #include "status/fleet_status.hpp"
 
 namespace larder::cli {
@@ -12,7 +13,7 @@ std::string headline(const FleetStatus& fleet);
 // wrong. Otherwise empty.
 std::string receiver_notice(const FleetStatus& fleet);
 
-// The headline, a table of the worst `rows` devices, and what to do about them.
-std::string status_as_text(const FleetStatus& fleet, size_t rows);
+// The headline, a table of the worst `rows` devices and one of their children, and what to do about them.
+std::string status_as_text(const FleetStatus& fleet, size_t rows, ChildRows children = ChildRows::few);
 
 }  // namespace larder::cli

@@ -16,5 +16,6 @@ using server::second_ms;
 
 // Such as "1 device" or "2 devices".
 std::string count_text(std::int64_t count, std::string_view noun);
+std::string children_text(std::int64_t count);
 
 }  // namespace larder::cli

@@ -28,10 +28,21 @@ constexpr const char* postgres_time = "to_timestamp(ts / 1000.0::float8)";
 // index on `ts` cannot serve that.
 constexpr std::array<std::string_view, 4> postgres_reading_indexes{rows::readings.key, "cursor", "ts", postgres_time};
 
+// A reading without a child is not in the index. A view can gain columns only at its end.
+constexpr const char* postgres_add_child = R"sql(
+ALTER TABLE readings ADD COLUMN IF NOT EXISTS child TEXT COLLATE "C";
+CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor, child FROM readings;
+CREATE OR REPLACE VIEW timed_readings AS SELECT {time} AS time, {columns}, child FROM readings;
+DO $$ BEGIN
+  IF NOT EXISTS (SELECT FROM pg_index WHERE indrelid = 'readings'::regclass AND indisvalid AND
+                 pg_get_indexdef(indexrelid) LIKE '%USING btree (child, device, ts)%') THEN
+    CREATE INDEX ON readings (child, device, ts) WHERE child IS NOT NULL;
+  END IF;
+END $$;
+)sql";
+
 // Without a default partition, one reading with an odd time would fail every transaction that held it.
-constexpr const char* postgres_finish_readings = R"sql(
-CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor FROM readings;
-CREATE OR REPLACE VIEW timed_readings AS SELECT {time} AS time, {columns} FROM readings;
+constexpr const char* postgres_add_default_partition = R"sql(
 DO $$ BEGIN
   IF EXISTS (SELECT FROM pg_partitioned_table
              WHERE partrelid = 'readings'::regclass AND partstrat <> 'h' AND partdefid = 0) THEN
@@ -123,6 +134,13 @@ bool has_reading_index(postgres::Connection& db, std::string_view key) {
               .empty();
 }
 
+void add_child_and_views(postgres::Connection& db) {
+  const rows::Table& table = rows::readings;
+  db.long_script(fmt::format(postgres_add_child,
+                             fmt::arg("columns", fmt::format("{}, {}, {}", table.key, table.rest, table.since_2)),
+                             fmt::arg("time", postgres_time)));
+}
+
 }  // namespace
 
 void index_postgres_readings(postgres::Connection& db, UpgradeLog& log) {
@@ -139,14 +157,15 @@ void index_postgres_readings(postgres::Connection& db, UpgradeLog& log) {
     log.begin(fmt::format("building index {} of {}", count, postgres_reading_indexes.size()));
     db.long_script(fmt::format("CREATE INDEX ON readings ({})", key));
   }
-  db.long_script(fmt::format(postgres_finish_readings, fmt::arg("columns", rows::columns(rows::readings)),
-                             fmt::arg("time", postgres_time)));
+  add_child_and_views(db);
+  db.long_script(postgres_add_default_partition);
   db.script(postgres_extend_grants);
   // Without statistics on the new indexes, the planner passes them over. Those of an empty table would mislead it.
   if (!db.script("SELECT 1 FROM readings LIMIT 1").empty()) db.long_script("ANALYZE readings");
 }
 
 void equip_postgres_readings(postgres::Connection& db) {
+  add_child_and_views(db);
   // With ONLY, no index is built on the partitions that exist, and each new one gets the key.
   db.long_script(fmt::format(postgres_add_partitioned_key, fmt::arg("only", "ONLY")));
   db.long_script(postgres_identify_by_whole_row);

@@ -31,6 +31,7 @@ void PostgresWrites::add(const server::StreamKey& key, const server::Reading& re
   arrivals_.add(reading.received_at);
   payloads_.add(reading.payload);
   device_times_.add(sql::or_null(reading.device_ts));
+  children_.add(reading.child.empty() ? sql::Value(sql::Null()) : sql::Value(reading.child));
 }
 
 void PostgresWrites::send(sql::Session& session) {
@@ -68,12 +69,12 @@ void PostgresWrites::send_spans(sql::Session& session) const {
 void PostgresWrites::send_readings(sql::Session& session) const {
   static const std::string sql = fmt::format(
       "INSERT INTO readings ({}, cursor) SELECT *, nextval('larder_cursor') FROM unnest(?1::text[], ?2::text[], "
-      "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[])",
+      "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[], ?10::text[])",
       rows::columns(rows::readings));
   if (seqs_.empty()) return;
   session.run(postgres_start_cursors(), {cursor_floor()});
   session.run(sql, {keys_.devices.text(), keys_.lanes.text(), keys_.streams.text(), seqs_.text(), times_.text(),
-                    qualities_.text(), arrivals_.text(), payloads_.text(), device_times_.text()});
+                    qualities_.text(), arrivals_.text(), payloads_.text(), device_times_.text(), children_.text()});
 }
 
 }  // namespace larder::cli

@@ -33,7 +33,7 @@ class PostgresWrites {
   std::map<server::StreamKey, server::Stream> streams_;
   std::map<std::pair<server::StreamKey, server::Seq>, std::optional<server::Span>> spans_;
   PostgresKeys keys_;
-  PostgresArray seqs_, times_, qualities_, arrivals_, payloads_, device_times_;
+  PostgresArray seqs_, times_, qualities_, arrivals_, payloads_, device_times_, children_;
 };
 
 }  // namespace larder::cli

@@ -16,22 +16,14 @@ std::vector<std::string_view> columns_in(std::string_view list) {
   return columns;
 }
 
-std::vector<std::int64_t> gaps_in(std::string_view text) {
-  std::vector<std::int64_t> gaps;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find(' '));
-    std::from_chars(word.data(), word.data() + word.size(), gaps.emplace_back());
-    text.remove_prefix(std::min(text.size(), word.size() + 1));
-  }
-  return gaps;
-}
-
 }  // namespace
 
 std::string columns(const Table& table, std::int64_t version) {
   std::string list = fmt::format("{}, {}", table.key, table.rest);
   for (const std::string_view column : columns_in(table.since_2))
     list.append(", ").append(version >= 2 ? column : "NULL");
+  for (const std::string_view column : columns_in(table.since_3))
+    list.append(", ").append(version >= 3 ? column : "NULL");
   return list;
 }
 
@@ -50,10 +42,25 @@ std::string upsert(const Table& table) { return insert(table, or_replace(table))
 
 std::string or_replace(const Table& table) {
   std::vector<std::string> changes;
-  for (const std::string_view list : {table.rest, table.since_2}) {
+  for (const std::string_view list : {table.rest, table.since_2, table.since_3}) {
     for (const std::string_view column : columns_in(list)) changes.push_back(fmt::format("{0} = excluded.{0}", column));
   }
   return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", table.key, fmt::join(changes, ", "));
+}
+
+std::vector<std::int64_t> gaps_in(std::string_view text) {
+  std::vector<std::int64_t> gaps;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    std::from_chars(word.data(), word.data() + word.size(), gaps.emplace_back());
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return gaps;
+}
+
+server::Newest newest_in(const sql::Row& row, int column) {
+  return {row.text(column), row.integer(column + 1), row.integer(column + 2),
+          server::time_quality_named(row.view(column + 3)), row.integer(column + 4)};
 }
 
 server::StreamKey key_in(const sql::Row& row) { return {row.text(0), row.text(1), row.text(2)}; }
@@ -66,7 +73,8 @@ server::Stream stream_in(const sql::Row& row) {
 
 server::Reading reading_in(const sql::Row& row) {
   return {row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
-          row.integer(6), row.text(7),    row.optional_integer(8)};
+          row.integer(6), row.text(7),    row.optional_integer(8),
+          false,          row.text(9)};
 }
 
 server::Span span_in(const sql::Row& row) { return {{row.integer(4), row.integer(3)}, row.text(5), row.integer(6)}; }
@@ -80,11 +88,9 @@ server::Device device_in(const sql::Row& row) {
 }
 
 server::Lane lane_in(const sql::Row& row) {
-  const server::Newest newest{row.text(2), row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
-                              row.integer(6)};
   const server::LaneSummary summary{row.text(14), row.integer(15), row.integer(16), row.integer(17), row.integer(18)};
-  return {row.text(0),     row.text(1),     newest,          row.integer(7),  row.text(8), gaps_in(row.view(9)),
-          row.integer(10), row.integer(11), row.integer(12), row.integer(13), summary};
+  return {row.text(0),     row.text(1),     newest_in(row, 2), row.integer(7),  row.text(8), gaps_in(row.view(9)),
+          row.integer(10), row.integer(11), row.integer(12),   row.integer(13), summary,     row.text(19)};
 }
 
 server::Listening listening_in(const sql::Row& row) { return {row.integer(1), row.integer(2), row.integer(3)}; }
@@ -100,9 +106,26 @@ void values_of(const server::Lane& lane, const Use& use) {
   const server::Newest& newest = lane.newest;
   const server::LaneSummary& summary = lane.summary;
   const std::string gaps = fmt::to_string(fmt::join(lane.gaps_ms, " "));
-  use({lane.device, lane.name, newest.stream, newest.seq, newest.ts, name_of(newest.time_quality), newest.received_at,
-       lane.reported_at, lane.reported_by, gaps, lane.interleavings, lane.interleaved_at, lane.conflict_at,
-       lane.lost_at, summary.current_stream, summary.issued, summary.lost, summary.conflicts, summary.pruned});
+  use({lane.device,
+       lane.name,
+       newest.stream,
+       newest.seq,
+       newest.ts,
+       name_of(newest.time_quality),
+       newest.received_at,
+       lane.reported_at,
+       lane.reported_by,
+       gaps,
+       lane.interleavings,
+       lane.interleaved_at,
+       lane.conflict_at,
+       lane.lost_at,
+       summary.current_stream,
+       summary.issued,
+       summary.lost,
+       summary.conflicts,
+       summary.pruned,
+       lane.child_key});
 }
 
 void values_of(const server::Stream& stream, const Use& use) {

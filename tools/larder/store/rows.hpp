@@ -8,20 +8,21 @@
 
 namespace larder::cli::rows {
 
-// A row's columns are those of `key`, then those of `rest` and `since_2`, and parameters are numbered in that order.
+// A row's columns are those of `key`, then those of the other lists, and parameters are numbered in that order.
 struct Table {
   std::string_view name;
   std::string_view key;
   std::string_view rest;
   std::string_view since_2{};  // those that schema 1 lacks
+  std::string_view since_3{};
 };
 
 inline constexpr Table streams{"streams", "device, lane, stream",
                                "head, through, is_current, last_heard, returned_at, duplicates, conflicts",
                                "pruned, pruned_last_seq, pruned_before, pruned_cursor"};
 inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, time_quality, received_at, payload",
-                                "device_ts"};
-inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2};
+                                "device_ts", "child"};
+inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2, readings.since_3};
 inline constexpr Table rejections{"rejections", readings.key, "received_at, problem, record"};
 inline constexpr Table spans{"spans", "device, lane, stream, last_seq", "first_seq, reason", "declared_at"};
 inline constexpr Table devices{"devices", "device",
@@ -31,11 +32,15 @@ inline constexpr Table devices{"devices", "device",
 inline constexpr Table lanes{"lanes", "device, lane",
                              "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
                              "reported_at, reported_by, gaps_ms, interleavings, interleaved_at, conflict_at, lost_at",
-                             "current_stream, issued, lost, conflicts, pruned"};
+                             "current_stream, issued, lost, conflicts, pruned", "child_key"};
 inline constexpr Table listening{"listening", "id", "since_at, until_at, previous_until_at"};
-// Schemas 1 and 2 lack these two.
+// Schemas 1 and 2 lack these.
 inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause", "until_seq, count, reported_at"};
 inline constexpr Table damaged_messages{"damaged_messages", "device", "count, last_at"};
+inline constexpr Table children{"children", "device, child, lane",
+                                "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
+                                "heard_at, gaps, is_ignored, left_at"};
+inline constexpr Table children_cursor{"children_cursor", "id", "cursor"};
 
 // All of them, with commas. Those that this version of the schema lacks are NULL.
 std::string columns(const Table& table, std::int64_t version = schema_version);
@@ -55,6 +60,10 @@ server::Span span_in(const sql::Row& row);
 server::Device device_in(const sql::Row& row);
 server::Lane lane_in(const sql::Row& row);
 server::Listening listening_in(const sql::Row& row);
+// From the five columns that start at `column`.
+server::Newest newest_in(const sql::Row& row, int column);
+// Numbers with spaces between them.
+std::vector<std::int64_t> gaps_in(std::string_view text);
 
 // Each gives `use` the record's values, in the order of columns().
 using Use = std::function<void(sql::Values)>;

@@ -120,8 +120,8 @@ UPDATE lanes SET (current_stream, issued, conflicts) = (
 );
 )sql";
 
-// It touches no reading, so it is quick however many there are. A receiver of schema 2 checks the version in each
-// transaction, and so stops by itself.
+// It rewrites no reading, though the index on `child` takes one pass over them. A receiver of schema 2 checks the
+// version in each transaction, and so stops by itself. children/records.hpp describes the last two tables.
 constexpr std::string_view to_schema_3 = R"sql(
 ALTER TABLE larder_schema ADD COLUMN awaits_copy {integer} DEFAULT 0;
 
@@ -132,6 +132,19 @@ CREATE TABLE refusals (
 ) {keyed};
 
 CREATE TABLE damaged_messages (device {name}, count {integer}, last_at {integer}, PRIMARY KEY (device)) {keyed};
+
+ALTER TABLE conflicts ADD COLUMN child TEXT;
+ALTER TABLE lanes ADD COLUMN child_key TEXT;
+
+CREATE TABLE children (
+  device {name}, child {name}, lane {name},
+  newest_stream {name}, newest_seq {integer}, newest_ts {integer}, newest_time_quality {name},
+  newest_received_at {integer}, heard_at {integer}, gaps {name}, is_ignored {integer}, left_at {integer},
+  PRIMARY KEY (device, child, lane)
+) {keyed};
+
+CREATE TABLE children_cursor (id {integer}, cursor {integer}, PRIMARY KEY (id)) {keyed};
+INSERT INTO children_cursor SELECT 1, cursor FROM readings_by_cursor ORDER BY cursor DESC LIMIT 1;
 )sql";
 
 // A new database takes every step too, so it cannot differ from an upgraded one. A released step never changes.

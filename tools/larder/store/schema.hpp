@@ -13,6 +13,7 @@
 namespace larder::cli {
 
 inline constexpr std::int64_t schema_version = 3;
+inline constexpr std::int64_t first_schema_with_children = 3;
 
 // The few words in which the two differ.
 struct Dialect {

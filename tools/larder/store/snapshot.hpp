@@ -18,6 +18,9 @@ class Snapshot {
   // As sql::Session::query(). The tables are in schema.hpp.
   void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
 
+  // For code that a writer shares. It must only query.
+  sql::Session& session() { return *session_; }
+
   // As sql::Session::plan_by_keys().
   void plan_by_keys() { session_->plan_by_keys(); }
 

@@ -59,7 +59,8 @@ std::optional<server::Reading> SqlStore::find_reading(const Key& key, server::Se
 void SqlStore::update_reading(const Key& key, const server::Reading& reading) {
   // A trigger gives it a new cursor.
   static const std::string sql =
-      "UPDATE readings SET ts = ?5, time_quality = ?6, received_at = ?7, payload = ?8, device_ts = ?9 " +
+      "UPDATE readings SET ts = ?5, time_quality = ?6, received_at = ?7, payload = ?8, device_ts = ?9, "
+      "child = nullif(?10, '') " +
       of_stream("AND seq = ?4");
   write_reading(sql, key, reading);
 }
@@ -75,7 +76,8 @@ std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::
 }
 
 void SqlStore::add_conflict(const Key& key, const server::Reading& reading) {
-  static const std::string sql = rows::insert(rows::conflicts);
+  static const std::string sql = "INSERT INTO conflicts (" + rows::columns(rows::conflicts) +
+                                 ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, ''))";
   write_reading(sql, key, reading);
 }
 
@@ -136,7 +138,7 @@ rows::Use SqlStore::running(const std::string& sql) {
 
 void SqlStore::write_reading(const std::string& sql, const Key& key, const server::Reading& reading) {
   session().run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
-                      reading.received_at, reading.payload, sql::or_null(reading.device_ts)});
+                      reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child});
 }
 
 }  // namespace larder::cli

@@ -67,7 +67,7 @@ void upgrade_sqlite_schema(sqlite::Connection& db, const std::string& shown, Acc
       version, sqlite_dialect, shown, [&db](const std::string& sql) { db.execute(sql.c_str()); },
       [&db](std::int64_t to, UpgradeLog& log) {
         if (to == 2) index_sqlite_readings(db, log);
-        if (to == 3) add_sqlite_triggers(db);
+        if (to == 3) equip_sqlite_readings(db);
       });
   if (version == 0 && access == Access::copy) db.execute(mark_as_awaiting_copy);
   db.execute("COMMIT");

@@ -41,31 +41,38 @@ DELETE FROM readings WHERE (device, lane, stream, seq) <= (
   ORDER BY cursor DESC LIMIT 1);
 )sql";
 
+constexpr const char* sqlite_finish_moving = R"sql(
+DROP TABLE readings;
+UPDATE larder_counters SET cursor = (SELECT coalesce(max(cursor), 0) FROM larder_readings);
+)sql";
+
+// A reading without a child is not in the index. The triggers go with their view: those of schema 2 only counted up, so
+// after a restore they gave cursors that consumers had already passed.
+constexpr const char* sqlite_add_child = R"sql(
+ALTER TABLE larder_readings ADD COLUMN child TEXT;
+CREATE INDEX larder_readings_by_child ON larder_readings (child, stream_id, ts) WHERE child IS NOT NULL;
+DROP VIEW IF EXISTS timed_readings;
+DROP VIEW readings_by_cursor;
+DROP VIEW readings;
+)sql";
+
 // CROSS JOIN fixes the order of the loops. `readings` goes stream by stream, so one index on time serves a query for
 // one device and a query for all of them.
 constexpr const char* sqlite_reading_views = R"sql(
-DROP TABLE readings;
-UPDATE larder_counters SET cursor = (SELECT coalesce(max(cursor), 0) FROM larder_readings);
-
 CREATE VIEW readings AS
-  SELECT {columns} FROM larder_stream_ids CROSS JOIN larder_readings USING (stream_id);
+  SELECT {columns}{child} FROM larder_stream_ids CROSS JOIN larder_readings USING (stream_id);
 CREATE VIEW readings_by_cursor AS
-  SELECT {columns}, cursor FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
+  SELECT {columns}, cursor{child} FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
 CREATE VIEW timed_readings AS
   SELECT strftime('%Y-%m-%dT%H:%M:%fZ', ts / 1000.0, 'unixepoch') AS time, * FROM readings;
 )sql";
 
-// Schema 2's only counted up, so after a restore they gave cursors that consumers had already passed.
 constexpr const char* sqlite_reading_triggers = R"sql(
-DROP TRIGGER IF EXISTS larder_insert;
-DROP TRIGGER IF EXISTS larder_delete;
-DROP TRIGGER IF EXISTS larder_update;
-
 CREATE TRIGGER larder_insert INSTEAD OF INSERT ON readings BEGIN
   INSERT INTO larder_stream_ids (device, lane, stream) SELECT new.device, new.lane, new.stream WHERE {new_id} IS NULL;
   UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   INSERT INTO larder_readings VALUES ((SELECT cursor FROM larder_counters), {new_id}, new.seq, new.ts, {quality_code},
-                                      new.received_at, new.payload, new.device_ts);
+                                      new.received_at, new.payload, new.device_ts, new.child);
 END;
 CREATE TRIGGER larder_delete INSTEAD OF DELETE ON readings BEGIN
   DELETE FROM larder_readings WHERE stream_id = {old_id} AND seq = old.seq;
@@ -75,7 +82,7 @@ CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
   UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   UPDATE larder_readings SET cursor = (SELECT cursor FROM larder_counters), stream_id = {new_id}, seq = new.seq,
     ts = new.ts, quality = {quality_code}, received_at = new.received_at, payload = new.payload,
-    device_ts = new.device_ts
+    device_ts = new.device_ts, child = new.child
   WHERE stream_id = {old_id} AND seq = old.seq;
 END;
 )sql";
@@ -86,7 +93,7 @@ std::int64_t sqlite_quality_code(server::TimeQuality quality) {
   return quality == server::TimeQuality::estimated ? 0 : 2;
 }
 
-std::string with_reading_terms(const char* sql) {
+std::string with_reading_terms(const char* sql, bool has_child = false) {
   const auto id_of = [](const char* row) {
     return fmt::format(
         "(SELECT stream_id FROM larder_stream_ids WHERE device = {0}.device AND lane = {0}.lane AND "
@@ -97,6 +104,7 @@ std::string with_reading_terms(const char* sql) {
       sql, fmt::arg("new_id", id_of("new")), fmt::arg("old_id", id_of("old")),
       fmt::arg("cursor_floor", cursor_floor_in_sql("round((julianday('now') - 2440587.5) * 86400000)")),
       fmt::arg("quality_code", "CASE new.time_quality WHEN 'synced' THEN 1 WHEN 'estimated' THEN 0 ELSE 2 END"),
+      fmt::arg("child", has_child ? ", child" : ""),
       fmt::arg("columns",
                "device, lane, stream, seq, ts, CASE quality WHEN 1 THEN 'synced' WHEN 0 THEN 'estimated' ELSE "
                "'received' END AS time_quality, received_at, payload, device_ts"));
@@ -132,7 +140,7 @@ void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_
                            const server::Reading& reading) {
   insert
       .query({cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
-              reading.received_at, reading.payload, sql::or_null(reading.device_ts)})
+              reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child})
       .next();
 }
 
@@ -149,9 +157,13 @@ void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log) {
     const std::int64_t moved = db.integer("SELECT max(cursor) FROM larder_readings");
     log.update(fmt::format("indexing {} readings: {}%", total, moved * 100 / total));
   }
+  db.execute(sqlite_finish_moving);
   db.execute(with_reading_terms(sqlite_reading_views).c_str());
 }
 
-void add_sqlite_triggers(sqlite::Connection& db) { db.execute(with_reading_terms(sqlite_reading_triggers).c_str()); }
+void equip_sqlite_readings(sqlite::Connection& db) {
+  for (const char* sql : {sqlite_add_child, sqlite_reading_views, sqlite_reading_triggers})
+    db.execute(with_reading_terms(sql, true).c_str());
+}
 
 }  // namespace larder::cli

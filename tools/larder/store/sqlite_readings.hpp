@@ -17,7 +17,8 @@ inline constexpr const char* sqlite_insert_stream =
 
 // It changes no row if the seq is stored already.
 inline constexpr const char* sqlite_insert_reading =
-    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (stream_id, seq) DO NOTHING";
+    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, '')) "
+    "ON CONFLICT (stream_id, seq) DO NOTHING";
 
 // `insert` was prepared from sqlite_insert_reading.
 void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
@@ -27,7 +28,7 @@ void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_
 // table has a trigger, which could not be kept.
 void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log);
 
-// Gives the view its triggers, in place of any that an earlier schema had.
-void add_sqlite_triggers(sqlite::Connection& db);
+// Follows that, or upgrades schema 2: adds `child` with its index, and makes the views and their triggers anew.
+void equip_sqlite_readings(sqlite::Connection& db);
 
 }  // namespace larder::cli

@@ -1,5 +1,5 @@
 // The filter, the open devices and their zoom live in the page's address, so that a reload keeps them and a link leads
-// to them: #filter=TEXT&open=DEVICE&zoom.DEVICE=FIRST-LAST
+// to them: #filter=TEXT&open=DEVICE&open=DEVICE/CHILD&zoom.DEVICE=FIRST-LAST
 
 const address = {
   read: () => new URLSearchParams(location.hash.slice(1)),
@@ -51,3 +51,5 @@ const address = {
     this.change((parts) => (view ? parts.set(name, `${view.first}-${view.last}`) : parts.delete(name)));
   },
 };
+
+const filter_words = () => address.filter().toLowerCase().split(/\s+/).filter(Boolean);

@@ -1,10 +1,11 @@
-// Unpacks what report/charts.cpp and report/columns.cpp wrote.
+// Unpacks what report/charts.cpp, report/child_charts.cpp and report/columns.cpp wrote.
 
 const ARRIVALS = ["live", "backfilled", "estimated"];
 
 /**
+ * @template Unpacked
  * @param {string} base64
- * @returns {Promise<Columns>}
+ * @returns {Promise<Unpacked>}
  */
 function inflate(base64) {
   const text = atob(base64), bytes = new Uint8Array(text.length);
@@ -66,10 +67,28 @@ async function read_lanes(rank) {
   /** @type {(LaneFacts & {packed: string})[]} */
   const lanes = JSON.parse(json);
   return Promise.all(lanes.map(async ({ packed, ...facts }) => {
+    /** @type {LaneColumns} */
     const columns = await inflate(packed);
     const points = unpack_points(columns);
     const gaps = place_gaps(columns.gaps, points);
     mark_breaks(points, gaps);
     return { ...facts, points, gaps, by_key: columns.by_key };
   }));
+}
+
+/**
+ * A gap may be any child's, so each is drawn with those of its lane.
+ * @param {number} rank
+ * @param {Lane[]} lanes The device's.
+ * @returns {Promise<ChildLane[]>}
+ */
+async function read_child_lanes(rank, lanes) {
+  const json = document.getElementById(`children-${rank}`)?.textContent;
+  /** @type {(LaneFacts & Columns & {child: string})[]} */
+  const charts = json ? await inflate(JSON.parse(json)) : [];
+  return charts.map((chart) => {
+    const points = unpack_points(chart), gaps = lanes.find(({ name }) => name === chart.name)?.gaps ?? [];
+    mark_breaks(points, gaps);
+    return { ...chart, points, gaps };
+  });
 }

@@ -1,4 +1,4 @@
-// What opens under a device's row: what to do about it, its facts, and each lane's gaps and chart.
+// What opens under a device's row: what to do about it, its facts, its children, and each lane's gaps and chart.
 
 /** @type {(attributes: Record<string, string>, facts: (string[] | false | null)[]) => HTMLElement} */
 const fact_list = (attributes, facts) => html("dl", attributes, facts.map((fact) =>
@@ -51,7 +51,8 @@ function lane_section(device, lane, chart) {
       `${plural(lane.points.length, "range")}. To see each one, run `, own_report(device), " with --from and --to.") : [],
     lane.more_keys ? note("There are too many keys, or too long ones, to chart. larder export has them all.") : [],
     lane.gaps.length ? gap_list(lane.gaps, chart?.show_gap.bind(chart)) : [],
-    chart ? [chart.element, html("pre", { class: "quiet" }, "Newest: ", html("bdi", { dir: "ltr" }, lane.newest))] : []);
+    chart ? chart.element : [],
+    lane.newest ? html("pre", { class: "quiet" }, "Newest: ", html("bdi", { dir: "ltr" }, lane.newest)) : []);
 }
 
 /**
@@ -69,9 +70,11 @@ function named_periods(whole) {
  * @param {HTMLElement} detail
  * @param {Device} device
  * @param {Lane[] | null} lanes
+ * @param {ChildLane[]} child_lanes
+ * @param {number} now
  * @returns {() => void} Draws the charts over the period that the address names.
  */
-function fill_detail(detail, device, lanes) {
+function fill_detail(detail, device, lanes, child_lanes, now) {
   const top = html("div", { class: "bar" }, device_facts(device));
   fill(detail, {}, [device_advice(device), top]);
   if (!lanes?.length) {
@@ -89,7 +92,7 @@ function fill_detail(detail, device, lanes) {
     const view = kept_within(address.zoom(device.device) ?? whole, whole);
     periods.forEach(({ period }, i) =>
       buttons[i].setAttribute("aria-pressed", String(period.first === view.first && period.last === view.last)));
-    if (drawn_width) for (const chart of charts) chart?.draw(view);
+    for (const chart of charts) if (chart?.plot.clientWidth) chart.draw(view);
   }
   /** @param {Period} view */
   function move_view(view) {
@@ -97,8 +100,16 @@ function fill_detail(detail, device, lanes) {
     draw();
   }
 
+  /** @param {Lane} lane */
+  function add_chart(lane) {
+    const chart = new LaneChart(lane, move_view);
+    charts.push(chart);
+    return chart;
+  }
+
   if (charts.some(Boolean)) top.append(html("div", { class: "buttons" }, buttons));
-  fill(detail, {}, lanes.map((lane, i) => lane_section(device, lane, charts[i])));
+  fill(detail, {}, [children_section(device, child_lanes, { now, whole, add_chart, draw }),
+    lanes.map((lane, i) => lane_section(device, lane, charts[i]))]);
   new ResizeObserver(() => top.clientWidth !== drawn_width && draw()).observe(top);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   return draw;

@@ -24,10 +24,10 @@ async function draw_strips() {
 
 /** @param {number} most Open devices are listed even beyond that. */
 function list_devices(most) {
-  const words = address.filter().toLowerCase().split(/\s+/).filter(Boolean), open = address.open_devices();
+  const words = filter_words(), open = address.open_devices();
   /** @param {Device} device */
-  const about = ({ device, presence, findings }) =>
-    [device, presence, ...findings.flatMap(({ level, kind, text }) => [level, kind, text])].join(" ").toLowerCase();
+  const about = ({ device, presence, findings, children }) => [device, presence,
+    ...findings.flatMap(({ level, kind, text }) => [level, kind, text]), ...children.map(({ child }) => child)].join(" ").toLowerCase();
   const ranks = [...fleet.devices.keys()].filter((rank) => words.every((word) => about(fleet.devices[rank]).includes(word)));
   listed = ranks.filter((rank, i) => i < most || open.has(fleet.devices[rank].device))
     .map((rank) => (rows[rank] ??= new DeviceRow(fleet, rank)));
@@ -60,8 +60,10 @@ function show_totals() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   by_id("written").textContent = `Larder report as of ${moment_text(now)}. Times are in ${zone}.`;
   Object.assign(by_id("notice"), { textContent: notice, hidden: !notice });
+  const children = sum_of(Object.values(total.children));
   by_id("totals").replaceWith(fact_list({ id: "totals" }, [
     ...Object.entries(total.presence).map(([name, count], i) => (count > 0 || i < 4) && [name, count_text(count)]),
+    children > 0 && ["children", count_text(children)],
     ["stored", count_text(total.stored), "apart"],
     total.pruned > 0 && ["pruned", count_text(total.pruned)],
     ["pending", count_text(total.pending)],

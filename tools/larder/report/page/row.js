@@ -25,6 +25,7 @@ class DeviceRow {
 
     this.device = device;
     this.rank = rank;
+    this.now = fleet.now;
     this.has_strip = false;
     /** @type {Promise<() => void> | undefined} Once it has been opened: what draws its charts. */
     this.detail = undefined;
@@ -35,7 +36,8 @@ class DeviceRow {
       figure("heard", device.last_heard ? duration_text(fleet.now - device.last_heard) : "\u2013"),
       figure("newest", newest_text(device, fleet.now), device.freshness === "stale" ? "warning" : ""),
       html("span", { class: "period" }, this.strip),
-      count("stored"), count("pending"), count("lost", "critical"), device.findings.map(finding_line)));
+      count("stored"), count("pending"), count("lost", "critical"), device.findings.map(finding_line),
+      device.children.length ? html("small", { class: "quiet" }, `Children: ${children_text(device.children)}`) : []));
     this.element.ontoggle = () => {
       address.set_open(device.device, this.element.open);
       this.draw_detail();
@@ -56,8 +58,10 @@ class DeviceRow {
 
   async draw_detail() {
     if (!this.element.open) return;
-    this.detail ??= read_lanes(this.rank).then((lanes) =>
-      fill_detail(this.element.appendChild(html("div", { class: "detail" })), this.device, lanes));
+    this.detail ??= read_lanes(this.rank).then(async (lanes) => {
+      const child_lanes = await read_child_lanes(this.rank, lanes ?? []);
+      return fill_detail(this.element.appendChild(html("div", { class: "detail" })), this.device, lanes, child_lanes, this.now);
+    });
     (await this.detail)();
   }
 }

@@ -8,6 +8,7 @@ type Child = Node | string | Child[];
 // From status_json.cpp and report.cpp.
 interface Finding { kind: string; level: string; text: string; advice: string }
 interface Tally { stored: number; pending: number; lost: number; gaps: number; duplicates: number; pruned: number }
+interface ChildStatus { child: string; presence: string; last_heard: number | null }
 interface Device extends Tally {
   device: string;
   presence: string;
@@ -22,13 +23,14 @@ interface Device extends Tally {
   damaged_messages: number;
   heartbeat: { free_bytes: number } | null;
   findings: Finding[];
+  children: ChildStatus[];
 }
 interface Fleet extends Period {
   now: number;
   live_within_ms: number;
   attention: number;
   notice: string;
-  total: Tally & { presence: Record<string, number> };
+  total: Tally & Record<"presence" | "children", Record<string, number>>;
   devices: Device[];
 }
 
@@ -39,15 +41,18 @@ interface SeqGap {
   stream: string; first_seq: number; last_seq: number; next_seq: number; reason: string; cause: string; from: number; to: number;
 }
 interface Columns extends Record<"first" | "span" | "live" | "backfilled" | "estimated", number[]> {
-  gaps: SeqGap[];
   by_key: KeyColumns[];
 }
+interface LaneColumns extends Columns { gaps: SeqGap[] }
 interface LaneFacts { name: string; newest: string; keys: string[]; more_keys: boolean; thinned: boolean }
 
 // As the page holds them.
 interface Point extends Period { index: number; arrivals: number[]; count: number; after_break: boolean }
 interface Gap extends SeqGap, Period { kind: "lost" | "pending"; count: number; is_drawn: boolean }
 interface Lane extends LaneFacts { points: Point[]; gaps: Gap[]; by_key: KeyColumns[] }
+interface ChildLane extends Lane { child: string }
+interface ListedChild extends ChildStatus { lanes: ChildLane[] }
+interface ChildrenView { now: number; whole: Period; add_chart(lane: Lane): LaneChart; draw(): void }
 type GraphRow = [Date, ...(number | null)[]];
 
 declare class Dygraph {

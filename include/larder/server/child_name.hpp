@@ -1,0 +1,114 @@
+// The name of the sensor behind a gateway that a reading came from. docs/operators/gateways.md gives the rules.
+#pragma once
+
+#include "../forward/encoder.hpp"
+#include "text.hpp"
+#include "values.hpp"
+
+namespace larder::server {
+
+// A longer name is cut, and ends with a hash of the whole.
+inline constexpr std::size_t max_whole_child_name = 120;
+inline constexpr std::size_t max_child_name_bytes = 127;
+
+namespace detail {
+
+// In plain decimals, so that 7, 7.0 and 0.7e1 are one name. No digit is lost, however many there are.
+inline std::string number_as_name(std::string_view slice, const NumberText& number) {
+  constexpr std::int32_t most_zeros = 64;
+  const bool is_integer = number.fraction.empty() && number.exponent.empty();
+  if (is_integer && slice.size() <= most_zeros && slice != "-0") return std::string(slice);
+  std::string text = canonical_number(slice, number);
+  const std::size_t end = text.find('e');
+  const auto power = end != std::string::npos ? parse_as<std::int32_t>(text.substr(end + 1)) : std::nullopt;
+  if (!power || *power > most_zeros || *power < -most_zeros) return text;
+  text.resize(end);
+  if (*power >= 0) return text.append(static_cast<std::size_t>(*power), '0');
+  const std::size_t sign = number.negative ? 1 : 0;
+  const auto decimals = static_cast<std::size_t>(-*power);
+  if (end - sign <= decimals) text.insert(sign, decimals + 1 - (end - sign), '0');
+  return text.insert(text.size() - decimals, ".");
+}
+
+inline std::string value_as_name(std::string_view slice) {
+  if (std::optional<std::string> text = string_in(slice)) return std::move(*text);
+  if (const auto number = number_in(slice)) return number_as_name(slice, *number);
+  const auto parsed = nlohmann::json::parse(slice, nullptr, false);
+  return parsed.is_discarded() ? std::string(slice) : parsed.dump();
+}
+
+// The escapes keep different values apart, and control characters out of terminals and text columns.
+inline void append_name_part(std::string& name, std::string_view text, bool is_one_of_several) {
+  if (text.empty()) name += R"("")";
+  if (text == R"("")") name += '\\';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (byte < ' ' || byte == 0x7f) {
+      name += escaped(text.substr(at, 1));
+    } else if (byte == 0xc2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xa0) {
+      name += escaped(text.substr(at++, 2));  // U+0080 to U+009F
+    } else {
+      if (byte == '\\' || (byte == '/' && is_one_of_several)) name += '\\';
+      name += text[at];
+    }
+  }
+}
+
+// A name that was cut is longer than any whole one, so it cannot be taken for one.
+inline void cut_long_name(std::string& name) {
+  constexpr std::size_t hash_digits = 16;
+  if (name.size() <= max_whole_child_name) return;
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  std::size_t end = max_child_name_bytes - hash_digits - 1;
+  while ((static_cast<unsigned char>(name[end]) & 0xc0U) == 0x80) --end;  // not inside a character
+  std::array<char, hash_digits> digits{};
+  std::to_chars(digits.data(), digits.data() + hash_digits, hash | std::uint64_t{1} << 63U, 16);
+  name.resize(end);
+  name.append("~").append(digits.data(), hash_digits);
+}
+
+}  // namespace detail
+
+inline bool is_child_key(const std::string& text) {
+  return larder::is_valid_child_key(text.c_str()) && detail::storable_text(text) == text;
+}
+
+// The keys of a `child_key`, such as "model,id".
+class ChildKeys {
+ public:
+  explicit ChildKeys(std::string_view list) {
+    while (!list.empty()) {
+      keys_.emplace_back(list.substr(0, list.find(',')));
+      list.remove_prefix(std::min(list.size(), keys_.back().size() + 1));
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+
+  // `values` must have no values_problem(). Empty if it has none of the keys, as a gateway's own reading has not.
+  [[nodiscard]] std::string name_in(std::string_view values) const {
+    if (keys_.empty()) return "";
+    std::vector<std::string_view> found(keys_.size());
+    detail::for_each_member(values, [&](std::string_view quoted, std::string_view value) {
+      const bool has_escape = quoted.find('\\') != std::string_view::npos;
+      for (std::size_t i = 0; i < keys_.size(); ++i) {
+        if (has_escape ? detail::string_in(quoted) == keys_[i] : quoted.substr(1, quoted.size() - 2) == keys_[i])
+          found[i] = value == "null" ? std::string_view() : value;
+      }
+    });
+    if (std::all_of(found.begin(), found.end(), [](std::string_view value) { return value.empty(); })) return "";
+    std::string name;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (i != 0) name += '/';
+      if (!found[i].empty()) detail::append_name_part(name, detail::value_as_name(found[i]), found.size() > 1);
+    }
+    detail::cut_long_name(name);
+    return name;
+  }
+
+ private:
+  std::vector<std::string> keys_;
+};
+
+}  // namespace larder::server

@@ -1,0 +1,59 @@
+#include "children/judgement.hpp"
+
+#include "status/wording.hpp"
+
+namespace larder::cli {
+namespace {
+
+// How long a child is kept after it was due.
+constexpr std::int64_t watched_child_kept_ms = 14 * day_ms;
+constexpr std::int64_t unwatched_child_kept_ms = 2 * day_ms;
+
+void judge_child(ChildStatus& child, const Hearings& of_all, const GatewayView& gateway) {
+  const server::UnixMs last = child.heard.last();
+  // While it heard no child at all, the gateway or its radio was probably off.
+  const std::int64_t silence_ms = gateway.complete_until - last - of_all.longest_gap_ms(last);
+  const std::int64_t allowed_ms = child.heard.allowed_silence_ms();
+  if (!child.heard.is_steady()) {
+    const bool is_gone = silence_ms > std::min(allowed_ms, watched_child_kept_ms) + unwatched_child_kept_ms;
+    child.presence = is_gone ? ChildPresence::gone : ChildPresence::unwatched;
+    return;
+  }
+  child.silent_after_ms = gateway.stale_after_ms != 0 ? gateway.stale_after_ms : allowed_ms;
+  if (silence_ms > allowed_ms + watched_child_kept_ms) {
+    child.presence = ChildPresence::gone;
+  } else if (silence_ms > child.silent_after_ms && gateway.is_present) {
+    child.presence = ChildPresence::silent;
+  } else {
+    child.presence = gateway.now - last > child.silent_after_ms ? ChildPresence::unknown : ChildPresence::online;
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(ChildPresence presence) {
+  constexpr std::array names{"silent", "unknown", "online", "unwatched", "ignored", "gone"};
+  return names.at(static_cast<size_t>(presence));
+}
+
+std::vector<ChildStatus> judge_children(const ChildRecords& records, const std::string& device,
+                                        const GatewayView& gateway) {
+  std::vector<ChildStatus> children;
+  Hearings of_all;
+  for (auto at = records.lower_bound({device, "", ""}); at != records.end() && at->first.device == device; ++at) {
+    const auto& [id, record] = *at;
+    if (children.empty() || children.back().name != id.child) {
+      children.push_back({id.child, record.heard});
+    } else {
+      children.back().heard.add(record.heard);
+    }
+    if (record.is_ignored) children.back().presence = ChildPresence::ignored;
+    of_all.add(record.heard);
+  }
+  for (ChildStatus& child : children) {
+    if (child.presence != ChildPresence::ignored) judge_child(child, of_all, gateway);
+  }
+  return children;
+}
+
+}  // namespace larder::cli
