@@ -1,11 +1,12 @@
 // Prints how fast `larder receive` stores a fleet's backlog, beside two yardsticks, and its live readings in a new
 // database and an old one. docs/operators/scale.md gives the method.
-// Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy]
+// Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy | children]
 #include <future>
 #include <larder/server/receiver.hpp>
 #include <list>
 
 #include "measure/figures.hpp"
+#include "measure/gateways.hpp"
 #include "measure/heavy.hpp"
 #include "rig/broker.hpp"
 #include "store/postgres_array.hpp"
@@ -22,7 +23,7 @@ namespace {
 constexpr CrowdShape headline{500, 40};
 constexpr int64_t readings_a_day = 288;
 // Straight into the table behind the view, whose triggers would slow a yardstick.
-constexpr const char* insert_reading = "INSERT INTO larder_readings VALUES (NULL, ?, ?, ?, 1, ?, ?, NULL)";
+constexpr const char* insert_reading = "INSERT INTO larder_readings VALUES (NULL, ?, ?, ?, 1, ?, ?, NULL, NULL)";
 
 int64_t rate(int64_t readings, double seconds) { return std::llround(static_cast<double>(readings) / seconds); }
 
@@ -209,6 +210,32 @@ Figures measure_live(const std::string& program) {
            {{"sqlite", sqlite}, {"postgresql", live_at_two_ages(program, server.new_schema(), server.new_schema())}}}};
 }
 
+// The same readings with and without a `child_key`. The best of three runs each, since the machine is shared.
+Figures cost_of_children(const std::string& program, CrowdShape shape, const std::function<std::string()>& new_db) {
+  Figures figures;
+  for (int run = 0; run < 6; ++run) {
+    shape.child_key = run % 2 == 0 ? "" : "vwc";
+    const Figures drained = drain(program, shape, new_db());
+    Figures& best = figures[run % 2 == 0 ? "without" : "with"];
+    if (best.is_null() || best["readings_per_s"] < drained["readings_per_s"]) best = drained;
+  }
+  figures["percent"] = std::lround(100 * figures["with"]["readings_per_s"].get<double>() /
+                                   figures["without"]["readings_per_s"].get<double>());
+  return figures;
+}
+
+Figures measure_children(const std::string& program) {
+  const Scratch folder;
+  Postgres server("");
+  const auto on = [&](const std::function<std::string()>& new_db, const std::string& watched_db) -> Figures {
+    return {{"backlogs", cost_of_children(program, {500, 20}, new_db)},
+            {"live", cost_of_children(program, {500, 100, 1, 500, std::chrono::seconds(30), true}, new_db)},
+            {"watching", watch_gateways(program, watched_db)}};
+  };
+  return {{"sqlite", on([] { return std::string(); }, folder.path() / "gateways.db")},
+          {"postgresql", on([&server] { return server.new_schema(); }, server.new_schema())}};
+}
+
 Figures measure_backlogs(const std::string& program) {
   Figures sqlite{{"500", drain(program, headline)}};
   Figures figures{{"readings_per_s", sqlite["500"]["readings_per_s"]},
@@ -232,8 +259,8 @@ Figures measure_backlogs(const std::string& program) {
 
 int main(int argc, char** argv) try {
   const std::string part = argc == 3 ? argv[2] : "";
-  if (argc != 2 && part != "backlogs" && part != "live" && part != "flood" && part != "heavy") {
-    throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy]");
+  if (argc != 2 && part != "backlogs" && part != "live" && part != "flood" && part != "heavy" && part != "children") {
+    throw std::invalid_argument("Usage: receiver-measure PATH_OF_LARDER [backlogs | live | flood | heavy | children]");
   }
   const std::string program = std::filesystem::absolute(argv[1]);
   auto figures = larder::test::Figures::object();
@@ -242,6 +269,7 @@ int main(int argc, char** argv) try {
   if (part.empty() || part == "flood") figures.update(larder::test::measure_floods(program));
   if (part.empty() || part == "heavy")
     figures.update(larder::test::measure_heavy_loads(program, larder::test::broker_settings));
+  if (part == "children") figures.update(larder::test::measure_children(program));
   std::cout << figures.dump() << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

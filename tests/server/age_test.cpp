@@ -61,8 +61,8 @@ class WholeReceiver {
          }) {
       send(draft);
     }
-    REQUIRE(newest_.of({"a", "b"}).readings.size() == 2);
-    REQUIRE(newest_.devices_after("").size() == 2);
+    REQUIRE(newest_.of({"a", "b"}, {}).readings.size() == 2);
+    REQUIRE(newest_.subjects_after("").size() == 2);
     REQUIRE_THAT(cli::FleetMetrics(db_).text(), Catch::Contains(R"({state="pending"} 4)"));
 
     // Another stream takes the lane, and the first gets it back.

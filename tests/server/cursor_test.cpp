@@ -37,7 +37,8 @@ TEST_CASE("rows that another program inserts or changes get cursors, and none is
   const std::string seen = highest_cursor(bench.db());
   ask(bench.db(), R"(DELETE FROM readings WHERE seq = 3;
                      UPDATE readings SET ts = 1767225600007, time_quality = 'estimated' WHERE seq = 1;
-                     INSERT INTO readings VALUES ('other', 'main', 'bb', 9, 5, 'received', 5, '{}', NULL))");
+                     INSERT INTO readings (device, lane, stream, seq, ts, time_quality, received_at, payload)
+                     VALUES ('other', 'main', 'bb', 9, 5, 'received', 5, '{}'))");
   bench.send(readings(4, 4));
   CHECK(seqs_after(bench.db(), seen) == "1\n9\n4");
   CHECK(ask(bench.db(), "SELECT seq, time_quality FROM readings ORDER BY seq") ==
@@ -84,7 +85,8 @@ TEST_CASE("what an operator changes or inserts right after a restore follows eve
     return ask(bench.db(), "SELECT count(DISTINCT cursor) FROM readings_by_cursor WHERE cursor > " + seen);
   };
   CHECK(seqs_changed_by(R"(UPDATE readings SET payload = '{"n":1}')") == "100");
-  CHECK(seqs_changed_by("INSERT INTO readings VALUES ('other', 'main', 'bb', 1, 5, 'received', 5, '{}', NULL)") == "1");
+  CHECK(seqs_changed_by("INSERT INTO readings (device, lane, stream, seq, ts, time_quality, received_at, payload) "
+                        "VALUES ('other', 'main', 'bb', 1, 5, 'received', 5, '{}')") == "1");
   // On PostgreSQL, such a row brings its old cursor.
   CHECK(seqs_changed_by("CREATE TABLE kept AS SELECT * FROM readings WHERE seq = 7; DELETE FROM readings WHERE seq = 7;"
                         "INSERT INTO readings SELECT * FROM kept") == "1");

@@ -147,7 +147,7 @@ TEST_CASE("corruption stops receipts for good, whichever connection meets it") {
     const auto other = server ? open_writer(db + "&connect_timeout=9") : nullptr;
     REQUIRE(receipts_for(*store, empty_batch()) == 1);
     if (finder == "store") check_stopped([&] { receipts_for(*store, readings(3, 4)); }, cause);
-    if (finder == "latest") CHECK_THROWS_AS(cli::NewestReadings(db).of({"probe"}), StoreError);
+    if (finder == "latest") CHECK_THROWS_AS(cli::NewestReadings(db).of({"probe"}, {}), StoreError);
     if (finder == "metrics") CHECK(cli::FleetMetrics(db).text().empty());
 
     check_stopped([&] { receipts_for(*store, empty_batch()); }, cause);

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "bench.hpp"
+#include "children/departures.hpp"
 #include "common/failure.hpp"
 #include "export/export.hpp"
 #include "report/report.hpp"
@@ -113,9 +114,11 @@ TEST_CASE("a schema 2 database reads the same before and after its upgrade, whic
   const auto contents = [&] {
     cli::run_export({db, "jsonl", folder.path() / "after", false, {}, "0"});
     std::string text = as_readers_see(db) + rig::read_file(folder.path() / "after");
-    for (const char* table : {"streams", "spans", "conflicts", "rejections", "larder_consumers"})
+    for (const char* table : {"streams", "spans", "rejections", "larder_consumers"})
       text += ask(db, fmt::format("SELECT * FROM {} ORDER BY 1, 2", table));
-    return text;
+    return text + ask(db,
+                      "SELECT device, lane, stream, seq, ts, received_at, payload, time_quality, id, device_ts FROM "
+                      "conflicts");
   };
   const std::string before = contents();
   CHECK_THAT(before, Catch::Contains(R"("total":{"stored":6,"pending":6,"lost":5,)") &&
@@ -135,7 +138,7 @@ TEST_CASE("a schema 2 database reads the same before and after its upgrade, whic
   CHECK(ask(db, "SELECT seq FROM readings WHERE device = 'tank' ORDER BY seq") == "3\n4");
 }
 
-TEST_CASE("the upgrade of schema 2 does the same work however many readings there are") {
+TEST_CASE("the upgrade of schema 2 only looks at each reading once, for the index on `child`") {
   const auto work_of_upgrade = [](Seq more_readings) {
     const Scratch folder;
     const std::string file = old_database(2, "sqlite", folder);
@@ -147,7 +150,8 @@ TEST_CASE("the upgrade of schema 2 does the same work however many readings ther
     cli::open_store(file, cli::Access::write);
     return steps;
   };
-  CHECK(work_of_upgrade(5000) == work_of_upgrade(1));
+  // To rewrite a row would take over a dozen of SQLite's steps.
+  CHECK(work_of_upgrade(5001) - work_of_upgrade(1) <= 4 * 5000);
 }
 
 TEST_CASE("receivers that start together upgrade a database once") {
@@ -226,6 +230,8 @@ TEST_CASE("a PostgreSQL user who could read or store before an upgrade still can
   Transaction transaction(*store);
   for (const Seq count : {1, 2}) store->put_refusal(Draft().key, {9, "full", 9, count, noon});
   store->count_damaged("probe", 3, noon);
+  cli::enter_child_news(store->session(), noon);
+  CHECK(cli::drop_gone_children(store->session(), "probe", noon).empty());
   transaction.commit();
   CHECK(ask(as_reader, "SELECT r.count, d.count FROM refusals r, damaged_messages d") == "2|3");
   CHECK_THROWS_WITH(ask(as_reader, "DELETE FROM refusals"), Catch::Contains("permission denied"));

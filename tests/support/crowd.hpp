@@ -19,7 +19,8 @@ struct CrowdShape {
   int64_t max_in_flight = 500;  // in all
   std::chrono::milliseconds timeout{30'000};
   bool live = false;
-  int64_t stored_before = 0;  // readings of each device that the database has already
+  int64_t stored_before = 0;     // readings of each device that the database has already
+  std::string_view child_key{};  // "vwc" gives each device 99 children
 
   [[nodiscard]] int64_t readings() const { return devices * batches * batch_size; }
   // The first seq of a device's `turn`th batch, counted from 0.
@@ -38,14 +39,15 @@ inline std::string crowd_values(int64_t seq) {
 }
 
 inline std::string crowd_topic(int64_t device) { return "larder/" + crowd_device(device) + "/up/data/main"; }
-inline std::string crowd_batch(int64_t first, int64_t last, int64_t head) {
+inline std::string crowd_batch(int64_t first, int64_t last, int64_t head, std::string_view child_key = "") {
   std::string records;
   for (int64_t seq = first; seq <= last; ++seq) {
     records += fmt::format(R"({}{{"seq":{},"ts":{},"values":{}}})", seq == first ? "" : ",", seq, crowd_ts(seq),
                            crowd_values(seq));
   }
-  return fmt::format(R"({{"v":1,"stream":"{}","first":{},"last":{},"head":{},"token":"t","records":[{}]}})",
-                     crowd_stream, first, last, head, records);
+  return fmt::format(R"({{"v":1,"stream":"{}","first":{},"last":{},"head":{},{}"token":"t","records":[{}]}})",
+                     crowd_stream, first, last, head,
+                     child_key.empty() ? "" : fmt::format(R"("child_key":"{}",)", child_key), records);
 }
 
 class Crowd {
@@ -90,7 +92,8 @@ class Crowd {
 
   [[nodiscard]] std::string batch(int64_t first) const {
     const int64_t last = first + shape_.batch_size - 1;
-    return crowd_batch(first, last, shape_.live ? last : shape_.stored_before + shape_.batches * shape_.batch_size);
+    return crowd_batch(first, last, shape_.live ? last : shape_.stored_before + shape_.batches * shape_.batch_size,
+                       shape_.child_key);
   }
 
   int64_t& turn_of(int64_t device) { return turns_.at(static_cast<size_t>(device)); }

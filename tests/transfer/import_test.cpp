@@ -96,6 +96,17 @@ TEST_CASE("import clears the abandoned losses of a replaced device, and a second
   CHECK(ask(bench.db(), "SELECT current_stream, issued, lost FROM lanes") == "aa|1505|0");
 }
 
+TEST_CASE("import names the children by --child-key, or else as the lane last did") {
+  Bench bench(GENERATE("sqlite", "postgres"));
+  DeadDevice device;
+  device.take(2);
+  CHECK(import_dump(bench.db(), device.dump(), {"--child-key", "\"n\""}).status == 64);
+  CHECK(import_dump(bench.db(), device.dump(), {"--child-key", "n"}).status == 0);
+  device.take(1);
+  CHECK(import_dump(bench.db(), device.dump()).status == 0);
+  CHECK(ask(bench.db(), "SELECT child FROM readings ORDER BY seq") == "1\n2\n3");
+}
+
 TEST_CASE("an import is no sign of life, and leaves the lane with the device that is in service") {
   Bench bench(GENERATE("sqlite", "postgres"));
   DeadDevice device;

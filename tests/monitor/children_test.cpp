@@ -1,0 +1,198 @@
+// A gateway's children in `status`, `export` and the report.
+#include "children/departures.hpp"
+#include "monitor/page.hpp"
+#include "status/status_json.hpp"
+#include "status/status_text.hpp"
+#include "support/gateway.hpp"
+
+namespace larder::cli::test {
+namespace {
+
+class GatewaySite {
+ public:
+  explicit GatewaySite(Field& field) : field_(field) {}
+
+  // Each of the sensors `first` to 3 reports every half hour, three times in a row as a radio sensor does.
+  void run_for(std::int64_t ms, int first = 1) {
+    for (std::int64_t passed = 30 * minute_ms; passed <= ms; passed += 30 * minute_ms) {
+      for (int n = 3 * first; n < 12; ++n) gateway.hear("Tower", std::to_string(n / 3), field_.now() + passed, n / 3);
+    }
+    field_.wait(ms);
+  }
+
+  void send(const std::string& batch) { field_.say("gw", "data/main", batch); }
+  void send_news() { send(gateway.news()); }
+
+  // As a receiver does. It must make no difference to what `status` says.
+  void sum_up() {
+    const std::string before = status_as_json(field_.fleet());
+    in_transaction([this](sql::Session& session) {
+      while (enter_child_news(session, field_.now()).has_more) {
+      }
+    });
+    REQUIRE(status_as_json(field_.fleet()) == before);
+  }
+
+  template <typename Work>
+  void in_transaction(const Work& work) {
+    server::Transaction transaction(*store_);
+    work(store_->session());
+    transaction.commit();
+  }
+
+  // The children's presence, and the gateway's findings.
+  [[nodiscard]] std::string outline() const {
+    const DeviceStatus status = field_.worst();
+    std::vector<std::string> parts;
+    for (const ChildStatus& child : status.children)
+      parts.push_back(fmt::format("{} {}", child.name, name_of(child.presence)));
+    for (const Finding& finding : status.findings) parts.emplace_back(name_of(finding.kind));
+    return fmt::format("{}", fmt::join(parts, ", "));
+  }
+
+  larder::test::Gateway gateway;
+
+ private:
+  Field& field_;
+  std::unique_ptr<SqlStore> store_ = open_store(field_.db(), Access::write);
+};
+
+}  // namespace
+
+TEST_CASE("a child that falls silent is a finding until it is heard again, or has gone") {
+  ON_EACH_DATABASE();
+  GatewaySite site(field);
+  site.run_for(2 * hour_ms);
+  site.send_news();
+  CHECK(site.outline() == "Tower/1 unwatched, Tower/2 unwatched, Tower/3 unwatched");
+  site.sum_up();
+  site.run_for(6 * hour_ms);
+  site.send_news();
+  CHECK(site.outline() == "Tower/1 online, Tower/2 online, Tower/3 online");
+
+  site.run_for(3 * hour_ms, 2);
+  site.send_news();
+  site.sum_up();
+  CHECK(site.outline() == "Tower/1 silent, Tower/2 online, Tower/3 online, silent_children");
+  CHECK(field.fleet().level() == Level::warning);
+  CHECK_THAT(status_as_text(field.fleet(), 1, ChildRows::silent),
+             Catch::Contains("3 children: 2 online, 1 silent.") && Catch::Contains("1 child: Tower/1 for 3 h") &&
+                 Catch::Contains("!  gw       silent         3 h  Tower/1\n") && !Catch::Contains("Tower/2"));
+
+  site.run_for(hour_ms);
+  site.send_news();
+  CHECK(site.outline() == "Tower/1 online, Tower/2 online, Tower/3 online");
+  site.run_for(16 * day_ms, 3);
+  site.send_news();
+  CHECK(site.outline() == "Tower/3 online");
+}
+
+TEST_CASE("a gateway that is offline, draining a backlog or just switched on makes no child silent") {
+  ON_EACH_DATABASE();
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms);
+  site.send_news();
+  const std::int64_t sent = site.gateway.head();
+  site.run_for(7 * day_ms);
+  CHECK(site.outline() == "Tower/1 unknown, Tower/2 unknown, Tower/3 unknown, offline");
+
+  const std::int64_t head = site.gateway.head();
+  site.send(site.gateway.batch(head, head));
+  site.sum_up();
+  CHECK_THAT(site.outline(), Catch::StartsWith("Tower/1 unknown, Tower/2 unknown,") && !Catch::Contains("silent"));
+  site.send(site.gateway.batch(sent + 1, head - 1));
+  CHECK(site.outline() == "Tower/1 online, Tower/2 online, Tower/3 online");
+
+  field.wait(20 * day_ms);
+  site.gateway.hear("Tower", "3", field.now());
+  site.send(site.gateway.batch(head + 1, head + 1));
+  CHECK(site.outline() == "Tower/1 unknown, Tower/2 unknown, Tower/3 online");
+}
+
+TEST_CASE("passing cars, a commuter and a sensor at the edge of the range raise no alarm") {
+  Field field;
+  GatewaySite site(field);
+  for (int day = 0; day < 30; ++day) {
+    const auto hear_for = [&](const char* model, int id, std::int64_t from_ms, std::int64_t length_ms) {
+      for (std::int64_t ms = 0; ms <= length_ms; ms += 5 * minute_ms)
+        site.gateway.hear(model, std::to_string(id), field.now() + from_ms + ms);
+    };
+    hear_for("Parked", day, hour_ms, 4 * hour_ms);
+    for (const std::int64_t hour : {8, 17}) {
+      if (day % 7 < 5 && day < 20) hear_for("Commuter", 1, hour * hour_ms, 0);
+    }
+    if (day < 12) hear_for("Faint", 1, day % 5 * hour_ms, hour_ms);
+    for (int hour = 1; hour <= 24; ++hour) hear_for("Tower", 1, hour * hour_ms, 0);
+    field.wait(day_ms);
+    site.send_news();
+    CAPTURE(day, site.outline());
+    REQUIRE(field.fleet().level() == Level::ok);
+  }
+  CHECK_THAT(site.outline(), Catch::StartsWith("Tower/1 online") && !Catch::Contains("Parked/26"));
+}
+
+TEST_CASE("past the limit on children readings are still stored, and passers-by make room") {
+  Field field;
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms);
+  site.send_news();
+  site.sum_up();
+  larder::test::ask(field.db(), fmt::format(R"(
+      WITH RECURSIVE numbers(n) AS (SELECT 4 UNION ALL SELECT n + 1 FROM numbers WHERE n < {})
+      INSERT INTO children SELECT 'gw', n, 'main', 'aa', 1, 1, 'synced', 1, {}, '', 0, 0 FROM numbers)",
+                                            max_children, field.now() - hour_ms));
+  const auto is_new_one_listed = [&] {
+    site.gateway.hear("New", "1", field.now());
+    site.send_news();
+    bool is_listed = false;
+    site.in_transaction([&](sql::Session& session) {
+      is_listed = enter_child_news(session, field.now()).records.count({"gw", "New/1", "main"}) != 0;
+    });
+    return is_listed;
+  };
+  CHECK_FALSE(is_new_one_listed());
+  CHECK(larder::test::ask(field.db(), "SELECT count(*) FROM readings WHERE child = 'New/1'") == "1");
+  site.in_transaction([&](sql::Session& session) { drop_gone_children(session, "gw", field.now()); });
+  CHECK(is_new_one_listed());
+  CHECK(larder::test::ask(field.db(), "SELECT count(*) FROM children WHERE child LIKE 'Tower%' AND left_at = 0") ==
+        "3");
+}
+
+TEST_CASE("export names each reading's child, and selects one") {
+  ON_EACH_DATABASE();
+  larder::test::Gateway gateway;
+  gateway.hear("=A1", R"("\"'")", new_year);
+  gateway.take(R"({"child":1})", new_year);
+  field.say("gw", "data/main", gateway.news());
+
+  CHECK_THAT(field.exported("csv"), Catch::Contains(",model,id,temp_c,values.child,child\n") &&
+                                        Catch::Contains(",20,,\"'=A1/\"\"'\"\n") && Catch::EndsWith(",,,,1,\n"));
+  const std::string line = field.exported("jsonl", {{"gw"}, "", "", "", "=A1/\"'"});
+  CHECK(nlohmann::json::parse(line).at("child") == "=A1/\"'");
+  CHECK(failure_of([&] { return field.exported("csv", {{}, "", "", "", "=A1"}); }) == EX_DATAERR);
+}
+
+TEST_CASE("the report charts each child by itself, without the keys that name it") {
+  Field field;
+  GatewaySite site(field);
+  site.gateway.hear("<!--<script><img src=x>", "1", field.now());
+  site.gateway.take(R"({"uptime_s":5})", field.now());
+  site.run_for(8 * hour_ms);
+  site.run_for(8 * hour_ms, 2);
+  site.send_news();
+
+  Page page(field);
+  page.open("gw");
+  CHECK(page.texts(".child .name") == Page::Texts{"Tower/1", "Tower/2", "Tower/3", "<!--<script><img src=x>/1"});
+  CHECK(page.texts(".key bdi") == Page::Texts{"uptime_s"});
+  page.click(".child:nth-child(2) summary");
+  page.await("$('.child canvas')");
+  CHECK(page.texts(".child .key bdi") == Page::Texts{"temp_c"});
+  page.point_at(page.place_in(".child .plot"));
+  CHECK(page.text(".child .value") == "2");
+  page.reload();
+  page.await("$('.child canvas')");
+  CHECK(page.complaints().empty());
+}
+
+}  // namespace larder::cli::test
