@@ -8,6 +8,7 @@
 #include "measure/figures.hpp"
 #include "rig/child.hpp"
 #include "store/open_store.hpp"
+#include "store/snapshot.hpp"
 #include "support/gateway.hpp"
 #include "support/scratch.hpp"
 
@@ -34,6 +35,13 @@ inline void store_gateways(const std::string& db) {
     server::Transaction transaction(*store);
     has_more = cli::enter_child_news(store->session(), end).has_more;
     transaction.commit();
+  }
+}
+
+inline void await_children_summed_up(const std::string& db) {
+  for (bool is_behind = true; is_behind; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    is_behind = false;
+    cli::Snapshot(db).query(cli::children_are_behind, {}, [&is_behind](const cli::sql::Row&) { is_behind = true; });
   }
 }
 

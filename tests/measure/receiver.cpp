@@ -163,12 +163,14 @@ Figures drain(const std::string& program, const CrowdShape& shape, const std::st
   if (crowd.wrong_throughs() != 0) throw std::runtime_error("a receipt's `through` was wrong");
   require_stored(db, shape.readings() + shape.devices * shape.stored_before);
   const pid_t first = receivers.front().pid();
-  return {{"readings", shape.readings()},
+  Figures figures{{"readings", shape.readings()},
           {"seconds", tenths(seconds)},
           {"readings_per_s", rate(shape.readings(), seconds)},
           {"receiver_cpu_s", tenths(processor_seconds(first))},
           {"receiver_mib", tenths(peak_memory_mib(first))},
           {"resent", crowd.resent()}};
+  if (!shape.child_key.empty()) figures["children_lag_s"] = tenths(seconds_for([&db] { await_children_summed_up(db); }));
+  return figures;
 }
 
 // Day by day through the receiver's own logic, so that the devices' rows are mixed on disk as they would be.
@@ -210,10 +212,10 @@ Figures measure_live(const std::string& program) {
            {{"sqlite", sqlite}, {"postgresql", live_at_two_ages(program, server.new_schema(), server.new_schema())}}}};
 }
 
-// The same readings with and without a `child_key`. The best of three runs each, since the machine is shared.
-Figures cost_of_children(const std::string& program, CrowdShape shape, const std::function<std::string()>& new_db) {
+// The same readings with and without a `child_key`. The best of `runs` each, since the machine is shared.
+Figures cost_of_children(const std::string& program, CrowdShape shape, int runs, const std::function<std::string()>& new_db) {
   Figures figures;
-  for (int run = 0; run < 6; ++run) {
+  for (int run = 0; run < 2 * runs; ++run) {
     shape.child_key = run % 2 == 0 ? "" : "vwc";
     const Figures drained = drain(program, shape, new_db());
     Figures& best = figures[run % 2 == 0 ? "without" : "with"];
@@ -228,8 +230,9 @@ Figures measure_children(const std::string& program) {
   const Scratch folder;
   Postgres server("");
   const auto on = [&](const std::function<std::string()>& new_db, const std::string& watched_db) -> Figures {
-    return {{"backlogs", cost_of_children(program, {500, 20}, new_db)},
-            {"live", cost_of_children(program, {500, 100, 1, 500, std::chrono::seconds(30), true}, new_db)},
+    return {{"backlogs", cost_of_children(program, {500, 20}, 3, new_db)},
+{"long_backlogs", cost_of_children(program, {50, 400}, 1, new_db)},
+            {"live", cost_of_children(program, {500, 100, 1, 500, std::chrono::seconds(30), true}, 2, new_db)},
             {"watching", watch_gateways(program, watched_db)}};
   };
   return {{"sqlite", on([] { return std::string(); }, folder.path() / "gateways.db")},

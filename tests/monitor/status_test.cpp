@@ -109,7 +109,7 @@ TEST_CASE("status gives programs the same figures") {
       "device":"probe","level":"warning","presence":"online","last_heard":1767264000000,"expected_every_ms":300000,
       "freshness":"fresh","newest_ts":1767263996000,"newest_time_quality":"synced","delay_ms":4000,
       "backlog_age_ms":36010000,"stored":5,"pending":117,"lost":2,"lost_by_reason":{"evicted":2},"gaps":2,
-      "duplicates":1,"conflicts":0,"pruned":0,"refusals":[],"damaged_messages":0,"heartbeat":null,
+      "duplicates":1,"conflicts":0,"pruned":0,"refusals":[],"damaged_messages":0,"heartbeat":null,"children":[],
       "findings":[{"kind":"backlog","level":"warning","text":"has yet to send up to 10 h of readings",
                    "advice":"Wait. If the pending count does not fall, check its network and the broker's limits."},
                   {"kind":"losses","level":"warning","text":"lost 2 readings: dropped to make room",

@@ -22,9 +22,11 @@ void add_history(const std::string& db) {
   const char* conflicts =
       "conflicts (device, lane, stream, seq, ts, received_at, payload, time_quality) "
       "SELECT 'a', lane, stream, 2, 1, 1, '{}', 'synced'";
+  const char* readings = "readings (device, lane, stream, seq, ts, time_quality, received_at, payload) "
+  "SELECT device, lane, stream, 2 * n, 1, 'synced', 1, '{}'";
   ask(db, "DELETE FROM conflicts");
   for (const char* insert : {
-           "readings SELECT device, lane, stream, 2 * n, 1, 'synced', 1, '{}', NULL",
+           readings,
            "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn', 1",
            "rejections SELECT device, lane, stream, 2 * n + 1, 1, 'problem', 'record'",
            conflicts,

@@ -24,7 +24,7 @@ TEST_CASE("a table that is partitioned under a running receiver holds each readi
         "1|readings_2028\n2|readings_until_2028\n3|larder_other_readings\n4|larder_other_readings");
   CHECK(ask(bench.db(), "SELECT seq FROM readings_by_cursor ORDER BY cursor") == "2\n3\n1\n4");
   CHECK(ask(bench.db(), "SELECT count(*) FROM timed_readings") == "4");
-  CHECK(ask(bench.db(), "SELECT count(*) FROM pg_index WHERE indrelid = 'readings_2028'::regclass") == "4");
+  CHECK(ask(bench.db(), "SELECT count(*) FROM pg_index WHERE indrelid = 'readings_2028'::regclass") == "5");
   CHECK(bench.total().duplicates == 3);
 
   CHECK_THROWS_WITH(run_from_page("DO $$"), Catch::Contains("not empty"));

@@ -47,7 +47,7 @@ TEST_CASE("in a publication of all tables, times are corrected and readings prun
   const auto store = cli::open_store(url, cli::Access::write);
   // An upgrade must not index a large partition again.
   if (history == "0.2.0's partitions")
-    CHECK(ask(url, "SELECT count(*) FROM pg_index WHERE indrelid = 'early'::regclass") == "4");
+    CHECK(ask(url, "SELECT count(*) FROM pg_index WHERE indrelid = 'early'::regclass") == "5");
   if (is_partitioned)
     ask(url, fmt::format("CREATE TABLE later PARTITION OF readings FOR VALUES FROM ({}) TO (MAXVALUE)", in_2028));
   CHECK(ask(url, R"(SELECT relname FROM pg_class c WHERE relnamespace = current_schema::regnamespace AND relkind = 'r'

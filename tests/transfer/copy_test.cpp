@@ -80,9 +80,11 @@ void store_a_history(Bench& bench) {
 }
 
 std::string history_in(const std::string& db) {
-  std::string text = ask(db, "SELECT * FROM readings_by_cursor ORDER BY cursor");
-  for (const char* table : {"streams", "spans", "conflicts", "rejections", "devices", "lanes"}) {
-    text += '\n' + ask(db, fmt::format("SELECT * FROM {} ORDER BY 1, 2, 3, 4", table));
+  const int64_t version = std::stoll(ask(db, "SELECT version FROM larder_schema"));
+  std::string text = ask(db, fmt::format("SELECT *{} FROM readings_by_cursor ORDER BY cursor", version < 3 ? ", NULL" : ""));
+  for (const std::string table : {"streams", "spans", "conflicts", "rejections", "devices", "lanes"}) {
+    const bool lacks_a_column = version < 3 && (table == "conflicts" || table == "lanes");
+    text += '\n' + ask(db, fmt::format("SELECT *{} FROM {} ORDER BY 1, 2, 3, 4", lacks_a_column ? ", NULL" : "", table));
   }
   return text;
 }

@@ -75,11 +75,13 @@ void scan_readings(Snapshot& snapshot, const Selection& selection,
   const bool is_period = selection.from != Selection().from || selection.to != Selection().to;
   const bool needs_sort =
       (is_period || !selection.child.empty()) && snapshot.is_sqlite() && snapshot.schema_version() >= 2;
+  // PostgreSQL may take any range of times for a narrow one, and read the whole index on time for each device.
+  const char* ts = is_period ? "ts" : "ts + 0";
   const std::string sql = fmt::format(
-      "SELECT {} FROM readings WHERE device {} ?1 AND lane {} ?2 AND ts >= ?3 AND ts < ?4 AND {} = ?5 "
-      "ORDER BY device, lane, stream, {}seq",
+      "SELECT {0} FROM readings WHERE device {1} ?1 AND lane {2} ?2 AND {3} >= ?3 AND {3} < ?4 AND {4} = ?5 "
+      "ORDER BY device, lane, stream, {5}seq",
       rows::columns(rows::readings, snapshot.schema_version()), test(!selection.devices.empty()),
-      test(!selection.lane.empty()), selection.child.empty() ? "''" : "child", needs_sort ? "+" : "");
+      test(!selection.lane.empty()), ts, selection.child.empty() ? "''" : "child", needs_sort ? "+" : "");
   for (const std::string& device : selection.devices.empty() ? std::vector<std::string>{""} : selection.devices) {
     snapshot.query(sql, {device, selection.lane, selection.from, selection.to, selection.child},
                    [&visit](const sql::Row& row) {

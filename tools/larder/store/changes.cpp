@@ -6,8 +6,11 @@ namespace larder::cli {
 
 std::vector<Change> Changes::after(Cursor cursor) {
   constexpr size_t max_page_bytes = size_t{8} << 20;
-  static const std::string sql = "SELECT " + rows::columns(rows::readings) +
-                                 ", cursor FROM readings_by_cursor WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
+  // An older database may be upgraded while it is followed.
+  if (version_ < schema_version)
+    reader_.query("SELECT version FROM larder_schema", {}, [this](const sql::Row& row) { version_ = row.integer(0); });
+  const std::string sql = "SELECT " + rows::columns(rows::readings, version_) +
+                          ", cursor FROM readings_by_cursor WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
   std::vector<Change> page;
   size_t bytes = 0;
   reader_.query(sql, {cursor, page_rows_}, [&](const sql::Row& row) {

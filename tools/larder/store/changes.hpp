@@ -31,6 +31,7 @@ class Changes {
   static constexpr std::int64_t max_page_rows = 1024;
 
   LastingReader reader_;
+  std::int64_t version_ = 0;  // of the schema
   std::int64_t page_rows_ = max_page_rows;
 };
 
