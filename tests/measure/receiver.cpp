@@ -164,12 +164,13 @@ Figures drain(const std::string& program, const CrowdShape& shape, const std::st
   require_stored(db, shape.readings() + shape.devices * shape.stored_before);
   const pid_t first = receivers.front().pid();
   Figures figures{{"readings", shape.readings()},
-          {"seconds", tenths(seconds)},
-          {"readings_per_s", rate(shape.readings(), seconds)},
-          {"receiver_cpu_s", tenths(processor_seconds(first))},
-          {"receiver_mib", tenths(peak_memory_mib(first))},
-          {"resent", crowd.resent()}};
-  if (!shape.child_key.empty()) figures["children_lag_s"] = tenths(seconds_for([&db] { await_children_summed_up(db); }));
+                  {"seconds", tenths(seconds)},
+                  {"readings_per_s", rate(shape.readings(), seconds)},
+                  {"receiver_cpu_s", tenths(processor_seconds(first))},
+                  {"receiver_mib", tenths(peak_memory_mib(first))},
+                  {"resent", crowd.resent()}};
+  if (!shape.child_key.empty())
+    figures["children_lag_s"] = tenths(seconds_for([&db] { await_children_summed_up(db); }));
   return figures;
 }
 
@@ -213,7 +214,8 @@ Figures measure_live(const std::string& program) {
 }
 
 // The same readings with and without a `child_key`. The best of `runs` each, since the machine is shared.
-Figures cost_of_children(const std::string& program, CrowdShape shape, int runs, const std::function<std::string()>& new_db) {
+Figures cost_of_children(const std::string& program, CrowdShape shape, int runs,
+                         const std::function<std::string()>& new_db) {
   Figures figures;
   for (int run = 0; run < 2 * runs; ++run) {
     shape.child_key = run % 2 == 0 ? "" : "vwc";
@@ -231,7 +233,7 @@ Figures measure_children(const std::string& program) {
   Postgres server("");
   const auto on = [&](const std::function<std::string()>& new_db, const std::string& watched_db) -> Figures {
     return {{"backlogs", cost_of_children(program, {500, 20}, 3, new_db)},
-{"long_backlogs", cost_of_children(program, {50, 400}, 1, new_db)},
+            {"long_backlogs", cost_of_children(program, {50, 400}, 1, new_db)},
             {"live", cost_of_children(program, {500, 100, 1, 500, std::chrono::seconds(30), true}, 2, new_db)},
             {"watching", watch_gateways(program, watched_db)}};
   };

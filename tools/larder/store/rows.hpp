@@ -35,7 +35,8 @@ inline constexpr Table lanes{"lanes", "device, lane",
                              "current_stream, issued, lost, conflicts, pruned", "child_key"};
 inline constexpr Table listening{"listening", "id", "since_at, until_at, previous_until_at"};
 // Schemas 1 and 2 lack these.
-inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause", "until_seq, count, reported_at"};
+inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause, id",
+                                "until_seq, count, reported_at"};
 inline constexpr Table damaged_messages{"damaged_messages", "device", "count, last_at"};
 inline constexpr Table children{"children", "device, child, lane",
                                 "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
