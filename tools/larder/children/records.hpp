@@ -54,10 +54,11 @@ ChildNews read_child_news(sql::Session& session, server::UnixMs now, std::int64_
 // Enters the next few thousand readings in the table. Call it in a writing transaction.
 ChildNews enter_child_news(sql::Session& session, server::UnixMs now);
 
-// Gives the newest cursor if it is past the table's. No index has `received_at`, which keeps SQLite from sorting one.
+// Gives the newest cursor if it is past the table's. Without the upper bound, SQLite may sort all readings if its
+// statistics are from when there were few.
 inline constexpr const char* children_are_behind =
-    "SELECT cursor, received_at FROM readings_by_cursor "
-    "WHERE cursor > coalesce((SELECT cursor FROM children_cursor), 0) ORDER BY cursor DESC LIMIT 1";
+    "SELECT cursor FROM readings_by_cursor WHERE cursor > coalesce((SELECT cursor FROM children_cursor), 0) "
+    "AND cursor < 9223372036854775807 ORDER BY cursor DESC LIMIT 1";
 
 // Keeps other receivers off the table until the transaction ends.
 void hold_children(sql::Session& session);
