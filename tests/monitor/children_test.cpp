@@ -15,7 +15,9 @@ class GatewaySite {
   // Each of the sensors `first` to 3 reports every half hour, three times in a row as a radio sensor does.
   void run_for(std::int64_t ms, int first = 1) {
     for (std::int64_t passed = 30 * minute_ms; passed <= ms; passed += 30 * minute_ms) {
-      for (int n = 3 * first; n < 12; ++n) gateway.hear("Tower", std::to_string(n / 3), field_.now() + passed, n / 3);
+      for (int id = first; id <= 3; ++id) {
+        for (int repeat = 0; repeat < 3; ++repeat) gateway.hear("Tower", std::to_string(id), field_.now() + passed, id);
+      }
     }
     field_.wait(ms);
   }
