@@ -22,9 +22,12 @@ void add_history(const std::string& db) {
   const char* conflicts =
       "conflicts (device, lane, stream, seq, ts, received_at, payload, time_quality) "
       "SELECT 'a', lane, stream, 2, 1, 1, '{}', 'synced'";
+  const char* readings =
+      "readings (device, lane, stream, seq, ts, time_quality, received_at, payload) "
+      "SELECT device, lane, stream, 2 * n, 1, 'synced', 1, '{}'";
   ask(db, "DELETE FROM conflicts");
   for (const char* insert : {
-           "readings SELECT device, lane, stream, 2 * n, 1, 'synced', 1, '{}', NULL",
+           readings,
            "spans SELECT device, lane, stream, 2 * n + 1, 2 * n + 1, 'torn', 1",
            "rejections SELECT device, lane, stream, 2 * n + 1, 1, 'problem', 'record'",
            conflicts,
@@ -61,8 +64,8 @@ class WholeReceiver {
          }) {
       send(draft);
     }
-    REQUIRE(newest_.of({"a", "b"}).readings.size() == 2);
-    REQUIRE(newest_.devices_after("").size() == 2);
+    REQUIRE(newest_.of({"a", "b"}, {}).readings.size() == 2);
+    REQUIRE(newest_.subjects_after("").size() == 2);
     REQUIRE_THAT(cli::FleetMetrics(db_).text(), Catch::Contains(R"({state="pending"} 4)"));
 
     // Another stream takes the lane, and the first gets it back.
