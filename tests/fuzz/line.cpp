@@ -5,9 +5,11 @@
 #include "send/json_rewrite.cpp"
 #include "send/line_parser.cpp"
 #include "send/own_time.cpp"
+#include "send/time_search.cpp"
 #include "send/time_value.cpp"
 
 void larder::test::fuzz(std::string_view input) {
+  using namespace std::string_view_literals;
   static const cli::TimeRules rules{"", cli::find_time_zone("Europe/Berlin")};
   size_t items = 0;
   std::string last_values;
@@ -21,7 +23,7 @@ void larder::test::fuzz(std::string_view input) {
     insist(at_unix_ms(unix_ms) == static_cast<Stamp>(unix_ms), "the time does not fit a stamp");
   });
   splitter.feed(input);
-  const bool is_blank = input.find_first_not_of(" \t\r\n[],\xEF\xBB\xBF") == std::string_view::npos;
+  const bool is_blank = input.find_first_not_of("\0 \t\r\n[],\xEF\xBB\xBF"sv) == std::string_view::npos;
   insist(is_blank || items != 0 || splitter.is_mid_item(), "input was dropped without a word");
 
   // The first may be a value of an object that is printed without indentation.

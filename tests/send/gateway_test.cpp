@@ -10,13 +10,14 @@ namespace larder::test {
 TEST_CASE("once many offline runs have used up the room for sync points, readings carry the system clock's time") {
   const Scratch scratch;
   cli::SendOptions options;
-  options.broker.url = "mqtt://127.0.0.1";  // a gateway that is not polled never connects
+  const cli::BrokerAccess broker{"127.0.0.1", 1883};  // a gateway that is not polled never connects
   options.device = "cron";
   options.journal = scratch.path() / "journal";
-  options.journal_size = 65536;
 
   for (int run = 1;; ++run) {
-    cli::Gateway gateway(options);
+    FileFlash flash;
+    REQUIRE(flash.open(options.journal, 65536) == FileFlash::Opened::ok);
+    cli::Gateway gateway(options, broker, flash, "");
     const int64_t before_ms = cli::wall_clock_ms();
     const cli::ReadingTime time = gateway.now().time;
     if (time.is_guess) {
@@ -28,8 +29,8 @@ TEST_CASE("once many offline runs have used up the room for sync points, reading
     // A tick is of use only if a later run finds a point of its epoch.
     REQUIRE(run < 400);
     std::deque<cli::InputReading> readings{{{}, time, "{}"}};
-    gateway.append(readings);
-    gateway.close();
+    REQUIRE(gateway.append(readings, 1, [](size_t, uint32_t) {}) == 1);
+    gateway.close(0);
   }
 }
 

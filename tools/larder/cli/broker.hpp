@@ -7,11 +7,12 @@
 
 namespace larder::cli {
 
+// An unset shell variable must not quietly mean the default, which for --ca-file trusts far more.
+inline std::string is_given_text(const std::string& text) { return text.empty() ? "is empty" : ""; }
+
 inline void add_broker_options(CLI::App& command, BrokerOptions& options) {
   const auto add = [&command](const char* name, std::string& value, const char* type, const char* help) {
-    // An unset shell variable must not quietly mean the default, which for --ca-file trusts far more.
-    const auto not_empty = [](const std::string& text) { return std::string(text.empty() ? "is empty" : ""); };
-    return command.add_option(name, value, help)->type_name(type)->check(not_empty)->group("Broker");
+    return command.add_option(name, value, help)->type_name(type)->check(is_given_text)->group("Broker");
   };
   add("--broker", options.url, "URL", "mqtt://host:port, or mqtts://host:port for TLS")->required();
   add("--ca-file", options.tls.ca, "FILE", "Trust these CAs (PEM) in place of the system's");

@@ -46,12 +46,25 @@ std::vector<MqttMessage> MqttConnection::poll(std::chrono::milliseconds wait) {
   if (state_ == State::connecting && !client_) await_dial(std::exchange(wait, {}));
   if (state_ == State::ready && max_qos_ == 0) request_ack();
   inbox_bytes_ = 0;
-  for (int reads = 0; client_ && state_ != State::closed && reads < max_reads_per_poll; ++reads) {
+  if (settings_.defers_acks) read_without_acks();
+  const int most_reads = settings_.defers_acks ? 0 : max_reads_per_poll;
+  for (int reads = 0; client_ && state_ != State::closed && reads < most_reads; ++reads) {
     close_on_error(mosquitto_loop(client_.get(), reads == 0 ? static_cast<int>(wait.count()) : 0, 1));
     if (inbox_bytes_ >= max_bytes_per_poll || !readable()) break;
   }
   if (connack_due_ && std::chrono::steady_clock::now() > *connack_due_) close("the broker did not answer in time");
   return std::exchange(inbox_, {});
+}
+
+// What is queued is written first, and nothing after that. mosquitto_loop() would read and then write.
+void MqttConnection::read_without_acks() {
+  const auto is_open = [this] { return client_ && state_ != State::closed; };
+  if (is_open()) close_on_error(mosquitto_loop_misc(client_.get()));
+  if (is_open()) close_on_error(mosquitto_loop_write(client_.get(), 1));
+  for (size_t reads = 0; is_open() && reads < most_deferred && inbox_bytes_ < max_bytes_per_poll && readable();
+       ++reads) {
+    close_on_error(mosquitto_loop_read(client_.get(), 1));
+  }
 }
 
 void MqttConnection::subscribe(const std::string& filter) {
@@ -84,6 +97,19 @@ void MqttConnection::await_dial(std::chrono::milliseconds wait) {
   if (!outcome.handle) return close(outcome.error);
   client_ = std::move(outcome.handle);
   set_callbacks();
+  if (settings_.defers_acks) defer_acks();
+}
+
+// libmosquitto 2.0 sends a PUBACK before it calls back with the message (lib/handle_publish.c). But a client that is
+// marked as threaded only queues its packets, until mosquitto_loop_write() (packet__queue in lib/packet_mosq.c).
+void MqttConnection::defer_acks() {
+  mosquitto_threaded_set(client_.get(), true);
+  // The DUP flag shows only in the log, just before the message. Were the words to change, none would seem repeated.
+  mosquitto_log_callback_set(client_.get(), [](mosquitto*, void* owner, int, const char* text) {
+    auto& self = *static_cast<MqttConnection*>(owner);
+    self.is_next_repeated_ =
+        std::string_view(text).rfind("Client " + self.settings_.client_id + " received PUBLISH (d1,", 0) == 0;
+  });
 }
 
 // Only once the handle is back from the dial, so that an attempt which outlives this object cannot call into it.
@@ -103,7 +129,8 @@ void MqttConnection::set_callbacks() {
     auto& self = *static_cast<MqttConnection*>(owner);
     const std::string_view payload(static_cast<const char*>(message->payload),
                                    static_cast<size_t>(message->payloadlen));
-    self.inbox_.push_back({message->topic, std::string(payload), message->retain});
+    self.inbox_.push_back(
+        {message->topic, std::string(payload), message->retain, message->mid, self.is_next_repeated_});
     self.inbox_bytes_ += payload.size();
   });
 }
@@ -113,6 +140,7 @@ void MqttConnection::on_connack(int code) {
   connack_due_.reset();
   unacknowledged_.clear();
   awaiting_unsuback_.clear();
+  awaits_round_trip_ = false;
   requested_.clear();
   granted_.clear();
   ++accepted_;
@@ -135,15 +163,21 @@ void MqttConnection::on_suback(int id, int granted_qos) {
   if (granted_.size() == requested_.size()) state_ = State::ready;
 }
 
-// QoS 0 has no acknowledgement. But a broker reads a connection in order, and answers an UNSUBSCRIBE even for a filter
-// that was never subscribed to.
-void MqttConnection::request_ack() {
-  if (unacknowledged_.empty() || !awaiting_unsuback_.empty()) return;
-  awaiting_unsuback_ = unacknowledged_;
+// A broker reads a connection in order, and answers an UNSUBSCRIBE even for a filter that was never subscribed to.
+void MqttConnection::start_round_trip() {
+  awaits_round_trip_ = true;
   close_on_error(mosquitto_unsubscribe(client_.get(), nullptr, "larder-unused"));
 }
 
+// QoS 0 has no acknowledgement.
+void MqttConnection::request_ack() {
+  if (unacknowledged_.empty() || !awaiting_unsuback_.empty()) return;
+  awaiting_unsuback_ = unacknowledged_;
+  start_round_trip();
+}
+
 void MqttConnection::on_unsuback() {
+  awaits_round_trip_ = false;
   for (const int id : std::exchange(awaiting_unsuback_, {})) unacknowledged_.erase(id);
 }
 

@@ -18,6 +18,8 @@ struct MqttMessage {
   std::string topic;
   std::string payload;
   bool retained = false;
+  int id = 0;                // of one that arrived at QoS 1
+  bool is_repeated = false;  // the broker has sent it before; known only with `defers_acks`
 };
 
 struct MqttSettings {
@@ -25,6 +27,8 @@ struct MqttSettings {
   std::string client_id;
   bool persistent_session = true;
   std::vector<std::string> subscriptions;  // made at QoS 1 on every connect, as the broker may have lost the session
+  bool defers_acks =
+      false;  // the messages of one poll() are acknowledged by the next, so the caller can store them first
 };
 
 class MqttConnection {
@@ -54,6 +58,18 @@ class MqttConnection {
   int publish_for_ack(const MqttMessage& message);
   [[nodiscard]] bool awaits_ack(int id) const { return id == 0 || unacknowledged_.count(id) != 0; }
 
+  // Asks the broker for an answer that comes after all that it has to send by then.
+  void start_round_trip();
+  [[nodiscard]] bool awaits_round_trip() const { return awaits_round_trip_; }
+
+  // The socket to wait on, or -1.
+  [[nodiscard]] int descriptor() const {
+    return client_ && state_ != State::closed ? mosquitto_socket(client_.get()) : -1;
+  }
+
+  // The most messages that poll() reads with `defers_acks`, but for the rest of a TLS record.
+  static constexpr size_t most_deferred = 32;
+
   // How many connections the broker has accepted, the present one included.
   [[nodiscard]] size_t accepted() const { return accepted_; }
 
@@ -68,6 +84,8 @@ class MqttConnection {
  private:
   void await_dial(std::chrono::milliseconds wait);
   void set_callbacks();
+  void defer_acks();
+  void read_without_acks();
   void on_connack(int code);
   void on_suback(int id, int granted_qos);
   void on_unsuback();
@@ -89,6 +107,8 @@ class MqttConnection {
   int max_qos_ = 1;
   std::set<int> unacknowledged_;
   std::set<int> awaiting_unsuback_;  // those of them that request_ack() has asked about
+  bool awaits_round_trip_ = false;
+  bool is_next_repeated_ = false;
   std::vector<MqttMessage> inbox_;
   size_t inbox_bytes_ = 0;
 };

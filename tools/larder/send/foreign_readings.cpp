@@ -1,10 +1,16 @@
 #include "send/foreign_readings.hpp"
 
+#include <fmt/core.h>
+
 #include <larder/journal/journal.hpp>
 #include <larder/journal/name.hpp>
 #include <set>
 
+#include "send/spool.hpp"
+#include "status/wording.hpp"
+
 namespace larder::cli {
+namespace {
 
 uint64_t count_foreign_readings(FileFlash& flash, const std::string& device) {
   const uint32_t own = detail::device_label(device.c_str());
@@ -23,6 +29,17 @@ uint64_t count_foreign_readings(FileFlash& flash, const std::string& device) {
     if (journal.open(flash, lane) && is_foreign(journal.chain().identity.device)) count += journal.pending();
   }
   return count;
+}
+
+}  // namespace
+
+void refuse_foreign_readings(FileFlash& flash, const SendOptions& options) {
+  const uint64_t foreign = options.adopt_pending ? 0 : count_foreign_readings(flash, options.device);
+  if (foreign == 0) return;
+  throw journal_failure(options, EX_DATAERR,
+                        fmt::format("has {} pending under another --device, and was left unchanged. Run under that "
+                                    "id until they are delivered, or give --adopt-pending to send them as {}'s",
+                                    count_text(static_cast<int64_t>(foreign), "reading"), options.device));
 }
 
 }  // namespace larder::cli

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
 #include <cstring>
 #include <utility>
 
@@ -23,8 +22,22 @@ constexpr size_t send_buffer_size = size_t{64} << 10;
 constexpr size_t append_group_size = 2048;
 constexpr size_t journal_entry_overhead = detail::max_front_size + detail::crc_size;
 
-// Two sectors for the clock, and two for the readings.
-constexpr int64_t min_journal_size = int64_t{4} * FileFlash::sector_size;
+struct AppendGroup {
+  std::vector<Reading> readings;
+  size_t size = journal_entry_overhead;  // for the mark that follows a mount
+};
+
+AppendGroup first_group_of(const std::deque<InputReading>& readings, size_t most) {
+  AppendGroup group;
+  for (const InputReading& reading : readings) {
+    const size_t grown = group.size + journal_entry_overhead + reading.values.size();
+    if (group.readings.size() == most || (!group.readings.empty() && grown > append_group_size)) break;
+    group.size = grown;
+    group.readings.push_back({reading.time.stamp, reading.time.is_guess ? estimated_json_kind : json_kind,
+                              reading.values.data(), reading.values.size()});
+  }
+  return group;
+}
 
 MosquittoOptions mosquitto_options_for(const SendOptions& options, const BrokerAccess& broker) {
   MosquittoOptions result;
@@ -41,7 +54,7 @@ Encoder encoder_for(const SendOptions& options) {
   return options.wire == "compact" ? compact_encoder() : larder_encoder();
 }
 
-Config node_config_for(const SendOptions& options) {
+Config node_config_for(const SendOptions& options, const std::string& child_key) {
   Config config(options.device.c_str());
   config.prefix = options.prefix.c_str();
   config.pace = pace_for(options);
@@ -49,98 +62,74 @@ Config node_config_for(const SendOptions& options) {
   config.max_message = options.max_message;
   config.retain = !options.no_retain;
   config.run_connection = true;
-  if (!is_valid_name(config.device)) throw Failure(EX_USAGE, "--device must be 1 to 64 of A-Z a-z 0-9 _ . : -");
-  if (!is_valid_prefix(config.prefix) ||
-      mosquitto_validate_utf8(config.prefix, static_cast<int>(options.prefix.size())) != MOSQ_ERR_SUCCESS) {
-    throw Failure(EX_USAGE, "--prefix must be 1 to 128 bytes of topic levels, without + or # or a final /");
-  }
+  if (!child_key.empty()) config.child_key = child_key.c_str();
   return config;
 }
 
 }  // namespace
 
-Gateway::Gateway(const SendOptions& options)
+Gateway::Gateway(const SendOptions& options, const BrokerAccess& broker, FileFlash& flash, std::string child_key)
     : options_(options),
-      broker_(resolve_broker(options.broker, options.device)),
+      broker_(broker),
+      flash_(flash),
+      child_key_(std::move(child_key)),
       adapter_(mosquitto_options_for(options, broker_)),
       buffer_(send_buffer_size),
       node_(flash_, adapter_, board_, buffer_.data(), buffer_.size()),
       pace_watch_(pace_for(options), encoder_for(options).density) {
-  const Config config = node_config_for(options);
-  open_journal();
-  const Status status = node_.begin(config);
+  refuse_foreign_readings(flash_, options);
+  const Status status = node_.begin(node_config_for(options, child_key_));
   if (status == Status::max_message_too_small) {
     throw Failure(EX_USAGE, "--max-message leaves no room for a reading beside the topic and the batch's own keys");
   }
-  if (status == Status::flash_error) fail_on_journal(EX_IOERR, flash_.error());
+  if (status == Status::flash_error) throw journal_failure(options_, EX_IOERR, flash_.error());
   if (status == Status::foreign || status == Status::bad_geometry)
-    fail_on_journal(EX_DATAERR, "is not a Larder journal");
-  if (!status) fail_on_journal(EX_DATAERR, std::string("is refused: ") + status.c_str());
+    throw journal_failure(options_, EX_DATAERR, "is not a Larder journal");
+  if (!status) throw journal_failure(options_, EX_DATAERR, std::string("is refused: ") + status.c_str());
   follow_system_clock();
   const Journal& journal = node_.journal();
   log_line(fmt::format("journal: stream {:016x}, head {}, pending {}", journal.stream(), journal.head(), pending()));
 }
 
-void Gateway::open_journal() {
-  const auto size = static_cast<uint64_t>(options_.journal_size);
-  if (options_.journal_size < min_journal_size || size > FileFlash::max_size) {
-    throw Failure(EX_USAGE, fmt::format("--journal-size must be from {} to {}", min_journal_size, FileFlash::max_size));
-  }
-  const FileFlash::Opened opened = flash_.open(options_.journal, size);
-  if (opened == FileFlash::Opened::in_use) fail_on_journal(EX_UNAVAILABLE, flash_.error());
-  if (opened == FileFlash::Opened::unrelated) fail_on_journal(EX_DATAERR, flash_.error());
-  if (opened == FileFlash::Opened::failed) fail_on_journal(EX_CANTCREAT, flash_.error());
-  const uint64_t foreign = options_.adopt_pending ? 0 : count_foreign_readings(flash_, options_.device);
-  if (foreign == 0) return;
-  fail_on_journal(EX_DATAERR,
-                  fmt::format("has {} pending under another --device, and was left unchanged. Run under that "
-                              "id until they are delivered, or give --adopt-pending to send them as {}'s",
-                              count_text(static_cast<int64_t>(foreign), "reading"), options_.device));
-}
-
-void Gateway::append(std::deque<InputReading>& readings) {
+bool Gateway::can_append(const std::deque<InputReading>& readings) {
+  // While receipts trickle in, the journal fills again and again. That is one episode, until it has drained.
+  if (readings.empty() && pending() == 0) has_logged_full_ = false;
   if (flash_.is_deleted()) {
-    if (is_drained() && !readings.empty()) fail_on_journal(EX_IOERR, "was deleted while in use; nothing was pending");
+    if (outstanding() == 0 && !readings.empty())
+      throw journal_failure(options_, EX_IOERR, "was deleted while in use; nothing was pending");
     if (!std::exchange(has_logged_deleted_, true))
       log_line("the journal was deleted: sending what it held, and no more");
-    return;
+    return false;
   }
-  while (!readings.empty() && append_group(readings)) {
-  }
-  if (!readings.empty() && !has_logged_full_) log_line("the journal is full: reading no more until receipts make room");
-  // While receipts trickle in, the journal fills again and again. That is one episode, until it has drained.
-  has_logged_full_ = !readings.empty() || (has_logged_full_ && pending() != 0);
+  if (readings.empty()) return false;
+  if (node_.ask_for_room(static_cast<uint32_t>(first_group_of(readings, readings.size()).size))) return true;
+  if (!std::exchange(has_logged_full_, true)) log_line("the journal is full: reading no more until receipts make room");
+  return false;
 }
 
-bool Gateway::append_group(std::deque<InputReading>& readings) {
-  std::vector<Reading> group;
-  size_t size = journal_entry_overhead;  // for the mark that follows a mount
-  for (const InputReading& reading : readings) {
-    const size_t grown = size + journal_entry_overhead + reading.values.size();
-    if (!group.empty() && grown > append_group_size) break;
-    size = grown;
-    group.push_back({reading.time.stamp, reading.time.is_guess ? estimated_json_kind : json_kind, reading.values.data(),
-                     reading.values.size()});
-  }
-  // Ask first: a reading that waits is not one that was refused, and the heartbeat must not count it as one.
-  if (!node_.ask_for_room(static_cast<uint32_t>(size))) return false;
-  const Status status = node_.append_all_json(group.data(), group.size());
-  if (status == Status::full) return false;
-  if (!status) fail_on_journal(EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
+size_t Gateway::append(std::deque<InputReading>& readings, size_t most, const OnAccepted& on_accepted) {
+  size_t taken = 0;
+  while (taken < most) {
+    const AppendGroup group = first_group_of(readings, most - taken);
+    const size_t count = group.readings.size();
+    // Ask first: a reading that waits is not one that was refused, and the heartbeat must not count it as one.
+    if (!node_.ask_for_room(static_cast<uint32_t>(group.size))) break;
+    const Status status = node_.append_all_json(group.readings.data(), count);
+    if (status == Status::full) break;
+    if (!status) throw journal_failure(options_, EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
 
-  readings.erase(readings.begin(), readings.begin() + static_cast<ptrdiff_t>(group.size()));
-  const uint32_t head = node_.journal().head();
-  if (options_.echo) echo(head + 1 - static_cast<uint32_t>(group.size()), head);
-  log_pace(group.size());
-  return true;
+    readings.erase(readings.begin(), readings.begin() + static_cast<ptrdiff_t>(count));
+    taken += count;
+    on_accepted(count, node_.journal().head());
+    log_pace(count);
+  }
+  return taken;
 }
 
-void Gateway::echo(uint32_t first, uint32_t last) const {
-  std::string seqs;
-  for (uint32_t seq = first; seq <= last; ++seq) seqs += std::to_string(seq) + '\n';
-  if (std::fputs(seqs.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw Failure(EX_IOERR, fmt::format("cannot echo seq {}: {}", first, std::strerror(errno)));
-  }
+SpoolState Gateway::state() const {
+  const Journal& journal = node_.journal();
+  return {journal.stream(),      journal.head(), journal.delivered(), pending(),
+          node_.max_json_size(), is_stuck_,      logged_health_};
 }
 
 // Each run stores a sync point, so many runs in one outage fill the clock's journal. A later run could then only guess
@@ -191,10 +180,10 @@ std::chrono::milliseconds Gateway::poll() {
   return std::chrono::milliseconds(std::min(node_.quiet_ms(), longest_ms));
 }
 
-void Gateway::close() {
-  node_.sleep(0);
+void Gateway::close(uint32_t back_in_s) {
+  node_.sleep(back_in_s);
   if (flash_.is_deleted() && pending() != 0) {
-    fail_on_journal(EX_IOERR, fmt::format("was deleted while in use, with {} pending", pending()));
+    throw journal_failure(options_, EX_IOERR, fmt::format("was deleted while in use, with {} pending", pending()));
   }
 }
 
@@ -206,13 +195,13 @@ bool Gateway::has_checked_in() {
 void Gateway::log_given_up() {
   const uint32_t stuck = std::exchange(giving_up_seq_, node_.undeliverable_seq());
   if (stuck != 0 && stuck <= node_.journal().delivered()) {
-    ++given_up_["undeliverable"];
+    given_up_.push_back({stuck, "undeliverable"});
     log_line(fmt::format(
         "seq {} is declared undeliverable and will not be stored: it kept failing until the journal was full", stuck));
   }
   const uint32_t seq = node_.oversize_seq();
   if (seq == 0 || std::exchange(last_oversize_seq_, seq) == seq) return;
-  ++given_up_["oversize"];
+  given_up_.push_back({seq, "oversize"});
   log_line(
       fmt::format("seq {} is declared oversize and will not be stored: the broker carries only smaller messages", seq));
 }
@@ -256,10 +245,6 @@ std::string Gateway::explain_offline(const std::string& error) const {
   if (says(mosquitto_reason_string(MQTT_RC_RETAIN_NOT_SUPPORTED))) return why + ". Give --no-retain";
   if (!says(mosquitto_strerror(MOSQ_ERR_CONN_LOST)) && !says(std::strerror(ECONNRESET))) return why;
   return why + ". If the broker allows no retained messages, give --no-retain";
-}
-
-void Gateway::fail_on_journal(int exit_status, const std::string& why) const {
-  throw Failure(exit_status, fmt::format("--journal {} {}", options_.journal, why));
 }
 
 }  // namespace larder::cli

@@ -6,14 +6,14 @@
 #include <larder/flash/file_flash.hpp>
 #include <larder/larder.hpp>
 #include <larder/mqtt/mosquitto.hpp>
-#include <map>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "send/host_tick.hpp"
-#include "send/input.hpp"
 #include "send/pace_watch.hpp"
 #include "send/send.hpp"
+#include "send/spool.hpp"
 
 namespace larder::cli {
 
@@ -23,11 +23,14 @@ class Gateway {
       "the oldest pending reading keeps failing while other messages arrive. If the broker limits their size, "
       "give --max-message. Otherwise see the receiver's log";
 
-  // Opens the journal. `options` must outlive the gateway. Throws Failure.
-  explicit Gateway(const SendOptions& options);
+  // Mounts the journal. `child_key` stands in for the option. The references must outlive the gateway. Throws Failure.
+  Gateway(const SendOptions& options, const BrokerAccess& broker, FileFlash& flash, std::string child_key);
 
-  // Moves readings into the journal, from the front, for as long as it has room. Throws Failure.
-  void append(std::deque<InputReading>& readings);
+  // Whether append() has work, and room for it. Logs why not. Throws Failure.
+  bool can_append(const std::deque<InputReading>& readings);
+
+  // Moves `most` readings into the journal, from the front, or those that fit. Returns how many. Throws Failure.
+  size_t append(std::deque<InputReading>& readings, size_t most, const OnAccepted& on_accepted);
 
   ReadMoment now();
 
@@ -38,22 +41,19 @@ class Gateway {
   std::chrono::milliseconds poll();
   [[nodiscard]] pollfd wakeup() const { return adapter_.wakeup(); }
 
-  // Records the receipts, reports new refusals, and disconnects cleanly.
+  // Records the receipts, reports new refusals, says when it will be back, and disconnects cleanly.
   // Throws Failure if pending readings go with a deleted journal.
-  void close();
+  void close(uint32_t back_in_s);
 
-  [[nodiscard]] uint32_t pending() const { return node_.pending(); }
+  [[nodiscard]] SpoolState state() const;
 
-  [[nodiscard]] size_t max_reading_size() const { return node_.max_json_size(); }
+  // The readings that were declared lost since the last call.
+  std::vector<GivenUp> take_given_up() { return std::exchange(given_up_, {}); }
 
-  // How many readings this run has declared lost, by reason.
-  [[nodiscard]] const std::map<std::string, uint64_t>& given_up() const { return given_up_; }
+  // Readings without a receipt, and those that a restored database is being sent again.
+  [[nodiscard]] uint32_t outstanding() const { return node_.outstanding(); }
 
-  // As of the last time that it was connected.
-  [[nodiscard]] bool is_stuck() const { return is_stuck_; }
-
-  // Nothing is pending, and no restored database is being refilled.
-  bool is_drained() { return node_.outstanding() == 0; }
+  [[nodiscard]] const std::string& child_key() const { return child_key_; }
 
   // The receiver has had its chance to say that it lacks something, or cannot be asked.
   bool has_checked_in();
@@ -68,20 +68,18 @@ class Gateway {
     std::random_device source{"/dev/urandom"};
   };
 
-  void open_journal();
-  bool append_group(std::deque<InputReading>& readings);
-  void echo(uint32_t first, uint32_t last) const;
+  [[nodiscard]] uint32_t pending() const { return node_.pending(); }
   void follow_system_clock();
   void log_pace(size_t appended);
   void log_given_up();
   void log_health();
   [[nodiscard]] std::string explain(Health health) const;
   [[nodiscard]] std::string explain_offline(const std::string& error) const;
-  [[noreturn]] void fail_on_journal(int exit_status, const std::string& why) const;
 
   const SendOptions& options_;
-  BrokerAccess broker_;
-  FileFlash flash_;
+  const BrokerAccess& broker_;
+  FileFlash& flash_;
+  std::string child_key_;
   MosquittoAdapter adapter_;
   SystemBoard board_;
   std::vector<char> buffer_;
@@ -90,7 +88,7 @@ class Gateway {
   std::string logged_health_;
   uint32_t last_oversize_seq_ = 0;
   uint32_t giving_up_seq_ = 0;
-  std::map<std::string, uint64_t> given_up_;
+  std::vector<GivenUp> given_up_;
   bool is_stuck_ = false;
   bool has_heard_receiver_ = false;
   bool has_logged_clock_ = false;

@@ -1,4 +1,4 @@
-// The input of `larder send`: reads what is ready, names the bad lines, and holds the good ones for the journal.
+// What all inputs of `larder send` do with their items: name the bad ones, and date and hold the good ones.
 #pragma once
 
 #include <deque>
@@ -8,69 +8,89 @@
 #include "send/host_tick.hpp"
 #include "send/input_age.hpp"
 #include "send/input_log.hpp"
-#include "send/reading_time.hpp"
+#include "send/input_reading.hpp"
+#include "send/send.hpp"
 #include "send/uptime_watch.hpp"
 
 namespace larder::cli {
 
-struct InputReading {
-  InputPlace place;
-  ReadingTime time;
-  std::string values;
-};
-
+// Each call may throw Failure.
 class Input {
  public:
-  // "-" is standard input. `is_live` is what --live says. Throws Failure.
-  Input(const std::string& path, TimeRules rules, bool is_live);
-  ~Input();
+  static constexpr size_t read_size = 16384;
+
+  virtual ~Input() = default;
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
 
-  // What to wait on before read(). It is -1 at the end, and while readings wait: a full journal reads no more.
-  [[nodiscard]] int descriptor() const { return ended_ || !waiting_.empty() ? -1 : fd_; }
+  [[nodiscard]] virtual Source source() const = 0;
 
-  // From now on, a line whose reading has more bytes than this is refused as too large for --max-message.
-  void limit_readings(size_t size) { max_reading_size_ = size; }
+  // The journal has this source up to `place`, which is empty for a new one. Called before the first read, and again
+  // whenever another process has come to hold the journal.
+  virtual void start_from(const std::string& /*place*/) {}
 
+  // Where the source stands after all that has been taken from it.
+  [[nodiscard]] virtual std::string place() const = 0;
+
+  // Whether to call read(). False while readings wait: a full journal reads no more.
   // Call at least every second. Only input that was lately seen empty is known to be new.
-  void check_for_empty();
+  virtual bool is_ready() = 0;
 
-  // Reads once. `now` dates the readings that have no time of their own. Throws Failure.
-  void read(const ReadMoment& now);
+  // What to wait on while it is not ready, or -1.
+  [[nodiscard]] virtual int descriptor() const = 0;
+
+  // Reads once, and returns how many bytes. `now` dates the readings that have no time of their own.
+  virtual size_t read(const ReadMoment& now) = 0;
+
+  // Only a signal or --timeout ends a run on such an input.
+  [[nodiscard]] virtual bool is_endless() const { return true; }
+  [[nodiscard]] virtual bool has_ended() const { return false; }
+
+  // Whether there is input in hand, or left in a file, that is not in the journal.
+  [[nodiscard]] virtual bool has_leftovers() const = 0;
+
+  // A sentence on where the journalled input stops.
+  [[nodiscard]] virtual std::string describe_rest() const = 0;
 
   // Oldest first. The caller removes those that it has journalled.
   std::deque<InputReading>& waiting() { return waiting_; }
+  [[nodiscard]] const std::deque<InputReading>& waiting() const { return waiting_; }
 
-  [[nodiscard]] bool is_file() const { return is_file_; }
-  [[nodiscard]] bool is_finished() const { return ended_ && waiting_.empty(); }
+  // From now on, a line whose reading has more bytes than this is refused as too large for --max-message.
+  void limit_readings(size_t size);
+
+  [[nodiscard]] bool is_finished() const { return has_ended() && waiting_.empty(); }
   [[nodiscard]] uint64_t bad_lines() const { return log_.refusals(); }
 
-  // Whether there is input in hand, or left in a file, that is not in the journal.
-  [[nodiscard]] bool has_leftovers() const;
+ protected:
+  explicit Input(const SendOptions& options);
 
-  // A sentence on where the journalled input stops.
-  [[nodiscard]] std::string describe_rest() const;
+  InputAge::Tick tick() { return tick_.now(); }
+
+  // Bounds the age of what is in a file or a pipe at the start, by its own times.
+  void judge_age_of(int fd);
+
+  // The input held nothing at `at`, or later.
+  void on_empty(InputAge::Tick at);
+
+  // A read is begin_read(), then take() for each item, with place() just after it, and then end_read().
+  void begin_read(size_t bytes, bool is_mid_item);
+  void take(const ItemSplitter::Item& item);
+  void end_read(const ReadMoment& now, bool was_full, bool is_from_file);
 
  private:
   struct TakenLine {
     InputPlace place;
     ParsedLine line;
+    std::string source_place;
     bool is_new = false;  // it was written within the last few seconds
   };
 
-  void take(const ItemSplitter::Item& item);
-  void date_taken_lines(const ReadMoment& now, bool was_read_full);
-  [[nodiscard]] int64_t unread_bytes() const;
+  bool fits(const InputPlace& place, const std::string& values);
 
-  std::string name_;
   TimeRules rules_;
   bool is_live_;
-  int fd_;
-  bool is_file_ = false;
-  bool ended_ = false;
   size_t max_reading_size_ = SIZE_MAX;
-  ItemSplitter splitter_{[this](const ItemSplitter::Item& item) { take(item); }};
   InputLog log_;
   HostTick tick_;
   InputAge age_;

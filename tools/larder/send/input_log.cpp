@@ -31,8 +31,8 @@ void InputLog::refuse(const ItemSplitter::Item& item, std::string_view problem) 
   log_line(fmt::format("{} refused: {}", item.place.text(), problem));
 }
 
-void InputLog::remark(const InputPlace& place, std::string_view notice) {
-  if (notices_given_.insert(notice).second) log_line(fmt::format("{}: {}", place.text(), notice));
+void InputLog::remark(const InputPlace& place, std::string_view notice, std::string_view detail) {
+  if (notices_given_.insert(notice).second) log_line(fmt::format("{}: {}{}", place.text(), notice, detail));
 }
 
 }  // namespace larder::cli

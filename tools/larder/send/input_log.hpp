@@ -13,8 +13,8 @@ class InputLog {
   void refuse(const ItemSplitter::Item& item, std::string_view problem);
   void accept() { format_ = Format::json; }
 
-  // Says nothing if `notice` has been given before. It must be a constant.
-  void remark(const InputPlace& place, std::string_view notice);
+  // Says nothing if `notice` has been given before. It must be a constant, and `detail` follows it.
+  void remark(const InputPlace& place, std::string_view notice, std::string_view detail = "");
 
   [[nodiscard]] uint64_t refusals() const { return refusals_; }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace larder::cli {
 namespace {
 
@@ -20,23 +22,30 @@ bool is_of_byte_order_mark(char byte) { return byte == '\xEF' || byte == '\xBB' 
 }  // namespace
 
 std::string InputPlace::text() const {
+  if (!topic.empty()) return "a message on " + topic;
   return item == 0 ? fmt::format("line {}", line) : fmt::format("line {}, item {}", line, item);
+}
+
+void ItemSplitter::start_at(const Mark& mark) {
+  offset_ = mark.offset;
+  line_ = mark.line;
+  if (mark.is_in_array) array_ = OpenArray{line_};
 }
 
 void ItemSplitter::feed(std::string_view bytes) {
   for (const char byte : bytes) {
-    if (byte == '\r' || byte == '\n') {
-      if (byte == '\r' || !after_cr_) end_line();
-    } else if (!is_line_blank_) {
-      add(byte);
-    } else if (is_space_or_tab(byte)) {
-      ++indent_;
-    } else if (!is_of_byte_order_mark(byte)) {
-      start_line(byte);
-      add(byte);
+    if (byte == '\0') {
+      ++zeros_;
+    } else {
+      if (zeros_ != 0) follow_zeros();
+      follow_text(byte);
     }
-    after_cr_ = byte == '\r';
+    ++offset_;
   }
+}
+
+void ItemSplitter::pause() {
+  if (has_whole_object()) end_item();
 }
 
 void ItemSplitter::finish() {
@@ -49,6 +58,39 @@ InputPlace ItemSplitter::next_place() const {
   if (item_) return item_->place;
   if (array_) return {line_, array_->items + 1};
   return {line_, items_on_line_ == 0 ? 0 : items_on_line_ + 1};
+}
+
+// Truncation and power cuts leave runs of zero bytes in a log, and what follows one is a new line. A few inside a line
+// are kept, so that the line is refused: they are what UTF-16 and UTF-32 look like.
+void ItemSplitter::follow_zeros() {
+  constexpr uint64_t shortest_hole = 4;
+  const bool is_hole = std::exchange(zeros_, 0) >= shortest_hole;
+  if (!item_) return;
+  if (is_hole || has_whole_object()) {
+    end_item();
+    items_on_line_ = indent_ = 0;
+    is_line_blank_ = true;
+  } else if (!is_line_blank_) {
+    add('\0');
+  }
+}
+
+void ItemSplitter::follow_text(char byte) {
+  if (byte == '\r' || byte == '\n') {
+    if (byte == '\r' || !after_cr_) end_line();
+  } else if (!is_line_blank_) {
+    add(byte);
+  } else if (is_space_or_tab(byte)) {
+    ++indent_;
+  } else if (!is_of_byte_order_mark(byte)) {
+    start_line(byte);
+    add(byte);
+  }
+  after_cr_ = byte == '\r';
+}
+
+bool ItemSplitter::has_whole_object() const {
+  return item_ && item_->depth == 0 && !item_->in_string && text_.front() == '{' && item_->last == '}';
 }
 
 void ItemSplitter::start_line(char first) {
@@ -138,18 +180,17 @@ void ItemSplitter::end_item() {
   }
   static const std::string too_long = fmt::format("longer than {} bytes", max_item_size);
   // Input that begins inside a pretty-printed object shows its inner lines, and some of those are objects themselves.
-  const bool is_whole_object = item_->depth == 0 && text_.front() == '{' && item_->last == '}';
   const bool is_fragment = is_in_fragment_ && item_->indent != 0;
   is_in_fragment_ =
-      item_->indent != 0 && (is_fragment || (!is_whole_object && !array_ && starts_like_inner_line(text_)));
+      item_->indent != 0 && (is_fragment || (!has_whole_object() && !array_ && starts_like_inner_line(text_)));
   const std::string_view problem = is_fragment ? "it is part of an object whose start is missing" : "";
   take_({item_->place, text_, item_->is_too_long ? too_long : problem});
   item_.reset();
 }
 
 void ItemSplitter::end_unclosed_array() {
-  if (!array_->is_cut_reported) take_({{array_->line}, "", "the end of its array is missing"});
-  array_.reset();
+  const OpenArray array = *std::exchange(array_, std::nullopt);
+  if (!array.is_cut_reported) take_({{array.line}, "", "the end of its array is missing"});
 }
 
 void ItemSplitter::OpenItem::follow(char byte) {

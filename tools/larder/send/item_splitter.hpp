@@ -13,9 +13,10 @@ namespace larder::cli {
 // Where an item starts.
 struct InputPlace {
   uint64_t line = 1;
-  uint64_t item = 0;  // its number in its array, or among objects that share a line; 0 if the line says enough
+  uint64_t item = 0;    // its number in its array, or among objects that share a line; 0 if the line says enough
+  std::string topic{};  // if it is a broker's message
 
-  // Such as "line 3" or "line 1, item 250".
+  // Such as "line 3", "line 1, item 250" or "a message on shed/door".
   [[nodiscard]] std::string text() const;
 };
 
@@ -35,7 +36,23 @@ class ItemSplitter {
   using Take = std::function<void(const Item&)>;
   explicit ItemSplitter(Take take) : take_(std::move(take)) {}
 
+  // What a later run needs to go on just after an item.
+  struct Mark {
+    uint64_t offset = 0;
+    uint64_t line = 1;
+    bool is_in_array = false;
+  };
+
+  // While an item is being taken: the place just after it.
+  [[nodiscard]] Mark mark() const { return {offset_, line_, array_.has_value()}; }
+
+  // Before the first byte, which is then the one at that mark.
+  void start_at(const Mark& mark);
+
   void feed(std::string_view bytes);
+
+  // No more bytes are ready. A whole object is taken now, since its line end may never come.
+  void pause();
 
   // The input has ended, perhaps without a line end.
   void finish();
@@ -71,6 +88,8 @@ class ItemSplitter {
     bool is_cut_reported = false;  // its last item was cut short, and that refusal stands for the array too
   };
 
+  void follow_zeros();
+  void follow_text(char byte);
   void start_line(char first);
   void add(char byte);
   void add_between_items(char byte);
@@ -78,6 +97,7 @@ class ItemSplitter {
   void keep(char byte);
   void end_item();
   void end_unclosed_array();
+  [[nodiscard]] bool has_whole_object() const;
   [[nodiscard]] bool opens_array(char byte) const;
   [[nodiscard]] bool is_after_item(char byte) const;
   [[nodiscard]] bool cuts_item(char first) const;
@@ -86,6 +106,8 @@ class ItemSplitter {
   std::optional<OpenItem> item_;
   std::optional<OpenArray> array_;
   std::string text_;
+  uint64_t offset_ = 0;  // of the byte at hand
+  uint64_t zeros_ = 0;   // just before it
   uint64_t line_ = 1;
   uint64_t items_on_line_ = 0;
   size_t indent_ = 0;

@@ -47,7 +47,12 @@ std::optional<LineMembers> members_of_line(std::string_view line, const TimeRule
           members.has_other_time || read_time_value(member.value, rules.zone).kind != TimeValue::Kind::unreadable;
     }
   }
-  return scanner.is_sound() ? std::optional(std::move(members)) : std::nullopt;
+  if (!scanner.is_sound()) return std::nullopt;
+  if (members.times.empty() && rules.key.find('.') != std::string::npos) {
+    const std::string_view nested = value_at_path(line, rules.key);
+    if (!nested.empty()) members.times.push_back({rules.key, nested});
+  }
+  return members;
 }
 
 std::string place_in_item(std::string_view text, size_t byte) {
@@ -79,6 +84,9 @@ void date_line(const LineMembers& members, const TimeRules& rules, ParsedLine& l
     own.doubt =
         "it seems to have a time under a key of its own. Such lines are dated when read, and flagged estimated. Give "
         "--time-key KEY to use that time, or --time-key none to ignore it";
+  }
+  if (members.times.empty() && !members.has_other_time && rules.key.empty()) {
+    line.unnamed_times = find_unnamed_times(line.text, rules);
   }
   line.unix_ms = own.unix_ms;
   // Beside `values`, a ts is meant as Unix milliseconds.

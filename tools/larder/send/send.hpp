@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/broker.hpp"
 
@@ -14,6 +15,11 @@ struct SendOptions {
   std::string device;
   std::string journal;
   std::string input = "-";
+  std::string follow;
+  std::vector<std::string> topics;
+  BrokerOptions local_broker{"mqtt://localhost:1883", {}, "", ""};
+  std::string child_key;
+  uint32_t interval_s = 0;
   std::string prefix = "larder";
   std::string pace = "field";
   std::string wire = "json";
@@ -29,7 +35,10 @@ struct SendOptions {
   bool adopt_pending = false;
 };
 
+// Seconds, or an age such as 1d. Throws Failure.
+uint32_t parse_interval(const std::string& text);
+
 // Returns the exit status: EX_OK, EX_DATAERR or EX_TEMPFAIL. Throws Failure.
-int run_send(const SendOptions& options);
+int run_send(const SendOptions& given);
 
 }  // namespace larder::cli

@@ -58,9 +58,10 @@ bool has_digit_shape(std::string_view text, std::string_view shape) {
   });
 }
 
-// Z or +01:00, or +0100 and +01 as strftime and PostgreSQL write them.
+// Z or +01:00, or +0100 and +01 as strftime and PostgreSQL write them. mosquitto_sub writes local time and Z+0100.
 std::optional<std::chrono::minutes> read_utc_offset(std::string_view text) {
   if (text == "Z" || text == "z") return std::chrono::minutes(0);
+  take_one_of(text, "Z");
   const int sign = text.substr(0, 1) == "-" ? -1 : 1;
   if (!take_one_of(text, "+-")) return std::nullopt;
   if (!has_digit_shape(text, "00:00") && !has_digit_shape(text, "0000") && !has_digit_shape(text, "00")) {

@@ -1,0 +1,25 @@
+// A reading on its way from an input to the journal.
+#pragma once
+
+#include <string>
+
+#include "send/item_splitter.hpp"
+#include "send/reading_time.hpp"
+
+namespace larder::cli {
+
+// An input, as a journal knows it.
+struct Source {
+  std::string name;
+  bool is_lasting = false;  // a later run can go on where this one stops
+};
+
+struct InputReading {
+  InputPlace place;
+  ReadingTime time;
+  std::string values;
+  std::string source_place{};  // where its source stands after it; no other of its readings has the same
+  int64_t read_ms = 0;         // the best guess at the Unix time when it was read
+};
+
+}  // namespace larder::cli

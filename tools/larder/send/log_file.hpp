@@ -1,0 +1,82 @@
+// One file of a log that is followed. It knows a place by the bytes before it, since names and inodes are used again.
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rig/descriptor.hpp"
+#include "send/item_splitter.hpp"
+
+namespace larder::cli {
+
+struct LogPlace {
+  uint64_t inode = 0;      // 0 before there was a file
+  int64_t changed_ns = 0;  // the file's time of change when it was last read
+  ItemSplitter::Mark mark;
+  uint32_t head_crc = 0;  // of the file's first bytes
+  uint32_t tail_crc = 0;  // of those just before the mark
+
+  [[nodiscard]] std::string text() const;
+};
+
+std::istream& operator>>(std::istream& text, LogPlace& place);
+
+struct FileFacts {
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t born_ns = 0;  // the time of change, where the file system keeps no other
+  int64_t changed_ns = 0;
+  bool is_deleted = false;
+};
+
+// Nothing unless there is a regular file at `path`.
+std::optional<FileFacts> facts_of_file(const std::filesystem::path& path);
+
+// Each call may throw Failure.
+class LogFile {
+ public:
+  // At its start. Nothing if it cannot be opened, and errno says why.
+  static std::optional<LogFile> open(const std::filesystem::path& path);
+
+  [[nodiscard]] FileFacts facts() const;
+  [[nodiscard]] int descriptor() const { return fd_.get(); }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] uint64_t bytes_read() const { return cursor_; }
+  [[nodiscard]] bool has_more() const { return facts().size > cursor_; }
+
+  // Goes to `place`, if the file has the same bytes before it.
+  bool go_to(const LogPlace& place);
+
+  // Whether the bytes that were read are still there.
+  [[nodiscard]] bool is_intact() const;
+
+  // The next bytes, which are on disk by then. Empty at the end, and if the file is not intact.
+  std::string_view read(size_t most);
+
+  // `mark` lies within the last read, or at either end of it.
+  [[nodiscard]] LogPlace place_at(const ItemSplitter::Mark& mark) const;
+
+ private:
+  static constexpr size_t head_size = 1024;
+  static constexpr size_t tail_size = 256;
+
+  LogFile(rig::Descriptor fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {}
+
+  [[nodiscard]] std::string bytes_at(uint64_t offset, size_t size) const;
+  [[nodiscard]] std::string_view tail_before(uint64_t offset) const;
+  [[noreturn]] void fail() const;
+
+  rig::Descriptor fd_;
+  std::string name_;
+  uint64_t inode_ = 0;
+  int64_t changed_ns_ = 0;
+  uint64_t cursor_ = 0;
+  std::string head_;
+  uint32_t head_crc_ = 0;
+  std::string recent_;  // the last read and a tail before it; it ends at the cursor
+};
+
+}  // namespace larder::cli
