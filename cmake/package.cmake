@@ -1,9 +1,11 @@
-# The Debian package that `cpack` makes: the program, its service, the broker's configuration and the manual.
+# The Debian package that `cpack` makes: the program, its services, the broker's configuration and the manual.
 
-# `cmake --install` leaves these out, since only the package's scripts create the service's user.
+# `cmake --install` leaves these out, since only the package's scripts create the services' users.
 set(in_package COMPONENT package EXCLUDE_FROM_ALL)
-install(FILES deploy/larder-receive.service DESTINATION lib/systemd/system ${in_package})
-install(FILES deploy/debian/package.conf DESTINATION lib/systemd/system/larder-receive.service.d ${in_package})
+foreach(unit larder-receive.service larder-send.service)
+  install(FILES deploy/${unit} DESTINATION lib/systemd/system ${in_package})
+  install(FILES deploy/debian/package.conf DESTINATION lib/systemd/system/${unit}.d ${in_package})
+endforeach()
 install(FILES deploy/debian/sysusers.conf DESTINATION lib/sysusers.d RENAME larder.conf ${in_package})
 install(DIRECTORY deploy/mosquitto deploy/prometheus DESTINATION share/larder ${in_package})
 install(DIRECTORY docs DESTINATION share/doc/larder ${in_package})

@@ -43,6 +43,43 @@ TEST_CASE("lines end in LF, CRLF or CR, and blank ones and byte-order marks are 
                 {first_item, "line 3", "line 5", second_item, "line 7"});
 }
 
+TEST_CASE("zero bytes before a line are skipped, a run of them ends a cut line, and UTF-16 is still refused") {
+  const std::string zero(1, '\0');
+  const std::string hole(5000, '\0');
+  require_items(zero + first_item + '\n' + hole + second_item + zero + '\n' + hole, {first_item, second_item});
+  require_items(first_item + hole + R"({"cut":")" + hole + second_item, {first_item, "line 1", second_item});
+  require_items("{" + zero + "}" + zero + '\n' + zero + "{" + zero + "}" + zero, {"line 1", "line 2"});
+}
+
+TEST_CASE("a pause takes a whole object, and nothing less") {
+  ItemReader reader;
+  for (const char byte : tangled_item) {
+    REQUIRE(reader.items.empty());
+    reader.splitter.feed({&byte, 1});
+    reader.splitter.pause();
+  }
+  REQUIRE(reader.items == ItemTexts{tangled_item});
+  reader.splitter.feed("\r\nx\n");
+  REQUIRE(reader.items == ItemTexts{tangled_item, "line 2"});
+}
+
+TEST_CASE("a splitter that starts at an item's mark gives the items after it") {
+  const std::string input =
+      "{\"n\":1}\r\nx\n[{\"n\":2},\n {\"n\":3}\n]\n{\n  \"n\": 4\n}{\"n\":5}\n{\"cut\":\n{\"n\":6}\ny\n";
+  std::vector<cli::ItemSplitter::Mark> marks;
+  cli::ItemSplitter whole([&](const cli::ItemSplitter::Item&) { marks.push_back(whole.mark()); });
+  whole.feed(input);
+  ItemReader all;
+  all.splitter.feed(input);
+  REQUIRE(marks.size() == 9);
+  for (size_t i = 0; i < marks.size(); ++i) {
+    ItemReader rest;
+    rest.splitter.start_at(marks[i]);
+    rest.splitter.feed(input.substr(marks[i].offset));
+    REQUIRE(rest.items == ItemTexts(all.items.begin() + static_cast<ptrdiff_t>(i) + 1, all.items.end()));
+  }
+}
+
 TEST_CASE("input that begins inside a pretty-printed object yields no reading from within it") {
   require_items("    {\"t\":1},\n    {\"t\":2}\n  ]\n}\n{\"b\":2}\n",
                 {"line 1", "line 2", "line 3", "line 4", second_item});

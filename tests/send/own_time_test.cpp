@@ -44,6 +44,29 @@ TEST_CASE("a time under another usual key is pointed out, and a value that is no
   require_sure_time(R"({"tst":1772352000})", std::nullopt, {"none", {}});
 }
 
+TEST_CASE("--time-key reaches into objects and arrays, and a key may have dots of its own") {
+  for (const char* line : {R"({"a":{"b":{"c":1772352000}}})", R"({"a.b.c":1772352000,"a":{"b":{"c":1}}})",
+                           R"({"a":7,"ab":{},"a.b":{"c":"2026-03-01T09:00:00.000000Z+0100"}})"}) {
+    require_sure_time(line, march_first_ms, {"a.b.c", {}});
+  }
+  require_sure_time(R"({"rx":[{"at":1},{"at":"2026-03-01T08:00:00Z+0000"}]})", march_first_ms, {"rx.1.at", {}});
+  require_doubted_time(R"({"a":{"b":"c"}})", std::nullopt, "--time-key", {"a.b.c", {}});
+}
+
+TEST_CASE("a time under a key that only sounds like one shows a line to be old, unless one says now") {
+  const auto old_key = [](const std::string& line, const cli::TimeRules& rules = {}) {
+    const cli::ParsedLine parsed = cli::parse_line({{}, line, ""}, rules);
+    const cli::UnnamedTime* sign = cli::sign_of_age(parsed.unnamed_times, march_first_ms + 86'400'000);
+    return sign != nullptr ? sign->path : "";
+  };
+  CHECK(old_key(R"({"last_seen":1772352000000})") == "last_seen");
+  CHECK(old_key(R"({"expires_at":1872352000,"receivedAt":"2026-03-01T08:00:00Z"})") == "receivedAt");
+  CHECK(old_key(R"({"rx":[{"time":"2026-03-01 08:00:00"}]})") == "rx.0.time");
+  CHECK(old_key(R"({"boot_time":1772352000,"last_seen":"2026-03-02T08:00:01Z"})").empty());
+  CHECK(old_key(R"({"uptime":1772352000,"lat":1772352000,"seen":true})").empty());
+  CHECK(old_key(R"({"last_seen":1772352000000})", {"none", {}}).empty());
+}
+
 TEST_CASE("a line's own time is under ts, time or timestamp, in any letter case") {
   for (const char* key : {"ts", "TS", "time", "Time", "timestamp", "TimeStamp", R"(\u0074s)"}) {
     require_sure_time(fmt::format(R"({{"temp":3,"{}":1772352000000}})", key), march_first_ms);

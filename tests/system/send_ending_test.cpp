@@ -1,16 +1,7 @@
 // The ways in which `larder send` ends early, and what it says is left.
-#include "support/test_rig.hpp"
+#include "system/send_lines.hpp"
 
 namespace larder::test {
-namespace {
-
-std::string numbered_lines(size_t first, size_t last) {
-  std::string lines;
-  for (size_t n = first; n <= last; ++n) lines += numbered_reading(n) + '\n';
-  return lines;
-}
-
-}  // namespace
 
 TEST_CASE("send with nothing to send and no broker exits 0") {
   TestRig rig;
@@ -58,6 +49,22 @@ TEST_CASE("a time-out in the middle of an array names the item to go on from") {
   REQUIRE(sent.status == 75);
   REQUIRE_THAT(sent.log,
                Catch::Contains(fmt::format("from line 1, item {} on", accepted + 1)) && !Catch::Contains("tail"));
+}
+
+TEST_CASE("a time-out does not wait for the end of a large file, and send connects before that end") {
+  TestRig rig;
+  constexpr size_t count = 150'000;
+  rig::write_file(rig.path() / "input.jsonl", numbered_lines(1, count));
+  const Finished sent = rig.run(rig.send_command({"--timeout", "0", "--echo", "input.jsonl"}));
+  const auto accepted = static_cast<size_t>(std::count(sent.output.begin(), sent.output.end(), '\n'));
+  REQUIRE(sent.status == 75);
+  REQUIRE(accepted < count / 10);
+  REQUIRE_THAT(sent.log, Catch::Contains(fmt::format("tail -n +{}", accepted + 1)));
+
+  rig.broker().start();
+  rig::Child sender(rig.path(), "sender", rig.send_command({"--echo", "input.jsonl"}));
+  sender.await_log("connected");
+  REQUIRE_THAT(sender.output(), !Catch::Contains(std::to_string(count)));
 }
 
 TEST_CASE("SIGTERM ends send with 75 while readings are pending, and with 0 once none is") {

@@ -1,4 +1,7 @@
 // What `larder send` makes of its input.
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <nlohmann/json.hpp>
 
 #include "rig/probe.hpp"
@@ -107,6 +110,55 @@ TEST_CASE("a line that was cut short does not hold back the next") {
   rig.start_sender().write("{\"ts\":1700000000000,\"values\":\n");
   rig.take(1);
   rig.sender().await_log("line 1 refused");
+}
+
+TEST_CASE("a whole object is taken without its line end") {
+  TestRig rig;
+  rig.start_backend();
+  rig::Child sender(rig.path(), "sender", rig.send_command({}));
+  sender.write(numbered_reading(1));
+  REQUIRE(rig::eventually([&] { return rig.stored() == 1; }));
+  sender.write('\n' + numbered_reading(2));
+  REQUIRE(rig::eventually([&] { return rig.stored() == 2; }));
+  sender.close_input();
+  REQUIRE(sender.wait() == 0);
+  rig.require_stored_in_order({numbered_reading(1), numbered_reading(2)});
+}
+
+TEST_CASE("a named pipe serves one writer after another, and a shell's own pipe still ends") {
+  TestRig rig;
+  rig.start_backend();
+  const std::filesystem::path pipe = rig.path() / "pipe";
+  REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
+  rig::Child sender(rig.path(), "sender", rig.send_command({"pipe"}));
+  sender.await_log("journal:");
+  std::vector<std::string> lines;
+  for (size_t n = 1; n <= 3; ++n) {
+    const std::string line = lines.emplace_back(numbered_reading(n));
+    {
+      const rig::Descriptor writer(rig::checked(::open(pipe.c_str(), O_WRONLY | O_NONBLOCK), "no reader"));
+      REQUIRE(::write(writer.get(), line.data(), line.size()) > 0);
+    }
+    REQUIRE(rig::eventually([&] { return rig.stored() == n; }));
+  }
+  std::vector<std::string> command = rig.send_command({"/dev/stdin"});
+  command.insert(command.begin(), {"/bin/sh", "-c", R"(echo "$0" | "$@")", lines.emplace_back(numbered_reading(4))});
+  REQUIRE(rig.run(command).status == 0);
+  REQUIRE(sender.terminate() == 0);
+  rig.require_stored_in_order(lines);
+}
+
+TEST_CASE("an old time under an unusual key gets one message, and --time-key then reads it") {
+  TestRig rig;
+  rig.start_backend();
+  const std::string old = R"({"uplink":{"received_at":"2026-03-01T09:00:00Z+0100"}})"
+                          "\n";
+  const Finished unnamed = rig.run(rig.send_command({}), old + old);
+  CHECK(occurrences(unnamed.log, "use it with --time-key uplink.received_at") == 1);
+  CHECK(occurrences(unnamed.log, "line ") == 1);
+  REQUIRE(rig.run(rig.send_command({"--time-key", "uplink.received_at"}), old).status == 0);
+  const auto rows = rig.database().run("SELECT time_quality, ts = 1772352000000 FROM readings ORDER BY seq");
+  CHECK(rows == std::vector<rig::Database::Row>{{"estimated", "0"}, {"estimated", "0"}, {"synced", "1"}});
 }
 
 TEST_CASE("a CSV file gets one message that says so") {

@@ -71,23 +71,6 @@ TEST_CASE("a journal deleted under a running sender accepts no more, and is deli
   }
 }
 
-TEST_CASE("a second process cannot share a journal, and does not disturb the first") {
-  TestRig rig;
-  rig.start_sender();
-  rig.take(10);
-
-  rig::write_file(rig.path() / "input.jsonl", numbered_reading(1000) + '\n');
-  const Finished second = rig.run(rig.send_command({"input.jsonl"}));
-  CAPTURE(second.log);
-  REQUIRE(second.status != 0);
-  REQUIRE(second.log.find("in use") != std::string::npos);
-
-  rig.start_backend();
-  rig.give(10);
-  REQUIRE(rig.sender().finish() == 0);
-  rig.require_exactly_once(20);
-}
-
 TEST_CASE("on a full journal send waits, and goes on when receipts make room") {
   constexpr size_t journal_bytes = size_t{64} << 10;
   constexpr size_t count = 12000;

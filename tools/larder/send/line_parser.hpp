@@ -1,5 +1,5 @@
 // What one item of input means: a reading's values and time, or a fault.
-// docs/operators/send.md lists the cases.
+// docs/operators/send-input.md lists the cases.
 #pragma once
 
 #include <cstdint>

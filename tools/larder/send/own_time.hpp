@@ -1,5 +1,5 @@
 // Finds the time that a reading gives for itself, and says how sure it is.
-// docs/operators/send.md lists the cases.
+// docs/operators/send-input.md lists the cases.
 #pragma once
 
 #include <vector>
