@@ -116,6 +116,13 @@ TEST_CASE("each line of a log is read once, however the log is rotated") {
     log.write(2);
     log.copy_and_truncate("app.log.1");
   }
+  SECTION("truncated, and later renamed") {
+    log.write(2);
+    log.copy_and_truncate("app.log.2");
+    log.await_next_tick();
+    log.write(2);
+    log.move("app.log", "app.log.1");
+  }
   SECTION("truncated, and grown past the old place") {
     fs::resize_file(log.at("app.log"), 0);
     log.write(400);

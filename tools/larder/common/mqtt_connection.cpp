@@ -107,8 +107,9 @@ void MqttConnection::defer_acks() {
   // The DUP flag shows only in the log, just before the message. Were the words to change, none would seem repeated.
   mosquitto_log_callback_set(client_.get(), [](mosquitto*, void* owner, int, const char* text) {
     auto& self = *static_cast<MqttConnection*>(owner);
-    self.is_next_repeated_ =
-        std::string_view(text).rfind("Client " + self.settings_.client_id + " received PUBLISH (d1,", 0) == 0;
+    const std::string_view line = text;
+    const std::string start = "Client " + self.settings_.client_id + " received PUBLISH (d";
+    if (line.rfind(start, 0) == 0) self.is_next_repeated_ = line.substr(start.size(), 1) == "1";
   });
 }
 

@@ -82,6 +82,7 @@ void FollowedInput::go_on_from(const LogPlace& place) {
   const LogPlace lost = place;  // it may be a part of `front_`
   front_ = track_at(lost);
   if (front_ || lost.mark.offset == 0) return;
+  front_ = track_at({lost.inode, lost.changed_ns, {}});  // it may have been renamed since
   log_line(
       fmt::format("{} was truncated or replaced, and its folder has no plain copy of the old content. That was "
                   "read as far as line {}; going on with the new",
@@ -92,8 +93,8 @@ void FollowedInput::go_on_from(const LogPlace& place) {
 void FollowedInput::check_unread_file() {
   const FileFacts facts = front_->file.facts();
   if (front_->file.bytes_read() != 0 || facts.changed_ns == front_->place.changed_ns) return;
-  if (facts_of_file(path_).value_or(FileFacts()).inode != facts.inode) return;
-  if (const auto copy = rotation_.rotated_since(front_->place.changed_ns)) {
+  const std::optional<std::filesystem::path> copy = rotation_.rotated_since(front_->place.changed_ns);
+  if (copy && copy != next_file()) {
     if (auto track = track_from_start(*copy)) front_ = std::move(track);
   } else {
     front_->place.changed_ns = facts.changed_ns;

@@ -1,6 +1,7 @@
 #include "send/log_rotation.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <larder/server/json_scalars.hpp>
 #include <set>
 
@@ -37,7 +38,15 @@ int64_t rank_of_name(const std::string& name) {
 
 }  // namespace
 
-// A log that is a link is rotated where it points to. Oldest first.
+// Some programs count their files up, and some down, so times come first. But a file may have been made before another
+// and changed after it, or both may lie within one tick of the clock.
+bool LogRotation::Entry::is_after(const Entry& other) const {
+  const bool seems_later = facts.born_ns > other.facts.born_ns || facts.changed_ns > other.facts.changed_ns;
+  const bool seems_earlier = facts.born_ns < other.facts.born_ns || facts.changed_ns < other.facts.changed_ns;
+  return seems_later != seems_earlier ? seems_later : rank > other.rank;
+}
+
+// A log that is a link is rotated where it points to.
 std::vector<LogRotation::Entry> LogRotation::neighbours() const {
   std::error_code ignored;  // a folder that cannot be listed has none
   const std::set folders{log_.parent_path(), std::filesystem::weakly_canonical(log_, ignored).parent_path()};
@@ -47,13 +56,13 @@ std::vector<LogRotation::Entry> LogRotation::neighbours() const {
       if (const auto facts = facts_of_file(path)) entries.push_back({path, *facts, rank_of_name(path.filename())});
     }
   }
-  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.order() < b.order(); });
   return entries;
 }
 
 std::optional<LogFile> LogRotation::find(const LogPlace& place) const {
   std::vector<Entry> entries = neighbours();
-  std::reverse(entries.begin(), entries.end());
+  // Of several copies, the longest has the most.
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.facts.size > b.facts.size; });
   if (const auto facts = facts_of_file(log_)) entries.insert(entries.begin(), {log_, *facts});
   const auto is_same = [&place](const Entry& entry) { return entry.facts.inode == place.inode; };
   std::stable_partition(entries.begin(), entries.end(), is_same);
@@ -73,30 +82,35 @@ std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts&
   const std::vector<Entry> entries = neighbours();
   const auto listed = std::find_if(entries.begin(), entries.end(),
                                    [&file](const Entry& entry) { return entry.facts.inode == file.inode; });
-  return first_after(entries, listed != entries.end() ? *listed : Entry{{}, file, INT64_MAX});
+  if (listed == entries.end()) return rotated_since(file.born_ns);
+  std::vector<Entry> later;
+  std::copy_if(entries.begin(), entries.end(), std::back_inserter(later),
+               [&](const Entry& entry) { return entry.facts.inode != file.inode && entry.is_after(*listed); });
+  return first_rotated(later, listed->path);
 }
 
 std::optional<std::filesystem::path> LogRotation::rotated_since(int64_t time_ns) const {
-  Entry last{{}, {}, INT64_MAX};
-  last.facts.born_ns = time_ns;
-  return first_after(neighbours(), last);
+  std::vector<Entry> later = neighbours();
+  const auto is_older = [time_ns](const Entry& entry) { return entry.facts.born_ns <= time_ns; };
+  later.erase(std::remove_if(later.begin(), later.end(), is_older), later.end());
+  return first_rotated(later, {});
 }
 
-// Any other scheme of names shows in the name that `last` was given.
-std::optional<std::filesystem::path> LogRotation::first_after(const std::vector<Entry>& entries,
-                                                              const Entry& last) const {
+// `example` is a name that rotation has given, if one is known. It shows any other scheme of names.
+std::optional<std::filesystem::path> LogRotation::first_rotated(const std::vector<Entry>& entries,
+                                                                const std::filesystem::path& example) const {
   const uint64_t present = facts_of_file(log_).value_or(FileFacts()).inode;
-  const std::string shape = shape_of_name(last.path.filename());
+  const std::string shape = shape_of_name(example.filename());
   // Beside sensor1.log, sensor2.log is another log.
   const bool shows_scheme = shape != shape_of_name(log_.filename());
+  const Entry* first = nullptr;
   for (const Entry& entry : entries) {
     const std::string name = entry.path.filename();
     const bool is_rotated =
         has_rotation_suffix(name, log_.filename()) || (shows_scheme && shape_of_name(name) == shape);
-    const bool is_other = entry.facts.inode != present && entry.facts.inode != last.facts.inode;
-    if (is_rotated && is_other && entry.order() > last.order()) return entry.path;
+    if (is_rotated && entry.facts.inode != present && (first == nullptr || first->is_after(entry))) first = &entry;
   }
-  return std::nullopt;
+  return first != nullptr ? std::optional(first->path) : std::nullopt;
 }
 
 }  // namespace larder::cli

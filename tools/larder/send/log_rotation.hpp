@@ -25,14 +25,14 @@ class LogRotation {
   struct Entry {
     std::filesystem::path path;
     FileFacts facts;
-    int64_t rank = 0;  // orders the files that were made within one tick of the clock
+    int64_t rank = 0;  // by its name, the later file has the higher
 
-    [[nodiscard]] std::pair<int64_t, int64_t> order() const { return {facts.born_ns, rank}; }
+    [[nodiscard]] bool is_after(const Entry& other) const;
   };
 
   [[nodiscard]] std::vector<Entry> neighbours() const;
-  [[nodiscard]] std::optional<std::filesystem::path> first_after(const std::vector<Entry>& entries,
-                                                                 const Entry& last) const;
+  [[nodiscard]] std::optional<std::filesystem::path> first_rotated(const std::vector<Entry>& entries,
+                                                                   const std::filesystem::path& example) const;
 
   std::filesystem::path log_;
 };
