@@ -155,12 +155,12 @@ size_t FollowedInput::read(const ReadMoment& now) {
   const bool ends_behind = must_end_behind();
   Track* const track = ends_behind || (behind_ && behind_->file.has_more()) ? behind_.get() : front_.get();
   if (track == nullptr) return 0;
-  const std::string_view bytes = track->file.read(read_size);
+  const std::string_view bytes = track->file.read(file_read_size);
   begin_read(bytes.size(), track->splitter.is_mid_item());
   track->splitter.feed(bytes);
   if (ends_behind && bytes.empty()) track->splitter.finish();
   if (!track->file.has_more()) track->splitter.pause();
-  end_read(now, bytes.size() == read_size, true);
+  end_read(now, bytes.size() >= burst_size, true);
   return bytes.size();
 }
 

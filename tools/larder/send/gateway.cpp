@@ -18,7 +18,7 @@ namespace {
 // Under the 128 KiB at which some hosted brokers hang up.
 constexpr size_t send_buffer_size = size_t{64} << 10;
 
-// Readings share a synced write up to this size. A group never spans sectors, so a larger one would waste more of each.
+// Readings share a write up to this size. A group never spans sectors, so a larger one would waste more of each.
 constexpr size_t append_group_size = 2048;
 constexpr size_t journal_entry_overhead = detail::max_front_size + detail::crc_size;
 
@@ -27,11 +27,12 @@ struct AppendGroup {
   size_t size = journal_entry_overhead;  // for the mark that follows a mount
 };
 
-AppendGroup first_group_of(const std::deque<InputReading>& readings, size_t most) {
+AppendGroup group_from(const std::deque<InputReading>& readings, size_t first, size_t end) {
   AppendGroup group;
-  for (const InputReading& reading : readings) {
+  for (size_t i = first; i < end; ++i) {
+    const InputReading& reading = readings[i];
     const size_t grown = group.size + journal_entry_overhead + reading.values.size();
-    if (group.readings.size() == most || (!group.readings.empty() && grown > append_group_size)) break;
+    if (!group.readings.empty() && grown > append_group_size) break;
     group.size = grown;
     group.readings.push_back({reading.time.stamp, reading.time.is_guess ? estimated_json_kind : json_kind,
                               reading.values.data(), reading.values.size()});
@@ -72,10 +73,11 @@ Gateway::Gateway(const SendOptions& options, const BrokerAccess& broker, FileFla
     : options_(options),
       broker_(broker),
       flash_(flash),
+      batched_(flash),
       child_key_(std::move(child_key)),
       adapter_(mosquitto_options_for(options, broker_)),
       buffer_(send_buffer_size),
-      node_(flash_, adapter_, board_, buffer_.data(), buffer_.size()),
+      node_(batched_, adapter_, board_, buffer_.data(), buffer_.size()),
       pace_watch_(pace_for(options), encoder_for(options).density) {
   refuse_foreign_readings(flash_, options);
   const Status status = node_.begin(node_config_for(options, child_key_));
@@ -102,28 +104,31 @@ bool Gateway::can_append(const std::deque<InputReading>& readings) {
     return false;
   }
   if (readings.empty()) return false;
-  if (node_.ask_for_room(static_cast<uint32_t>(first_group_of(readings, readings.size()).size))) return true;
+  if (node_.ask_for_room(static_cast<uint32_t>(group_from(readings, 0, readings.size()).size))) return true;
   if (!std::exchange(has_logged_full_, true)) log_line("the journal is full: reading no more until receipts make room");
   return false;
 }
 
 size_t Gateway::append(std::deque<InputReading>& readings, size_t most, const OnAccepted& on_accepted) {
   size_t taken = 0;
-  while (taken < most) {
-    const AppendGroup group = first_group_of(readings, most - taken);
-    const size_t count = group.readings.size();
+  const uint32_t head = node_.journal().head();
+  Status status = Status::ok;
+  batched_.begin_batch();
+  while (taken < most && status) {
+    const AppendGroup group = group_from(readings, taken, most);
     // Ask first: a reading that waits is not one that was refused, and the heartbeat must not count it as one.
     if (!node_.ask_for_room(static_cast<uint32_t>(group.size))) break;
-    const Status status = node_.append_all_json(group.readings.data(), count);
-    if (status == Status::full) break;
-    if (!status) throw journal_failure(options_, EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
-
-    readings.erase(readings.begin(), readings.begin() + static_cast<ptrdiff_t>(count));
-    taken += count;
-    on_accepted(count, node_.journal().head());
-    log_pace(count);
+    status = node_.append_all_json(group.readings.data(), group.readings.size());
+    if (status) taken += group.readings.size();
   }
-  return taken;
+  if (!batched_.end_batch()) throw journal_failure(options_, EX_IOERR, flash_.error());
+  if (taken != 0) {
+    readings.erase(readings.begin(), readings.begin() + static_cast<ptrdiff_t>(taken));
+    on_accepted(taken, head + static_cast<uint32_t>(taken));
+    log_pace(taken);
+  }
+  if (status || status == Status::full) return taken;
+  throw journal_failure(options_, EX_IOERR, flash_.error().empty() ? status.c_str() : flash_.error());
 }
 
 SpoolState Gateway::state() const {

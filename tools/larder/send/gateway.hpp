@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "send/batched_flash.hpp"
 #include "send/host_tick.hpp"
 #include "send/pace_watch.hpp"
 #include "send/send.hpp"
@@ -79,6 +80,7 @@ class Gateway {
   const SendOptions& options_;
   const BrokerAccess& broker_;
   FileFlash& flash_;
+  BatchedFlash<> batched_;
   std::string child_key_;
   MosquittoAdapter adapter_;
   SystemBoard board_;

@@ -88,9 +88,9 @@ void Input::take(const ItemSplitter::Item& item) {
 }
 
 // Many lines that come together were held somewhere: in a file, a buffer, or another program's queue.
-void Input::end_read(const ReadMoment& now, bool was_full, bool is_from_file) {
+void Input::end_read(const ReadMoment& now, bool is_burst, bool is_from_file) {
   if (std::exchange(was_empty_, false) && read_tick_ - previous_read_tick_ >= burst_gap) burst_lines_ = 0;
-  burst_lines_ += was_full ? most_new_lines + 1 : taken_.size();
+  burst_lines_ += is_burst ? most_new_lines + 1 : taken_.size();
   const bool is_backlog = !is_live_ && burst_lines_ > most_new_lines;
   for (auto& [place, line, source_place, is_new] : taken_) {
     uptime_.check(line, now.system_ms);

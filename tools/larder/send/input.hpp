@@ -17,7 +17,9 @@ namespace larder::cli {
 // Each call may throw Failure.
 class Input {
  public:
-  static constexpr size_t read_size = 16384;
+  // This much at once is a backlog. No more is read from a pipe, since what is in hand is lost at a stop.
+  static constexpr size_t burst_size = size_t{16} << 10;
+  static constexpr size_t file_read_size = size_t{64} << 10;
 
   virtual ~Input() = default;
   Input(const Input&) = delete;
@@ -76,7 +78,7 @@ class Input {
   // A read is begin_read(), then take() for each item, with place() just after it, and then end_read().
   void begin_read(size_t bytes, bool is_mid_item);
   void take(const ItemSplitter::Item& item);
-  void end_read(const ReadMoment& now, bool was_full, bool is_from_file);
+  void end_read(const ReadMoment& now, bool is_burst, bool is_from_file);
 
  private:
   struct TakenLine {

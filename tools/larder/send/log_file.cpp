@@ -82,11 +82,14 @@ bool LogFile::is_intact() const {
 
 std::string_view LogFile::read(size_t most) {
   const std::string bytes = bytes_at(cursor_, most);
-  const int64_t changed_ns = facts().changed_ns;
+  const FileFacts now = facts();
   if (bytes.empty() || !is_intact()) return {};
   // Otherwise a power cut could leave the file shorter than its place says, and all of it would seem new.
-  if (::fdatasync(fd_.get()) != 0 && errno != EINVAL && errno != EROFS) fail();
-  changed_ns_ = changed_ns;
+  if (cursor_ + bytes.size() > synced_size_) {
+    if (::fdatasync(fd_.get()) != 0 && errno != EINVAL && errno != EROFS) fail();
+    synced_size_ = now.size;
+  }
+  changed_ns_ = now.changed_ns;
   if (head_.size() < head_size) {
     head_ += bytes.substr(0, head_size - head_.size());
     head_crc_ = crc_of_log_bytes(head_);

@@ -74,6 +74,7 @@ class LogFile {
   uint64_t inode_ = 0;
   int64_t changed_ns_ = 0;
   uint64_t cursor_ = 0;
+  uint64_t synced_size_ = 0;
   std::string head_;
   uint32_t head_crc_ = 0;
   std::string recent_;  // the last read and a tail before it; it ends at the cursor

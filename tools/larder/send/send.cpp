@@ -96,7 +96,7 @@ class SendRun {
       const std::optional<size_t> bytes = take_input(ready_input_silence);
       if (!bytes) return;
       total += *bytes;
-      if (*bytes < Input::read_size) waited += Steady::now() - before;
+      if (*bytes < Input::burst_size) waited += Steady::now() - before;
     }
   }
 

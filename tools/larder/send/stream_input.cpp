@@ -61,8 +61,8 @@ bool StreamInput::check_for_empty() {
 bool StreamInput::is_ready() { return !check_for_empty() && descriptor() >= 0; }
 
 size_t StreamInput::read(const ReadMoment& now) {
-  std::array<char, read_size> bytes;
-  const ssize_t result = ::read(fd_, bytes.data(), bytes.size());
+  std::array<char, file_read_size> bytes;
+  const ssize_t result = ::read(fd_, bytes.data(), is_file_ ? file_read_size : burst_size);
   if (result < 0) {
     if (errno == EINTR || errno == EAGAIN) return 0;
     throw Failure(EX_IOERR, fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
@@ -72,7 +72,7 @@ size_t StreamInput::read(const ReadMoment& now) {
   splitter_.feed({bytes.data(), count});
   if (count == 0) splitter_.finish();
   if (pollfd source{fd_, POLLIN, 0}; ::poll(&source, 1, 0) == 0) splitter_.pause();
-  end_read(now, count == bytes.size(), is_file_);
+  end_read(now, count >= burst_size, is_file_);
   ended_ = count == 0 && !is_named_pipe_;
   // Its writers have all left. A new descriptor waits for the next, and the old one keeps the pipe open until then.
   if (count == 0 && is_named_pipe_) open(fmt::format("/proc/self/fd/{}", fd_));
