@@ -77,6 +77,17 @@ TEST_CASE("guests lose and repeat no line while the run that holds a small journ
   require_each_number_once(rig, 3 * each);
 }
 
+TEST_CASE("a guest hands over a file of the shortest lines, and of the longest") {
+  TestRig rig;
+  rig.start_sender().await_log("journal:");
+  std::string lines;
+  for (int i = 0; i < 20; ++i) lines += fmt::format("{{\"pad\":\"{}\"}}\n", std::string(8181, 'x'));
+  for (int i = 0; i < 4000; ++i) lines += "{}\n";
+  rig::write_file(rig.path() / "lines", lines);
+  const Finished second = rig.run(rig.send_command({"--timeout", "0", "lines"}));
+  CHECK_THAT(second.log, Catch::Contains("timed out with 4020 pending"));
+}
+
 TEST_CASE("a guest that is killed does not disturb the first") {
   TestRig rig;
   rig.start_sender();

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandoverAnswer, exit_status, error, is_farewe
 
 namespace {
 
-// Well above a parcel, and below what Linux lets a socket hold.
+// Above a parcel, and below what Linux lets a socket hold.
 constexpr size_t largest_handover_packet = size_t{128} << 10;
 
 bool send_packet(int socket, const nlohmann::json& message) {

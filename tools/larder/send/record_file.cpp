@@ -31,8 +31,7 @@ RecordFile::RecordFile(std::string journal, const char* suffix)
 void RecordFile::open() {
   if (is_open_) return;
   std::error_code absent;
-  const std::filesystem::file_status before = std::filesystem::symlink_status(path_, absent);
-  if (std::filesystem::is_symlink(before)) fail_as_damaged();
+  if (std::filesystem::is_symlink(path_, absent)) fail_as_damaged();
   FileFlash::Opened opened = file_.open(path_, uint64_t{2} * half_size);
   // A process that is killed may give up its lock on the journal a moment before this one.
   for (int tries = 0; opened == FileFlash::Opened::in_use && tries < 200; ++tries) {
@@ -42,7 +41,7 @@ void RecordFile::open() {
   if (opened == FileFlash::Opened::unrelated) fail_as_damaged();
   if (opened != FileFlash::Opened::ok) throw Failure(EX_CANTCREAT, fmt::format("{} {}", path_.string(), file_.error()));
   if (file_.geometry().sector_count * FileFlash::sector_size != 2 * half_size) fail_as_damaged();
-  if (!std::filesystem::exists(before)) give_rights_of_journal(journal_, path_);
+  give_rights_of_journal(journal_, path_);  // each time, since those may have changed
   is_open_ = true;
 }
 

@@ -81,12 +81,15 @@ inline Failure journal_failure(const SendOptions& options, int exit_status, cons
 
 // How many readings, from the front, go in one message to a host, and under one record of their places.
 inline size_t parcel_size(const std::deque<InputReading>& readings) {
-  constexpr size_t most_bytes = size_t{48} << 10;
-  constexpr size_t framing = 32;
+  constexpr size_t most_message_bytes = size_t{112} << 10;
+  constexpr size_t most_place_bytes = size_t{56} << 10;
+  constexpr size_t place_framing = 4;
+  constexpr size_t reading_framing = 64;
   size_t count = 0;
-  for (size_t bytes = 0; count < readings.size(); ++count) {
-    bytes += readings[count].values.size() + readings[count].source_place.size() + framing;
-    if (count != 0 && bytes > most_bytes) break;
+  for (size_t place_bytes = 0, other_bytes = 0; count < readings.size(); ++count) {
+    place_bytes += readings[count].source_place.size() + place_framing;
+    other_bytes += readings[count].values.size() + reading_framing;
+    if (count != 0 && (place_bytes > most_place_bytes || place_bytes + other_bytes > most_message_bytes)) break;
   }
   return count;
 }
