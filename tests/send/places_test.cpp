@@ -2,6 +2,7 @@
 #include "send/places.hpp"
 
 #include <larder/journal/name.hpp>
+#include <larder/reading/fields.hpp>
 
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
