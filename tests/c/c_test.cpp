@@ -130,6 +130,15 @@ TEST_CASE("structs, JSON and bytes from C outlast a power cut, and arrive on eit
     CHECK((!packet.is("/data/") || json::accept(packet.payload) != is_compact));
 }
 
+TEST_CASE("a gateway in C names its children") {
+  CBench bench;
+  bench.settings.child_key = "id";
+  bench.start();
+  REQUIRE(bench.append(R"({"id":7})") == LARDER_OK);
+  bench.settle();
+  CHECK(bench.stored().at(0).child == "7");
+}
+
 TEST_CASE("a reading that C cannot send is refused and counted") {
   CBench bench;
   bench.power_on();

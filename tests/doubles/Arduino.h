@@ -28,7 +28,11 @@ class HardwareSerial {
  public:
   void begin(unsigned long baud);
   size_t println(const char* text);
+  size_t setRxBufferSize(size_t size);
+  int available();
+  int read();
 };
 
 extern HardwareSerial Serial;
+extern HardwareSerial Serial2;
 // NOLINTEND(readability-identifier-naming)

@@ -19,7 +19,7 @@ function(larder_firmware name core include_dir)
 endfunction()
 
 # A sketch sees src/ and no more, as under Arduino. GCC takes its globals to be shadowed by any template's parameters.
-foreach(sketch soil_sensor valve metered)
+foreach(sketch soil_sensor valve metered gateway)
   set_source_files_properties(${examples}/${sketch}/${sketch}.ino PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -Wno-shadow)
   larder_firmware(${sketch} arduino src ${examples}/${sketch}/${sketch}.ino)
 endforeach()

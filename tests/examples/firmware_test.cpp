@@ -1,5 +1,6 @@
 // The firmware in examples/, unchanged, on doubles of the chip and its MQTT client, with real mosquitto and receiver.
 #include <csignal>
+#include <fstream>
 
 #include "rig/probe.hpp"
 #include "support/test_rig.hpp"
@@ -90,6 +91,18 @@ TEST_CASE("the tank gauge's reading arrives as JSON, though it went on the compa
   CHECK(field.await_payloads(1) == Rows{{R"({"level_mv":1700})"}});
   REQUIRE(rig::eventually([&] { return !probe.payloads(topic).empty(); }));
   CHECK(probe.payloads(topic).front().size() < 50);
+}
+
+TEST_CASE("the gateway stores each sensor under its own name, and reports a line that is garbled or too long") {
+  Field field;
+  std::ofstream(field.path() / "serial") << R"({"model":"Tower","id":7,"temp_c":11.7})"
+                                         << "\r\n{\"mod\r\n"
+                                         << R"({"model":")" << std::string(600, 'x') << "\"}\n"
+                                         << R"({"model":"Tank","id":7,"level_mm":1500})" << '\n';
+  field.power_on("gateway");
+  field.await_payloads(2);
+  CHECK(field.database().run("SELECT child FROM readings ORDER BY seq") == Rows{{"Tower/7"}, {"Tank/7"}});
+  CHECK(rig::eventually([&] { return field.database().run("SELECT sum(count) FROM refusals") == Rows{{"2"}}; }));
 }
 
 TEST_CASE("the valve shuts on time though the link is dead and loop() never runs again") {

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "measure/gateway.hpp"
 #include "measure/node_rig.hpp"
 
 namespace {
@@ -108,7 +109,10 @@ int main(int argc, char** argv) try {
   std::cout << Json{{"teros_struct", on_both_wires<Teros>(teros, true)},
                     {"teros_json", on_both_wires<Teros>(teros, false)},
                     {"hobo_struct", on_both_wires<Hobo>(hobo, true)},
-                    {"hobo_json", on_both_wires<Hobo>(hobo, false)}}
+                    {"hobo_json", on_both_wires<Hobo>(hobo, false)},
+                    {"gateway_week",
+                     {{"json", gateway_week(larder::larder_encoder())},
+                      {"compact", gateway_week(larder::compact_encoder())}}}}
             << '\n';
   return 0;
 } catch (const std::exception& error) {

@@ -10,10 +10,15 @@
 #include <larder/testing/strict_flash.hpp>
 #include <larder/testing/virtual_board.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 namespace larder::measure {
 
 using Json = nlohmann::ordered_json;
+
+inline double each(uint64_t total, size_t count) {
+  return std::round(10.0 * static_cast<double>(total) / static_cast<double>(count)) / 10;
+}
 
 // Counts whole PUBLISH and SUBSCRIBE packets, in both directions. Connecting takes two round trips.
 class CountingLink {
@@ -55,9 +60,14 @@ class CountingLink {
   }
 
   [[nodiscard]] bool is_busy() const { return !replies_.empty() || up_at_ms_ + 10 > board_.unix_ms(); }
+  [[nodiscard]] const auto& readings() const { return store_.streams().begin()->second.readings; }
+  [[nodiscard]] size_t children() const {
+    std::set<std::string> names;
+    for (const auto& row : readings()) names.insert(row.second.child);
+    return names.size();
+  }
   [[nodiscard]] size_t synced() const {
-    const auto& readings = store_.streams().begin()->second.readings;
-    return static_cast<size_t>(std::count_if(readings.begin(), readings.end(), [](const auto& row) {
+    return static_cast<size_t>(std::count_if(readings().begin(), readings().end(), [](const auto& row) {
       return row.second.time_quality == server::TimeQuality::synced;
     }));
   }
@@ -141,10 +151,6 @@ class NodeRig {
 
  private:
   static constexpr uint32_t period_ms = 900'000;
-
-  static double each(uint64_t total, size_t count) {
-    return std::round(10.0 * static_cast<double>(total) / static_cast<double>(count)) / 10;
-  }
 
   static void require(Status status) {
     if (!status) throw std::runtime_error(status.c_str());

@@ -1,10 +1,12 @@
 // Runs a sketch:  SKETCH BROKER_PORT. SIGUSR1 moves millis() on by five minutes, and SIGUSR2 hangs loop() for good.
+// A serial port receives what is in the file `serial`.
 #include <Arduino.h>
 #include <Ticker.h>
 #include <WiFi.h>
 
 #include <chrono>
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "chip.hpp"
@@ -19,10 +21,12 @@ const auto powered_on = std::chrono::steady_clock::now();
 volatile std::sig_atomic_t skips = 0;
 volatile std::sig_atomic_t is_hung = 0;
 doubles::LoopbackClient tcp;
+std::ifstream received("serial");
 
 }  // namespace
 
 HardwareSerial Serial;
+HardwareSerial Serial2;
 WiFiClass WiFi;
 
 unsigned long millis() {
@@ -39,6 +43,9 @@ void digitalWrite(uint8_t pin, uint8_t level) {
 }
 
 void HardwareSerial::begin(unsigned long /*baud*/) {}
+size_t HardwareSerial::setRxBufferSize(size_t size) { return size; }
+int HardwareSerial::available() { return received.peek() == EOF ? 0 : 1; }
+int HardwareSerial::read() { return received.get(); }
 
 size_t HardwareSerial::println(const char* text) {
   host::show(text);

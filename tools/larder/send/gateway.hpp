@@ -42,7 +42,7 @@ class Gateway {
   std::chrono::milliseconds poll();
   [[nodiscard]] pollfd wakeup() const { return adapter_.wakeup(); }
 
-  // Records the receipts, reports new refusals, says when it will be back, and disconnects cleanly.
+  // Records the receipts and refusals, says when it will be back, and disconnects cleanly.
   // Throws Failure if pending readings go with a deleted journal.
   void close(uint32_t back_in_s);
 

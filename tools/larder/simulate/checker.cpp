@@ -272,6 +272,8 @@ void Checker::check_reading(const server::Reading& reading, size_t database) {
   if (truth->values != reading.payload) {
     breach(reading.seq, database, fmt::format("is stored as {}, and was taken as {}", reading.payload, truth->values));
   }
+  if (truth->child != reading.child)
+    breach(reading.seq, database, fmt::format("is stored as child '{}', and was '{}'", reading.child, truth->child));
   // A device that has been misled has until the end to correct a time.
   const int64_t error_ms = synced_error_ms(reading);
   if (error_ms <= synced_within_ms) {

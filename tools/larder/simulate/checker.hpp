@@ -29,6 +29,7 @@ struct LaneView {
 struct Truth {
   int64_t unix_ms;
   std::string values;
+  std::string child{};
 };
 
 // What a lane's checker knows of the world around it.

@@ -18,7 +18,7 @@ std::variant<testing::StrictFlash, testing::EncryptedFlash> new_chip(const Devic
 
 // JSON of this size fits in the buffer beside its stored copy, in a message of the stated limit, and in a sector.
 size_t bytes_sure_to_fit(const DevicePlan& plan) {
-  constexpr uint32_t envelope_bytes = 300;
+  const uint32_t envelope_bytes = 300 + (plan.children == 0 ? 0 : sizeof R"(,"child_key":"model,id")" - 1);
   const uint32_t message_bytes = plan.max_message == 0 ? UINT32_MAX : std::max(plan.max_message, envelope_bytes);
   // Two headers, the tally, the footer and the lane's name take a unit each at least.
   const uint32_t sector_bytes = std::max(plan.flash.sector_size, 8U * plan.flash.program_size);
@@ -208,7 +208,7 @@ bool Device::has_survived() {
 void Device::take_reading(size_t lane) {
   if (is_healed_) return;
   world_.timeline.after(scenario_.device.lanes[lane].every_ms, [this, lane] { take_reading(lane); });
-  append(lane, draw_sample(scenario_.device.lanes[lane], lane == 0, sensor_));
+  append(lane, draw_sample(scenario_.device.lanes[lane], lane == 0, scenario_.device.children, sensor_));
 }
 
 void Device::append(size_t lane, const Sample& sample) {
@@ -222,7 +222,7 @@ void Device::append(size_t lane, const Sample& sample) {
   const uint32_t head = firmware_->view(lane).value_or(LaneView()).head;
   world_.note(hardware_.name, "appends {} to {}: {}, head {}", sample.json, scenario_.device.lanes[lane].name,
               status.c_str(), head);
-  Truth truth = {world_.timeline.unix_ms(), sample.json};
+  Truth truth = {world_.timeline.unix_ms(), sample.json, sample.child};
   if (!has_survived()) return lanes_[lane].on_interrupted(std::move(truth));
   if (status) {
     lanes_[lane].on_accepted(head, std::move(truth));

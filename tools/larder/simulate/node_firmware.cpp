@@ -79,6 +79,7 @@ class NodeFirmware final : public Firmware {
     config.tick = scenario_.clock.declared;
     config.max_message = scenario_.device.max_message;
     if (scenario_.device.is_compact) config.encoder = compact_encoder();
+    if (scenario_.device.children != 0) config.child_key = Remote::child_key;
     config.run_connection = true;
     config.tick_ran_on = tick_ran_on;
     const Status status = node_.begin(config);
@@ -87,9 +88,10 @@ class NodeFirmware final : public Firmware {
   }
 
   Status append(size_t lane, const Sample& sample) override {
-    Lane<Weather, Soil>& target = lane == 0 ? node_ : others_[lane - 1];
+    Lane<Weather, Soil, Remote>& target = lane == 0 ? node_ : others_[lane - 1];
     if (const auto* soil = std::get_if<Soil>(&sample.value)) return target.append(*soil);
     if (const auto* weather = std::get_if<Weather>(&sample.value)) return target.append(*weather);
+    if (const auto* remote = std::get_if<Remote>(&sample.value)) return target.append(*remote);
     if (const auto* bytes = std::get_if<Bytes>(&sample.value)) return target.append_bytes(bytes->data(), bytes->size());
     return target.append_json(sample.json.c_str());
   }
@@ -187,8 +189,8 @@ class NodeFirmware final : public Firmware {
   Hardware& hardware_;
   Radio radio_;
   std::vector<char> buffer_;
-  std::deque<Lane<Weather, Soil>> others_;
-  Node<Weather, Soil> node_;
+  std::deque<Lane<Weather, Soil, Remote>> others_;
+  Node<Weather, Soil, Remote> node_;
   const Journal* dropped_ = nullptr;
   std::optional<Wake> wake_;
   bool is_wake_over_ = false;

@@ -55,10 +55,20 @@ Sample large_sample(uint32_t most_bytes, testing::Dice& dice) {
   return {{}, json + "\"}"};
 }
 
+// Every other sensor's readings are structs, which have no model.
+Sample child_sample(uint32_t children, testing::Dice& dice) {
+  const Remote remote = {static_cast<uint16_t>(dice.below(children)),
+                         static_cast<int16_t>(-40 - static_cast<int>(dice.below(60)))};
+  const std::string members = fmt::format(R"("id":{},"rssi":{})", remote.id, remote.rssi);
+  if (remote.id % 2 == 0) return {remote, '{' + members + '}', fmt::format("/{}", remote.id)};
+  return {{}, '{' + members + R"(,"model":"Tower"})", fmt::format("Tower/{}", remote.id)};
+}
+
 }  // namespace
 
-Sample draw_sample(const LanePlan& plan, bool is_main, testing::Dice& dice) {
+Sample draw_sample(const LanePlan& plan, bool is_main, uint32_t children, testing::Dice& dice) {
   if (dice.chance(plan.large_share)) return large_sample(plan.large_bytes, dice);
+  if (children != 0 && dice.chance(0.8)) return child_sample(children, dice);
   if (!plan.mixed) return is_main ? soil_sample(dice) : diagnostic_sample(dice);
   constexpr std::array kinds = {soil_sample, weather_sample, diagnostic_sample, bytes_sample};
   return kinds[dice.below(kinds.size())](dice);

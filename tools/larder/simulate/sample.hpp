@@ -39,15 +39,29 @@ struct Weather {
   }
 };
 
+// What a gateway hears from a sensor behind it.
+struct Remote {
+  static constexpr const char* child_key = "model,id";
+
+  uint16_t id;
+  int16_t rssi;
+
+  void describe(Fields& fields) const {
+    fields.integer("id", id);
+    fields.integer("rssi", rssi);
+  }
+};
+
 using Bytes = std::vector<uint8_t>;
 
 // `json` is what the database must come to hold. It is written here, and not by the code that is being checked.
 struct Sample {
-  std::variant<std::monostate, Soil, Weather, Bytes> value;  // without one, the reading is appended as JSON text
+  std::variant<std::monostate, Soil, Weather, Remote, Bytes> value;  // without one, it is appended as JSON text
   std::string json;
+  std::string child{};
 };
 
 // The next reading of a lane. Unless its plan says otherwise, the main lane takes Soil and the others JSON text.
-Sample draw_sample(const LanePlan& plan, bool is_main, testing::Dice& dice);
+Sample draw_sample(const LanePlan& plan, bool is_main, uint32_t children, testing::Dice& dice);
 
 }  // namespace larder::sim

@@ -43,6 +43,7 @@ struct DevicePlan {
   FlashGeometry flash = {4096, 64, 1, 0xFF};
   bool encrypted = false;
   bool is_compact = false;
+  uint32_t children = 0;  // sensors behind it, which take most of its readings
   uint32_t buffer_bytes = 4096;
   uint32_t max_message = 0;  // what the firmware is told of the broker's limit
   int64_t awake_ms = 0;      // the longest wake of a device that sleeps between readings; 0 if it never sleeps

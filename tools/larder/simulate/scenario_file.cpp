@@ -117,6 +117,7 @@ void read_device(Section& section, DevicePlan& device) {
   section.integer("max_message", device.max_message, 0, max_packet_bytes);
   section.seconds("awake_s", device.awake_ms, 0, 86400);
   device.is_compact = section.choice("wire", {"json", "compact"}) == "compact";
+  section.integer("children", device.children, 0, 65535);
   section.flag("carry", device.carry);
   read_lanes(section, device.lanes);
   read_spells(section, "power_cuts", device.power_cuts);

@@ -1,0 +1,57 @@
+// A gateway on an ESP32 and PubSubClient. A radio module on the second serial port prints one JSON object for each
+// packet that it hears, such as {"model":"Tower","id":7,"temp_c":11.7}. The receiver tells the sensors apart.
+#include <Arduino.h>
+#include <PubSubClient.h>
+#include <WiFi.h>
+
+#include <Larder.h>
+#include <larder/mqtt/pubsubclient.hpp>
+
+const char* const wifi_name = "YOUR-NETWORK";
+const char* const wifi_password = "YOUR-PASSWORD";
+const char* const broker = "broker.example";
+
+WiFiClient network;
+PubSubClient mqtt(network);
+
+larder::Esp32Flash flash("larder");
+larder::PubSubClientAdapter adapter(mqtt);
+larder::ArduinoBoard board;
+char buffer[4096];
+larder::Node<> node(flash, adapter, board, buffer);
+
+char line[512];
+size_t line_size = 0;
+
+void callback(char* topic, uint8_t* payload, unsigned int size) { node.on_message(topic, payload, size); }
+
+// A line that is garbled, or was cut for its length, is no JSON. So append refuses it, and the database hears of that.
+void hear(char character) {
+  if (character != '\n' && character != '\r') {
+    if (line_size < sizeof line - 1) line[line_size++] = character;
+  } else if (line_size != 0) {
+    line[line_size] = 0;
+    line_size = 0;
+    Serial.println(node.append_json(line).c_str());
+  }
+}
+
+void setup() {
+  Serial.begin(115200);
+  Serial2.setRxBufferSize(8192);  // for what is heard while PubSubClient waits to connect
+  Serial2.begin(115200);
+  WiFi.begin(wifi_name, wifi_password);
+  mqtt.setServer(broker, 1883);
+  mqtt.setCallback(callback);
+
+  larder::Config config("barn");
+  config.child_key = "model,id";
+  config.run_connection = true;
+  Serial.println(node.begin(config).c_str());
+}
+
+void loop() {
+  while (Serial2.available() > 0) hear(static_cast<char>(Serial2.read()));
+  node.poll();
+  delay(10);
+}
