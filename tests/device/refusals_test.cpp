@@ -34,6 +34,7 @@ struct Refusing : Bench<> {
       }
     }
     std::vector<Refused> found;
+    found.reserve(counts.size());
     for (const auto& [name, count] : counts) found.push_back({name.second, name.first, count});
     return found;
   }

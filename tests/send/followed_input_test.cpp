@@ -28,6 +28,8 @@ class FollowedLog : public Scratch {
     return lines;
   }
 
+  void repeat_first_line() { add(written_.emplace_back(std::string(written_.front())) + '\n'); }
+
   void add(const std::string& text, const std::string& name = "app.log") const {
     std::ofstream(at(name), std::ios::app) << text;
   }
@@ -77,9 +79,33 @@ class FollowedLog : public Scratch {
 
 }  // namespace
 
+TEST_CASE("a truncated log that starts with the same line again still has its copy read") {
+  FollowedLog log(true);
+  log.write(1);
+  log.require_all_read();
+  log.write(4);
+  log.copy_and_truncate("app.log.1");
+  log.repeat_first_line();
+  log.write(2);
+  log.require_all_read();
+}
+
+TEST_CASE("a copy of a log that was not truncated is not read") {
+  FollowedLog log(true);
+  log.write(2);
+  log.require_all_read();
+  log.await_next_tick();
+  log.move("app.log", "app.log.1");
+  log.write(3);
+  log.await_next_tick();
+  fs::copy_file(log.at("app.log"), log.at("app.log.20260301"));
+  log.write(2);
+  log.require_all_read();
+}
+
 TEST_CASE("each line of a log is read once, however the log is rotated") {
   const bool restarts = GENERATE(false, true);
-  const size_t first_lines = GENERATE(0, 2, 300);
+  const size_t first_lines = GENERATE(as<size_t>(), 0, 2, 300);
   CAPTURE(restarts, first_lines);
   FollowedLog log(restarts);
   log.add("{\"from\":\"before the first run\"}\n", "app.log.7");

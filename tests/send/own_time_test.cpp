@@ -44,7 +44,7 @@ TEST_CASE("a time under another usual key is pointed out, and a value that is no
   require_sure_time(R"({"tst":1772352000})", std::nullopt, {"none", {}});
 }
 
-TEST_CASE("--time-key reaches into objects and arrays, and a key may have dots of its own") {
+TEST_CASE("a time key reaches into objects and arrays, and a key may have dots of its own") {
   for (const char* line : {R"({"a":{"b":{"c":1772352000}}})", R"({"a.b.c":1772352000,"a":{"b":{"c":1}}})",
                            R"({"a":7,"ab":{},"a.b":{"c":"2026-03-01T09:00:00.000000Z+0100"}})"}) {
     require_sure_time(line, march_first_ms, {"a.b.c", {}});

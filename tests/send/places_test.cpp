@@ -42,7 +42,7 @@ struct PlacesRun {
 }  // namespace
 
 TEST_CASE("a source's place is that of its last reading in the journal, whoever appends next") {
-  const size_t appended = GENERATE(0, 1, 2, 3);
+  const size_t appended = GENERATE(as<size_t>(), 0, 1, 2, 3);
   const bool lives_on = GENERATE(false, true);
   const Scratch scratch;
   {

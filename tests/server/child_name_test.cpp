@@ -30,6 +30,14 @@ TEST_CASE("one sensor has one name, however its values are spelt") {
   CHECK(keys.name_in(R"({"battery_v":3})").empty());
 }
 
+TEST_CASE("child keys may have spaces around them, be nested, or lie under values") {
+  CHECK(ChildKeys(" model , id").name_in(R"({"model":"T","id":7})") == "T/7");
+  CHECK(ChildKeys("ids.device,rx.0").name_in(R"({"ids":{"device":"a"},"rx":[5,6]})") == "a/5");
+  CHECK(ChildKeys("id").name_in(R"({"ts":"junk","values":{"id":"a"}})") == "a");
+  CHECK(ChildKeys("id").name_in(R"({"id":"b","values":{"id":"a"}})") == "b");
+  CHECK(ChildKeys("id").name_in(R"({"values":7})").empty());
+}
+
 TEST_CASE("different sensors never share a name") {
   const std::string long_text(300, 'x');
   std::vector<std::string> values{"null", "1", R"("01")", R"("")", R"("\"\"")", R"("\\\"\"")", R"("/")", R"("\\")"};

@@ -151,7 +151,7 @@ TEST_CASE("the upgrade of schema 2 only looks at each reading once, for the inde
     return steps;
   };
   // To rewrite a row would take over a dozen of SQLite's steps.
-  CHECK(work_of_upgrade(5001) - work_of_upgrade(1) <= 4 * 5000);
+  CHECK(work_of_upgrade(5001) - work_of_upgrade(1) <= 4L * 5000);
 }
 
 TEST_CASE("receivers that start together upgrade a database once") {

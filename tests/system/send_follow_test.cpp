@@ -43,7 +43,16 @@ TEST_CASE("a log has one reader, and a refused line in it is refused once") {
   require_each_number_once(rig, 2);
 }
 
-TEST_CASE("--follow refuses a folder, and a file in a folder that does not exist") {
+TEST_CASE("a rotation that was compressed before it was read is named") {
+  TestRig rig;
+  const TestRig::Options command = rig.send_command({"--follow", "sensors", "--timeout", "0"});
+  rig::write_file(rig.path() / "sensors", "{}\n");
+  rig.run(command);
+  rig::write_file(rig.path() / "sensors.1.gz", "packed");
+  CHECK_THAT(rig.run(command).log, Catch::Contains("sensors.1.gz was compressed"));
+}
+
+TEST_CASE("a followed log cannot be a folder, or in a folder that does not exist") {
   TestRig rig;
   CHECK(rig.run(rig.send_command({"--follow", "."})).status == 66);
   CHECK(rig.run(rig.send_command({"--follow", "absent/sensors"})).status == 66);

@@ -193,7 +193,7 @@ TEST_CASE("the database shows the refused lines of a short run") {
   }
   rig.sender().write("oops\n{\"cut\":");
   REQUIRE(rig.sender().finish() == 65);
-  REQUIRE(rig::eventually([&] { return !rig.database().run("SELECT 1 FROM devices WHERE refused = 2").empty(); }));
+  REQUIRE(rig::eventually([&] { return rig.database().number("SELECT coalesce(sum(count), 0) FROM refusals") == 2; }));
 }
 
 TEST_CASE("a line that was refused in a run with no broker is reported by the next, and only once") {

@@ -32,8 +32,18 @@ TEST_CASE("a second send hands its lines to the first, and exits as it would hav
 
   REQUIRE(rig.sender().finish() == 0);
   require_each_number_once(rig, 14);
-  CHECK(rig::eventually([&] { return rig.database().number("SELECT refused FROM devices") == 1; }));
+  CHECK(rig::eventually([&] { return rig.database().number("SELECT coalesce(sum(count), 0) FROM refusals") == 1; }));
   CHECK(!std::filesystem::exists(rig.path() / "journal.socket"));
+}
+
+TEST_CASE("a journal keeps its child key for runs that give none, until it is turned off") {
+  TestRig rig;
+  rig.start_backend();
+  using Options = TestRig::Options;
+  for (const Options& options : {Options{"--child-key", "id"}, Options{}, Options{"--child-key", "none"}, Options{}})
+    REQUIRE(rig.run(rig.send_command(options), "{\"id\":7}\n").status == 0);
+  CHECK(rig.database().run("SELECT coalesce(child, '-') FROM readings ORDER BY seq") ==
+        std::vector<rig::Database::Row>{{"7"}, {"7"}, {"-"}, {"-"}});
 }
 
 TEST_CASE("the second send takes over when the first ends or is killed") {

@@ -15,6 +15,11 @@ class LocalRig : public TestRig {
 
   rig::Link& local_link() { return local_link_; }
 
+  void restart_local_broker() {
+    local_.kill();
+    local_.start();
+  }
+
   rig::Child& subscribe() {
     run_.emplace(path(), "sender", send_command({"--topic", "#", "--local-broker", local_link_.url(), "--echo"}));
     run_->await_log("subscribed to #");
@@ -78,6 +83,21 @@ TEST_CASE("a message whose acknowledgement is lost in a kill is stored once") {
       rig::eventually([&] { return !rig.database().run("SELECT 1 FROM readings WHERE payload ->> 'n' = 6").empty(); }));
   REQUIRE(rig.run(rig.send_command({})).status == 0);
   require_each_number_once(rig, 6);
+}
+
+TEST_CASE("a new message is no repeat, though a broker that lost its session gives it an old one's id") {
+  LocalRig rig;
+  rig::Child& first = rig.subscribe();
+  rig.publish("shed/door", "open\n");
+  await_rows(rig, 1);
+  first.kill();
+  rig.restart_local_broker();
+  rig::Child& second = rig.subscribe();
+  second.signal(SIGSTOP);
+  rig.publish("shed/door", "open\n");
+  second.kill();
+  rig.subscribe();
+  await_rows(rig, 2);
 }
 
 TEST_CASE("a message that the journal has not taken is not acknowledged") {

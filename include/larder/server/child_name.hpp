@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../forward/encoder.hpp"
+#include "json_path.hpp"
 #include "text.hpp"
 #include "values.hpp"
 
@@ -79,8 +80,10 @@ class ChildKeys {
  public:
   explicit ChildKeys(std::string_view list) {
     while (!list.empty()) {
-      keys_.emplace_back(list.substr(0, list.find(',')));
-      list.remove_prefix(std::min(list.size(), keys_.back().size() + 1));
+      std::string_view key = list.substr(0, list.find(','));
+      list.remove_prefix(std::min(list.size(), key.size() + 1));
+      key = key.substr(0, key.find_last_not_of(' ') + 1);
+      keys_.emplace_back(key.substr(std::min(key.size(), key.find_first_not_of(' '))));
     }
   }
 
@@ -88,20 +91,19 @@ class ChildKeys {
 
   // `values` must have no values_problem(). Empty if it has none of the keys, as a gateway's own reading has not.
   [[nodiscard]] std::string name_in(std::string_view values) const {
-    if (keys_.empty()) return "";
-    std::vector<std::string_view> found(keys_.size());
-    detail::for_each_member(values, [&](std::string_view quoted, std::string_view value) {
-      const bool has_escape = quoted.find('\\') != std::string_view::npos;
-      for (std::size_t i = 0; i < keys_.size(); ++i) {
-        if (has_escape ? detail::string_in(quoted) == keys_[i] : quoted.substr(1, quoted.size() - 2) == keys_[i])
-          found[i] = value == "null" ? std::string_view() : value;
-      }
-    });
-    if (std::all_of(found.begin(), found.end(), [](std::string_view value) { return value.empty(); })) return "";
+    std::vector<std::string_view> found;
+    found.reserve(keys_.size());
+    for (const std::string& key : keys_) found.push_back(detail::value_at_path(values, key));
+    const auto is_missing = [](std::string_view value) { return value.empty() || value == "null"; };
+    if (std::all_of(found.begin(), found.end(), is_missing)) {
+      // `larder send` keeps the wrapper of a line whose time is in doubt.
+      const std::string_view inner = detail::value_at_path(values, "values");
+      return inner.empty() ? "" : name_in(inner);
+    }
     std::string name;
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (i != 0) name += '/';
-      if (!found[i].empty()) detail::append_name_part(name, detail::value_as_name(found[i]), found.size() > 1);
+      if (!is_missing(found[i])) detail::append_name_part(name, detail::value_as_name(found[i]), found.size() > 1);
     }
     detail::cut_long_name(name);
     return name;

@@ -115,8 +115,9 @@ void MqttConnection::defer_acks() {
 
 // Only once the handle is back from the dial, so that an attempt which outlives this object cannot call into it.
 void MqttConnection::set_callbacks() {
-  mosquitto_connect_callback_set(
-      client_.get(), [](mosquitto*, void* self, int code) { static_cast<MqttConnection*>(self)->on_connack(code); });
+  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto*, void* self, int code, int flags) {
+    static_cast<MqttConnection*>(self)->on_connack(code, (flags & 1) != 0);
+  });
   mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* self, int id, int count, const int* granted) {
     if (count > 0) static_cast<MqttConnection*>(self)->on_suback(id, *granted);
   });
@@ -136,7 +137,7 @@ void MqttConnection::set_callbacks() {
   });
 }
 
-void MqttConnection::on_connack(int code) {
+void MqttConnection::on_connack(int code, bool has_session) {
   if (code != 0) return close(mosquitto_connack_string(code));
   connack_due_.reset();
   unacknowledged_.clear();
@@ -145,6 +146,7 @@ void MqttConnection::on_connack(int code) {
   requested_.clear();
   granted_.clear();
   ++accepted_;
+  new_sessions_ += has_session ? 0 : 1;
   // A broker hangs up on a QoS above its limit. Only its answer to a subscription shows that limit.
   max_qos_ = settings_.subscriptions.empty() ? 1 : 0;
   if (settings_.subscriptions.empty()) state_ = State::ready;

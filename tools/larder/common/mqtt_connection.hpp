@@ -72,6 +72,8 @@ class MqttConnection {
 
   // How many connections the broker has accepted, the present one included.
   [[nodiscard]] size_t accepted() const { return accepted_; }
+  // For how many of them it had kept no session.
+  [[nodiscard]] size_t new_sessions() const { return new_sessions_; }
 
   [[nodiscard]] State state() const { return state_; }
 
@@ -86,7 +88,7 @@ class MqttConnection {
   void set_callbacks();
   void defer_acks();
   void read_without_acks();
-  void on_connack(int code);
+  void on_connack(int code, bool has_session);
   void on_suback(int id, int granted_qos);
   void on_unsuback();
   void request_ack();
@@ -102,6 +104,7 @@ class MqttConnection {
   std::string error_;
   bool was_refused_ = false;
   size_t accepted_ = 0;
+  size_t new_sessions_ = 0;
   std::map<std::string, int> requested_;  // each filter's packet id, or 0 once it is answered
   std::set<std::string> granted_;
   int max_qos_ = 1;

@@ -58,6 +58,12 @@ void FollowedInput::start_from(const std::string& place) {
     front_ = track_from_start(path_);
     return;
   }
+  for (const std::filesystem::path& path : rotation_.compressed_since(front.changed_ns)) {
+    log_line(
+        fmt::format("{} was compressed before all of it was read, so some of its lines are NOT SENT. Unpack those "
+                    "into another run",
+                    path.string()));
+  }
   if (LogPlace behind; text >> behind) behind_ = track_at(behind);
   go_on_from(front);
 }

@@ -68,7 +68,8 @@ std::string disagreement(const Terms& host, const Terms& guest) {
   if (guest.device != host.device) return differs("--device", host.device);
   if (guest.broker != host.broker) return differs("--broker", host.broker);
   if (guest.prefix != host.prefix) return differs("--prefix", host.prefix);
-  if (!guest.child_key.empty() && guest.child_key != host.child_key) return differs("--child-key", host.child_key);
+  if (!guest.child_key.empty() && guest.child_key != (host.child_key.empty() ? "none" : host.child_key))
+    return differs("--child-key", host.child_key);
   return "";
 }
 

@@ -6,13 +6,22 @@
 
 namespace larder::cli {
 
+namespace {
+
+// The key is the journal's, so it stays whichever run comes to hold that.
+std::string child_key_for(const SendOptions& options, const Places& places) {
+  if (options.child_key.empty()) return places.child_key();
+  return options.child_key == "none" ? "" : options.child_key;
+}
+
+}  // namespace
+
 Host::Host(const SendOptions& options, const BrokerAccess& broker, std::unique_ptr<FileFlash> flash,
            const Source& source)
     : flash_(std::move(flash)),
       door_(options),
       places_(options, *flash_),
-      // A run that only delivers what another left must not take the children's names from it.
-      gateway_(options, broker, *flash_, options.child_key.empty() ? places_.pending_child_key() : options.child_key),
+      gateway_(options, broker, *flash_, child_key_for(options, places_)),
       terms_(terms_of(options, broker, source)),
       bookmark_(places_.find(source.name)) {
   terms_.child_key = gateway_.child_key();

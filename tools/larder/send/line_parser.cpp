@@ -6,6 +6,7 @@
 #include <larder/journal/entry.hpp>
 #include <larder/json/scanner.hpp>
 #include <larder/server/batch.hpp>
+#include <larder/server/json_path.hpp>
 #include <larder/server/json_scalars.hpp>
 
 #include "send/json_rewrite.hpp"
@@ -49,7 +50,7 @@ std::optional<LineMembers> members_of_line(std::string_view line, const TimeRule
   }
   if (!scanner.is_sound()) return std::nullopt;
   if (members.times.empty() && rules.key.find('.') != std::string::npos) {
-    const std::string_view nested = value_at_path(line, rules.key);
+    const std::string_view nested = server::detail::value_at_path(line, rules.key);
     if (!nested.empty()) members.times.push_back({rules.key, nested});
   }
   return members;

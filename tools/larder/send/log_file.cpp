@@ -75,6 +75,15 @@ bool LogFile::go_to(const LogPlace& place) {
   return true;
 }
 
+bool LogFile::starts_with(const LogFile& other) const {
+  const uint64_t size = other.facts().size;
+  const auto is_same_at = [&](uint64_t offset, uint64_t most) {
+    const auto count = static_cast<size_t>(std::min(size - offset, most));
+    return bytes_at(offset, count) == other.bytes_at(offset, count);
+  };
+  return size != 0 && is_same_at(0, head_size) && is_same_at(size - std::min<uint64_t>(size, tail_size), tail_size);
+}
+
 bool LogFile::is_intact() const {
   const std::string_view tail = tail_before(cursor_);
   return bytes_at(cursor_ - tail.size(), tail.size()) == tail && bytes_at(0, head_.size()) == head_;

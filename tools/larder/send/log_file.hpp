@@ -50,6 +50,9 @@ class LogFile {
   // Goes to `place`, if the file has the same bytes before it.
   bool go_to(const LogPlace& place);
 
+  // Whether it starts with all of `other`, which is not empty.
+  [[nodiscard]] bool starts_with(const LogFile& other) const;
+
   // Whether the bytes that were read are still there.
   [[nodiscard]] bool is_intact() const;
 

@@ -59,6 +59,13 @@ std::vector<LogRotation::Entry> LogRotation::neighbours() const {
   return entries;
 }
 
+// A copy is a rotation only once the log has been truncated. Until then, the log still has its lines.
+bool LogRotation::is_mere_copy(const Entry& entry) const {
+  const std::optional<LogFile> log = facts_of_file(log_) ? LogFile::open(log_) : std::nullopt;
+  const std::optional<LogFile> copy = LogFile::open(entry.path);
+  return log && copy && entry.facts.born_ns > log->facts().born_ns && log->starts_with(*copy);
+}
+
 std::optional<LogFile> LogRotation::find(const LogPlace& place) const {
   std::vector<Entry> entries = neighbours();
   // Of several copies, the longest has the most.
@@ -73,7 +80,11 @@ std::optional<LogFile> LogRotation::find(const LogPlace& place) const {
     const bool may_be_it =
         place.mark.offset == 0 ? is_same(entry) && entry.facts.born_ns <= place.changed_ns : is_same(entry) || is_kin;
     std::optional<LogFile> file = may_be_it ? LogFile::open(entry.path) : std::nullopt;
-    if (file && file->go_to(place)) return file;
+    if (!file || !file->go_to(place)) continue;
+    // A log that was copied and truncated may have the same bytes before the place again, such as a banner.
+    const auto rotated = entry.path == log_ && place.mark.offset != 0 ? rotated_since(place.changed_ns) : std::nullopt;
+    std::optional<LogFile> copy = rotated ? LogFile::open(*rotated) : std::nullopt;
+    return copy && copy->go_to(place) ? std::move(copy) : std::move(file);
   }
   return std::nullopt;
 }
@@ -96,6 +107,17 @@ std::optional<std::filesystem::path> LogRotation::rotated_since(int64_t time_ns)
   return first_rotated(later, {});
 }
 
+std::vector<std::filesystem::path> LogRotation::compressed_since(int64_t time_ns) const {
+  const std::set<std::filesystem::path> endings{".gz", ".xz", ".bz2", ".zst"};
+  std::vector<std::filesystem::path> paths;
+  for (const Entry& entry : neighbours()) {
+    const bool is_compressed = endings.count(entry.path.extension()) != 0;
+    if (is_compressed && entry.facts.changed_ns > time_ns && has_rotation_suffix(entry.path.stem(), log_.filename()))
+      paths.push_back(entry.path);
+  }
+  return paths;
+}
+
 // `example` is a name that rotation has given, if one is known. It shows any other scheme of names.
 std::optional<std::filesystem::path> LogRotation::first_rotated(const std::vector<Entry>& entries,
                                                                 const std::filesystem::path& example) const {
@@ -108,7 +130,8 @@ std::optional<std::filesystem::path> LogRotation::first_rotated(const std::vecto
     const std::string name = entry.path.filename();
     const bool is_rotated =
         has_rotation_suffix(name, log_.filename()) || (shows_scheme && shape_of_name(name) == shape);
-    if (is_rotated && entry.facts.inode != present && (first == nullptr || first->is_after(entry))) first = &entry;
+    if (!is_rotated || entry.facts.inode == present || is_mere_copy(entry)) continue;
+    if (first == nullptr || first->is_after(entry)) first = &entry;
   }
   return first != nullptr ? std::optional(first->path) : std::nullopt;
 }

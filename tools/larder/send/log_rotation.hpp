@@ -21,6 +21,9 @@ class LogRotation {
   // The first that was made after that time.
   [[nodiscard]] std::optional<std::filesystem::path> rotated_since(int64_t time_ns) const;
 
+  // The compressed files of the log that have lines from after that time.
+  [[nodiscard]] std::vector<std::filesystem::path> compressed_since(int64_t time_ns) const;
+
  private:
   struct Entry {
     std::filesystem::path path;
@@ -31,6 +34,7 @@ class LogRotation {
   };
 
   [[nodiscard]] std::vector<Entry> neighbours() const;
+  [[nodiscard]] bool is_mere_copy(const Entry& entry) const;
   [[nodiscard]] std::optional<std::filesystem::path> first_rotated(const std::vector<Entry>& entries,
                                                                    const std::filesystem::path& example) const;
 

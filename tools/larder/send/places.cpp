@@ -17,16 +17,14 @@ constexpr size_t bookmark_framing = 16;
 
 Places::Places(const SendOptions& options, FileFlash& flash) : file_(options.journal, ".places") {
   if (const std::optional<std::string> record = file_.load()) load(*record);
-  const bool lacks_child_key = options.child_key.empty() && !child_key_.empty();
-  if (intent_.places.empty() && !lacks_child_key) return;
+  if (intent_.places.empty()) return;
 
   // Not the node's journal: under another --device, that has a new stream.
   Journal journal;
   const Status status = journal.open(flash, detail::label_of(LaneOptions().name));
   if (status == Status::flash_error) throw journal_failure(options, EX_IOERR, flash.error());
-  if (status && journal.pending() != 0) pending_child_key_ = child_key_;
   const bool is_usable = status || status == Status::blank || status == Status::other_layout;
-  if (intent_.places.empty() || !is_usable) return;
+  if (!is_usable) return;
   settle(status ? count_appended(journal) : 0);
   save();
 }

@@ -17,8 +17,8 @@ class Places {
   // Settles what the last run left open. Make it before anything is appended to `flash`.
   Places(const SendOptions& options, FileFlash& flash);
 
-  // That of the run which journalled the pending readings. Empty if nothing was pending.
-  [[nodiscard]] const std::string& pending_child_key() const { return pending_child_key_; }
+  // The last --child-key that a run gave, or empty.
+  [[nodiscard]] const std::string& child_key() const { return child_key_; }
   void keep_child_key(const std::string& key);
 
   [[nodiscard]] Bookmark find(const std::string& source) const;
@@ -52,7 +52,6 @@ class Places {
 
   RecordFile file_;
   std::string child_key_;
-  std::string pending_child_key_;
   std::vector<std::pair<std::string, Bookmark>> bookmarks_;  // the last to move comes first
   Intent intent_;
   bool is_intent_on_disk_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <larder/server/json_path.hpp>
 #include <larder/server/json_scalars.hpp>
 #include <larder/server/json_slices.hpp>
 
@@ -9,16 +10,6 @@
 
 namespace larder::cli {
 namespace {
-
-// Calls visit(name, value) for each member of an object, and for each element of an array, named by its index.
-template <class Visit>
-void for_each_json_child(std::string_view json, const Visit& visit) {
-  size_t index = 0;
-  server::detail::for_each_element(json, [&](std::string_view value) { visit(std::to_string(index++), value); });
-  server::detail::for_each_member(json, [&](std::string_view key, std::string_view value) {
-    visit(server::detail::string_in(key).value_or(""), value);
-  });
-}
 
 bool sounds_like_time_key(std::string_view name, const TimeRules& rules) {
   const auto ends_in = [name](std::string_view end) {
@@ -34,30 +25,16 @@ bool sounds_like_time_key(std::string_view name, const TimeRules& rules) {
 
 void collect_unnamed_times(std::string_view json, const std::string& path, const TimeRules& rules,
                            std::vector<UnnamedTime>& found) {
-  for_each_json_child(json, [&](const std::string& name, std::string_view value) {
+  server::detail::for_each_named_value(json, [&](std::string_view name, std::string_view value) {
     if (value.front() == '{' || value.front() == '[')
-      return collect_unnamed_times(value, path + name + '.', rules, found);
+      return collect_unnamed_times(value, path + std::string(name) + '.', rules, found);
     if (!sounds_like_time_key(name, rules)) return;
     const TimeValue time = read_time_value(value, rules.zone);
-    if (time.kind != TimeValue::Kind::unreadable) found.push_back({path + name, time.unix_ms});
+    if (time.kind != TimeValue::Kind::unreadable) found.push_back({path + std::string(name), time.unix_ms});
   });
 }
 
 }  // namespace
-
-// A key may have dots of its own, so each is compared with the path, and the path is not split.
-std::string_view value_at_path(std::string_view json, std::string_view path) {
-  std::string_view found;
-  for_each_json_child(json, [&](const std::string& name, std::string_view value) {
-    if (!found.empty() || path.substr(0, name.size()) != name) return;
-    if (path.size() == name.size()) {
-      found = value;
-    } else if (path[name.size()] == '.') {
-      found = value_at_path(value, path.substr(name.size() + 1));
-    }
-  });
-  return found;
-}
 
 std::vector<UnnamedTime> find_unnamed_times(std::string_view json, const TimeRules& rules) {
   std::vector<UnnamedTime> found;

@@ -1,4 +1,4 @@
-// Looks for times at any depth of a reading: where --time-key says, or under keys that sound like one.
+// Looks for times at any depth of a reading, under keys that sound like one.
 #pragma once
 
 #include <string>
@@ -8,10 +8,6 @@
 #include "send/own_time.hpp"
 
 namespace larder::cli {
-
-// `path` has keys and array indexes with dots between, as in rx.0.time. Empty if there is no such value.
-// `json` must be sound.
-std::string_view value_at_path(std::string_view json, std::string_view path);
 
 struct UnnamedTime {
   std::string path;

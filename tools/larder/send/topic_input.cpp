@@ -115,7 +115,9 @@ bool TopicInput::is_ready() {
   if (!arrived_.empty()) return true;
   keep_connected();
   const InputAge::Tick before = tick();
+  const size_t sessions = connection_.new_sessions();
   arrived_ = connection_.poll({});
+  if (connection_.new_sessions() != sessions) recent_.clear();  // the broker numbers its messages afresh
   watch_backlog(before);
   return !arrived_.empty();
 }

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <larder/json/scanner.hpp>
+#include <larder/server/json_path.hpp>
 #include <nlohmann/json.hpp>
 
 #include "send/json_rewrite.hpp"
-#include "send/time_search.hpp"
 
 namespace larder::cli {
 namespace {
@@ -35,7 +35,7 @@ std::string reading_of_message(const std::string& topic, std::string_view payloa
   if (given.substr(0, 1) == "{") {
     if (!is_json_object(json.data(), json.size())) return std::string(given);
     if (without_margins(given.substr(1)) == "}") return front + '}';
-    if (value_at_path(json, topic_key).empty()) return fmt::format("{},{}", front, given.substr(1));
+    if (server::detail::value_at_path(json, topic_key).empty()) return fmt::format("{},{}", front, given.substr(1));
   }
   return fmt::format(R"({},"value":{}}})", front,
                      nlohmann::json::accept(json) ? std::string(given) : as_json_string(payload));
