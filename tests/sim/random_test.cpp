@@ -61,6 +61,15 @@ TEST_CASE("noise on one message in ten alters nothing, on either wire") {
   CHECK(counts.lost == 0);
 }
 
+TEST_CASE("a gateway's 30 children come through a week's outage and power cuts under their own names") {
+  const Scenario scenario = scenario_of(R"({"duration_s": 612000, "outages_s": [[3600, 608400]], "pace": "eager",
+    "device": {"children": 30, "wire": "compact", "lanes": [{"every_s": 120}],
+               "power_cuts": {"every_s": 86400, "max_s": 2}}})");
+  const Counts counts = kept(scenario).counts;
+  CHECK(counts.stored > 5000);
+  CHECK(counts.lost == 0);
+}
+
 TEST_CASE("a node that sleeps without a Carry keeps a point that shows up a receiver's clock which is a minute out") {
   const Scenario scenario = scenario_of(R"({"duration_s": 21600, "pace": "eager",
     "device": {"awake_s": 5, "carry": false, "flash_cuts": {"every_s": 180, "min_s": 0, "max_s": 2},

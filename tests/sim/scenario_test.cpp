@@ -32,7 +32,7 @@ TEST_CASE("a mixed lane stores two structs, JSON and bytes, and what the broker 
       "device": {"lanes": [{"mixed": true, "large_share": 0.02, "large_bytes": 1400}]}})");
   testing::Dice dice(1);
   std::set<size_t> kinds;
-  for (int i = 0; i < 50; ++i) kinds.insert(draw_sample(scenario.device.lanes[0], true, dice).value.index());
+  for (int i = 0; i < 50; ++i) kinds.insert(draw_sample(scenario.device.lanes[0], true, 0, dice).value.index());
   CHECK(kinds.size() == 4);
   const Counts counts = kept(scenario).counts;
   CHECK(counts.stuck > 0);
