@@ -79,13 +79,16 @@ TEST_CASE("a receiver whose latest was overtaken on its way to the broker puts t
 
   rig::Child slow(rig.path(), "slow", receiver_behind_link(rig, {"--client-id", "slow"}));
   peer.await_count(gate_latest, 2);
+  // It looks at the gate again when that is acknowledged, which it has done once it publishes for another device.
+  peer.deliver("pump", one_reading_batch(1));
+  peer.await_count("larder/pump/latest/main", 2);
   publish_and_hold_answers(rig, slow, peer, one_reading_batch(2));
   await_held(rig, R"("seq":2)");
   // As in a group, the slow receiver is not given the next batch. Only the database can tell it.
   REQUIRE(rig.receiver().terminate() == 0);
   rig.start_receiver({"--prefix", "elsewhere", "--no-latest"}).await_log("subscribed to");
   peer.publish("elsewhere/gate/up/data/main", one_reading_batch(3));
-  REQUIRE(rig::eventually([&] { return rig.stored() == 3; }));
+  REQUIRE(rig::eventually([&] { return rig.stored() == 4; }));
   peer.publish(gate_latest, R"({"seq":3})", true);
 
   rig.link().stall_replies();
