@@ -94,9 +94,11 @@ TEST_CASE("damage to a JSON checksum's own bytes does not make a message pass fo
   }
   for (size_t first = start; first < sound.size(); ++first) {
     for (size_t other = start; other < first; ++other) {
-      std::string changed = sound;
-      changed[first] = changed[other] = '\x14';
-      CHECK(larder::server::check("d/up/status", changed) == Checksum::damaged);
+      for (const char* with : {"", "\x14", "x"}) {
+        const std::string changed = std::string(sound).replace(first, 1, with).replace(other, 1, with);
+        CAPTURE(changed);
+        CHECK(larder::server::check("d/up/status", changed) == Checksum::damaged);
+      }
     }
   }
   for (const char* unchecked : {R"({"v":1,"token":"7f3a0001"})", R"({"name":"x","id":"7f3a0001"})",

@@ -56,17 +56,20 @@ inline bool has_sound_checksum(const char* message, size_t size, uint32_t names)
 
 inline bool is_hex_digit(char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); }
 
-// Whether a message ends with a JSON checksum in which at most two bytes have been replaced.
-inline bool ends_in_changed_checksum(const char* message, size_t size) {
-  const char form[] = ",\"crc\":\"########\"}";
-  if (size < sizeof form) return false;
-  const char* const end = message + size - (sizeof form - 1);
-  size_t odd = 0;
-  for (size_t i = 0; form[i] != 0; ++i) odd += (form[i] == '#' ? is_hex_digit(end[i]) : end[i] == form[i]) ? 0U : 1U;
-  return odd <= 2;
+// Whether a message ends with the first `left` bytes of a JSON checksum, but for `edits` bytes that were replaced,
+// lost or gained.
+inline bool ends_nearly_in_checksum(const char* message, size_t size, size_t left, size_t edits) {
+  const char* const form = ",\"crc\":\"########\"}";
+  for (; left != 0 && size != 0; --left, --size) {
+    if (form[left - 1] == '#' ? is_hex_digit(message[size - 1]) : message[size - 1] == form[left - 1]) continue;
+    return edits != 0 && (ends_nearly_in_checksum(message, size - 1, left - 1, edits - 1) ||
+                          ends_nearly_in_checksum(message, size, left - 1, edits - 1) ||
+                          ends_nearly_in_checksum(message, size - 1, left, edits - 1));
+  }
+  return left == 0;
 }
 
-// Whether it ends with one that has lost or gained bytes, in its key or in its value.
+// Whether it ends with one that has lost or gained a longer run of bytes, in its key or in its value.
 inline bool ends_in_cut_checksum(const char* message, size_t size) {
   const char* const end = message + size;
   const char* quotes[4];  // the last first
@@ -86,7 +89,8 @@ inline bool ends_in_cut_checksum(const char* message, size_t size) {
 inline Checksum check(const void* payload, size_t size, uint32_t names) {
   const char* const message = static_cast<const char*>(payload);
   if (size == 0) return Checksum::absent;
-  if (!compact::is_checked(message) && !ends_in_changed_checksum(message, size) && !ends_in_cut_checksum(message, size))
+  if (!compact::is_checked(message) && !ends_nearly_in_checksum(message, size, json_checksum_size + 1, 2) &&
+      !ends_in_cut_checksum(message, size))
     return Checksum::absent;
   return has_sound_checksum(message, size, names) ? Checksum::sound : Checksum::damaged;
 }

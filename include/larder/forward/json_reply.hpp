@@ -22,8 +22,8 @@ inline bool read_json_reply(const void* payload, size_t size, Reply& reply) {
   JsonText key;
   JsonText value;
   while (scanner.next(key, value)) {
-    // The last member decides. Its key may be a damaged "crc".
-    reply.has_checksum = key.size == 5 && value.size == 10 && (key.data[1] == 'c' || key.data[3] == 'c');
+    // The last member decides. It may be a checksum with a byte changed, lost or gained.
+    reply.has_checksum = key.size == 5 && value.size - 9 < 3 && (key.data[1] == 'c' || key.data[3] == 'c');
     const char* name = "\"stream\"\0\"token\"\0\"now\"\0\"first\"\0\"last\"\0\"through\"\0\"others\"\0\"in_time\"";
     for (size_t i = 0; i < member_count; ++i, name += strlen(name) + 1) {
       if (!key.is(name)) continue;
