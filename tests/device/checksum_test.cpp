@@ -101,8 +101,10 @@ TEST_CASE("damage to a JSON checksum's own bytes does not make a message pass fo
       }
     }
   }
-  for (const char* unchecked : {R"({"v":1,"token":"7f3a0001"})", R"({"name":"x","id":"7f3a0001"})",
-                                R"({"why":"no_clock"})", R"({"name":"update","args":{"crc":"7f3a0001"}})"})
+  for (const char* unchecked :
+       {R"({"v":1,"token":"7f3a0001"})", R"({"name":"x","id":"7f3a0001"})", R"({"why":"no_clock"})",
+        R"({"name":"update","args":{"crc":"7f3a0001"}})", R"({"args":{"size":1,"crc":"7f3a0001"} })",
+        R"({"files":[{"size":1,"crc":"7f3a0001"}]})", "{\"args\":{\"size\":1,\"crc\":\"7f3a0001\"}}\n"})
     CHECK(larder::server::check("d/down/command", unchecked) == Checksum::absent);
 }
 

@@ -62,6 +62,7 @@ inline bool ends_nearly_in_checksum(const char* message, size_t size, size_t lef
   const char* const form = ",\"crc\":\"########\"}";
   for (; left != 0 && size != 0; --left, --size) {
     if (form[left - 1] == '#' ? is_hex_digit(message[size - 1]) : message[size - 1] == form[left - 1]) continue;
+    if (message[size - 1] == '}' || message[size - 1] == ']') return false;  // a user's own "crc", further in
     return edits != 0 && (ends_nearly_in_checksum(message, size - 1, left - 1, edits - 1) ||
                           ends_nearly_in_checksum(message, size, left - 1, edits - 1) ||
                           ends_nearly_in_checksum(message, size - 1, left, edits - 1));
