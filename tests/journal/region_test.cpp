@@ -68,6 +68,32 @@ TEST_CASE("a region that has grown at either end keeps its journal, and uses the
   CHECK(gaps_in(journal).empty());
 }
 
+TEST_CASE("a journal whose region has shrunk touches nothing beyond its new end") {
+  const uint32_t before = GENERATE(3U, 4U, 6U);
+  const uint32_t after = GENERATE_COPY(range(2U, before));
+  const Reading reading = {0, 0, "sixteen bytes ok", 16};
+  for (uint32_t turns = 0; turns < 24; ++turns) {
+    CAPTURE(before, after, turns);
+    Chip chip({"", {512, before, 1, 0xFF}, false});
+    Journal journal;
+    REQUIRE(journal.begin(chip.region(), 1) == Status::ok);
+    for (uint32_t i = 0; i < 7 * turns; ++i) REQUIRE((journal.release(journal.head()), journal.append(&reading)));
+    while (journal.append(&reading)) {
+    }
+    const auto beyond = [&] {
+      return std::vector(chip.flash().bytes().begin() + ptrdiff_t{512} * after, chip.flash().bytes().end());
+    };
+    const auto others = beyond();
+    REQUIRE(journal.begin(chip.region().slice(0, after), 2) == Status::ok);
+    for (int lap = 0; lap < 3; ++lap) {
+      while (journal.append(&reading)) {
+      }
+      journal.release(journal.head());
+    }
+    CHECK(beyond() == others);
+  }
+}
+
 TEST_CASE("one sector of a newer format is enough to refuse a region") {
   Chip chip(byte_part);
   REQUIRE(Journal().begin(chip.region(), 1) == Status::ok);

@@ -100,8 +100,8 @@ class Appender {
   [[gnu::noinline]] void link() {
     const uint32_t place = chain_.newest.previous;
     SectorHeader before;
-    if (place < chain_.sectors.sector_count() && chain_.sectors.read_footer(place).next_place == no_place &&
-        chain_.read_own(place, before) && !format1::wrote(before)) {
+    if (chain_.read_own(place, before) && !format1::wrote(before) &&
+        chain_.sectors.read_footer(place).next_place == no_place) {
       chain_.sectors.write_footer(units_, place, Footer{chain_.newest.place, chain_.newest.first_seq});
     }
     writing_.has_linked = true;

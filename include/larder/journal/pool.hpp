@@ -88,7 +88,7 @@ struct Pool {
       if (!sectors.is_answering()) return false;
       has_header = sectors.read_header(place, header) == Status::ok;
     }
-    if (!has_header) return true;
+    if (!has_header) return place < sectors.sector_count();  // a header may name one from before the region shrank
     const Chain* const owner = owner_of(chains, header.label);
     if (owner == nullptr) return is_stray_delivered(sectors, header);
     // Another journal keeps a neighbour of its newest, from which a mount learns that a destroyed newest existed.
