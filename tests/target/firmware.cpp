@@ -107,7 +107,7 @@ const char* run_without_receipts(larder::RamFlash& flash, AckingAdapter& adapter
   const larder::Status status = node.begin(config);
   if (!status) return status.c_str();
   node.set_time(unix_ms);
-  if (node.suggest_time(unix_ms) && node.suggestion_lead_ms() != 0) node.count_refused();
+  if (node.suggest_time(unix_ms) && node.clock().disagreement_ms() != 0) node.count_refused();
   while (!node.may_sleep() && node.totals().pending > 0 && node.time().unix_ms > 0) node.poll();
   node.sleep(300);
   return larder::describe(node.health());

@@ -1,115 +1,90 @@
-// What the clock keeps in its journal: a reading whose kind is the board's tick id, stamped when it was written, with
-// this payload. It ends after the last row that has something to say.
+// What the clock keeps in its journal. An entry is a reading whose kind is the board's tick id. It is stamped when it
+// is written, and has all that a start needs:
 //
-//    0  tick offset    4  the trusted point's stamp (64 bits)    12  its Unix ms (64 bits)    20  its error
-//   24  rate          28  the rate's error
-//   32  sources       33  the suspect's source   34  flags    35  the lane being corrected    36  contested until
-//   40  corrections owed from (64 bits)          48  disputed until (64 bits)                 56  doubted from
-//   60  doubted until 64  that lane's last seq corrected
-//   68  suspect since 72  the suspect's stamp (64 bits)          80  its Unix ms (64 bits)    88  its error
-//   92  unconfirmed from (64 bits)              100  for how long
+//    0  tick offset    4  a point's stamp (64 bits)    12  its Unix ms (42 bits), is own (1), tick's tolerance (21)
+//   20  its error     24  zero                         28  the tolerance, as a fraction of 2^24
+//   34  optional: the count of refusal notes just before, in bits 5 to 7
 //
-// The tick offset is the stamp's low 32 bits less the board's tick. Each entry repeats the last points stored, so the
-// newest entry is all that a start needs.
+// A point that outlasts a thinning is copied as bytes 12 to 23, under its own stamp.
+// Entries of 0.2.0 have no tolerance at 12. They name the source at 32, and may have a second point at 72.
 #pragma once
 
 #include "../journal/reader.hpp"
-#include "arbiter.hpp"
-#include "corrections.hpp"
+#include "sync_point.hpp"
 
 namespace larder {
 namespace detail {
 
-constexpr size_t plain_clock_entry_size = 32;
-constexpr size_t standing_clock_entry_size = 40;
-constexpr size_t correcting_clock_entry_size = 68;
-constexpr size_t suspect_clock_entry_size = 92;
-constexpr size_t max_clock_entry_size = 104;
-
 struct ClockEntry {
-  Stamp written;
   SyncPoint point;
-  SyncPoint suspect;
-  Corrections::Kept corrections;
-  Standing standing;
+  SyncPoint second;
+  Stamp written;  // 0 in a copy
   uint32_t tick_offset;
   uint32_t tick_id;
-  bool is_last_epoch;  // there may be no room to record the next
-  bool follows_reuse;  // as read: the entries just before it have been overwritten
-  uint8_t notes;       // of refusals, in the entries just before it
-
-  size_t size() const {
-    if (corrections.unconfirmed_from != 0) return max_clock_entry_size;
-    if (suspect.stamp != 0) return suspect_clock_entry_size;
-    if (!corrections.is_empty()) return correcting_clock_entry_size;
-    return has_plain_standing() && !is_last_epoch && notes == 0 ? plain_clock_entry_size : standing_clock_entry_size;
-  }
-
-  bool has_plain_standing() const { return !standing.has(TimeSource::own) && standing.contested_until_s == 0; }
+  uint32_t seq;  // as read
+  uint8_t notes;
+  bool may_not_be_last;  // 0.2.0 had no room to record later epochs
 };
 
-inline void store_point(uint8_t* to, const SyncPoint& point) {
-  store64(to, point.stamp);
-  store64(to + 8, static_cast<uint64_t>(point.unix_ms));
-  store32(to + 16, point.error_ms);
-}
+constexpr size_t clock_entry_size = 32;
+constexpr size_t clock_entry_size_with_notes = 35;
+constexpr size_t clock_copy_size = 12;
+constexpr uint32_t suggested_error_ms = 0x7FFFFFFF;
+constexpr uint32_t rate_per_ppm = 17;
 
-// `rates` is where the rate and its error are.
-inline SyncPoint load_point(const uint8_t* from, const uint8_t* rates) {
-  return SyncPoint{load64(from), ms_of(load64(from + 8)), load32(from + 16), static_cast<int32_t>(load32(rates)),
-                   load32(rates + 4)};
-}
-
-[[gnu::noinline]] inline Status append_clock_entry(Journal& journal, const ClockEntry& entry) {
-  uint8_t bytes[max_clock_entry_size];
+[[gnu::noinline]] inline Status append_clock_entry(Journal& journal, const ClockEntry& entry, uint32_t tolerance_ppm) {
+  const SyncPoint& point = entry.point;
+  const uint32_t origin =
+      (point.had_worse_tick ? 0xFFFFF : tolerance_ppm) << 1 | (point.source == TimeSource::own ? 1 : 0);
+  uint8_t bytes[clock_entry_size_with_notes] = {};
   store32(bytes, entry.tick_offset);
-  store_point(bytes + 4, entry.point);
-  store32(bytes + 24, static_cast<uint32_t>(entry.point.rate));
-  store32(bytes + 28, entry.point.rate_error);
-  bytes[32] = entry.standing.sources;
-  bytes[33] = static_cast<uint8_t>(entry.standing.suspect_source);
-  bytes[34] = static_cast<uint8_t>((entry.standing.is_lone_point ? 1 : 0) | (entry.standing.may_have_stopped ? 2 : 0) |
-                                   (entry.corrections.is_utc_owed ? 4 : 0) | (entry.corrections.is_repeat ? 8 : 0) |
-                                   (entry.is_last_epoch ? 16 : 0) | entry.notes << 5);
-  bytes[35] = entry.corrections.progress.lane;
-  store32(bytes + 36, entry.standing.contested_until_s);
-  store64(bytes + 40, entry.corrections.owed_from);
-  store64(bytes + 48, entry.corrections.disputed_until);
-  store32(bytes + 56, entry.corrections.doubted_from_s);
-  store32(bytes + 60, entry.corrections.doubted_until_s);
-  store32(bytes + 64, entry.corrections.progress.seq);
-  store32(bytes + 68, entry.standing.suspect_since_s);
-  store_point(bytes + 72, entry.suspect);
-  store64(bytes + 92, entry.corrections.unconfirmed_from);
-  store32(bytes + 100, entry.corrections.unconfirmed_ms);
-  const Reading reading = {entry.written, entry.tick_id, bytes, entry.size()};
+  store64(bytes + 4, point.stamp);
+  store64(bytes + 12, static_cast<uint64_t>(point.unix_ms) | uint64_t{origin} << stamp_ms_bits);
+  store32(bytes + 20, point.source == TimeSource::suggested ? suggested_error_ms : point.error_ms);
+  store32(bytes + 28, tolerance_ppm * rate_per_ppm);
+  bytes[34] = static_cast<uint8_t>(entry.notes << 5);
+  Reading reading = {entry.written, entry.tick_id, bytes, entry.notes == 0 ? clock_entry_size : sizeof bytes};
+  if (entry.written == 0) reading = Reading{point.stamp, entry.tick_id, bytes + 12, clock_copy_size};
   return journal.append(&reading);
 }
 
-// Steps over gaps. False at the end.
-inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry) {
-  uint8_t bytes[max_clock_entry_size];
+// `old_origin` stands in where the point has none.
+[[gnu::noinline]] inline void load_point(SyncPoint& point, const uint8_t* from, uint32_t old_origin,
+                                         uint32_t tolerance_ppm) {
+  const uint64_t time = load64(from + 8);
+  const uint32_t origin = epoch_of(time) != 0 ? epoch_of(time) : old_origin;
+  point = SyncPoint{
+      load64(from), ms_of(time), load32(from + 16), static_cast<TimeSource>(origin & 1), origin >> 1 > tolerance_ppm,
+      true};
+  if (point.error_ms != suggested_error_ms) return;
+  point.source = TimeSource::suggested;
+  point.error_ms = 0;
+}
+
+// Steps over gaps and notes. False at the end.
+[[gnu::noinline]] inline bool read_clock_entry(JournalReader& reader, ClockEntry& entry, uint32_t tolerance_ppm) {
+  uint8_t bytes[104];
   JournalItem item;
-  entry.follows_reuse = false;
+  const size_t& size = item.reading.size;
   do {
     if (!reader.next(item, bytes, sizeof bytes)) return false;
-    entry.follows_reuse = entry.follows_reuse || item.gap == Gap::gone;
-  } while (item.gap != Gap::none || item.reading.size < plain_clock_entry_size || item.reading.size > sizeof bytes);
-  memset(bytes + item.reading.size, 0, sizeof bytes - item.reading.size);
+  } while (item.gap != Gap::none || (size != clock_copy_size && size < clock_entry_size) || size > sizeof bytes);
+  memset(bytes + size, 0, sizeof bytes - size);
   entry.written = item.reading.stamp;
-  entry.tick_id = item.reading.kind;
+  if (size == clock_copy_size) {
+    memcpy(bytes + 12, bytes, clock_copy_size);
+    store64(bytes + 4, entry.written);
+    entry.written = 0;
+  }
+  // 0.2.0 stored the error of a rate, which stays under four times the tolerance.
+  const uint32_t old_tolerance = load32(bytes + 28) / (4 * rate_per_ppm) << 1;
+  load_point(entry.point, bytes + 4, old_tolerance | (bytes[32] == 1 ? 1 : 0), tolerance_ppm);
+  load_point(entry.second, bytes + 72, old_tolerance | (bytes[33] & 1), tolerance_ppm);
   entry.tick_offset = load32(bytes);
-  entry.point = load_point(bytes + 4, bytes + 24);
-  entry.suspect = load_point(bytes + 72, bytes + 24);
-  const auto has_flag = [&bytes](uint8_t bit) { return (bytes[34] & bit) != 0; };
-  const TimeSource suspect_source = bytes[33] == 1 ? TimeSource::own : TimeSource::receiver;
-  entry.standing = {bytes[32], suspect_source, has_flag(1), has_flag(2), load32(bytes + 68), load32(bytes + 36)};
-  const Progress progress = {load32(bytes + 64), bytes[35]};
-  entry.corrections = {load64(bytes + 40), load64(bytes + 48),  load32(bytes + 56), load32(bytes + 60), progress,
-                       load64(bytes + 92), load32(bytes + 100), has_flag(4),        has_flag(8)};
-  entry.is_last_epoch = has_flag(16);
+  entry.tick_id = item.reading.kind;
+  entry.seq = item.first;
+  entry.may_not_be_last = (bytes[34] & 16) != 0;
   entry.notes = static_cast<uint8_t>(bytes[34] >> 5);
-  if (entry.standing.sources == 0) entry.standing.add(TimeSource::receiver);
   return true;
 }
 

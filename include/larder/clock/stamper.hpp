@@ -15,8 +15,9 @@ class Stamper {
 
   // The stamp of a tick that has passed. 0, which is "no time", if it is not of this epoch: the tick may have stopped
   // since, and nothing says for how long.
-  Stamp at(uint32_t tick_ms) const {
-    const uint32_t age_ms = static_cast<uint32_t>(now_) - tick_offset_ - tick_ms;
+  Stamp at(uint32_t tick_ms) const { return before_now(static_cast<uint32_t>(now_) - tick_offset_ - tick_ms); }
+
+  Stamp before_now(uint32_t age_ms) const {
     return age_ms >> 31 == 0 && age_ms <= now_ - larger(epoch_start_, start_of_epoch(now_)) ? now_ - age_ms : 0;
   }
 
@@ -27,8 +28,8 @@ class Stamper {
     epoch_start_ = least_step_ms_ = 0;
   }
 
-  // A tick that goes back has been reset. False if an epoch had to be opened.
-  bool advance(uint32_t tick_ms) {
+  // A tick that goes back has been reset.
+  void advance(uint32_t tick_ms) {
     const uint32_t elapsed_ms = tick_ms + tick_offset_ - static_cast<uint32_t>(now_);
     const bool ran_on = elapsed_ms >> 31 == 0 && elapsed_ms >= least_step_ms_;
     least_step_ms_ = 0;
@@ -37,7 +38,6 @@ class Stamper {
     } else {
       open_epoch(tick_ms);
     }
-    return ran_on;
   }
 
   // The next advance() opens an epoch unless it finds half of this.

@@ -16,6 +16,9 @@ constexpr TickQuality rc_tick() { return TickQuality{100000, 20000}; }
 // A crystal that runs all the time, through sleep too.
 constexpr TickQuality crystal_tick() { return TickQuality{500, 100}; }
 
+// The most that can be declared.
+constexpr TickQuality worst_tick() { return TickQuality{125000, 250000}; }
+
 // For `config.tick`: whatever the board declares. So is either figure alone if it is 0.
 constexpr TickQuality board_tick() { return TickQuality{0, 0}; }
 

@@ -116,7 +116,11 @@ class CommandRunner : private Extension {
 
   bool read_clock(Now& now) {
     parts().timebase.advance();
-    return node_.clock().bound_time(now.earliest_ms, now.latest_ms);
+    // Where sync points disagree, a command has to be in time by both.
+    const Estimate estimate = node_.clock().estimate();
+    now.earliest_ms = estimate.unix_ms + smaller<int64_t>(estimate.lead_ms, 0) - estimate.error_ms;
+    now.latest_ms = estimate.unix_ms + larger<int64_t>(estimate.lead_ms, 0) + estimate.error_ms;
+    return estimate.error_ms <= synced_within_ms;
   }
 
   bool save() {
@@ -152,7 +156,7 @@ class CommandRunner : private Extension {
   void await_time() {
     if (!lacks_time_) clock_wait_.start(node_.clock().now_ms(), clock_patience_ms);
     lacks_time_ = true;
-    if (!asked_time_) parts().sender.want_time();
+    if (!asked_time_) parts().time_request.want();
     asked_time_ = true;
   }
 

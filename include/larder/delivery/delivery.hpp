@@ -25,8 +25,7 @@ class Delivery {
   enum class Link : uint8_t {
     down,
     up,
-    probe_first,    // a request that was no batch went unanswered
-    receipts_late,  // the last receipt came after its time-out
+    probe_first,  // the next message is a probe
   };
 
   LaneProgress* lanes() const { return lanes_; }
@@ -66,8 +65,7 @@ class Delivery {
       lane->check_in();
   }
 
-  void on_other_request_failed() { link_ = Link::probe_first; }
-  void on_other_request_answered() { link_ = link_ == Link::down ? Link::down : Link::up; }
+  void probe_first() { link_ = Link::probe_first; }
 
   Send next(const Allowance& allowed) const {
     if (link_ == Link::down) return Send();
@@ -88,8 +86,8 @@ class Delivery {
   uint32_t new_id() { return ++last_id_ != 0 ? last_id_ : ++last_id_; }
 
   // `send` is from next(), cut to what the batch holds. Returns the flight's slot.
-  size_t on_sent(const Send& send, uint32_t id, Frees frees, bool is_all_readings) {
-    const Flight flight = {send, id, send.lane->ledger().done_through(), frees, is_all_readings};
+  size_t on_sent(const Send& send, uint32_t id, bool is_all_readings) {
+    const Flight flight = {send, id, send.lane->ledger().done_through(), is_all_readings};
     send.lane->on_sent(flight);
     if (send.traffic == Traffic::live) last_live_ = send.lane;
     return flights_.open(flight);
@@ -109,25 +107,16 @@ class Delivery {
     return is_same ? slot : no_slot;
   }
 
-  // Any receipt for the lane's stream. `has_better_times` says that a batch which went without the time could now have
-  // it. True if it shows that a database lacks readings, which will now go again.
-  bool on_receipt(LaneProgress& lane, Receipt receipt, bool has_better_times) {
+  // Any receipt for the lane's stream. True if it shows that a database lacks readings, which will now go again.
+  bool on_receipt(LaneProgress& lane, const Receipt& receipt) {
     const size_t slot = slot_answered_by(lane, receipt);
-    // A slow database may answer a batch whose times have since changed. That must not pass for the receipt of the
-    // correction, so only its `through` counts. It may even have been stored after the correction, and have undone it.
-    if (receipt.id != 0 && last_id_before_revision_ - receipt.id < max_ids_late) {
-      lane.on_old_times_stored(receipt.range);
-      if (slot == no_slot) receipt.range = SeqRange{1, 0};
-    }
     Flight flight = Flight();
     if (slot != no_slot) {
       flight = flights_.close(slot);
-      on_answer(flight, receipt, has_better_times);
-    } else if (link_ != Link::down && is_unanswered(lane.state())) {
-      link_ = Link::receipts_late;
+      on_answer(flight, receipt);
     }
     const bool lacks = lane.on_receipt(receipt, slot != no_slot ? &flight : nullptr);
-    if (lacks) flights_.go_back(lane, receipt.through, false);
+    if (lacks) flights_.go_back(lane, receipt.through);
     return lacks;
   }
 
@@ -136,8 +125,6 @@ class Delivery {
   bool on_failure(size_t slot) {
     const Flight flight = flights_.close(slot);
     LaneProgress& lane = *flight.send.lane;
-    // On a path that is slower than the longest time-out, no receipt is in time. Poor times are better than a jam.
-    if (link_ == Link::receipts_late && flight.frees == Frees::if_in_time) lane.accept_late_receipt(flight.send.range);
     if (link_ == Link::probe_first) link_ = Link::up;
     if (is_before(flight.id, first_id_since_failure_)) return false;
     lane.on_failure(flight.send);
@@ -151,22 +138,13 @@ class Delivery {
     return true;
   }
 
-  // The lane's readings after `seq` were sent with times that have changed, so they go again.
-  void on_times_changed(LaneProgress& lane, uint32_t seq) {
-    last_id_before_revision_ = last_id_;
-    lane.withdraw_after(seq);
-    flights_.go_back(lane, seq, true);
-  }
-
  private:
-  static constexpr uint32_t max_ids_late = 0x10000;  // ids wrap, so "before" has to have a limit
-
   Probing probing() const {
     if (backend_ != Backend::pubacks && link_ == Link::probe_first) return Probing::now;
     return backend_ == Backend::answers_probes ? Probing::after_time_out : Probing::never;
   }
 
-  void on_answer(const Flight& flight, const Receipt& receipt, bool has_better_times) {
+  void on_answer(const Flight& flight, const Receipt& receipt) {
     LaneProgress& answered = *flight.send.lane;
     const bool is_probe = flight.send.purpose == Purpose::probe;
     link_ = Link::up;
@@ -174,7 +152,7 @@ class Delivery {
       backend_ = Backend::answers_probes;
     if (has_more_lanes && !is_probe && !is_above_last_failed(answered)) last_failed_ = nullptr;
     for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_link_answered();
-    answered.on_answer(flight, receipt, flight.is_freed(has_better_times));
+    answered.on_answer(flight, receipt);
   }
 
   bool is_above_last_failed(const LaneProgress& lane) const {
@@ -188,7 +166,6 @@ class Delivery {
   LaneProgress* last_live_ = nullptr;
   uint32_t last_id_ = 0;
   uint32_t first_id_since_failure_ = 0;
-  uint32_t last_id_before_revision_ = 0;
   Backend backend_ = Backend::receipts;
   Link link_ = Link::down;
   Flights flights_;

@@ -34,25 +34,12 @@ struct Send {
   Purpose purpose;
 };
 
-// When a batch's receipt frees its readings.
-enum class Frees : uint8_t {
-  always,
-  if_in_time,  // it went without the time. A receipt in time may bring that, and the batch then goes again
-  never,       // its times have changed since it went
-};
-
 // A batch that awaits its receipt.
 struct Flight {
   Send send;
   uint32_t id;            // names this one transmission; never 0
   uint32_t done_through;  // the lane's, when it was sent
-  Frees frees;
-  bool is_all_readings;  // it declares no loss
-
-  // By a receipt in time.
-  bool is_freed(bool has_better_times) const {
-    return frees == Frees::always || (frees == Frees::if_in_time && !has_better_times);
-  }
+  bool is_all_readings;   // it declares no loss
 };
 
 constexpr uint32_t no_through = 0xFFFFFFFF;

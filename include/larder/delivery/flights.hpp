@@ -86,11 +86,9 @@ class Flights {
   }
 
   // The lane has gone back to `seq`, so its flights' receipts are no longer expected to show more than that.
-  [[gnu::noinline]] void go_back(const LaneProgress& lane, uint32_t seq, bool have_times_changed) {
+  [[gnu::noinline]] void go_back(const LaneProgress& lane, uint32_t seq) {
     for (Flight& flight : flights_) {
-      if (flight.send.lane != &lane) continue;
-      flight.done_through = smaller(flight.done_through, seq);
-      if (have_times_changed && flight.send.range.last > seq) flight.frees = Frees::never;
+      if (flight.send.lane == &lane) flight.done_through = smaller(flight.done_through, seq);
     }
   }
 

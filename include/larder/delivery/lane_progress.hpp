@@ -35,7 +35,6 @@ class LaneProgress {
   bool has_unsent() const { return head_ > larger(top_sent_, ledger_.top()); }
   const SeqLedger& ledger() const { return ledger_; }
   const Obstacle& obstacle() const { return obstacle_; }
-  bool owes_corrections() const { return ledger_.done_through() < revised_.last; }
   bool wants_probe() const { return through_.wants_probe(); }
 
   // It has nothing to send, unless a round begins.
@@ -88,11 +87,8 @@ class LaneProgress {
   void on_sent(const Flight& flight) {
     through_.on_sent(flight);
     top_sent_ = larger(top_sent_, flight.send.range.last);
-    if (flight.frees == Frees::always) ledger_.on_sent(flight.send.range);
+    ledger_.on_sent(flight.send.range);
   }
-
-  // A late receipt for `range` now counts too.
-  void accept_late_receipt(SeqRange range) { ledger_.on_sent(range); }
 
   // A batch of any lane was answered in time.
   void on_link_answered() {
@@ -101,12 +97,12 @@ class LaneProgress {
   }
 
   // The flight was answered in time. on_receipt() follows.
-  [[gnu::noinline]] void on_answer(const Flight& flight, const Receipt& receipt, bool frees) {
+  [[gnu::noinline]] void on_answer(const Flight& flight, const Receipt& receipt) {
     const Send& send = flight.send;
     const bool is_live = send.traffic != Traffic::backlog && send.purpose == Purpose::readings;
     state_ = next_state(state_, is_live ? LaneEvent::live_receipted : LaneEvent::other_receipted);
     through_.on_answer(receipt, obstacle_.is_present() ? 0 : ledger_.top());
-    if (frees) ledger_.on_sent(send.range);
+    ledger_.on_sent(send.range);  // which it may have forgotten
     if (flight.is_all_readings && !send.range.is_empty()) obstacle_.on_reading_receipted(send.range.first);
   }
 
@@ -153,20 +149,6 @@ class LaneProgress {
     ledger_.on_sent(range);
     ledger_.on_receipt(range);
     follow_ledger();
-  }
-
-  // The readings after `seq` were sent with times that have changed.
-  void withdraw_after(uint32_t seq) {
-    revised_ = SeqRange{seq + 1, larger(seq, larger(top_sent_, head_))};
-    ledger_.withdraw_after(seq);
-    obstacle_.go_back(seq);
-    through_.go_back(seq);
-    follow_ledger();
-  }
-
-  // A batch from before that has only now been receipted. on_receipt() follows.
-  void on_old_times_stored(SeqRange range) {
-    if (!range.is_empty() && range.last >= revised_.first) send_again_after(larger(range.first, revised_.first) - 1);
   }
 
   // Returns the seq up to which the journal may let go.
@@ -225,8 +207,7 @@ class LaneProgress {
   uint32_t head_ = 0;
   uint32_t top_sent_ = 0;
   uint32_t live_floor_ = 0;
-  SeqRange revised_ = {1, 0};  // by the last withdraw_after()
-  uint32_t failed_live_ = 0;   // the last seq that failed alone as live traffic
+  uint32_t failed_live_ = 0;  // the last seq that failed alone as live traffic
   SeqLedger ledger_;
   ThroughWatch through_;
   Obstacle obstacle_;

@@ -62,12 +62,6 @@ class SeqLedger {
   // A database lacks what comes after `seq`.
   void send_again_after(uint32_t seq) { done_.remove_above(seq); }
 
-  // The same, and a receipt for a batch that is already on its way does not count.
-  void withdraw_after(uint32_t seq) {
-    done_.remove_above(seq);
-    sent_.remove_above(seq);
-  }
-
   void give_up_sending_again() { done_.add_or_forget(SeqRange{0, released_}); }
 
  private:

@@ -31,7 +31,6 @@ constexpr bool reads_format_1 = !is_lean;
 constexpr bool has_format = !is_lean;
 constexpr bool has_more_lanes = !is_lean;  // than the main one, be they added or left by earlier firmware
 constexpr bool has_own_backend = !is_lean;
-constexpr bool has_suggested_time = !is_lean;
 constexpr bool has_window = !is_lean;        // several batches of a backlog may be in flight
 constexpr bool packs_on_flash = !is_lean;    // every build reads what has been packed
 constexpr bool saves_flash_time = !is_lean;  // by erasing ahead, and by reading less at a mount

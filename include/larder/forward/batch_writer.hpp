@@ -23,20 +23,23 @@ class BatchWriter {
     summary_.token = token;
     summary_.range = SeqRange{first, first - 1};
     summary_.head = head;
-    encoder_.ops.open(encoder_, sink_, summary_);
+    limit_to(sink.room(), sink.room());
   }
 
   // No record but the first is added if the closed batch would then be larger than `size`. Nor is the first, if it
   // would be larger than `most` without its checksum.
   void limit_to(size_t size, size_t most) {
-    limit_ = size - smaller<size_t>(size, encoder_.checksum_size);
-    most_ = most;
+    most_ = smaller(most, sink_.size() + sink_.room());
+    limit_ = smaller(size, most_);
   }
 
-  // Before the first record. `size` is the most that the key adds to the batch.
-  void name_children_by(const char* child_key, size_t size) {
-    summary_.child_key = child_key;
-    closing_size_ = max_closing_size + size;
+  // These three come before the first record, and open() last.
+  void name_children_by(const char* child_key) { summary_.child_key = child_key; }
+  ClockReport& clock() { return summary_.clock; }
+
+  void open() {
+    state_.ticks = compact::Timeline(summary_.clock.sent);
+    encoder_.ops.open(encoder_, sink_, summary_);
   }
 
   // The limit has kept a record out.
@@ -51,36 +54,37 @@ class BatchWriter {
   char* spare() const { return sink_.data() + sink_.size(); }
   size_t spare_size() const { return sink_.room() - smaller(sink_.room(), state_.previous.size); }
 
-  // Adds the next seq as a record. `reading` is the record's, and its bytes are in spare(). False if it does not fit.
-  bool add_record(Record record, Reading& reading) {
+  // Adds the next seq as a record, with those of the `bracket`'s points that the batch lacks. `reading` is the
+  // record's, and its bytes are in spare(). False if it does not fit.
+  bool add_record(Record& record, Reading& reading, const Bracket* bracket = nullptr) {
     // The stored bytes move to the far end of the buffer, and the encoder gets a sink that ends before them. So nothing
     // that it writes, or writes and takes back, can change the reading.
     const size_t start = sink_.size();
     const size_t end = start + spare_size() - reading.size;
     reading.data = memmove(sink_.data() + end, reading.data, reading.size);
     ++summary_.range.last;
-    const BatchState before = state_;
-    bool fits = encode(record, start, end);
-    // Neither the device's own time, nor the way of packing, nor a later child_key may make a reading too large to
-    // send.
-    for (bool is_too_large = before.records == 0 && (!fits || is_over_limit()); is_too_large;) {
+    const bool is_first = summary_.range.count() == 1;
+    BatchState before = state_;
+    for (;;) {
+      choose_points(record, bracket);
+      const bool is_written = encode(record, start, end);
+      const size_t bare_most = summary_.clock.sent == 0 ? most_ + encoder_.checksum_size : most_;
+      if (is_written && fits(before.must_be_small ? bare_most : limit_)) break;
+      was_cut_ = !is_first && is_written && fits(sink_.size() + sink_.room());
+      const bool tries_again = is_first && leave_out_more(record, bracket, before);
       state_ = before;
-      state_.must_be_small = true;
-      record.own_lead_ms = 0;
-      fits = encode(record, start, end) && closed_size() <= most_;
-      state_.must_be_small = false;
-      is_too_large = !fits && summary_.child_key != nullptr;
-      if (is_too_large) name_children_by(nullptr, 0);
+      sink_.rewind(start);
+      if (tries_again) continue;
+      --summary_.range.last;
+      return false;
     }
-    was_cut_ = fits && summary_.range.count() > 1 && is_over_limit();
-    if (fits && !was_cut_) {
-      keep_as_previous(reading);
-      return true;
+    state_.must_be_small = false;
+    if (bracket != nullptr) {
+      told_[0] = bracket->before.stamp;
+      told_[1] = bracket->after.stamp;
     }
-    state_ = before;
-    --summary_.range.last;
-    sink_.rewind(start);
-    return false;
+    keep_as_previous(reading);
+    return true;
   }
 
   // Adds the seqs from the next one up to `last` as lost. False if that does not fit.
@@ -89,8 +93,8 @@ class BatchWriter {
     size_t& count = summary_.loss_count;
     Loss* loss = summary_.losses + (count == 0 ? 0 : count - 1);
     if (loss->why != why || loss->range.last + 1 != first) {
-      if (count == max_batch_losses || !has_room_to_close(count + 1)) return false;
-      if (!summary_.range.is_empty() && is_over_limit(max_closing_size_per_loss)) return false;
+      if (count == max_batch_losses) return false;
+      if (!summary_.range.is_empty() && !fits(limit_ - smaller(limit_, max_closing_size_per_loss))) return false;
       loss = &summary_.losses[count++];
       loss->range.first = first;
       loss->why = why;
@@ -100,43 +104,71 @@ class BatchWriter {
     return true;
   }
 
-  // These two come after the last record. Each returns false, and changes nothing, if there is no room.
-  bool add_arrives(int64_t arrives_ms) {
-    summary_.arrives_ms = arrives_ms;
-    if (!has_room_for_extras()) summary_.arrives_ms = 0;
-    return summary_.arrives_ms != 0;
-  }
-
+  // After the last record. Returns false, and changes nothing, if there is no room.
   bool add_refusal(const Refusal& refusal) {
     summary_.refusal = refusal;
-    if (!has_room_for_extras()) summary_.refusal.count = 0;
+    if (records() == 0) make_small();
+    // A probe is so small that only a stated limit counts.
+    if (!fits(range().is_empty() ? most_ : limit_)) summary_.refusal.count = 0;
     return summary_.refusal.count != 0;
   }
 
   // Earlier firmware took readings that leave no room for a checksum. They go without one, and are not lost for it.
   void close(uint32_t names) {
+    if (records() == 0) make_small();
     encoder_.ops.close(encoder_, sink_, summary_, state_);
     if (encoder_.checksum_size != 0 && sink_.size() + encoder_.checksum_size <= most_) add_checksum(sink_, names);
   }
 
  private:
+  // With a clock's report, a refusal, a child_key and two losses.
+  static constexpr size_t longest_closing_size = 720;
+
   bool encode(const Record& record, size_t start, size_t end) {
     ByteSink guarded(sink_.data(), end);
     guarded.rewind(start);
     encoder_.ops.add(encoder_, guarded, record, state_);
     ++state_.records;
     sink_.rewind(guarded.size());
-    return guarded.fits() && has_room_to_close(summary_.loss_count);
+    return guarded.fits();
   }
 
-  // A probe is so small that only a stated limit counts.
-  bool has_room_for_extras() const {
-    return closed_size() <= smaller(range().is_empty() ? most_ - encoder_.checksum_size : limit_,
-                                    sink_.size() + sink_.room() - encoder_.checksum_size);
+  void choose_points(Record& record, const Bracket* bracket) const {
+    const SyncPoint** next = record.points;
+    next[0] = next[1] = nullptr;
+    for (size_t side = 0; bracket != nullptr && side < 2; ++side) {
+      const SyncPoint& point = side == 0 ? bracket->before : bracket->after;
+      bool is_told = point.stamp == 0 || point.stamp == told_[0] || point.stamp == told_[1];
+      for (size_t i = 0; i < summary_.clock.point_count; ++i) is_told |= summary_.clock.points[i]->stamp == point.stamp;
+      if (!is_told) *next++ = &point;
+    }
   }
 
-  bool has_room_to_close(size_t losses) const {
-    return sink_.room() >= closing_size_ + losses * max_closing_size_per_loss;
+  // Nothing that goes beside a reading may make it too large to send. This gives up the next of those, the least
+  // needed first. False if none is left.
+  bool leave_out_more(Record& record, const Bracket*& bracket, BatchState& state) {
+    if (summary_.clock.point_count != 0) {
+      --summary_.clock.point_count;
+    } else if (!state.must_be_small) {
+      bracket = nullptr;
+      state.must_be_small = true;
+    } else if (summary_.clock.sent != 0) {
+      summary_.clock.sent = 0;
+      // Without its stamp, the receiver can never put the time right.
+      if (record.has_stamp) record.time.quality = smaller(record.time.quality, TimeQuality::estimated);
+      record.has_stamp = false;
+    } else if (summary_.child_key != nullptr) {
+      summary_.child_key = nullptr;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // For a batch without records, which has to pass where no reading does.
+  void make_small() {
+    while (summary_.clock.point_count != 0 && !fits(limit_)) --summary_.clock.point_count;
+    if (!fits(limit_)) summary_.clock.sent = 0;
   }
 
   // At the very end of the buffer.
@@ -147,26 +179,23 @@ class BatchWriter {
     state_.previous.size = reading.size;
   }
 
-  // Closes the batch, and takes that back. It may not write over the readings at the buffer's end.
-  size_t closed_size() const {
+  // Whether the batch would have `size` bytes at most, if it were closed now and had its checksum. This closes it and
+  // takes that back, without a write over the readings at the buffer's end.
+  [[gnu::noinline]] bool fits(size_t size) const {
+    if (sink_.size() + longest_closing_size <= size) return true;
     ByteSink counter(sink_.data(), sink_.size());
     counter.rewind(sink_.size());
     encoder_.ops.close(encoder_, counter, summary_, state_);
-    return counter.size();
-  }
-
-  bool is_over_limit(size_t more = 0) const {
-    return sink_.size() + closing_size_ + max_batch_losses * max_closing_size_per_loss > limit_ &&
-           closed_size() + more > limit_;
+    return counter.size() + encoder_.checksum_size <= size;
   }
 
   const Encoder& encoder_;
   ByteSink sink_;
-  size_t limit_ = ~size_t{0};
-  size_t most_ = ~size_t{0};
-  size_t closing_size_ = max_closing_size;
+  size_t limit_ = 0;
+  size_t most_ = 0;
   bool was_cut_ = false;
   uint32_t lost_ = 0;
+  Stamp told_[2] = {};  // the points around the last record
   BatchSummary summary_ = BatchSummary();
   BatchState state_;
 };

@@ -10,12 +10,26 @@ namespace larder {
 namespace detail {
 namespace compact {
 
+// `base` is the stamp of its record, or that of its batch.
+inline void put_point(ByteSink& sink, const SyncPoint& point, Stamp base) {
+  put_varint(sink, zigzag(point.stamp - base));
+  put_fixed(sink, static_cast<uint64_t>(point.unix_ms) << 3 | point.origin(), time_size);
+  put_varint(sink, point.error_ms);
+}
+
+// Its digits without their last zeros, and in the lowest three bits how many those were.
+inline void put_round_number(ByteSink& sink, uint32_t number) {
+  uint32_t zeros = 0;
+  for (; zeros < 7 && number % 10 == 0; ++zeros) number /= 10;
+  put_varint(sink, number << 3 | zeros);
+}
+
 class RecordWriter {
  public:
   RecordWriter(ByteSink& sink, const Record& record, BatchState& state) : sink_(sink), record_(record), state_(state) {}
 
   void write() {
-    const Dating dating = dating_of(record_);
+    const uint8_t dating = dating_of(record_);
     const size_t start = sink_.size();
     const bool is_text = has_text();
     if (state_.must_be_small || !is_text) {
@@ -24,15 +38,24 @@ class RecordWriter {
       sink_.rewind(start);
       write_with_shape(dating);
     }
-    if (dating != Dating::none) state_.timeline.add(static_cast<uint64_t>(record_.time.unix_ms));
+    if (dating != none) timeline().add(moment());
     state_.last_dating = dating;
   }
 
  private:
-  static Dating dating_of(const Record& record) {
-    if (record.time.quality == TimeQuality::unknown || record.time.unix_ms < 0) return Dating::none;
-    if (record.time.quality == TimeQuality::synced) return Dating::synced;
-    return record.is_revised ? Dating::revised : Dating::estimated;
+  static constexpr uint8_t estimated = static_cast<uint8_t>(Dating::estimated);
+  static constexpr uint8_t none = static_cast<uint8_t>(Dating::none);
+
+  // The part of the form that a record without one takes from the record before.
+  static uint8_t dating_of(const Record& record) {
+    if (record.has_stamp) return record.reading->kind == estimated_json_kind ? is_stamp | estimated : is_stamp;
+    if (record.time.quality == TimeQuality::unknown) return none;
+    return record.time.quality == TimeQuality::synced ? 0 : estimated;
+  }
+
+  Timeline& timeline() const { return record_.has_stamp ? state_.ticks : state_.times; }
+  uint64_t moment() const {
+    return record_.has_stamp ? record_.reading->stamp : static_cast<uint64_t>(record_.time.unix_ms);
   }
 
   // False for bytes, and for a struct that this firmware cannot read.
@@ -46,16 +69,13 @@ class RecordWriter {
     record_.write_values(json);
   }
 
-  void write_front(Dating dating, Body body) {
-    const uint8_t device_time = record_.own_lead_ms != 0 ? has_device_time : 0;
-    const bool has_form = dating != state_.last_dating || body != Body::differences || device_time != 0;
-    const uint64_t miss_ms = static_cast<uint64_t>(record_.time.unix_ms) - state_.timeline.expected_ms();
-    put_varint(sink_, (dating == Dating::none ? 0 : zigzag(miss_ms) << 1) | (has_form ? 1 : 0));
-    if (has_form)
-      sink_.put(static_cast<char>(static_cast<int>(dating) | device_time | static_cast<int>(body) << body_shift));
-    if (device_time == 0) return;
-    const uint64_t lead_ms = static_cast<uint64_t>(record_.own_lead_ms);
-    put_varint(sink_, zigzag(dating == Dating::none ? miss_ms + lead_ms : lead_ms));
+  void write_front(uint8_t dating, Body body) {
+    const int point_count = (record_.points[0] != nullptr ? 1 : 0) + (record_.points[1] != nullptr ? 1 : 0);
+    const int form = dating | static_cast<int>(body) << body_shift | point_count << point_count_shift;
+    const bool has_form = form != state_.last_dating;
+    put_varint(sink_, (dating == none ? 0 : zigzag(moment() - timeline().expected_ms()) << 1) | (has_form ? 1 : 0));
+    if (has_form) sink_.put(static_cast<char>(form));
+    for (int i = 0; i < point_count; ++i) put_point(sink_, *record_.points[i], record_.reading->stamp);
   }
 
   // False if the text has another shape than `base`.
@@ -66,7 +86,7 @@ class RecordWriter {
     return packer.finish();
   }
 
-  bool write_differences(Dating dating) {
+  bool write_differences(uint8_t dating) {
     write_front(dating, Body::differences);
     return write_values(state_.previous.data, state_.previous.size);
   }
@@ -77,7 +97,7 @@ class RecordWriter {
     return shape.checksum();
   }
 
-  void write_with_shape(Dating dating) {
+  void write_with_shape(uint8_t dating) {
     ByteSink counter(nullptr, 0);
     const uint32_t id = write_shape(counter);
     bool is_new = false;
@@ -94,7 +114,7 @@ class RecordWriter {
     write_values(nullptr, 0);
   }
 
-  void write_as_stored(Dating dating, bool is_text) {
+  void write_as_stored(uint8_t dating, bool is_text) {
     write_front(dating, Body::as_stored);
     const Reading& reading = *record_.reading;
     JsonWriter counter(nullptr, 0);
@@ -118,6 +138,13 @@ inline void open_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSumma
   put_fixed(sink, batch.stream, sizeof batch.stream);
   put_varint(sink, batch.range.first);
   put_varint(sink, batch.head + 1 - batch.range.first);
+  if (batch.clock.sent == 0 || !sink.fits()) return;
+  sink.data()[2] = has_clock;
+  put_fixed(sink, batch.clock.id, sizeof batch.clock.id);
+  put_varint(sink, epoch_of(batch.clock.sent));
+  put_varint(sink, static_cast<uint64_t>(ms_of(batch.clock.sent)));
+  put_round_number(sink, batch.clock.tick.tolerance_ppm);
+  put_round_number(sink, batch.clock.tick.stability_ppm);
 }
 
 inline void add_record(const Encoder& /*self*/, ByteSink& sink, const Record& record, BatchState& state) {
@@ -134,17 +161,15 @@ inline void put_text(ByteSink& sink, const char* text) {
 inline void close_batch(const Encoder& /*self*/, ByteSink& sink, const BatchSummary& batch, const BatchState& state) {
   if (!sink.fits()) return;
   sink.data()[1] = static_cast<char>(state.records);
-  uint8_t flags = static_cast<uint8_t>(batch.loss_count);
+  uint8_t flags = static_cast<uint8_t>(static_cast<size_t>(sink.data()[2] & has_clock) | batch.loss_count |
+                                       batch.clock.point_count << point_count_shift);
   for (size_t i = 0; i < batch.loss_count; ++i) {
     const Loss& loss = batch.losses[i];
     put_varint(sink, loss.range.first - batch.range.first);
     put_varint(sink, loss.range.count());
     put_text(sink, loss.why);
   }
-  if (batch.arrives_ms != 0) {
-    flags |= has_arrives;
-    put_varint(sink, zigzag(static_cast<uint64_t>(batch.arrives_ms) - state.timeline.last_ms()));
-  }
+  for (size_t i = 0; i < batch.clock.point_count; ++i) put_point(sink, *batch.clock.points[i], batch.clock.sent);
   if (batch.refusal.count != 0) {
     flags |= has_refusal;
     put_varint(sink, batch.refusal.after);
@@ -172,7 +197,6 @@ inline bool read_reply(const void* payload, size_t size, Reply& reply) {
   const int flags = bytes.get();
   reply.token = bytes.fixed(token_size);
   reply.now = static_cast<int64_t>(bytes.fixed(time_size));
-  reply.arrival = (flags & is_in_time) != 0 ? Arrival::in_time : Arrival::not_in_time;
   reply.tells_of_others = (flags & has_others) != 0;
   reply.lacks_shape = (flags & lacks_shape) != 0;
   if ((flags & is_receipt) == 0) return bytes.is_sound();

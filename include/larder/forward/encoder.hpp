@@ -1,7 +1,7 @@
 // What an encoder is given, and how it is called. Each format of a batch on the wire has an Encoder.
 #pragma once
 
-#include "../clock/dating.hpp"
+#include "../clock/sync_point.hpp"
 #include "../dedup/range.hpp"
 #include "../detail/features.hpp"
 #include "../reading/values.hpp"
@@ -17,8 +17,9 @@ struct Record {
   const Reading* reading;
   detail::Decoder decoder;
   uint32_t seq;
-  int64_t own_lead_ms;  // how far the device's own clock puts the reading after `time`; 0 if the two agree
-  bool is_revised;      // `time` is to replace whatever time the reading was sent with before
+  // These two are for a receiver that dates readings itself.
+  bool has_stamp;                      // the reading's is of the tick, and is to be sent
+  const detail::SyncPoint* points[2];  // around it, that the batch does not have yet; then null
 
   // Writes the reading as a JSON object.
   void write_values(JsonWriter& json) const { detail::write_values(*reading, decoder, json); }
@@ -47,7 +48,7 @@ struct BatchSummary {
   uint32_t head;
   size_t loss_count;
   Loss losses[max_batch_losses];
-  int64_t arrives_ms;  // when the batch expects to arrive, by the same reckoning as its estimated times; or 0
+  detail::ClockReport clock;
   Refusal refusal;
   const char* child_key;  // or null
 };
@@ -59,10 +60,11 @@ struct BatchState {
 
   // The rest is for the compact wire.
   uint8_t shapes_told = 0;
-  detail::compact::Dating last_dating = detail::compact::Dating::synced;
+  uint8_t last_dating = 0;
   detail::KnownShapes* shapes = nullptr;
   Reading previous = Reading();  // without data unless it is JSON text
-  detail::compact::Timeline timeline;
+  detail::compact::Timeline times;
+  detail::compact::Timeline ticks;
 };
 
 namespace detail {

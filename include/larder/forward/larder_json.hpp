@@ -7,27 +7,43 @@
 namespace larder {
 namespace detail {
 
-// The device's own time is an extra. It is left out where it would leave no room to close the batch, so that it can
-// never make a reading too large to send.
-inline void write_device_time(JsonWriter& json, const Record& record) {
-  const size_t start = json.size();
-  json.raw(",\"device_ts\":")
-      .number(static_cast<uint64_t>(record.time.unix_ms) + static_cast<uint64_t>(record.own_lead_ms));
-  if (json.room() <= max_closing_size) json.rewind(start);
+inline JsonWriter& write_stamp(JsonWriter& json, Stamp stamp) {
+  return json.number(epoch_of(stamp)).put(',').number(static_cast<uint64_t>(ms_of(stamp)));
+}
+
+// Up to the first that is null.
+inline void write_points(JsonWriter& json, const SyncPoint* const* points, size_t most) {
+  size_t count = 0;
+  for (; count < most && points[count] != nullptr; ++count) {
+    const SyncPoint& point = *points[count];
+    write_stamp(json.raw(count == 0 ? ",\"points\":[[" : ",["), point.stamp).put(',');
+    json.number(static_cast<uint64_t>(point.unix_ms)).member(",", point.error_ms).member(",", point.origin()).put(']');
+  }
+  if (count != 0) json.put(']');
 }
 
 inline void write_record(JsonWriter& json, const Record& record) {
   json.member("{\"seq\":", record.seq).raw(",\"ts\":");
-  if (record.time.quality == TimeQuality::unknown || record.time.unix_ms < 0) {
+  if (record.time.quality == TimeQuality::unknown) {
     json.raw("null");
   } else {
     json.number(static_cast<uint64_t>(record.time.unix_ms));
-    if (record.time.quality == TimeQuality::estimated)
-      json.raw(record.is_revised ? ",\"time\":\"revised\"" : ",\"time\":\"estimated\"");
   }
+  if (record.has_stamp && record.reading->kind == estimated_json_kind) {
+    json.raw(",\"time\":\"guess\"");
+  } else if (record.time.quality == TimeQuality::estimated) {
+    json.raw(",\"time\":\"estimated\"");
+  }
+  if (record.has_stamp) write_stamp(json.raw(",\"at\":["), record.reading->stamp).put(']');
+  write_points(json, record.points, 2);
   record.write_values(json.raw(",\"values\":"));
-  if (record.own_lead_ms != 0) write_device_time(json, record);
   json.put('}');
+}
+
+inline void write_clock(JsonWriter& json, const ClockReport& clock) {
+  write_stamp(json.member(",\"clock\":[", clock.id).put(','), clock.sent);
+  json.member(",", clock.tick.tolerance_ppm).member(",", clock.tick.stability_ppm).put(']');
+  write_points(json, clock.points, clock.point_count);
 }
 
 inline JsonWriter& write_range(JsonWriter& json, SeqRange range) {
@@ -41,7 +57,7 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
   }
   write_stream(json.raw("],\"stream\":"), batch.stream).put(',');
   write_range(json, batch.range).member(",\"head\":", batch.head);
-  if (batch.arrives_ms != 0) json.raw(",\"arrives\":").number(static_cast<uint64_t>(batch.arrives_ms));
+  if (batch.clock.sent != 0) write_clock(json, batch.clock);
   if (batch.refusal.count != 0) {
     json.member(",\"refused\":{\"after\":", batch.refusal.after).member(",\"until\":", batch.refusal.until);
     json.member(",\"id\":", batch.refusal.id)

@@ -52,7 +52,7 @@ inline void add_plain(const Encoder& self, ByteSink& sink, const Record& record,
   JsonWriter json(sink);
   const PlainKeys keys = keys_to_add(self.keys, record, json);
   if (keys.stream == nullptr) json.rewind(1);  // to just after the brace
-  const bool has_time = record.time.quality != TimeQuality::unknown && record.time.unix_ms >= 0;
+  const bool has_time = record.time.quality != TimeQuality::unknown;
   if (has_time && open_plain_member(json, keys.ts)) json.number(static_cast<uint64_t>(record.time.unix_ms)).put(',');
   if (has_time && record.time.quality == TimeQuality::estimated && open_plain_member(json, keys.estimated))
     json.raw("true,");

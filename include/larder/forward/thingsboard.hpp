@@ -41,7 +41,7 @@ inline void write_undated_entry(JsonWriter& json, const Record& record) {
 }
 
 inline void write_entries(JsonWriter& json, const Record& record) {
-  if (record.time.quality == TimeQuality::unknown || record.time.unix_ms < 0) return write_undated_entry(json, record);
+  if (record.time.quality == TimeQuality::unknown) return write_undated_entry(json, record);
   record.write_values(open_dated_entry(json, record.time));
   json.put('}');
   if (record.time.quality != TimeQuality::estimated) return;

@@ -75,7 +75,7 @@ class Announcer {
   Heartbeat::State state() const {
     const uint32_t count = sender_.outstanding();
     const bool is_calm = count <= uplink_.config().pace.max_batch && sender_.lanes().first_stuck() == nullptr &&
-                         !timebase_.clock().do_sources_disagree();
+                         timebase_.clock().disagreement_ms() == 0;
     return Heartbeat::State{is_calm, count != 0 && !sender_.is_unanswered()};
   }
 

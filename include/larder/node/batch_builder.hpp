@@ -1,8 +1,7 @@
-// Fills one batch from a lane's journal: each seq is dated and becomes a record, or joins a loss.
+// Fills one batch from a lane's journal: each seq becomes a record, with the sync points around it, or joins a loss.
 #pragma once
 
 #include "../forward/batch_writer.hpp"
-#include "arrival_claim.hpp"
 #include "lane_store.hpp"
 
 namespace larder {
@@ -10,11 +9,12 @@ namespace detail {
 
 class BatchBuilder {
  public:
-  BatchBuilder(LaneStore& lane, Clock& clock, const ArrivalClaim& claim, BatchWriter& writer, uint32_t max_records)
-      : max_records_(static_cast<uint8_t>(max_records)), lane_(lane), clock_(clock), claim_(claim), writer_(writer) {}
-
-  // Estimated times go as no time, unless they take back one that was sent.
-  void withhold_guesses() { withholds_guesses_ = true; }
+  // Opens the batch.
+  BatchBuilder(LaneStore& lane, Clock& clock, BatchWriter& writer, uint32_t max_records)
+      : max_records_(static_cast<uint8_t>(max_records)), lane_(lane), clock_(clock), writer_(writer) {
+    clock_.report(writer_.clock());
+    writer_.open();
+  }
 
   // Adds seqs up to `last`, or as many of them as fit. If the flash cannot be read just now, that is none.
   void add_up_to(uint32_t last) {
@@ -28,10 +28,6 @@ class BatchBuilder {
   // How long until the youngest record is too old; 0 for never.
   uint32_t expiry_s() const { return expiry_s_; }
 
-  // Of its records whose times are not proven: whether there are any, and whether an ArrivalClaim could prove them all.
-  bool has_guesses() const { return has_guesses_; }
-  bool may_claim() const { return has_guesses_ && may_claim_; }
-
  private:
   // Expired readings take no room, so something else has to bound the work.
   static constexpr uint8_t max_steps = 255;
@@ -40,13 +36,14 @@ class BatchBuilder {
   [[gnu::noinline]] bool add_run(uint32_t last, Stamp& undated) {
     JournalReader reader(lane_.journal(), writer_.range().last + 1);
     JournalItem item;
-    while (writer_.range().last < last && writer_.records() < max_records_ && steps_++ < max_steps &&
+    while (writer_.range().last < last && writer_.records() < max_records_ && steps_ < max_steps &&
            reader.next(item, writer_.spare(), writer_.spare_size())) {
       item.last = smaller(item.last, last);
-      if (item.gap == Gap::none && !clock_.has_at_hand(item.reading.stamp)) {
+      if (item.gap == Gap::none && epoch_of(item.reading.stamp) != 0 && !clock_.has_at_hand(item.reading.stamp)) {
         undated = item.reading.stamp;
         return true;
       }
+      ++steps_;
       if (!(item.gap == Gap::none ? add_reading(item.reading, item.first) : add_gap(item))) break;
     }
     return false;
@@ -54,20 +51,16 @@ class BatchBuilder {
 
   [[gnu::noinline]] bool add_reading(Reading& reading, uint32_t seq) {
     const uint32_t life_s = lane_.life_s(reading.stamp);
-    const Dated dated = clock_.date_at_hand(reading.stamp);
-    // A database that holds the reading needs its corrected time, however old it is.
-    const bool is_correction = dated.is_revised && seq <= lane_.journal().delivered();
-    if (life_s == 0 && !is_correction) return writer_.add_loss(seq, "expired");
+    if (life_s == 0) return writer_.add_loss(seq, "expired");
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
     if (!packs_on_flash && reading.data != nullptr) turn_into_text(reading);
-    Record record = {dated.time, &reading, lane_.decoder(), seq, clock_.own_lead_ms(reading.stamp), dated.is_revised};
-    if (withholds_guesses_ && record.time.quality == TimeQuality::estimated && !record.is_revised)
-      record.time.quality = TimeQuality::unknown;
-    record.time = as_vouched_for(record.time, reading);
-    if (reading.data != nullptr && writer_.add_record(record, reading)) {
+    const bool is_tick = epoch_of(reading.stamp) != 0;
+    const Bracket bracket = clock_.bracket(reading.stamp);
+    Record record = {
+        as_vouched_for(clock_.time_of(reading.stamp, bracket), reading), &reading, lane_.decoder(), seq, is_tick, {}};
+    if (reading.data != nullptr && writer_.add_record(record, reading, is_tick ? &bracket : nullptr)) {
       if (lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
-      if (record.time.quality != TimeQuality::synced) note_guess(record);
       return true;
     }
     // It does not fit even alone: the buffer, or the limit that was stated, is smaller than when it was appended.
@@ -80,12 +73,6 @@ class BatchBuilder {
     JsonWriter text(writer_.spare() + reading.size, (writer_.spare_size() - reading.size) / 3);
     if (lane_.decoder()(reading, text) && text.fits())
       reading = Reading{reading.stamp, json_kind, text.data(), text.size()};
-  }
-
-  void note_guess(const Record& record) {
-    has_guesses_ = true;
-    may_claim_ = may_claim_ && record.time.quality == TimeQuality::estimated && !record.is_revised &&
-                 record.reading->kind != estimated_json_kind && claim_.is_possible(clock_, record.reading->stamp);
   }
 
   // Seqs that were delivered are missing for another reason than those after them, so such a gap is two losses.
@@ -107,13 +94,9 @@ class BatchBuilder {
 
   uint8_t max_records_;
   uint8_t steps_ = 0;
-  bool withholds_guesses_ = false;
   bool is_oversize_ = false;
-  bool has_guesses_ = false;
-  bool may_claim_ = true;
   LaneStore& lane_;
   Clock& clock_;
-  const ArrivalClaim& claim_;
   BatchWriter& writer_;
   uint32_t expiry_s_ = 0;
 };

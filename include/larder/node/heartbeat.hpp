@@ -94,7 +94,7 @@ class Heartbeat {
         .member(",\"wear\":", sum.wear);
     if (const LaneParts* stuck = lanes.first_stuck())
       json.raw(",\"stuck\":\"").raw(stuck->store.options().name).put('"');
-    if (clock.do_sources_disagree()) json.raw(",\"clocks_disagree\":true");
+    if (clock.disagreement_ms() != 0) json.raw(",\"clocks_disagree\":true");
     uplink.publish(json.put('}'));
   }
 

@@ -43,7 +43,6 @@ struct LaneParts : LaneProgress {
     if (!obstacle().is_resting()) rest_began_ms = now_ms;
   }
 
-  bool is_refill_new = false;      // a database has just been found to lack readings
   bool was_last_oversize = false;  // the latest batch was one reading, which it declared so
   uint32_t last_sent = 0;          // the end of the latest batch
   uint32_t rest_began_ms = 0;

@@ -27,7 +27,6 @@ class LaneStore {
     timebase_ = &timebase;
     send_room_ = send_room;
     last_flush_ = Status::ok;
-    oldest_stamp_ = 0;
   }
 
   // The lane's own options, which say why readings are gone, were those of other firmware.
@@ -48,9 +47,6 @@ class LaneStore {
     return timebase_->clock().stamp_at(tick_ms);
   }
 
-  // No later than that of the first pending reading. 0 if that is from an earlier run.
-  Stamp oldest_stamp() const { return oldest_stamp_; }
-
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
 
@@ -68,7 +64,6 @@ class LaneStore {
         return Status::too_large;
       if (json_size > send_room_ / 2) chosen = nullptr;
     }
-    if (journal_.pending() == 0 && count != 0) oldest_stamp_ = readings[0].stamp;
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
     while (status == Status::full && make_room()) status = journal_.append(readings, count, chosen);
@@ -154,7 +149,6 @@ class LaneStore {
   size_t max_values_size_ = 0;
   uint32_t delivered_at_flush_ = 0;
   uint32_t flushed_ms_ = 0;
-  Stamp oldest_stamp_ = 0;
   Journal journal_;
 };
 

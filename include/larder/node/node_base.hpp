@@ -49,7 +49,7 @@ class NodeBase : public Inbox {
     if (is_connected()) {
       parts_.announcer.poll();
       parts_.sender.check_timeouts();
-      if (keep_subscribed()) parts_.sender.send_next();
+      if (keep_subscribed()) parts_.sender.send_next(parts_.time_request.poll());
       if (parts_.sender.has_made_headway()) parts_.connection.backoff().reset();
     }
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.poll(); });
@@ -64,6 +64,7 @@ class NodeBase : public Inbox {
     uint32_t quiet = is_serving() || (has_dropped_lane() && dropped().is_retired()) ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, parts_.connection.quiet_ms(settings(), now_ms));
     if (parts_.uplink.hears_echoes()) quiet = smaller(quiet, parts_.retained.quiet_ms(now_ms));
+    quiet = smaller(quiet, parts_.time_request.quiet_ms());
     return smaller(smaller(quiet, parts_.sender.quiet_ms()), parts_.announcer.quiet_ms());
   }
 
@@ -76,8 +77,8 @@ class NodeBase : public Inbox {
     parts_.timebase.advance();
     detail::Reply reply;
     if (parts_.uplink.read_reply(level, payload, size, reply)) {
-      if (strcmp(level, "receipt") == 0 && parts_.sender.on_receipt(reply)) parts_.announcer.on_readings_receipted();
-      if (strcmp(level, "time") == 0) parts_.sender.on_time_answer(reply);
+      if (strcmp(level, "receipt") == 0 && parts_.on_receipt(reply)) parts_.announcer.on_readings_receipted();
+      if (strcmp(level, "time") == 0) parts_.time_request.on_answer(reply);
     }
     parts_.partitions.for_each_extension(
         [&](detail::Extension& extension) { extension.on_message(level, payload, size); });
@@ -113,9 +114,6 @@ class NodeBase : public Inbox {
     return accepted;
   }
 
-  // How far the suggested time is ahead of the node's. 0 if they agree, or if there is nothing to compare.
-  int64_t suggestion_lead_ms() const { return clock().own_lead_ms(clock().now()); }
-
   // The present time, and how well it is known.
   Time time() {
     if (!is_running()) return Time{0, TimeQuality::unknown};
@@ -135,9 +133,8 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
-    parts_.timebase.clock().save_refusals_unless_carried();
     save(0);
-    parts_.timebase.clock().save_if_vague();
+    parts_.timebase.clock().save_before_sleep();
     parts_.announcer.on_sleep(wake_in_s, is_connected());
     parts_.connection.close(parts_.uplink);
     parts_.timebase.clock().expect_sleep(wake_in_s);
@@ -149,7 +146,7 @@ class NodeBase : public Inbox {
     if (!is_connected()) return Health::offline;
     if (lanes().first_stuck() != nullptr) return Health::stuck;
     if (parts_.sender.is_unanswered()) return Health::no_receipts;
-    return clock().do_sources_disagree() ? Health::clocks_disagree : Health::connected;
+    return clock().disagreement_ms() != 0 ? Health::clocks_disagree : Health::connected;
   }
 
   // How many readings of all lanes have no receipt, or have to be sent again.
@@ -167,7 +164,8 @@ class NodeBase : public Inbox {
     parts_.sender.release();
     retire_dropped_lane();
     const bool is_all_sent = outstanding() == 0 ? !has_dropped_lane() : may_leave_stuck && is_connected();
-    const bool idle = is_all_sent && !is_serving() && (!is_connected() || parts_.sender.is_idle());
+    const bool idle = is_all_sent && !is_serving() &&
+                      (!is_connected() || (parts_.sender.is_idle() && !parts_.time_request.is_wanted()));
     if (idle) save(0);
     return idle;
   }
@@ -341,6 +339,7 @@ class NodeBase : public Inbox {
       parts_.sender.check_in();
     } else {
       parts_.sender.on_connected();
+      parts_.time_request.on_connected();
       parts_.announcer.on_connected();
     }
   }
@@ -348,7 +347,7 @@ class NodeBase : public Inbox {
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
   void save(uint32_t at_stake) {
     parts_.sender.release();
-    parts_.timebase.clock().save(parts_.sender.outstanding() > 1, at_stake == 0);
+    parts_.timebase.clock().save(parts_.sender.outstanding() > 1);
     for (detail::LaneParts& lane : lanes()) lane.store.save(at_stake);
   }
 

@@ -88,7 +88,7 @@ inline bool on_message(NodeParts& parts, const char* topic, const void* payload,
   if (!is_fixed_receipt_topic(parts.uplink, topic, strlen(topic))) return false;
   if (!parts.uplink.read_reply("receipt", payload, size, reply) || !reply.has_range()) return false;
   parts.timebase.advance();
-  parts.sender.on_receipt(reply);
+  parts.on_receipt(reply);
   return true;
 }
 

@@ -39,7 +39,6 @@ class Schedule {
   }
 
   uint32_t timeout_ms() const { return learnt_.pacer.timeout_ms(); }
-  uint32_t round_trip_ms() const { return learnt_.pacer.round_trip_ms(); }
 
   uint32_t batch_size() const {
     return readings_in_batch(learnt_.pacer.batch_size(), uplink_.config().encoder.density);
@@ -140,8 +139,6 @@ class Schedule {
   }
 
   void forget_spacing() { learnt_.limits.forget_spacing(); }
-
-  void on_other_request_failed() { learnt_.pacer.back_off(pace()); }
 
  private:
   static constexpr uint8_t most_new_in_a_row = 2;

@@ -4,9 +4,8 @@
 #include "../delivery/delivery.hpp"
 #include "../forward/reply.hpp"
 #include "batch_builder.hpp"
-#include "corrector.hpp"
+#include "lane_parts.hpp"
 #include "schedule.hpp"
-#include "time_sync.hpp"
 
 namespace larder {
 namespace detail {
@@ -16,7 +15,6 @@ class Sender {
   // What is kept through deep sleep.
   struct Memory {
     Schedule::Memory schedule;
-    TimeSync::Memory time;
     KnownShapes shapes;
     // The rest is of one lane: the first in which readings are failing, or that had no room to record its receipts.
     uint32_t stream;
@@ -26,7 +24,7 @@ class Sender {
   };
 
   [[gnu::always_inline]] Sender(const Uplink& uplink, Timebase& timebase)
-      : uplink_(uplink), timebase_(timebase), time_(uplink, timebase), schedule_(uplink, timebase) {}
+      : uplink_(uplink), timebase_(timebase), schedule_(uplink, timebase) {}
 
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
 
@@ -51,7 +49,7 @@ class Sender {
   }
 
   Memory remember() const {
-    Memory memory = {schedule_.remember(outstanding() != 0), time_.memory(), shapes_, 0, 0, Obstacle(), {}};
+    Memory memory = {schedule_.remember(outstanding() != 0), shapes_, 0, 0, Obstacle(), {}};
     for (const LaneParts& lane : lanes()) {
       if (!lane.obstacle().is_in_use() && lane.store.journal().unsaved() == 0) continue;
       memory.stream = static_cast<uint32_t>(lane.store.journal().stream());
@@ -65,8 +63,6 @@ class Sender {
 
   void recall(const Memory& memory) {
     schedule_.recall(memory.schedule);
-    time_.memory() = memory.time;
-    time_.requests().is_wanted = false;
     shapes_ = memory.shapes;
     for (LaneParts& lane : lanes()) {
       if (memory.stream != static_cast<uint32_t>(lane.store.journal().stream())) continue;
@@ -82,7 +78,6 @@ class Sender {
   void on_connected() {
     schedule_.on_connected();
     delivery_.on_connected();
-    time_.give_another_chance();
     is_subscribed_ = false;
     backlog_batches_ = 0;
   }
@@ -104,7 +99,6 @@ class Sender {
   // The connection was ended on purpose.
   void close() {
     delivery_.on_disconnected();
-    time_.on_closed();
     second_receipt_id_ = 0;
   }
 
@@ -117,9 +111,8 @@ class Sender {
 
   void on_subscribed() { is_subscribed_ = true; }
 
-  // Has each lane that falls idle ask how far the database goes, and gives the time another chance.
+  // Has each lane that falls idle ask how far the database goes.
   void check_in() {
-    time_.give_another_chance();
     delivery_.check_in();
     refusals().for_each_untold(
         [](const Refusals& /*lane*/, RefusalNote& note) { note.state = RefusalNote::State::owed; });
@@ -133,14 +126,13 @@ class Sender {
     return had;
   }
 
-  void want_time() { time_.want(); }
+  void probe_first() { delivery_.probe_first(); }
 
-  void stop_waiting_for_time() {
-    if (time_.requests().is_waiting()) time_.requests().give_up();
-  }
-
-  void on_time_answer(const Reply& reply) {
-    if (time_.on_answer(reply, id_in(reply))) delivery_.on_other_request_answered();
+  // How long ago the batch went that `reply` answers; never_ms if it answers none in time.
+  uint32_t round_trip_ms(const Reply& reply) const {
+    const uint32_t id = id_in(reply);
+    const size_t slot = id == 0 ? no_slot : flights().find(id);
+    return slot == no_slot || schedule_.has_timed_out(slot) ? never_ms : schedule_.elapsed_ms(slot);
   }
 
   // True if it answers a batch of readings in time.
@@ -175,10 +167,9 @@ class Sender {
   bool may_announce() const { return may_publish() && (outstanding() == 0 || !schedule_.are_messages_precious()); }
   void on_published() { schedule_.on_message(); }
 
-  // Lets the journals reuse what has its receipt, once any readings whose times have changed have been taken back.
+  // Lets the journals reuse what has its receipt.
   void release() {
-    corrector().take_back();
-    release_receipted();
+    for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
   }
 
   // While connected, before send_next().
@@ -187,8 +178,9 @@ class Sender {
     fail_what_timed_out();
   }
 
-  // Publishes one message at most.
-  void send_next() {
+  // Publishes one message at most. While the node `waits` for something else, only an alarm may go, and that only if a
+  // receipt will follow.
+  void send_next(bool waits) {
     for (LaneParts& lane : lanes()) {
       const RefusalNote* const note = untold_refusals(lane);
       const bool owes_refusals =
@@ -199,31 +191,24 @@ class Sender {
       if (is_plain()) lane.keep_in_order();
       lane.try_again_if_due(now_ms());
     }
-    const bool waits_for_time = time_.holds_back(lanes(), !frees_without_receipts());
     Allowance allowed = schedule_.allowance();
-    if (waits_for_time) {
+    if (waits) {
       allowed.live = allowed.backlog = false;
-      // A receipt will bring the time, and an urgent reading then goes again.
       allowed.urgent = allowed.urgent && !frees_without_receipts();
     }
     // A new alarm does not wait out the time-out of one that was probably lost.
     fail_each([this](size_t slot) { return delivery_.holds_up_urgent(slot) && schedule_.is_overdue(slot); });
     const Send send = delivery_.next(allowed);
-    if (send.lane != nullptr) {
-      publish_batch(send);
-      has_more_ = true;
-    } else if (waits_for_time && may_publish() && !time_.requests().is_waiting() && !has_claim_in_flight()) {
-      ask_for_time();
-    }
+    if (send.lane == nullptr) return;
+    publish_batch(send);
+    has_more_ = true;
   }
 
   // Just after send_next(): how long until there is something to do.
   uint32_t quiet_ms() const {
     uint32_t quiet = second_receipt_id_ == 0 ? never_ms : second_receipt_.remaining_ms(now_ms());
     for (const LaneParts& lane : lanes()) quiet = smaller(quiet, lane.rest_ms(now_ms()));
-    return has_more_ || (has_more_lanes && has_checked_in_)
-               ? 0
-               : smaller(smaller(time_.quiet_ms(), quiet), schedule_.quiet_ms(flights()));
+    return has_more_ || (has_more_lanes && has_checked_in_) ? 0 : smaller(quiet, schedule_.quiet_ms(flights()));
   }
 
   // How it is going.
@@ -250,7 +235,7 @@ class Sender {
       if (!lane.has_sent_all(lane.store.journal().head()) || lane.rest_ms(now_ms()) == 0 || lane.wants_probe())
         return false;
     }
-    return !time_.is_wanted() && second_receipt_id_ == 0 && flights().is_empty();
+    return second_receipt_id_ == 0 && flights().is_empty();
   }
 
   const RefusalLog& refusals() { return timebase_.clock().refusals(); }
@@ -263,7 +248,7 @@ class Sender {
     for (const LaneParts& lane : lanes()) {
       if (detail::is_unanswered(lane.state())) return true;
     }
-    return delivery_.link() == Delivery::Link::probe_first && !frees_without_receipts();
+    return false;
   }
 
   // This connection has moved enough of a backlog to count as a good one.
@@ -285,7 +270,6 @@ class Sender {
   }
 
   const Flights& flights() const { return delivery_.flights(); }
-  Corrector corrector() { return Corrector(delivery_, timebase_.clock()); }
   bool is_connected() const { return delivery_.link() != Delivery::Link::down; }
   bool is_plain() const { return uplink_.config().encoder.is_plain(); }
   uint32_t now_ms() const { return timebase_.now_ms(); }
@@ -297,17 +281,6 @@ class Sender {
     return reply.token >> 32 == 0 && id <= delivery_.last_id() ? id : 0;
   }
 
-  bool has_claim_in_flight() const {
-    bool has_claim = false;
-    for (size_t slot = 0; slot < max_flights; ++slot) has_claim |= flights().is_open(slot) && has_claim_[slot];
-    return has_claim;
-  }
-
-  void release_receipted() {
-    for (LaneParts& lane : lanes()) lane.store.journal().release(lane.release());
-    time_.follow(outstanding() == 0);
-  }
-
   void send_again_with_shapes(uint32_t id) {
     const size_t slot = id == 0 ? no_slot : flights().find(id);
     // With two databases, the one that asks may be the slower.
@@ -316,32 +289,16 @@ class Sender {
     has_more_ = true;
   }
 
-  [[gnu::always_inline]] void ask_for_time() {
-    // Fixed topics have none for this, but the receipt of a probe may bring the time.
-    if (uplink_.hears_receipts() && !uplink_.speaks_larder()) {
-      time_.requests().give_up();
-      has_more_ = true;
-      return delivery_.on_other_request_failed();
-    }
-    const uint32_t id = delivery_.new_id();
-    time_.ask(id, token_of(id), schedule_.timeout_ms());
-    schedule_.on_message();
-  }
-
   [[gnu::noinline]] void publish_batch(Send send) {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = delivery_.new_id();
-    const bool lacks_time = time_.is_needed(lanes()) && !frees_without_receipts();
-    const bool is_ahead = lacks_time && time_.may_go_ahead(lanes());
     BatchWriter writer(uplink_.config().encoder, uplink_.compose_batch(lane.store.options()),
                        lane.store.journal().stream(), token_of(id), send.range.first,
                        larger(lane.head(), send.range.last), shapes_);
-    writer.name_children_by(uplink_.config().child_key, uplink_.child_key_size());
+    writer.name_children_by(uplink_.config().child_key);
     writer.limit_to(uplink_.payload_within(schedule_.max_message(), writer.sink()),
                     uplink_.payload_within(uplink_.limits().max_message, writer.sink()));
-    BatchBuilder builder(lane.store, timebase_.clock(), time_.claim(), writer, schedule_.batch_size());
-    // This batch may wait in the broker for a receiver that knows the time, and a guess would keep out a better one.
-    if (lacks_time && detail::is_unanswered(lane.state())) builder.withhold_guesses();
+    BatchBuilder builder(lane.store, timebase_.clock(), writer, schedule_.batch_size());
     if (send.purpose == Purpose::declare) {
       writer.add_loss(send.range.last, "undeliverable");
     } else {
@@ -354,16 +311,10 @@ class Sender {
       return lane.set_done(writer.range());  // no message can say so
     }
     timebase_.advance();
-    const uint16_t way_ms = ArrivalClaim::way_ms(schedule_.round_trip_ms());
-    const bool has_claim =
-        is_ahead && builder.may_claim() && writer.add_arrives(timebase_.clock().time().unix_ms + way_ms);
     tell_of_refusals(lane, writer, id);
     writer.close(uplink_.names("/up/data/", lane.store.options().name));
-    if (has_claim) time_.claim().on_sent(lane.store.oldest_stamp(), timebase_.clock().now(), way_ms);
-
-    const Frees frees = lacks_time && (!is_ahead || builder.has_guesses()) ? Frees::if_in_time : Frees::always;
     const uint32_t name = uplink_.hears_echoes() ? uplink_.checksum(writer.sink()) : id;
-    hand_to_client(send, id, frees, writer, Cargo{writer.lost(), name}, has_claim, builder.expiry_s());
+    hand_to_client(send, id, writer, Cargo{writer.lost(), name}, builder.expiry_s());
   }
 
   RefusalNote* untold_refusals(const LaneParts& lane) {
@@ -382,14 +333,13 @@ class Sender {
   }
 
   // The batch counts as in flight from here on, even if it fails at once.
-  [[gnu::always_inline]] void hand_to_client(Send send, uint32_t id, Frees frees, const BatchWriter& writer,
-                                             const Cargo& cargo, bool has_claim, uint32_t expiry_s) {
+  [[gnu::always_inline]] void hand_to_client(Send send, uint32_t id, const BatchWriter& writer, const Cargo& cargo,
+                                             uint32_t expiry_s) {
     const bool is_built = send.range.is_empty() || !writer.range().is_empty();
     const bool others_fly = !flights().is_empty();
     send.range = writer.range();
-    const size_t slot = delivery_.on_sent(send, id, frees, cargo.lost == 0);
+    const size_t slot = delivery_.on_sent(send, id, cargo.lost == 0);
     cargo_[slot] = cargo;
-    has_claim_[slot] = has_claim;
     schedule_.on_batch(slot, send.traffic, uplink_.packet_overhead(writer.sink()) + writer.sink().size(),
                        writer.was_cut());
     if (!is_built) return fail(slot, false);
@@ -405,23 +355,21 @@ class Sender {
     fail_what_timed_out();
     if (receipt.id == second_receipt_id_) second_receipt_id_ = 0;
     const size_t slot = delivery_.slot_answered_by(lane, receipt);
-    const bool has_better_times = slot != no_slot && take_answer(slot, reply);
-    if (slot != no_slot && flights()[slot].is_freed(has_better_times)) lane.lost += cargo_[slot].lost;
-    if (delivery_.on_receipt(lane, receipt, has_better_times)) {
-      lane.is_refill_new = true;
+    if (slot != no_slot) {
+      take_answer(slot, reply);
+      lane.lost += cargo_[slot].lost;
+    }
+    if (delivery_.on_receipt(lane, receipt)) {
       delivery_.check_in();  // what the database lacks of one lane, it may lack of the others
       has_checked_in_ = true;
     }
-    // Taking readings back has to search the flash, which this may not do inside the client's callback.
-    if (!corrector().has_work()) release_receipted();
+    release();
     return slot != no_slot && !receipt.range.is_empty();
   }
 
-  // What only a receipt that comes in time is believed about. True if its batch would now have better times.
-  bool take_answer(size_t slot, const Reply& reply) {
+  // What only a receipt that comes in time is believed about.
+  void take_answer(size_t slot, const Reply& reply) {
     const Flight& flight = flights()[slot];
-    const uint32_t round_trip_ms = schedule_.elapsed_ms(slot);
-    time_.learn(reply, round_trip_ms);
     schedule_.on_answer(slot, flight);
     if (flight.id == refusals_id_ && refusals_sent_->state == RefusalNote::State::sent) {
       refusals_sent_->state = RefusalNote::State::told;
@@ -433,18 +381,10 @@ class Sender {
     // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
     second_receipt_id_ = reply.tells_of_others ? flight.id : 0;
     second_receipt_.start(now_ms(), larger(schedule_.timeout_ms(), uint32_t{least_second_wait_ms}));
-    return has_claim_[slot] ? !time_.claim().on_receipt(reply, round_trip_ms, timebase_.clock().corrections())
-                            : !time_.is_needed(lanes());
   }
 
   [[gnu::noinline]] void fail_what_timed_out() {
     fail_each([this](size_t slot) { return schedule_.has_timed_out(slot); });
-    if (time_.requests().has_timed_out(now_ms())) {
-      time_.requests().on_timeout(timebase_.clock());
-      schedule_.on_other_request_failed();
-      delivery_.on_other_request_failed();
-      is_subscribed_ = false;
-    }
     if (second_receipt_.is_due(now_ms())) second_receipt_id_ = 0;
   }
 
@@ -471,13 +411,11 @@ class Sender {
   bool has_more_ = false;  // the next poll may have something to send
   bool has_checked_in_ = false;
   uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
-  bool has_claim_[max_flights] = {};
   uint32_t nonce_ = 0;
   uint32_t refusals_id_ = 0;  // of the last batch that told of any
   RefusalNote* refusals_sent_ = nullptr;
   uint32_t second_receipt_id_ = 0;  // the id of a batch that a second database has yet to answer
   Timer second_receipt_;
-  TimeSync time_;
   KnownShapes shapes_;
   Cargo cargo_[max_flights] = {};
   Delivery delivery_;

@@ -121,12 +121,12 @@ class Wake {
     carry_.crc = checksum();
   }
 
-  // The time-outs of a time that nobody gives can outlast any budget. The readings get half of what connecting left.
+  // The time-out for a time that nobody gives can outlast any budget. The readings get half of what connecting left.
   void limit_wait_for_time() {
     if (!parts_.connection.is_up()) return;
     const uint32_t awake_ms = budget_.elapsed_ms(now_ms());
     if (time_deadline_ms_ == 0) time_deadline_ms_ = awake_ms + budget_.remaining_ms(now_ms()) / 2;
-    if (awake_ms >= time_deadline_ms_) parts_.sender.stop_waiting_for_time();
+    if (awake_ms >= time_deadline_ms_) parts_.time_request.stop_waiting();
   }
 
   void plan_next_connection() {

@@ -16,7 +16,6 @@ class Pacer {
   uint32_t batch_size() const { return detail::larger<uint32_t>(batch_, 1); }
   uint32_t window() const { return window_; }  // backlog batches in flight
   uint32_t timeout_ms() const { return timeout_ms_; }
-  uint32_t round_trip_ms() const { return smoothed_ms_; }  // 0 until one has been measured
   uint32_t overdue_ms() const { return smoothed_ms_ == 0 ? timeout_ms_ : 2 * smoothed_ms_ + 4 * deviation_ms_; }
   bool may_send(Traffic traffic, uint32_t now_ms) const { return wait_ms(traffic, now_ms) == 0; }
   uint32_t wait_ms(Traffic traffic, uint32_t now_ms) const {

@@ -1,7 +1,7 @@
 // Turns a struct into a stored reading, and a stored reading into the JSON of its `values`.
 #pragma once
 
-#include "../clock/dating.hpp"
+#include "../clock/time.hpp"
 #include "fields.hpp"
 #include "reading.hpp"
 

@@ -22,15 +22,14 @@ class Answers {
       return compact_front(0, token);
     }
     const auto [token] = envelope_fields(request, "token");
-    return R"({"token":)" + token_json(token) + now_and_others() + R"(,"in_time":1})";
+    return R"({"token":)" + token_json(token) + now_and_others() + '}';
   }
 
   [[nodiscard]] std::string receipt(const Batch& batch, Seq through) const {
     if (batch.compact_token) return compact_receipt(batch, through);
-    const char* const in_time = !batch.arrives ? "" : batch.is_in_time ? R"(,"in_time":1)" : R"(,"in_time":0)";
     return R"({"stream":")" + batch.key.stream + R"(","first":)" + std::to_string(batch.range.first) + R"(,"last":)" +
            std::to_string(batch.range.last) + R"(,"token":)" + batch.token_json + R"(,"through":)" +
-           std::to_string(through) + now_and_others() + in_time + '}';
+           std::to_string(through) + now_and_others() + '}';
   }
 
   [[nodiscard]] std::string request_for_shapes(std::uint32_t token) const {
@@ -54,8 +53,7 @@ class Answers {
   }
 
   [[nodiscard]] std::string compact_receipt(const Batch& batch, Seq through) const {
-    const unsigned flags = compact::is_receipt | (batch.is_in_time ? compact::is_in_time : 0U);
-    return compact_front(flags, batch.compact_token.value_or(0)) + written_by([&](ByteSink& sink) {
+    return compact_front(compact::is_receipt, batch.compact_token.value_or(0)) + written_by([&](ByteSink& sink) {
              larder::detail::put_fixed(sink, std::stoull(batch.key.stream, nullptr, 16), sizeof(std::uint64_t));
              larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.first));
              larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.size()));

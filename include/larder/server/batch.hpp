@@ -3,11 +3,12 @@
 
 #include <vector>
 
-#include "model.hpp"
+#include "clock_fields.hpp"
 
 namespace larder::server {
 
-// A device's time outside these bounds is not used as `ts`: its clock, or the receiver's, is wrong.
+// A device's time outside these bounds is not used as `ts`: its clock, or the receiver's, is wrong. A time that is
+// called synced can be ahead by no more than that word allows.
 inline constexpr UnixMs earliest_ts = 946'684'800'000;  // 2000-01-01
 inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
 
@@ -22,9 +23,8 @@ struct Batch {
   std::vector<Rejection> rejections;
   std::vector<Span> lost;
   std::optional<Refusal> refusal;
-  std::string child_key;          // the keys that name the sensor behind a gateway, with commas between them; or empty
-  std::optional<UnixMs> arrives;  // when it expected to, by the same reckoning as its estimated times
-  bool is_in_time = false;        // it did, so those times count as synced
+  std::string child_key;  // the keys that name the sensor behind a gateway, with commas between them; or empty
+  std::optional<BatchClock> clock;
   std::optional<std::uint32_t> compact_token;  // if it came on the compact wire
   bool is_checked = false;                     // it had a checksum, so its device can take a receipt with one
 };

@@ -26,8 +26,9 @@ class BatchParser {
   explicit BatchParser(UnixMs now) : now_(now) {}
 
   Batch parse(const Topic& topic, std::string_view message) && {
-    const auto [v, stream, first, last, head, token, records, lost, arrives, refused, child_key] = envelope_fields(
-        message, "v", "stream", "first", "last", "head", "token", "records", "lost", "arrives", "refused", "child_key");
+    const auto [v, stream, first, last, head, token, records, lost, clock, points, refused, child_key] =
+        envelope_fields(message, "v", "stream", "first", "last", "head", "token", "records", "lost", "clock", "points",
+                        "refused", "child_key");
     if (v != "1") throw Malformed("v must be 1");
     batch_.key = {std::string(topic.device), std::string(topic.lane), string_in(stream).value_or("")};
     if (!is_name(batch_.key.stream)) throw Malformed("stream must be 1 to 64 characters of A-Z a-z 0-9 _ . : -");
@@ -35,7 +36,8 @@ class BatchParser {
     if (batch_.range.last < batch_.range.first - 1) throw Malformed("last is before first");
     batch_.head = std::max(batch_.range.last, absent(head) ? 0 : seq_field("head", head, 0));
     batch_.token_json = token_json(token);
-    batch_.arrives = time_in(arrives);
+    batch_.clock = clock_in(clock);
+    if (batch_.clock) add_points(points, *batch_.clock);
     batch_.refusal = refusal_in(refused);
     batch_.child_key = string_in(child_key).value_or("");
     // As with `refused`, another form is skipped like an unknown key.
@@ -70,18 +72,22 @@ class BatchParser {
   }
 
   void add_record(std::string_view text) {
-    const auto fields = fields_in(text, "seq", "ts", "time", "device_ts", "values");
+    const auto fields = fields_in(text, "seq", "ts", "time", "device_ts", "values", "at", "points");
     const std::optional<Seq> seq = fields ? parse_as<Seq>((*fields)[0]) : std::nullopt;
     if (!seq && unnumbered_.size() == max_unnumbered) throw Malformed("too many records have no seq");
     if (!seq) return unnumbered_.push_back(text);
     if (*seq < 1 || *seq > max_seq) throw Malformed("a record's seq is not within first..last");
     cover({*seq, *seq});
 
-    const auto [unused, ts, time, device_ts, values] = *fields;
+    const auto [unused, ts, time, device_ts, values, at, points] = *fields;
+    if (batch_.clock) add_points(points, *batch_.clock);
     if (!absent(ts) && !number_in(ts)) return reject(*seq, "ts is not a number or null", text);
     if (const std::string_view problem = values_problem(values); !problem.empty()) return reject(*seq, problem, text);
     batch_.readings.push_back({*seq, now_, TimeQuality::received, now_, std::string(values)});
-    apply_device_time(batch_.readings.back(), time_in(ts), time, time_in(device_ts));
+    Reading& reading = batch_.readings.back();
+    reading.stamp = batch_.clock ? stamp_in(at) : 0;
+    reading.stamp_is_guess = reading.stamp != 0 && time == R"("guess")";
+    if (reading.stamp == 0) apply_device_time(reading, time_in(ts), time, time_in(device_ts));
   }
 
   // Nothing unless it is a number that fits 64 bits. 1.7672256e12 is one.
@@ -95,9 +101,10 @@ class BatchParser {
 
   void apply_device_time(Reading& reading, std::optional<UnixMs> ts, std::string_view time,
                          std::optional<UnixMs> device_ts) const {
-    if (ts && *ts >= earliest_ts && *ts <= now_ + max_ts_lead_ms) {
+    const bool is_synced = absent(time) || string_in(time) == "synced";
+    if (ts && *ts >= earliest_ts && *ts <= now_ + (is_synced ? synced_within_ms : max_ts_lead_ms)) {
       reading.ts = *ts;
-      reading.time_quality = absent(time) || string_in(time) == "synced" ? TimeQuality::synced : TimeQuality::estimated;
+      reading.time_quality = is_synced ? TimeQuality::synced : TimeQuality::estimated;
     }
     reading.revises = string_in(time) == "revised";
     const std::optional<UnixMs> given = device_ts ? device_ts : ts;

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "../clock/dating.hpp"
 #include "batch.hpp"
 #include "durations.hpp"
 #include "fleet.hpp"
@@ -34,23 +33,11 @@ inline std::size_t count_alike(const std::vector<std::int64_t>& sorted, std::int
 
 namespace detail {
 
-// A batch that arrives when it said that it would has had its reckoning borne out by this receiver's clock. One that
-// may have waited at the broker shows nothing.
-inline void confirm_times(Batch& batch, UnixMs now, std::int64_t waited_ms) {
-  constexpr std::int64_t window_ms = arrival_window_ms;
-  batch.is_in_time =
-      batch.arrives && *batch.arrives >= now - window_ms && *batch.arrives <= now + window_ms && waited_ms <= window_ms;
-  if (!batch.is_in_time) return;
-  for (Reading& reading : batch.readings) {
-    if (reading.time_quality == TimeQuality::estimated && !reading.revises && !reading.device_ts)
-      reading.time_quality = TimeQuality::synced;
-  }
-}
-
 // The offset that one reading shows by itself, or 0. An estimate shows none, since a tick may drift.
 inline std::int64_t offset_shown_by(const Reading& reading) {
   constexpr UnixMs year_10000 = 253'402'300'800'000;
   const UnixMs given = reading.device_ts.value_or(reading.ts);
+  if (reading.stamp != 0 && !reading.device_ts) return 0;
   // Such a time comes from a clock that was never set, or is in another unit. It says nothing about ours.
   if (given < earliest_ts || given >= year_10000) return 0;
   if (reading.device_ts && reading.time_quality != TimeQuality::received) return given - reading.ts;
@@ -62,6 +49,7 @@ inline std::int64_t offset_shown_by(const Reading& reading) {
 // before a report that did not know of it yet, and the two clocks have advanced alike since the lane's last reading.
 inline bool lags_steadily(const Reading& reading, const Lane& lane) {
   const Newest& last = lane.newest;
+  if (reading.stamp != 0) return false;
   if (reading.time_quality != TimeQuality::synced || last.time_quality != TimeQuality::synced) return false;
   if (reading.ts <= last.ts || reading.ts >= lane.reported_at - max_clock_offset_ms) return false;
   const std::int64_t passed_ms = reading.received_at - last.received_at;

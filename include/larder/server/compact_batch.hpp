@@ -2,6 +2,7 @@
 // own writer. So all that follows is the same for both, and so is the database.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "../detail/varint.hpp"
@@ -30,6 +31,7 @@ namespace detail {
 
 namespace compact = larder::detail::compact;
 using larder::detail::MemorySource;
+using larder::detail::SyncPoint;
 
 // About what a record takes in JSON beside its values.
 inline constexpr std::size_t record_keys_bytes = 64;
@@ -65,16 +67,19 @@ class CompactReader {
     const std::uint32_t first = seq(bytes_.varint());
     summary_.head = seq(std::uint64_t{first} + seq(bytes_.varint()) - 1);
     summary_.loss_count = flags & compact::loss_count_mask;
-    if (first == 0 || summary_.loss_count > max_batch_losses || flags >= std::uint64_t{2} * compact::has_child_key)
+    if (first == 0 || summary_.loss_count > max_batch_losses)
       throw Malformed("its first seq or its flags are impossible");
+
+    if ((flags & compact::has_clock) != 0) read_clock();
 
     ExpandedBatch batch{"", static_cast<std::uint32_t>(summary_.token), first, record_count};
     while (items_.size() < record_count) {
       if (!read_record()) return batch;
     }
     read_losses(first);
-    if ((flags & compact::has_arrives) != 0)
-      summary_.arrives_ms = static_cast<std::int64_t>(timeline_.last_ms() + larder::detail::unzigzag(bytes_.varint()));
+    if ((flags & compact::has_arrives) != 0) bytes_.varint();
+    for (std::size_t& count = summary_.clock.point_count; count < flags >> compact::point_count_shift; ++count)
+      summary_.clock.points[count] = read_point(summary_.clock.sent);
     if ((flags & compact::has_refusal) != 0) read_refusal();
     if ((flags & compact::has_child_key) != 0) read_child_key();
     bytes_.fixed(static_cast<std::uint8_t>(checksum_size));
@@ -87,9 +92,11 @@ class CompactReader {
  private:
   struct Item {
     compact::Dating dating;
-    std::uint64_t unix_ms;
-    std::uint64_t own_lead_ms;
-    std::string values;
+    bool is_stamp;
+    std::uint64_t moment = 0;  // a time or a stamp
+    std::optional<std::uint64_t> device_ts{};
+    std::array<const SyncPoint*, 2> points{};
+    std::string values{};
   };
 
   static std::uint32_t seq(std::uint64_t number) {
@@ -115,18 +122,46 @@ class CompactReader {
     return text;
   }
 
+  std::uint32_t read_round_number() {
+    const std::uint64_t coded = bytes_.varint();
+    auto number = static_cast<std::uint32_t>(coded >> 3);
+    for (std::uint64_t zeros = coded & 7; zeros > 0; --zeros) number *= 10;
+    return number;
+  }
+
+  void read_clock() {
+    larder::detail::ClockReport& clock = summary_.clock;
+    clock.id = static_cast<std::uint32_t>(bytes_.fixed(sizeof clock.id));
+    clock.sent = bytes_.varint() * larder::detail::one_epoch;
+    clock.sent += bytes_.varint();
+    clock.tick = {read_round_number(), read_round_number()};
+    ticks_ = compact::Timeline(clock.sent);
+  }
+
+  const SyncPoint* read_point(Stamp base) {
+    const Stamp stamp = base + larder::detail::unzigzag(bytes_.varint());
+    const std::uint64_t time = bytes_.fixed(compact::time_size);
+    return &points_.emplace_back(SyncPoint{stamp, static_cast<std::int64_t>(time >> 3),
+                                           static_cast<std::uint32_t>(bytes_.varint()),
+                                           static_cast<TimeSource>(time & 3), (time & 4) != 0, false});
+  }
+
   // False if it names a shape that is not known.
   bool read_record() {
     const std::uint64_t front = bytes_.varint();
-    const compact::Dating last_dating = items_.empty() ? compact::Dating::synced : items_.back().dating;
-    const std::uint64_t form = (front & 1) != 0 ? bytes_.fixed(1) : static_cast<std::uint64_t>(last_dating);
-    Item item{static_cast<compact::Dating>(form & compact::dating_mask),
-              timeline_.expected_ms() + larder::detail::unzigzag(front >> 1), 0, ""};
-    if ((form & compact::has_device_time) != 0) item.own_lead_ms = larder::detail::unzigzag(bytes_.varint());
-    if (item.dating != compact::Dating::none) timeline_.add(item.unix_ms);
+    const std::uint64_t form = (front & 1) != 0 ? bytes_.fixed(1) : last_dating_;
+    last_dating_ = form & (compact::dating_mask | compact::is_stamp);
+    Item item{static_cast<compact::Dating>(form & compact::dating_mask), (form & compact::is_stamp) != 0};
+    compact::Timeline& timeline = item.is_stamp ? ticks_ : times_;
+    item.moment = timeline.expected_ms() + larder::detail::unzigzag(front >> 1);
+    if (item.dating != compact::Dating::none) timeline.add(item.moment);
+    if ((form & compact::has_device_time) != 0)
+      item.device_ts = item.moment + larder::detail::unzigzag(bytes_.varint());
+    if (form >> compact::point_count_shift > item.points.size()) throw Malformed("a record's form is impossible");
+    for (std::size_t i = 0; i < form >> compact::point_count_shift; ++i) item.points[i] = read_point(item.moment);
     require_more();
 
-    std::optional<std::string> values = read_body(static_cast<compact::Body>(form >> compact::body_shift));
+    std::optional<std::string> values = read_body(static_cast<compact::Body>(form >> compact::body_shift & 3));
     if (!values) return false;
     require_more();
     // Anything else could reach beyond its own record in the JSON.
@@ -213,7 +248,9 @@ class CompactReader {
 
   // The records have the seqs that are not lost, in order.
   [[nodiscard]] std::string write_json() const {
-    std::string text(text_bytes_ + (items_.size() + 1) * spare_bytes + max_batch_losses * spare_bytes, 0);
+    std::string text(
+        text_bytes_ + (items_.size() + 1) * spare_bytes + (max_batch_losses + 2) * spare_bytes + points_.size() * 64,
+        0);
     JsonWriter json(text.data(), text.size());
     json.raw(larder_encoder().opening);
     std::uint32_t next = summary_.range.first;
@@ -230,14 +267,21 @@ class CompactReader {
   }
 
   static void write_record(JsonWriter& json, const Item& item, std::uint32_t its_seq) {
-    const larder::Reading reading{0, json_kind, item.values.data(), item.values.size()};
-    const larder::TimeQuality quality = item.dating == compact::Dating::synced ? larder::TimeQuality::synced
-                                        : item.dating == compact::Dating::none ? larder::TimeQuality::unknown
-                                                                               : larder::TimeQuality::estimated;
-    const Time time{static_cast<std::int64_t>(item.unix_ms), quality};
-    larder::detail::write_record(json,
-                                 Record{time, &reading, nullptr, its_seq, static_cast<std::int64_t>(item.own_lead_ms),
-                                        item.dating == compact::Dating::revised});
+    const bool is_guess = item.is_stamp && item.dating == compact::Dating::estimated;
+    const larder::Reading reading{item.moment, is_guess ? estimated_json_kind : json_kind, item.values.data(),
+                                  item.values.size()};
+    const bool has_time = !item.is_stamp && item.dating != compact::Dating::none && item.moment >> 63 == 0;
+    const bool is_estimate = item.dating == compact::Dating::estimated;
+    const Time time{static_cast<std::int64_t>(item.moment), !has_time     ? larder::TimeQuality::unknown
+                                                            : is_estimate ? larder::TimeQuality::estimated
+                                                                          : larder::TimeQuality::synced};
+    larder::detail::write_record(
+        json, Record{time, &reading, nullptr, its_seq, item.is_stamp, {item.points[0], item.points[1]}});
+    // The device's writer no longer has these.
+    json.rewind(json.size() - 1);
+    if (item.dating == compact::Dating::revised) json.raw(R"(,"time":"revised")");
+    if (item.device_ts) json.raw(R"(,"device_ts":)").number(*item.device_ts);
+    json.put('}');
   }
 
   static constexpr std::size_t spare_bytes = 256;  // more than a record's keys, a loss or the envelope take
@@ -248,7 +292,10 @@ class CompactReader {
   std::size_t& work_bytes_;
   BatchSummary summary_{};
   std::string child_key_;
-  compact::Timeline timeline_;
+  compact::Timeline times_;
+  compact::Timeline ticks_;
+  std::uint64_t last_dating_ = 0;
+  std::deque<SyncPoint> points_;
   std::vector<Item> items_;
   std::array<std::string, max_batch_losses> reasons_;
   std::size_t text_bytes_ = 0;

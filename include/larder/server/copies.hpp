@@ -8,7 +8,8 @@
 
 namespace larder::server {
 
-// A resent reading is dated afresh from newer sync points, so its synced time may move, but not by this much.
+// Firmware that sends no stamps dates a resent reading afresh from newer sync points, so its synced time may move, but
+// not by this much.
 inline constexpr UnixMs max_synced_difference_ms = 60'000;
 // One that moves by more than this is taken.
 inline constexpr UnixMs least_synced_correction_ms = 2000;
@@ -25,6 +26,7 @@ inline bool are_close(std::optional<UnixMs> a, std::optional<UnixMs> b) {
 
 // True if the device gave about the same time for both, as `ts` or as `device_ts`.
 inline bool share_a_time(const Reading& a, const Reading& b) {
+  if (a.stamp != 0 && b.stamp != 0) return a.stamp == b.stamp;
   const auto given_ts = [](const Reading& reading) {
     return reading.time_quality != TimeQuality::received ? std::optional(reading.ts) : std::nullopt;
   };
@@ -39,7 +41,8 @@ inline bool may_decode(const Reading& decoded, const Reading& undecoded) {
 
 inline bool in_conflict(const Reading& a, const Reading& b) {
   if (same_values(a.payload, b.payload)) {
-    return a.time_quality == TimeQuality::synced && b.time_quality == TimeQuality::synced && !share_a_time(a, b);
+    const bool are_synced = a.time_quality == TimeQuality::synced && b.time_quality == TimeQuality::synced;
+    return (a.stamp != 0 || b.stamp != 0 ? a.stamp != 0 && b.stamp != 0 : are_synced) && !share_a_time(a, b);
   }
   // Bytes cannot be compared with decoded values, so only their time can show that the two are one reading.
   return !((may_decode(a, b) || may_decode(b, a)) && share_a_time(a, b));
@@ -48,7 +51,6 @@ inline bool in_conflict(const Reading& a, const Reading& b) {
 // A copy of equal quality corrects `ts` if it bears out the time that was set aside, as after a clock is mended.
 inline bool has_better_time(const Reading& duplicate, const Reading& stored) {
   if (duplicate.time_quality != stored.time_quality) return duplicate.time_quality > stored.time_quality;
-  // The stored time may be one that this receiver confirmed, and that the device then found wanting.
   if (duplicate.time_quality == TimeQuality::synced && are_close(duplicate.ts, stored.ts))
     return std::abs(duplicate.ts - stored.ts) > least_synced_correction_ms;
   return are_close(duplicate.ts, stored.device_ts) && !are_close(duplicate.ts, stored.ts) &&
@@ -84,18 +86,40 @@ inline bool improve_time(Reading& stored, const Reading& duplicate) {
   return true;
 }
 
-// Gives `stored` whatever its duplicate knows better. False if that is nothing.
-inline bool improve(Reading& stored, const Reading& duplicate) {
+// A row that has a stamp is dated by that alone. One that has none takes the duplicate's, unless its time was proven as
+// it is. False if nothing changes.
+inline bool take_stamp(Reading& stored, const Reading& duplicate) {
+  const bool holds = stored.time_quality == TimeQuality::synced && duplicate.time_quality != TimeQuality::synced &&
+                     std::abs(stored.ts - duplicate.ts) <= duplicate.ts_error_ms.value_or(INT64_MAX);
+  if (stored.stamp != 0 || holds) return false;
+  if (stored.time_quality != TimeQuality::received && !are_close(stored.ts, duplicate.ts)) stored.device_ts = stored.ts;
+  stored.ts = duplicate.ts;
+  stored.time_quality = duplicate.time_quality;
+  stored.ts_error_ms = duplicate.ts_error_ms;
+  stored.stamp = duplicate.stamp;
+  stored.stamp_is_guess = duplicate.stamp_is_guess;
+  return true;
+}
+
+// For two that have no stamp. False if nothing changes.
+inline bool take_device_times(Reading& stored, const Reading& duplicate) {
   const bool better_time = duplicate.revises ? revise_time(stored, duplicate) : improve_time(stored, duplicate);
   const bool adds_device_ts =
       !stored.device_ts && duplicate.device_ts &&
       (better_time || stored.time_quality == TimeQuality::received || !are_close(stored.ts, duplicate.device_ts));
   if (adds_device_ts) stored.device_ts = duplicate.device_ts;
+  return better_time || adds_device_ts;
+}
+
+// Gives `stored` whatever its duplicate knows better. False if that is nothing.
+inline bool improve(Reading& stored, const Reading& duplicate) {
+  const bool has_stamp = stored.stamp != 0 || duplicate.stamp != 0;
+  const bool better_time = has_stamp ? take_stamp(stored, duplicate) : take_device_times(stored, duplicate);
   const bool decoded = may_decode(duplicate, stored);
   if (decoded) stored.payload = duplicate.payload;
   const bool adds_child = stored.child.empty() && !duplicate.child.empty();
   if (adds_child) stored.child = duplicate.child;
-  return better_time || adds_device_ts || decoded || adds_child;
+  return better_time || decoded || adds_child;
 }
 
 // A conflict is resent like any reading, and should be kept once; or twice, if it first came undecoded. Looking back

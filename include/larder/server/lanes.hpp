@@ -19,6 +19,8 @@ bool has_firm_time(const Dated& reading) {
 // By time where both times are firm. Otherwise by seq: an undated backlog bears the time of its arrival.
 inline bool is_newer(const Stream& stream, const Reading& reading, const Newest& newest) {
   if (newest.stream.empty()) return true;
+  // A tick only rises, whatever times its readings have been given so far.
+  if (reading.stamp != 0 && stream.key.stream == newest.stream) return reading.seq > newest.seq;
   if (has_firm_time(reading) && has_firm_time(newest) && reading.ts != newest.ts) return reading.ts > newest.ts;
   return stream.key.stream == newest.stream ? reading.seq > newest.seq : stream.current;
 }

@@ -21,7 +21,10 @@ class MemoryStore : public Store {
     std::map<std::tuple<Seq, std::string, std::int64_t>, Refusal> refusals;  // by after_seq, cause and id
   };
 
+  using Pages = std::map<std::pair<ClockKey, Stamp>, ClockPage>;
+
   [[nodiscard]] const std::map<StreamKey, Rows>& streams() const { return streams_; }
+  [[nodiscard]] const Pages& pages() const { return pages_; }
 
   // How many of the device's messages have failed their checksum.
   [[nodiscard]] std::int64_t damaged(const std::string& device) const { return row_at(damaged_, device).value_or(0); }
@@ -91,6 +94,41 @@ class MemoryStore : public Store {
   void update_reading(const StreamKey& key, const Reading& reading) override {
     change(streams_.at(key).readings, reading.seq) = reading;
   }
+
+  std::vector<ClockPage> clock_pages(const ClockKey& key, Stamp stamp, std::size_t around) override {
+    auto first = pages_.upper_bound({key, stamp});
+    auto end = first;
+    for (std::size_t i = 0; i <= around && first != pages_.begin() && !(std::prev(first)->first.first < key); ++i)
+      --first;
+    for (std::size_t i = 0; i < around && end != pages_.end() && !(key < end->first.first); ++i) ++end;
+    std::vector<ClockPage> found;
+    for (; first != end; ++first) found.push_back(first->second);
+    return found;
+  }
+
+  void put_clock_page(const ClockKey& key, const ClockPage& page) override {
+    change(pages_, std::pair(key, page.from)) = page;
+  }
+
+  std::optional<std::pair<ClockKey, Stamp>> stale_clock_page() override {
+    const auto found =
+        std::find_if(pages_.begin(), pages_.end(), [](const auto& page) { return page.second.is_stale; });
+    return found != pages_.end() ? std::optional(found->first) : std::nullopt;
+  }
+
+  std::vector<Reading> stamped_readings(const StreamKey& key, Range range, std::size_t limit) override {
+    std::vector<Reading> found;
+    const auto rows = streams_.find(key);
+    if (rows == streams_.end()) return found;
+    const auto& table = rows->second.readings;
+    for (auto at = table.lower_bound(range.first); at != table.end() && at->first <= range.last && found.size() < limit;
+         ++at) {
+      if (at->second.stamp != 0) found.push_back(at->second);
+    }
+    return found;
+  }
+
+  void update_time(const StreamKey& key, const Reading& reading) override { update_reading(key, reading); }
 
   std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) override {
     const auto all = row_at(streams_.at(key).conflicts, seq).value_or(std::vector<Reading>());
@@ -163,6 +201,7 @@ class MemoryStore : public Store {
   std::map<std::string, Device> devices_;
   std::map<std::string, std::int64_t> damaged_;
   std::map<LaneKey, Lane> lanes_;
+  Pages pages_;
   Listening listening_;
   std::vector<std::function<void()>> undo_;
 };

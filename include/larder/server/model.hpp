@@ -79,10 +79,13 @@ struct Reading {
   UnixMs ts = 0;
   TimeQuality time_quality = TimeQuality::received;
   UnixMs received_at = 0;
-  std::string payload;                // the text of `values`, byte for byte
-  std::optional<UnixMs> device_ts{};  // the time that the device gave, where `ts` is another
-  bool revises = false;               // its sender takes back the time that it gave before; this is not stored
-  std::string child{};                // the sensor behind a gateway that took it, or empty: see child_name.hpp
+  std::string payload;                        // the text of `values`, byte for byte
+  std::optional<UnixMs> device_ts{};          // the time that the device gave, where `ts` is another
+  bool revises = false;                       // its sender takes back the time that it gave before; this is not stored
+  std::string child{};                        // the sensor behind a gateway that took it, or empty: see child_name.hpp
+  std::optional<std::int64_t> ts_error_ms{};  // the most that `ts` can be out, if that is known
+  std::uint64_t stamp = 0;      // of its device's tick, by which it can be dated again; 0 if it came without
+  bool stamp_is_guess = false;  // it may have been taken before that
 };
 
 // A record that could not become a reading.

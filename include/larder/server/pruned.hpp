@@ -17,7 +17,8 @@ inline bool was_pruned(Store& store, const Stream& stream, Seq seq) {
 inline void absorb_pruned(Store& store, Stream& stream, std::vector<Reading>& readings) {
   const auto absorb = [&](const Reading& copy) {
     if (!was_pruned(store, stream, copy.seq)) return false;
-    if (copy.ts - max_synced_difference_ms > stream.pruned.before) {
+    const bool may_be_older = copy.stamp != 0 && copy.time_quality != TimeQuality::synced;
+    if (!may_be_older && copy.ts - max_synced_difference_ms > stream.pruned.before) {
       keep_conflict(store, stream, copy);
     } else {
       ++stream.duplicates;

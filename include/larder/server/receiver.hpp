@@ -1,9 +1,10 @@
 // The receiver: messages and the time in, replies out. It has no client and no clock, and between calls remembers only
-// what it can do without: the notices that it has given, and the shapes that it has been told. So it runs the same
-// under a broker, in a simulation, or beside other receivers on one database.
+// what it can do without: the notices that it has given, the shapes that it has been told, and its clock's steps. So it
+// runs the same under a broker, in a simulation, or beside other receivers on one database.
 #pragma once
 
 #include <map>
+#include <set>
 #include <variant>
 
 #include "answers.hpp"
@@ -25,8 +26,9 @@ struct Outcome {
   std::map<std::string, std::int64_t> damaged;  // messages that failed their checksum, by the device in their topic
   std::vector<std::size_t> lacking_shape;       // indexes of the batches whose devices were asked to send them again
   std::vector<std::size_t>
-      postponed;           // indexes of the messages over the budget: give them again, or let devices resend
-  bool committed = false;  // something was written, if only a sign of life
+      postponed;                  // indexes of the messages over the budget: give them again, or let devices resend
+  std::set<std::string> redated;  // the devices of which stored readings got other times
+  bool committed = false;         // something was written, if only a sign of life
   std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
 };
 
@@ -44,6 +46,14 @@ class Receiver {
   // A few bytes can stand for megabytes of text. So one call of handle() reads no further message once it has expanded
   // this much, and has limits in proportion on what it fetches from the store. A smaller budget makes calls shorter.
   void set_budget(std::size_t bytes) { budget_bytes_ = std::max<std::size_t>(bytes, 1); }
+
+  // Call this before handle(), with a clock that is never set and counts through suspend. Readings that were dated
+  // while `now` was wrong are then put right once it has been stepped.
+  void watch_clock(UnixMs now, std::int64_t steady_ms) { own_clock_.watch(now, steady_ms); }
+
+  // Whether stored readings may be waiting for other times. Each handle() does a little of that work, so call it again
+  // soon, with no messages if there are none.
+  [[nodiscard]] bool has_work() const { return may_have_stale_ || own_clock_.next_due() != nullptr; }
 
   // For server::weight_of().
   [[nodiscard]] std::size_t longest_shape(std::string_view device) const { return shapes_.longest(device); }
@@ -73,6 +83,7 @@ class Receiver {
     } catch (const StoreError& error) {
       outcome.store_error = error.what();
     }
+    if (has_work() && !outcome.store_error && (outcome.committed || messages.empty())) work(outcome);
     return outcome;
   }
 
@@ -107,7 +118,6 @@ class Receiver {
         std::optional<Batch> batch = read_batch(topic, message.payload, is_checked, now, outcome);
         if (!batch) return false;
         batch->is_checked = is_checked;
-        detail::confirm_times(*batch, now, message.waited_ms);
         add(std::move(*batch));
         break;
       }
@@ -118,6 +128,7 @@ class Receiver {
         add(detail::parse_link(message.payload));
         break;
       case Topic::Kind::time:
+        own_clock_.note_answer(std::string(topic.device), now);
         outcome.replies.push_back(
             reply(topic.device, "time", answers(now, is_checked).time(message.payload), is_checked));
         break;
@@ -134,6 +145,7 @@ class Receiver {
     if (!is_compact(payload)) return parse_batch(topic, payload, now);
     const ExpandedBatch expanded = expand_batch(topic.device, payload, shapes_, expanded_bytes_);
     if (expanded.json.empty()) {
+      own_clock_.note_answer(std::string(topic.device), now);
       outcome.replies.push_back(
           reply(topic.device, "receipt", answers(now, is_checked).request_for_shapes(expanded.token), is_checked));
       return std::nullopt;
@@ -148,7 +160,9 @@ class Receiver {
     for (const auto& [id, items] : news) {
       agenda.devices.push_back(id);
       for (const News& item : items) {
-        if (const auto* batch = std::get_if<Batch>(&item.body)) agenda.batches.emplace_back(batch->key, batch->range);
+        const auto* batch = std::get_if<Batch>(&item.body);
+        if (batch != nullptr) agenda.batches.emplace_back(batch->key, batch->range);
+        if (batch != nullptr && batch->clock) agenda.clocks.push_back({id, batch->clock->id});
       }
     }
     return agenda;
@@ -181,11 +195,24 @@ class Receiver {
     std::move(pending.replies.begin(), pending.replies.end(), std::back_inserter(outcome.replies));
     std::move(pending.notices.begin(), pending.notices.end(), std::back_inserter(outcome.notices));
     for (const Settled& batch : outcome.settled) {
+      if (batch.redated != 0) outcome.redated.insert(batch.key.device);
+      may_have_stale_ = may_have_stale_ || batch.has_left_stale;
       if (batch.clock_offset_ms == 0) continue;
       if (auto notice = clock_notices_.note(batch.key.device, batch.clock_offset_ms, now)) {
         outcome.notices.push_back(std::move(*notice));
       }
     }
+  }
+
+  // A failure here takes back no receipt. It is tried again after the next batch that leaves work.
+  void work(Outcome& outcome) try {
+    const Upkept done = keep_up(store_, own_clock_);
+    may_have_stale_ = !done.device.empty();
+    if (done.redated != 0) outcome.redated.insert(done.device);
+  } catch (const StoreError& error) {
+    outcome.notices.push_back("stored readings could not be dated again: " + detail::excerpt(error.what()));
+    may_have_stale_ = false;
+    if (const ClockKey* due = own_clock_.next_due()) own_clock_.done(ClockKey(*due));
   }
 
   // Returns how much stored text it fetched.
@@ -201,6 +228,11 @@ class Receiver {
     auto& batch = std::get<Batch>(news.body);
     detail::note_alive(device, news.sent_since);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
+    if (batch.clock) {
+      const ClockKey clock{batch.key.device, batch.clock->id};
+      for (const Point& point : batch.clock->points) own_clock_.note(clock, point);
+      own_clock_.note_answer(clock.device, now);
+    }
     detail::note_clock_offset(device, pending.settled.back().clock_offset_ms, now);
     std::string receipt = answers(now, batch.is_checked).receipt(batch, pending.settled.back().through);
     pending.replies.push_back(reply(batch.key.device, "receipt", std::move(receipt), batch.is_checked));
@@ -231,6 +263,8 @@ class Receiver {
   Topics topics_;
   detail::ClockNotices clock_notices_;
   Shapes shapes_;
+  OwnClock own_clock_;
+  bool may_have_stale_ = true;
   std::size_t other_databases_ = 0;
   std::size_t budget_bytes_ = std::size_t{16} << 20;
   std::size_t expanded_bytes_ = 0;  // in this call of handle()

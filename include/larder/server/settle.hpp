@@ -5,6 +5,7 @@
 #include "child_name.hpp"
 #include "clocks.hpp"
 #include "copies.hpp"
+#include "dating/upkeep.hpp"
 #include "lanes.hpp"
 #include "pruned.hpp"
 #include "succession.hpp"
@@ -24,6 +25,8 @@ struct Settled {
   std::int64_t rejections = 0;
   std::int64_t clock_offset_ms = 0;  // as in Device, if the batch shows that the clocks disagree
   std::size_t fetched_bytes = 0;     // of stored readings, which a batch of any size can name
+  std::size_t redated = 0;           // stored readings, of any of the device's lanes, that its points gave other times
+  bool has_left_stale = false;       // it may give more of those other times: see keep_up()
 };
 
 namespace detail {
@@ -49,6 +52,26 @@ inline bool name_children(Batch& batch, Lane& lane) {
   for (Reading& reading : batch.readings) reading.child = keys.name_in(reading.payload);
   for (Reading& repeat : batch.repeats) repeat.child = keys.name_in(repeat.payload);
   return std::exchange(lane.child_key, batch.child_key) != batch.child_key;
+}
+
+// Dates the batch's stamped readings, and puts right some of those that are stored. True if that changes `lane`.
+inline bool date_readings(Store& store, Batch& batch, UnixMs now, Lane& lane, Settled& settled) {
+  constexpr std::size_t most_redated = 256;
+  if (!batch.clock) return false;
+  std::vector<Reading*> stamped;
+  for (std::vector<Reading>* list : {&batch.readings, &batch.repeats}) {
+    for (Reading& reading : *list) {
+      if (reading.stamp != 0) stamped.push_back(&reading);
+    }
+  }
+  BatchClock& clock = *batch.clock;
+  if (clock.sent != 0) clock.points.push_back({clock.sent, now, 0, Source::arrival, clock.tick});
+  Redater redater(store, {batch.key.device, clock.id}, most_redated + 2 * stamped.size());
+  redater.enter(batch.key, clock.points, stamped);
+  settled.redated = redater.redated().size();
+  settled.has_left_stale = redater.has_left_work();
+  settled.fetched_bytes = redater.fetched_bytes();
+  return follow_redated(store, redater.redated(), &lane);
 }
 
 // True if a seq is lost that was not before.
@@ -102,7 +125,9 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   Lane lane = store.find_lane(batch.key).value_or(Lane{batch.key.device, batch.key.lane});
   const LaneSummary old_summary = lane.summary;
   auto [stream, is_report, abandoned] = detail::hear_stream(store, batch.key, batch.head, lane.summary, now);
-  const std::int64_t clock_offset_ms = detail::clock_offset_in(batch, lane, is_report);
+  Settled settled{batch.key};
+  const bool has_new_time = detail::date_readings(store, batch, now, lane, settled);
+  settled.clock_offset_ms = detail::clock_offset_in(batch, lane, is_report);
   const Stream before = stream;
   const bool has_new_child_key = detail::name_children(batch, lane);
 
@@ -117,19 +142,20 @@ inline Settled settle(Store& store, Batch& batch, UnixMs now, UnixMs sent_since)
   store.put_stream(stream);
   if (batch.refusal) store.put_refusal(batch.key, *batch.refusal);
 
-  Settled settled{batch.key, stream.through, detail::without(std::move(batch.readings), copies)};
+  settled.through = stream.through;
+  settled.stored = detail::without(std::move(batch.readings), copies);
   settled.duplicates = stream.duplicates - before.duplicates;
   settled.conflicts = stream.conflicts - before.conflicts;
   settled.rejections = static_cast<std::int64_t>(batch.rejections.size());
-  settled.clock_offset_ms = clock_offset_ms;
 
   add_to_count(lane.summary.conflicts, settled.conflicts);
   detail::settle_newest(store, stream, batch.range, improved, lane, settled);
-  settled.fetched_bytes = fetched + (settled.newest ? settled.newest->payload.size() : 0);
+  settled.fetched_bytes += fetched + (settled.newest ? settled.newest->payload.size() : 0);
   if (is_report) detail::note_report(lane, stream, sent_since);
   if (settled.conflicts != 0) lane.conflict_at = now;
   if (lost) lane.lost_at = now;
-  if (is_report || lost || has_new_child_key || settled.newest || lane.summary != old_summary) store.put_lane(lane);
+  if (is_report || lost || has_new_child_key || has_new_time || settled.newest || lane.summary != old_summary)
+    store.put_lane(lane);
   return settled;
 }
 

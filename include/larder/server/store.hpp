@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "dating/evidence.hpp"
 #include "fleet.hpp"
 
 namespace larder::server {
@@ -21,6 +22,7 @@ class StoreError : public std::runtime_error {
 struct Agenda {
   std::vector<std::string> devices;  // ascending
   std::vector<std::pair<StreamKey, Range>> batches;
+  std::vector<ClockKey> clocks{};  // of those batches
 };
 
 // Any call but rollback() may throw StoreError.
@@ -69,6 +71,23 @@ class Store {
   virtual std::vector<std::size_t> insert_readings(const StreamKey& key, const std::vector<Reading>& readings) = 0;
   virtual std::optional<Reading> find_reading(const StreamKey& key, Seq seq) = 0;
   virtual void update_reading(const StreamKey& key, const Reading& reading) = 0;
+
+  // A store that leaves out the next five dates each batch by its own points alone, and no row again.
+
+  // The clock's last page that starts at `stamp` or before, and up to `around` pages on each side of it, in order.
+  virtual std::vector<ClockPage> clock_pages(const ClockKey& /*key*/, Stamp /*stamp*/, std::size_t /*around*/) {
+    return {};
+  }
+  // Inserts, or replaces the page with the same start.
+  virtual void put_clock_page(const ClockKey& /*key*/, const ClockPage& /*page*/) {}
+  // The clock and the start of the first page of all that is stale. It is called before any device is held, too.
+  virtual std::optional<std::pair<ClockKey, Stamp>> stale_clock_page() { return std::nullopt; }
+  // The first `limit` readings in `range` that have a stamp, in order. They need no payload or child.
+  virtual std::vector<Reading> stamped_readings(const StreamKey& /*key*/, Range /*range*/, std::size_t /*limit*/) {
+    return {};
+  }
+  // Sets `ts`, `ts_error_ms`, `time_quality` and `device_ts`.
+  virtual void update_time(const StreamKey& /*key*/, const Reading& /*reading*/) {}
 
   // The last `limit` conflicts added for this seq, in any order.
   virtual std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) = 0;

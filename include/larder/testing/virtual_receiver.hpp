@@ -17,6 +17,7 @@ struct ReceiverOptions {
   std::string client_id = "larder-receiver";  // each receiver on a broker needs its own
   uint32_t round_trip_ms = 2;                 // to the broker
   uint32_t other_databases = 0;               // on this broker; receipts tell devices of them
+  bool sees_steps = true;                     // of its clock; false is as if it had been restarted at each
 };
 
 class VirtualReceiver final : private Inbox {
@@ -60,6 +61,8 @@ class VirtualReceiver final : private Inbox {
   void set_clock_wrong(int64_t offset_ms, int64_t ms) {
     offset_ms_ = offset_ms;
     wrong_until_ms_ = timeline_.now_ms() + ms;
+    watch_clock();
+    timeline_.after(ms, [this] { watch_clock(); });
   }
 
   // For the next `ms`, the database fails on every new reading, though it takes repeats, losses and probes.
@@ -81,6 +84,7 @@ class VirtualReceiver final : private Inbox {
   // Restarts a stopped receiver now, puts its clock right, and mends its database.
   void heal() {
     back_ms_ = wrong_until_ms_ = fails_until_ms_ = 0;
+    watch_clock();
     turn_.set_after(0);
   }
 
@@ -104,6 +108,11 @@ class VirtualReceiver final : private Inbox {
   void start_receiver(server::MemoryStore& store) {
     receiver_.emplace(store, options_.prefix);
     receiver_->set_other_databases(options_.other_databases);
+    watch_clock();
+  }
+
+  void watch_clock() {
+    if (options_.sees_steps) receiver_->watch_clock(unix_ms(), timeline_.now_ms());
   }
 
   static void copy_rows(const server::MemoryStore& from, server::MemoryStore& to) {
@@ -112,8 +121,9 @@ class VirtualReceiver final : private Inbox {
       for (const auto& [seq, reading] : rows.readings) to.insert_readings(key, {reading});
       for (const auto& [last, span] : rows.spans) to.put_span(key, span);
       for (const auto& [name, refusal] : rows.refusals) to.put_refusal(key, refusal);
-      to.commit();
     }
+    for (const auto& [place, page] : from.pages()) to.put_clock_page(place.first, page);
+    to.commit();
   }
 
   void take_turn() {
@@ -134,7 +144,9 @@ class VirtualReceiver final : private Inbox {
   void commit() {
     const std::vector<server::Message> messages = std::exchange(messages_, {});
     store_->fail_on(timeline_.now_ms() < fails_until_ms_ ? fails_ : nullptr);
+    watch_clock();
     server::Outcome outcome = receiver_->handle(messages, unix_ms());
+    while (receiver_->has_work()) outcome.redated.merge(receiver_->handle({}, unix_ms()).redated);
     if (watcher_) watcher_(messages, outcome);
     for (server::Message& reply : outcome.replies) {
       const std::string leaf = reply.topic.substr(reply.topic.rfind('/') + 1);

@@ -11,25 +11,15 @@ std::string loss_reason(const Checker::Rows& rows, server::Seq seq) {
   return span != rows.spans.end() && span->second.range.first <= seq ? span->second.reason : "";
 }
 
-// Follows readings by seq. A synced time may itself be out by the limit, and an arrival time claims nothing.
-class Order {
- public:
-  // 0 if `reading` is in order.
-  int64_t step_back_ms(const server::Reading& reading) {
-    if (reading.time_quality == server::TimeQuality::received) return 0;
-    const server::Reading* previous = std::exchange(previous_, &reading);
-    if (previous == nullptr) return 0;
-    const int64_t back_ms = previous->ts - reading.ts;
-    return back_ms > slack_ms(*previous) + slack_ms(reading) ? back_ms : 0;
-  }
-
- private:
-  static int64_t slack_ms(const server::Reading& reading) {
-    return reading.time_quality == server::TimeQuality::synced ? synced_within_ms : 0;
-  }
-
-  const server::Reading* previous_ = nullptr;
-};
+// Empty if the time is as good as it claims.
+std::string fault_in_time(const server::Reading& reading, const Truth& truth) {
+  const bool is_synced = reading.time_quality == server::TimeQuality::synced;
+  const int64_t bound_ms = std::min(reading.ts_error_ms.value_or(INT64_MAX), is_synced ? synced_within_ms : INT64_MAX);
+  const int64_t error_ms = reading.ts - truth.unix_ms;
+  if (std::abs(error_ms) <= bound_ms) return "";
+  return fmt::format("is {} with a bound of {} ms, and is {} ms out", name_of(reading.time_quality), bound_ms,
+                     error_ms);
+}
 
 }  // namespace
 
@@ -64,7 +54,6 @@ void Checker::on_accepted(uint32_t seq, Truth truth) {
   accepted.accepted = std::move(truth);
   accepted.erases = view_.erases;
   accepted.sector_erases = sector_erases_;
-  accepted.is_dated_by_tick = !view_.stamps_utc;
   last_accepted_ = seq;
   for (Database& database : databases_) ++database.open;
 }
@@ -99,7 +88,6 @@ size_t Checker::on_commit(const server::Batch& batch, const Rows& rows, size_t d
   });
   if (database == 0) result_.counts.wire_duplicates += copies;
   for (const server::Reading& copy : batch.readings) note_copy(copy, database);
-  check_order(batch);
   for (server::Seq seq = batch.range.first; seq <= batch.range.last; ++seq) {
     check_seq(seq, rows, database);
     if (entry(seq).rows[database].fate == Fate::open)
@@ -109,7 +97,6 @@ size_t Checker::on_commit(const server::Batch& batch, const Rows& rows, size_t d
 }
 
 void Checker::on_restore(const Rows* after, size_t database) {
-  std::set<server::Seq>& wrong_times = databases_[database].wrong_times;
   for (server::Seq seq = 1; seq <= static_cast<server::Seq>(entries_.size()); ++seq) {
     Fate fate = Fate::open;
     if (after != nullptr && !loss_reason(*after, seq).empty()) fate = Fate::lost;
@@ -117,11 +104,6 @@ void Checker::on_restore(const Rows* after, size_t database) {
     Row& row = entry(seq).rows[database];
     if (fate != row.fate) row.was_missed = true;
     set_fate(seq, fate, database);
-    if (fate != Fate::stored || synced_error_ms(after->readings.at(seq)) <= synced_within_ms) {
-      wrong_times.erase(seq);
-    } else {
-      wrong_times.insert(seq);
-    }
   }
 }
 
@@ -129,9 +111,6 @@ void Checker::audit(const Rows* rows, size_t database) {
   server::Seq last = last_accepted_;
   if (rows != nullptr) {
     last = std::max({last, rows->stream.head, rows->readings.empty() ? 0 : rows->readings.rbegin()->first});
-    Order order;
-    for (const auto& [seq, reading] : rows->readings)
-      result_.counts.out_of_order += database == 0 && order.step_back_ms(reading) != 0 ? 1 : 0;
   }
   for (server::Seq seq = 1; seq <= last; ++seq) {
     if (rows != nullptr) check_seq(seq, *rows, database);
@@ -170,23 +149,37 @@ void Checker::audit_second(server::Seq seq) {
   if (entry(seq).rows[1].fate == Fate::open) breach(seq, 1, "is neither stored nor lost after healing");
 }
 
+// Every time that the promise covers is within its bound and in order. Doubting all of them fails too.
 void Checker::audit_times(const Rows& rows, size_t database) {
-  for (const server::Seq seq : databases_[database].wrong_times) {
-    if (is_excused(seq)) {
-      ++result_.counts.excused;
-    } else {
+  Counts unused;
+  Counts& counts = database == 0 ? result_.counts : unused;
+  int64_t latest_ms = 0;
+  bool was_covered = true;
+  for (const auto& [seq, reading] : rows.readings) {
+    const Truth* truth = truth_of(reading);
+    if (truth == nullptr || reading.stamp == 0) continue;
+    const TimeWitness::Duty duty = setting_.witness.duty(database, reading.stamp, truth->unix_ms);
+    const std::string fault = fault_in_time(reading, *truth);
+    const int64_t early_ms = std::exchange(latest_ms, reading.ts) - reading.ts;
+    counts.out_of_order += early_ms > 0 ? 1 : 0;
+    counts.provable += duty.is_provable ? 1 : 0;
+    counts.proven += duty.is_provable && reading.time_quality == server::TimeQuality::synced ? 1 : 0;
+    counts.uncovered += duty.is_covered ? 0 : 1;
+    counts.out_of_bound += duty.is_covered || fault.empty() ? 0 : 1;
+    if (std::exchange(was_covered, duty.is_covered) && duty.is_covered && early_ms > 0)
+      breach(seq, database, fmt::format("is dated {} ms before the one before it", early_ms));
+    if (duty.is_covered && !fault.empty()) breach(seq, database, fault);
+    if (reading.ts_error_ms.value_or(INT64_MAX) > duty.widest_ms) {
       breach(seq, database,
-             fmt::format("is marked synced, and is still {} ms out", synced_error_ms(rows.readings.at(seq))));
+             fmt::format("has a bound of {} ms, and its points prove {} ms", reading.ts_error_ms.value_or(-1),
+                         duty.widest_ms));
     }
   }
 }
 
 int64_t Checker::open() const {
   int64_t open = 0;
-  for (size_t database = 0; database < databases_.size(); ++database) {
-    open += databases_[database].open;
-    for (const server::Seq seq : databases_[database].wrong_times) open += is_excused(seq) ? 0 : 1;
-  }
+  for (const Database& database : databases_) open += database.open;
   return open;
 }
 
@@ -274,22 +267,10 @@ void Checker::check_reading(const server::Reading& reading, size_t database) {
   }
   if (truth->child != reading.child)
     breach(reading.seq, database, fmt::format("is stored as child '{}', and was '{}'", reading.child, truth->child));
-  // A device that has been misled has until the end to correct a time.
-  const int64_t error_ms = synced_error_ms(reading);
-  if (error_ms <= synced_within_ms) {
-    result_.counts.corrected += static_cast<int64_t>(databases_[database].wrong_times.erase(reading.seq));
-  } else if (setting_.witness.was_misled()) {
-    databases_[database].wrong_times.insert(reading.seq);
-    entry(reading.seq).stored_taken_ms = truth->unix_ms;
-  } else {
-    breach(reading.seq, database, fmt::format("is marked synced, and is {} ms out", error_ms));
-  }
-}
-
-// 0 unless the time is synced.
-int64_t Checker::synced_error_ms(const server::Reading& reading) {
-  const Truth* truth = reading.time_quality == server::TimeQuality::synced ? truth_of(reading) : nullptr;
-  return truth == nullptr ? 0 : std::abs(reading.ts - truth->unix_ms);
+  // Where a clock may have a fault, the receiver has until the end to put a time right.
+  const std::string fault = fault_in_time(reading, *truth);
+  if (!fault.empty() && (!setting_.witness.may_have_faults() || reading.stamp == 0))
+    breach(reading.seq, database, fault);
 }
 
 // `copy` is as it was sent.
@@ -297,23 +278,6 @@ void Checker::note_copy(const server::Reading& copy, size_t database) {
   const Row& row = entry(copy.seq).rows[database];
   const bool was_left_behind = row.fate == Fate::open && entry(copy.seq).rows[1 - database].fate != Fate::open;
   if (was_left_behind && copy.seq <= view_.delivered) ++result_.counts.caught_up;
-}
-
-bool Checker::is_excused(server::Seq seq) const {
-  return setting_.witness.excuses(entries_[static_cast<size_t>(seq - 1)].stored_taken_ms);
-}
-
-// One batch is dated from one set of sync points. Estimates made from different ones may cross, and are only counted.
-// So may an estimate and a UTC stamp, or a reading whose append was cut, which a mount in between may not have seen.
-// Once a device has been misled, its sync points themselves may be out of order.
-void Checker::check_order(const server::Batch& batch) {
-  if (setting_.witness.was_misled()) return;
-  Order order;
-  for (const server::Reading& reading : batch.readings) {
-    if (!entry(reading.seq).is_dated_by_tick) continue;
-    if (const int64_t early_ms = order.step_back_ms(reading))
-      breach(reading.seq, fmt::format("is dated {} ms before the one before it", early_ms));
-  }
 }
 
 bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t database) const {
@@ -331,12 +295,9 @@ bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t da
   // A cut in the erase that reuses a sector also takes the record of its delivery, and leaves what looks like damage.
   if (reason == "overwritten" || (reason == "damaged" && was_cut_))
     return lost.rows[database].was_missed && has_had_its_turn(lost);
-  // The age is measured by a tick that may be an eighth fast, or between two synced times.
+  // The age is measured by a tick that may be an eighth fast.
   const int64_t age_ms = setting_.timeline.unix_ms() - lost.accepted->unix_ms;
-  if (reason != "expired" || plan_.max_age_s == 0) return false;
-  const auto may_be_wrong = [this](int64_t unix_ms) { return setting_.witness.excuses(unix_ms); };
-  return may_be_wrong(lost.accepted->unix_ms) || may_be_wrong(setting_.timeline.unix_ms()) ||
-         age_ms + std::max<int64_t>(age_ms / 8, int64_t{2} * synced_within_ms) >= int64_t{plan_.max_age_s} * 1000;
+  return reason == "expired" && plan_.max_age_s != 0 && age_ms + age_ms / 8 >= int64_t{plan_.max_age_s} * 1000;
 }
 
 // Every other sector of the lane has been opened since, and one of them may have been erased ahead.

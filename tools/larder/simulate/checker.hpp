@@ -20,7 +20,6 @@ struct LaneView {
   uint32_t sectors = 0;
   uint32_t sector = 0;      // counts those that the lane has opened
   uint64_t erases = 0;      // of the whole flash, so far
-  bool stamps_utc = false;  // the clock has no room for sync points, and stamps readings with the time itself
   bool is_crowded = false;  // another lane is over its share, after a rollback
   uint32_t unsealed = 0;    // of the newest seqs, those that a full lane cannot send until older ones have gone
   uint32_t tried = 0;       // while readings are being passed over: how far that has got
@@ -68,7 +67,7 @@ class Checker {
 
   [[nodiscard]] const server::StreamKey& key() const { return key_; }
 
-  // Over all databases: the accepted readings that one knows nothing of, and the times that have yet to be corrected.
+  // Over all databases: the accepted readings that one knows nothing of.
   [[nodiscard]] int64_t open() const;
   [[nodiscard]] bool is_drained() const;
 
@@ -99,20 +98,17 @@ class Checker {
 
   struct Database {
     int64_t open = 0;
-    std::set<server::Seq> wrong_times;  // stored as synced
   };
 
   struct Entry {
     std::optional<Truth> accepted;
-    int64_t stored_taken_ms = 0;  // the true time of the stored reading, if its synced time was ever wrong
-    uint64_t erases = 0;          // when it was accepted
-    uint64_t sector_erases = 0;   // when its sector was opened
+    uint64_t erases = 0;         // when it was accepted
+    uint64_t sector_erases = 0;  // when its sector was opened
     std::array<Row, 2> rows;
     bool is_too_large = false;
     bool has_failed_a_commit = false;
     bool may_go_early = false;  // its lane has been dropped or crowded
-    bool is_dated_by_tick = false;
-    bool was_settled = false;  // by any database, even one that has since been replaced
+    bool was_settled = false;   // by any database, even one that has since been replaced
   };
 
   void breach(server::Seq seq, const std::string& what);
@@ -125,12 +121,9 @@ class Checker {
   void audit_times(const Rows& rows, size_t database);
   void audit_refusals(const Rows& rows);
   void audit_second(server::Seq seq);
-  void check_order(const server::Batch& batch);
   void count(server::Seq seq, const Rows* rows);
   void count_time(const server::Reading& reading);
   const Truth* truth_of(const server::Reading& reading);
-  int64_t synced_error_ms(const server::Reading& reading);
-  [[nodiscard]] bool is_excused(server::Seq seq) const;
   [[nodiscard]] bool is_justified(server::Seq seq, const std::string& reason, size_t database) const;
   [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;
   [[nodiscard]] bool has_had_its_turn(const Entry& delivered) const;

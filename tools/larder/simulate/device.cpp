@@ -107,8 +107,7 @@ void Device::heal() {
   link_.heal();
   hardware_.flash().cut_power_after(UINT32_MAX);
   catch_up();
-  hardware_.board.stop_tick(0);
-  halted_until_ms_ = 0;
+  restart_tick();
   if (power_return_.is_set()) {
     power_return_.set_after(0);
   } else if (!firmware_) {
@@ -139,13 +138,17 @@ void Device::keep_waking() {
 
 void Device::catch_up() { hardware_.board.advance(world_.timeline.unix_ms() - hardware_.board.unix_ms()); }
 
+void Device::restart_tick() {
+  hardware_.board.stop_tick(0);
+  hardware_.witness.on_tick_stop(0);
+  halted_until_ms_ = 0;
+}
+
 void Device::power_on() {
   catch_up();
   hardware_.flash().restore_power();
   hardware_.board.set_tick_ms(scenario_.clock.first_tick_ms);
-  hardware_.board.stop_tick(0);
-  halted_until_ms_ = 0;
-  hardware_.witness.on_power();
+  restart_tick();
   if (std::exchange(cuts_next_boot_, false)) cut_inside_flash(cut_length_ms_);
   boot(false);
 }
@@ -190,6 +193,7 @@ void Device::boot(bool tick_ran_on) {
 
 // After each call into the firmware.
 bool Device::has_survived() {
+  hardware_.witness.on_stamp(firmware_->now());
   if (hardware_.flash().has_power()) {
     for (size_t lane = 0; lane < lanes_.size(); ++lane) {
       if (const auto view = firmware_->view(lane)) lanes_[lane].observe(*view);
@@ -198,7 +202,6 @@ bool Device::has_survived() {
   }
   world_.note(hardware_.name, "was cut inside a flash operation");
   for (Checker& lane : lanes_) lane.on_flash_cut();
-  hardware_.witness.on_flash_cut();
   // A weak supply fails again while the journal recovers.
   cuts_next_boot_ = luck_.chance(0.25) || world_.timeline.now_ms() < browns_out_until_ms_;
   power_off(cut_length_ms_);

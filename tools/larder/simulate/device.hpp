@@ -36,6 +36,7 @@ class Device {
   testing::FaultyLink& link() { return link_; }
   [[nodiscard]] const std::string& flash_misuse() { return hardware_.flash().misuse(); }
   std::vector<Checker>& lanes() { return lanes_; }
+  TimeWitness& witness() { return hardware_.witness; }
   [[nodiscard]] uint64_t connection_attempts() const { return hardware_.client.attempts(); }
 
   // The first moment since forget_connection() at which the firmware found itself connected.
@@ -48,6 +49,7 @@ class Device {
   [[nodiscard]] bool goes_on_sleeping() const;
   void keep_waking();
   void catch_up();
+  void restart_tick();
   void power_on();
   void power_off(int64_t ms);
   void stop_firmware();

@@ -38,6 +38,7 @@ class Firmware {
   virtual bool may_sleep() = 0;
   virtual void sleep() = 0;
   virtual void stay_awake() {}
+  [[nodiscard]] virtual Stamp now() const { return 0; }
   [[nodiscard]] virtual bool has_lane(size_t /*lane*/) const { return true; }
   [[nodiscard]] virtual std::optional<LaneView> view(size_t lane) const = 0;  // none while its journal is not open
 };

@@ -14,6 +14,7 @@ struct Backend {
   testing::VirtualReceiver receiver;
   testing::Alarm restore;
   std::unique_ptr<server::MemoryStore> backup;
+  int64_t backed_up_ms = 0;
 };
 
 class Fleet {
@@ -78,7 +79,8 @@ class Fleet {
     const ReceiverPlan& plan = scenario_.receivers[database];
     Backend& backend = backends_[database];
     add_spells(plan.absences, [&backend](int64_t ms) { backend.receiver.stop(ms); });
-    add_spells(plan.restores, [&backend](int64_t ms) {
+    add_spells(plan.restores, [this, &backend](int64_t ms) {
+      backend.backed_up_ms = world_.timeline.unix_ms();
       backend.backup = backend.receiver.back_up();
       backend.restore.set_after(ms);
     });
@@ -153,6 +155,9 @@ class Fleet {
 
   void check(size_t database, const server::Batch& batch, size_t bytes) {
     const Checker::Rows& rows = backends_[database].receiver.store().streams().at(batch.key);
+    const auto device = index_.find(batch.key.device);
+    if (batch.clock && device != index_.end())
+      devices_[device->second].witness().on_commit(database, *batch.clock, backends_[database].receiver.unix_ms());
     const size_t copies = checker_of(batch.key).on_commit(batch, rows, database);
     if (database != 0) return;
     if (copies != 0) duplicate_bytes_ += bytes * copies / batch.readings.size();
@@ -170,6 +175,7 @@ class Fleet {
     Backend& backend = backends_[database];
     world_.note(name_of(database), "has its database restored");
     for (Device& device : devices_) {
+      device.witness().on_restore(database, backend.backed_up_ms);
       for (Checker& lane : device.lanes()) {
         lane.on_restore(rows_of(lane.key(), *backend.backup), database);
       }

@@ -120,6 +120,7 @@ class NodeFirmware final : public Firmware {
     }
   }
 
+  [[nodiscard]] Stamp now() const override { return node_.clock().now(); }
   [[nodiscard]] bool has_lane(size_t lane) const override { return lane <= others_.size(); }
 
   [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
@@ -131,7 +132,6 @@ class NodeFirmware final : public Firmware {
                     share_of(lane),
                     journal.chain().newest.ordinal,
                     hardware_.flash().counters().erases,
-                    larder::detail::epoch_of(node_.clock().stamp()) == 0,
                     is_crowded(lane),
                     journal.head() - journal.firm_head(),
                     has_lane(lane) ? tried_in(lane) : 0};

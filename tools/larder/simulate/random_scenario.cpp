@@ -50,6 +50,7 @@ class Mixer {
           {"every_s", duration_s_ / 40}, {"min_s", duration_s_}, {"max_s", duration_s_}, {"share", pick({0.01, 0.03})}};
     }
     if (dice_.chance(0.2)) json["device"]["children"] = pick({2, 30, 2000});
+    json["receiver"]["sees_steps"] = dice_.chance(0.5);
     return json;
   }
 

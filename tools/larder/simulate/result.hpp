@@ -24,9 +24,11 @@ struct Counts {
   int64_t synced = 0;
   int64_t estimated = 0;
   int64_t received = 0;
-  int64_t out_of_order = 0;  // dated before the reading before it, which went in another batch
-  int64_t corrected = 0;     // synced times that were wrong, and then put right or called estimates
-  int64_t excused = 0;       // synced times that stay wrong, where no device could have known
+  int64_t out_of_order = 0;  // dated before the reading before it
+  int64_t provable = 0;      // taken so near to a time that the device heard that they should be synced
+  int64_t proven = 0;        // of those
+  int64_t uncovered = 0;     // readings whose clocks had faults that the promise does not cover
+  int64_t out_of_bound = 0;  // of those
   int64_t caught_up = 0;     // readings that a database missed, and was sent after the other's receipt had freed them
   int64_t over_size = 0;     // messages that exceeded the broker's limits
   int64_t over_rate = 0;

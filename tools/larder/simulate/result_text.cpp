@@ -33,13 +33,13 @@ std::string counts_as_text(const Counts& counts) {
          count_line("lost", counts.lost, losses) + count_line("pending", counts.pending) +
          count_line("wire duplicates", counts.wire_duplicates, share_of_taken(counts.wire_duplicates, counts)) +
          count_line("out of order", counts.out_of_order,
-                    counts.out_of_order == 0 ? "" : "estimates made at different times") +
+                    counts.out_of_order == 0 ? "" : "where the promise does not cover the clocks' faults") +
          count_line("refused", counts.refused, counts.refused == 0 ? "" : "the journal was full") +
          count_line("not taken", counts.not_taken,
                     counts.not_taken == 0 ? "" : "power was off, or the device was halted") +
          rare_line("too large", counts.too_large, "refused by append") +
-         rare_line("wrong times", counts.excused, "synced, where no device could have known") +
-         rare_line("corrected times", counts.corrected, "were synced and wrong for a while") +
+         rare_line("uncovered times", counts.uncovered, "their clocks had faults that no message shows") +
+         rare_line("out of bound", counts.out_of_bound, "of those") +
          rare_line("caught up", counts.caught_up, "sent again for a database that had missed them") +
          rare_line("over size", counts.over_size, "messages that the broker would not take") +
          rare_line("over rate", counts.over_rate, "messages that the broker would not take") +
@@ -121,8 +121,10 @@ std::string result_as_json(const Heading& heading, const Result& result) {
                                  {"estimated", counts.estimated},
                                  {"received", counts.received},
                                  {"out_of_order", counts.out_of_order},
-                                 {"corrected", counts.corrected},
-                                 {"excused", counts.excused},
+                                 {"provable", counts.provable},
+                                 {"proven", counts.proven},
+                                 {"uncovered", counts.uncovered},
+                                 {"out_of_bound", counts.out_of_bound},
                                  {"caught_up", counts.caught_up},
                                  {"over_size", counts.over_size},
                                  {"over_rate", counts.over_rate},

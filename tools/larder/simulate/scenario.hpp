@@ -1,7 +1,7 @@
 // A fleet and all that goes wrong with it. docs/firmware/simulator.md gives the key in a scenario file for each member.
 #pragma once
 
-#include <larder/clock/dating.hpp>
+#include <larder/clock/tick_quality.hpp>
 #include <larder/flash/contract.hpp>
 #include <larder/pacing/pace.hpp>
 #include <larder/testing/spells.hpp>

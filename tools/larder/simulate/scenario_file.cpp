@@ -168,6 +168,7 @@ void read_receiver(Section& section, ReceiverPlan& receiver) {
   section.integer("round_trip_ms", receiver.options.round_trip_ms, 2, 600'000);
   section.number("time_answers_lost", receiver.options.time_answers_lost, 0, 1);
   section.flag("four_key_receipts", receiver.options.four_key_receipts);
+  section.flag("sees_steps", receiver.options.sees_steps);
   read_wrong_clock(section, "wrong_clock", receiver.wrong_clock);
   read_spells(section, "absences", receiver.absences);
   read_spells(section, "restores", receiver.restores);

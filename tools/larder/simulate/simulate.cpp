@@ -34,12 +34,13 @@ sim::Result simulate_seed(const SimulateOptions& options, uint64_t seed) {
 
 void add_counts(sim::Counts& sum, const sim::Counts& one) {
   using sim::Counts;
-  for (const auto count : {&Counts::taken,           &Counts::stored,         &Counts::lost,      &Counts::pending,
-                           &Counts::refused,         &Counts::too_large,      &Counts::not_taken, &Counts::spent_seqs,
-                           &Counts::wire_duplicates, &Counts::synced,         &Counts::estimated, &Counts::received,
-                           &Counts::out_of_order,    &Counts::corrected,      &Counts::excused,   &Counts::caught_up,
-                           &Counts::over_size,       &Counts::over_rate,      &Counts::stuck,     &Counts::damaged,
-                           &Counts::failed_commits,  &Counts::refusals_stored}) {
+  for (const auto count :
+       {&Counts::taken,           &Counts::stored,    &Counts::lost,           &Counts::pending,
+        &Counts::refused,         &Counts::too_large, &Counts::not_taken,      &Counts::spent_seqs,
+        &Counts::wire_duplicates, &Counts::synced,    &Counts::estimated,      &Counts::received,
+        &Counts::out_of_order,    &Counts::provable,  &Counts::proven,         &Counts::uncovered,
+        &Counts::out_of_bound,    &Counts::caught_up, &Counts::over_size,      &Counts::over_rate,
+        &Counts::stuck,           &Counts::damaged,   &Counts::failed_commits, &Counts::refusals_stored}) {
     sum.*count += one.*count;
   }
   for (const auto& [reason, count] : one.lost_by_reason) sum.lost_by_reason[reason] += count;

@@ -6,8 +6,8 @@
 namespace larder::sim {
 namespace {
 
-constexpr int64_t long_ago_ms = 0;
-constexpr int64_t believed_after_ms = 86'400'000;
+using larder::detail::epoch_of;
+using server::Source;
 
 std::optional<uint32_t> token_sent_in(std::string_view payload) {
   if (server::is_compact(payload)) {
@@ -33,97 +33,159 @@ bool has_clock_faults(const Scenario& scenario) {
 TimeWitness::TimeWitness(const Scenario& scenario, const testing::Timeline& timeline)
     : timeline_(timeline),
       prompt_ms_(int64_t{scenario.pace.min_timeout_ms} * 7 / 8),
-      tolerance_ppm_(scenario.clock.declared.tolerance_ppm),
-      has_faults_(has_clock_faults(scenario)),
-      boots_{{long_ago_ms, Boot()}} {}
+      tick_(scenario.clock.declared),
+      may_have_faults_(has_clock_faults(scenario)),
+      databases_(scenario.receivers.size()) {}
 
-void TimeWitness::on_power() { boots_[timeline_.unix_ms()] = Boot(); }
-
-// What it has just heard could not be written down.
-void TimeWitness::on_flash_cut() {
-  std::vector<RightTime>& times = boot().right_times;
-  while (!times.empty() && times.back().at_ms == timeline_.unix_ms()) times.pop_back();
+void TimeWitness::on_stamp(Stamp now) {
+  now_ = now;
+  if (may_have_faults_) true_ms_.emplace(now, timeline_.unix_ms());
 }
 
 void TimeWitness::on_tick_stop(int64_t ms) {
-  boot().stops.push_back({timeline_.unix_ms(), ms});
-  was_misled_ = true;
+  if (!stops_.empty())
+    stops_.back().size_ms = std::min(stops_.back().size_ms, timeline_.unix_ms() - stops_.back().at_ms);
+  if (ms != 0) stops_.push_back({epoch_of(now_), timeline_.unix_ms(), ms});
 }
 
 void TimeWitness::on_own_source(int64_t offset_ms) {
-  if (offset_ms != 0) return on_wrong_time(offset_ms);
-  on_right_time(true);
+  if (offset_ms == 0) heard_.emplace_back(epoch_of(now_), timeline_.unix_ms());
 }
 
 void TimeWitness::on_sent(std::string_view payload) {
-  if (!has_faults_) return;
   if (const auto token = token_sent_in(payload)) asked_ms_.emplace(*token, timeline_.unix_ms());
 }
 
-// A clock that is right was read between the question and the answer. Only the first answer to a question counts.
+// Only the first answer to a question counts.
 void TimeWitness::on_heard(std::string_view payload) {
   detail::Reply reply;
   const Encoder wire = server::is_compact(payload) ? compact_encoder() : larder_encoder();
-  if (!wire.replies.read(payload.data(), payload.size(), reply) || reply.lacks_shape) return;
+  if (!wire.replies.read(payload.data(), payload.size(), reply) || reply.now < 0) return;
   const auto question = asked_ms_.find(static_cast<uint32_t>(reply.token));
   if (question == asked_ms_.end()) return;
-  const int64_t asked_ms = question->second;
+  if (timeline_.unix_ms() - question->second < prompt_ms_) heard_.emplace_back(epoch_of(now_), timeline_.unix_ms());
   asked_ms_.erase(question);
-  const int64_t said_ms = reply.now;
-  if (said_ms < 0) return;
-  const int64_t offset_ms = said_ms - std::clamp(said_ms, asked_ms, timeline_.unix_ms());
-  if (offset_ms != 0) return on_wrong_time(offset_ms);
-  if (timeline_.unix_ms() - asked_ms < prompt_ms_) on_right_time(false);
 }
 
-void TimeWitness::on_wrong_time(int64_t offset_ms) {
-  boot().wrong_times.push_back({timeline_.unix_ms(), std::abs(offset_ms)});
-  was_misled_ = true;
+// The firmware ran within half a round trip after any stamp that it tells of.
+int64_t TimeWitness::true_ms(Stamp stamp) const {
+  const auto after = true_ms_.lower_bound(stamp);
+  const auto& [near, its_ms] =
+      after != true_ms_.end() && epoch_of(after->first) == epoch_of(stamp) ? *after : *std::prev(after);
+  return its_ms + static_cast<int64_t>(stamp - near);
 }
 
-void TimeWitness::on_right_time(bool is_own) { boot().right_times.push_back({timeline_.unix_ms(), is_own}); }
-
-int64_t TimeWitness::Boot::last_right_before(int64_t ms) const {
-  const auto last =
-      std::find_if(right_times.rbegin(), right_times.rend(), [ms](auto& time) { return time.at_ms < ms; });
-  return last == right_times.rend() ? long_ago_ms : last->at_ms;
+void TimeWitness::on_commit(size_t database, const server::BatchClock& clock, int64_t arrived_ms) {
+  const auto tell = [&](const server::Point& point) {
+    const int64_t at_ms = may_have_faults_ ? true_ms(point.stamp) : point.unix_ms;
+    const int64_t miss_ms = point.unix_ms - at_ms;
+    const bool is_wrong =
+        (point.source == Source::arrival ? -miss_ms : std::abs(miss_ms)) > point.error_ms * 9 / 8 + 500;
+    // An arrival that is right is only a bound, and the promise does not rest on it.
+    if (point.source == Source::arrival && !is_wrong) return;
+    const Told told{point.stamp, point.source, at_ms, is_wrong ? miss_ms : 0, point.error_ms, timeline_.unix_ms()};
+    databases_[database].told.try_emplace({point.stamp, point.source}, told);
+  };
+  std::for_each(clock.points.begin(), clock.points.end(), tell);
+  tell({clock.sent, arrived_ms, 0, Source::arrival});
 }
 
-// One word from the device's own source may be a bad fix. It takes a second, or the receiver's. Null if none came.
-const TimeWitness::RightTime* TimeWitness::Boot::first_proof_after(int64_t ms) const {
-  auto next = std::find_if(right_times.begin(), right_times.end(), [ms](auto& time) { return time.at_ms > ms; });
-  if (next != right_times.end() && next->is_own) ++next;
-  return next == right_times.end() ? nullptr : &*next;
-}
-
-bool TimeWitness::excuses(int64_t taken_ms) const {
-  const Boot& its_boot = std::prev(boots_.upper_bound(taken_ms))->second;
-  return std::any_of(its_boot.wrong_times.begin(), its_boot.wrong_times.end(),
-                     [&](const Fault& wrong_time) { return excuses_wrong_time(its_boot, wrong_time, taken_ms); }) ||
-         std::any_of(its_boot.stops.begin(), its_boot.stops.end(),
-                     [&](const Fault& stop) { return excuses_stop(its_boot, stop, taken_ms); });
+void TimeWitness::on_restore(size_t database, int64_t backed_up_ms) {
+  auto& told = databases_[database].told;
+  for (auto at = told.begin(); at != told.end();)
+    at = at->second.told_ms >= backed_up_ms ? told.erase(at) : std::next(at);
 }
 
 // The tick may be at one end of its declared range, and seem to be at the other.
-bool TimeWitness::could_be_drift(int64_t size_ms, int64_t span_ms) const {
-  return size_ms <= synced_within_ms + span_ms / 1000 * 2 * tolerance_ppm_ / 1000;
+bool TimeWitness::passes_for_drift(int64_t size_ms, const Told& a, const Told& b) const {
+  const int64_t drift_ms = static_cast<int64_t>(b.stamp - a.stamp) * tick_.tolerance_ppm / 450'000;
+  return epoch_of(a.stamp) != epoch_of(b.stamp) ||
+         std::abs(size_ms) <= synced_within_ms + 2 * (a.error_ms + b.error_ms) + drift_ms;
 }
 
-// Nothing recent contradicted it, so it is as good as a right time, and those that follow it are the suspects.
-bool TimeWitness::excuses_wrong_time(const Boot& boot, const Fault& wrong_time, int64_t taken_ms) const {
-  const int64_t right_ms = boot.last_right_before(wrong_time.at_ms);
-  const int64_t span_ms = wrong_time.at_ms - right_ms;
-  return taken_ms >= right_ms && (span_ms >= believed_after_ms || could_be_drift(wrong_time.size_ms, span_ms));
+int64_t TimeWitness::stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const {
+  int64_t total_ms = 0;
+  for (const Stop& stop : stops_)
+    total_ms += stop.epoch == epoch && stop.at_ms + stop.size_ms > from_ms && stop.at_ms < to_ms ? stop.size_ms : 0;
+  return total_ms;
 }
 
-// A stop shows only between two right times, and only if it is too long to be drift.
-bool TimeWitness::excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms) const {
-  const int64_t before_ms = boot.last_right_before(stop.at_ms);
-  const RightTime* proof = boot.first_proof_after(stop.at_ms);
-  if (taken_ms < before_ms) return false;
-  if (proof == nullptr) return true;
-  if (taken_ms > proof->at_ms) return false;
-  return before_ms == long_ago_ms || could_be_drift(stop.size_ms, proof->at_ms - before_ms);
+// A spell of a wrong source starts at `first`. It is seen if the points go on for longer than it lasted, with no other
+// fault and no gap that could hide it. `last` becomes its last point.
+bool TimeWitness::is_seen(const std::vector<Told>& points, Points first, Points& last) const {
+  const uint32_t epoch = epoch_of(first->stamp);
+  const bool is_own = first->source == Source::own;
+  const auto is_its_source = [is_own](const Told& point) { return (point.source == Source::own) == is_own; };
+  const auto before = first != points.begin() && epoch_of(first[-1].stamp) == epoch ? first - 1 : first;
+  if (before != first && passes_for_drift(first->wrong_by_ms, *before, *first)) return false;
+  std::optional<int64_t> right_since_ms;
+  last = first;
+  for (auto point = first + 1, own_last = first; point != points.end(); ++point) {
+    if (passes_for_drift(first->wrong_by_ms, point[-1], *point) || stopped_ms(epoch, before->at_ms, point->at_ms) != 0)
+      return false;
+    if (point->wrong_by_ms != 0 && (right_since_ms || !is_its_source(*point))) return false;
+    if (!is_its_source(*point) && !is_own) continue;
+    if (!is_own && passes_for_drift(first->wrong_by_ms, *std::exchange(own_last, point), *point)) return false;
+    if (point->wrong_by_ms != 0) {
+      last = point;
+      continue;
+    }
+    if (!right_since_ms) right_since_ms = point->at_ms;
+    if (point->at_ms - *right_since_ms > (last->at_ms - before->at_ms) * 9 / 8) return true;
+  }
+  return false;
+}
+
+bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const {
+  for (auto point = points.begin(); point != points.end(); ++point) {
+    if (point->wrong_by_ms != 0 && !is_seen(points, point, point)) return false;
+  }
+  return true;
+}
+
+// By the nearest answer alone, with a third of the limit left for the round trip.
+bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms) const {
+  const int64_t reach_ms = int64_t{synced_within_ms} * 600'000 / tick_.tolerance_ppm;
+  const auto near = std::lower_bound(heard_.begin(), heard_.end(), std::pair(epoch, taken_ms - reach_ms));
+  return near != heard_.end() && *near <= std::pair(epoch, taken_ms + reach_ms);
+}
+
+TimeWitness::Duty TimeWitness::duty(size_t database, Stamp stamp, int64_t taken_ms) const {
+  const Database& known = databases_[database];
+  if (!known.are_wrong_sources_seen) {
+    // An arrival counts until the receiver's next answer.
+    for (const auto& [key, point] : known.told) {
+      const auto is_replaced = [&point = point](const Told& last) {
+        return point.source == Source::receiver && last.source == Source::arrival &&
+               epoch_of(last.stamp) == epoch_of(point.stamp);
+      };
+      while (!known.points.empty() && is_replaced(known.points.back())) known.points.pop_back();
+      known.points.push_back(point);
+      known.has_wrong_point = known.has_wrong_point || point.wrong_by_ms != 0;
+    }
+    known.are_wrong_sources_seen = are_wrong_sources_seen(known.points);
+  }
+  if (!*known.are_wrong_sources_seen) return {false};
+
+  const std::vector<Told>& points = known.points;
+  const uint32_t epoch = epoch_of(stamp);
+  const auto after =
+      std::partition_point(points.begin(), points.end(), [stamp](const Told& point) { return point.stamp < stamp; });
+  const Told* const a = after != points.begin() ? &after[-1] : nullptr;
+  const Told* const b = after != points.end() ? &*after : nullptr;
+  const bool follows_a = a != nullptr && epoch_of(a->stamp) == epoch;
+  const bool leads_to_b = b != nullptr && epoch_of(b->stamp) == epoch;
+  // A stop shows only between two points, and only if it is too long to be drift.
+  const int64_t stop_ms = stopped_ms(epoch, follows_a ? a->at_ms : 0, leads_to_b ? b->at_ms : INT64_MAX);
+  if (stop_ms != 0 && !(follows_a && leads_to_b && !passes_for_drift(stop_ms, *a, *b))) return {false};
+
+  if (!stops_.empty() || known.has_wrong_point) return {};
+  Duty duty{true, is_provable(epoch, taken_ms)};
+  if (a == nullptr || b == nullptr) return duty;
+  const int64_t nearest_ms = std::min(std::abs(taken_ms - a->at_ms), std::abs(b->at_ms - taken_ms));
+  duty.widest_ms = synced_within_ms + 2 * (a->error_ms + b->error_ms) +
+                   (follows_a && leads_to_b ? nearest_ms * tick_.stability_ppm / 700'000 : b->at_ms - a->at_ms);
+  return duty;
 }
 
 }  // namespace larder::sim

@@ -1,7 +1,9 @@
-// Knows what one device was told of the time and what its tick did, and so which wrong times no device could have
-// avoided. It sees only the simulator's truth and the messages on the wire. docs/firmware/simulator.md lists the cases.
+// Knows the truth about one device's clocks, and which sync points its messages brought to each database. From that
+// alone it says whether the promise covers a reading's time, and how good that time has to be. The promise is in
+// docs/firmware/time.md.
 #pragma once
 
+#include <larder/server/clock_fields.hpp>
 #include <map>
 #include <string_view>
 
@@ -12,12 +14,17 @@ namespace larder::sim {
 // All times are true Unix times.
 class TimeWitness {
  public:
+  struct Duty {
+    bool is_covered = true;
+    bool is_provable = false;       // the device heard the right time so near to it that it should be `synced`
+    int64_t widest_ms = INT64_MAX;  // that its bound may be
+  };
+
   TimeWitness(const Scenario& scenario, const testing::Timeline& timeline);
 
-  // Power has come on, so the tick starts again.
-  void on_power();
-  void on_flash_cut();
-  void on_tick_stop(int64_t ms);
+  // The device's side. Call on_stamp() after each thing that it does.
+  void on_stamp(Stamp now);
+  void on_tick_stop(int64_t ms);  // 0 ends one early
   void on_own_source(int64_t offset_ms);
 
   // A request or a batch, and a message from a receiver. An answer counts only on the connection that asked.
@@ -25,49 +32,59 @@ class TimeWitness {
   void on_heard(std::string_view payload);
   void on_new_connection() { asked_ms_.clear(); }
 
-  // It has heard a wrong time, or its tick has stopped.
-  [[nodiscard]] bool was_misled() const { return was_misled_; }
+  // A database's side. `arrived_ms` is by its receiver's clock.
+  void on_commit(size_t database, const server::BatchClock& clock, int64_t arrived_ms);
+  void on_restore(size_t database, int64_t backed_up_ms);
 
-  // Whether no device could have known that its time for a reading was wrong.
-  [[nodiscard]] bool excuses(int64_t taken_ms) const;
+  [[nodiscard]] bool may_have_faults() const { return may_have_faults_; }
+
+  // At the end.
+  [[nodiscard]] Duty duty(size_t database, Stamp stamp, int64_t taken_ms) const;
 
  private:
-  // A wrong time that was heard, or a stop of the tick.
-  struct Fault {
+  // A point that a database has been told of.
+  struct Told {
+    Stamp stamp;
+    server::Source source;
+    int64_t at_ms;
+    int64_t wrong_by_ms;  // or 0
+    int64_t error_ms;
+    int64_t told_ms;
+  };
+
+  struct Stop {
+    uint32_t epoch;
     int64_t at_ms;
     int64_t size_ms;
   };
 
-  // The right time, heard promptly enough that any device would take it.
-  struct RightTime {
-    int64_t at_ms;
-    bool is_own;
+  struct Database {
+    std::map<std::pair<Stamp, server::Source>, Told> told;
+    // Worked out from those, once.
+    mutable std::vector<Told> points;
+    mutable bool has_wrong_point = false;
+    mutable std::optional<bool> are_wrong_sources_seen;
   };
 
-  // From one power-on to the next.
-  struct Boot {
-    [[nodiscard]] int64_t last_right_before(int64_t ms) const;
-    [[nodiscard]] const RightTime* first_proof_after(int64_t ms) const;
+  using Points = std::vector<Told>::const_iterator;
 
-    std::vector<RightTime> right_times;
-    std::vector<Fault> wrong_times;
-    std::vector<Fault> stops;
-  };
-
-  Boot& boot() { return boots_.rbegin()->second; }
-  void on_wrong_time(int64_t offset_ms);
-  void on_right_time(bool is_own);
-  [[nodiscard]] bool could_be_drift(int64_t size_ms, int64_t span_ms) const;
-  [[nodiscard]] bool excuses_wrong_time(const Boot& boot, const Fault& wrong_time, int64_t taken_ms) const;
-  [[nodiscard]] bool excuses_stop(const Boot& boot, const Fault& stop, int64_t taken_ms) const;
+  [[nodiscard]] int64_t true_ms(Stamp stamp) const;
+  [[nodiscard]] bool passes_for_drift(int64_t size_ms, const Told& a, const Told& b) const;
+  [[nodiscard]] int64_t stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const;
+  [[nodiscard]] bool are_wrong_sources_seen(const std::vector<Told>& points) const;
+  [[nodiscard]] bool is_seen(const std::vector<Told>& points, Points first, Points& last) const;
+  [[nodiscard]] bool is_provable(uint32_t epoch, int64_t taken_ms) const;
 
   const testing::Timeline& timeline_;
   int64_t prompt_ms_;
-  uint32_t tolerance_ppm_;
-  bool has_faults_;
-  bool was_misled_ = false;
-  std::map<int64_t, Boot> boots_;         // by their start
-  std::map<uint32_t, int64_t> asked_ms_;  // by token
+  TickQuality tick_;
+  bool may_have_faults_;
+  Stamp now_ = 0;
+  std::map<Stamp, int64_t> true_ms_;  // if it may have faults
+  std::vector<Stop> stops_;
+  std::vector<std::pair<uint32_t, int64_t>> heard_;  // the epoch and the time of each prompt answer or fix
+  std::map<uint32_t, int64_t> asked_ms_;             // by token
+  std::vector<Database> databases_;
 };
 
 }  // namespace larder::sim

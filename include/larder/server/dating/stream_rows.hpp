@@ -1,0 +1,109 @@
+// One stream's part of the work on a window: reads its stale rows, and dates them together with a batch's new ones.
+#pragma once
+
+#include "entries.hpp"
+
+namespace larder::server::dating {
+
+class StreamRows {
+ public:
+  StreamRows(Window& window, std::size_t stream, const std::vector<Reading*>& added)
+      : window_(window), stream_(stream), added_(added) {
+    for (const Entry& entry : window.entries) {
+      for (const Seqs& seqs : entry.seqs) {
+        if (is_due(entry, seqs)) stale_.push_back(seqs.range);
+      }
+    }
+    stale_ = merged(std::move(stale_), 0);
+  }
+
+  // Reads as many as `rows_left` allows, each with its neighbours, which set the spacing.
+  template <typename Read>
+  void fetch(const Read& read, std::size_t& rows_left) {
+    std::vector<Range> wanted = stale_;
+    for (const Reading* reading : added_) wanted.push_back({reading->seq, reading->seq});
+    Seq done_through = max_seq;
+    for (const Range range : merged(std::move(wanted), 1)) {
+      const std::size_t limit = rows_left + 3;
+      const std::vector<Reading> found = read(range, limit);
+      stored_.insert(stored_.end(), found.begin(), found.end());
+      rows_left -= std::min(rows_left, found.size());
+      if (found.size() < limit) continue;
+      done_through = found.back().seq;
+      break;
+    }
+    unmark_through(done_through);
+  }
+
+  // Sets the times of the new readings, and returns the stored ones whose times have changed.
+  std::vector<Reading> date(const Dating& dating) {
+    const std::vector<Reading> before = stored_;
+    std::vector<Row> rows;
+    for (Reading& reading : stored_) {
+      const std::optional<Fix> fix = window_.covers(reading.stamp) ? dating.fix_at(reading.stamp) : std::nullopt;
+      const bool is_stale = window_.covers(reading.stamp) && was_stale(reading.seq);
+      if (is_stale) list(reading);
+      if (fix) rows.push_back({&reading, *fix, is_stale && is_outdated(reading, *fix)});
+    }
+    for (Reading* reading : added_) {
+      list(*reading);
+      if (const std::optional<Fix> fix = dating.fix_at(reading->stamp)) rows.push_back({reading, *fix});
+    }
+    set_times(rows);
+    std::vector<Reading> changed;
+    const auto time_of = [](const Reading& reading) {
+      return std::tie(reading.ts, reading.ts_error_ms, reading.time_quality);
+    };
+    for (std::size_t i = 0; i < stored_.size(); ++i) {
+      if (time_of(stored_[i]) != time_of(before[i])) changed.push_back(std::move(stored_[i]));
+    }
+    return changed;
+  }
+
+  [[nodiscard]] bool has_left_stale() const { return has_left_stale_; }
+
+ private:
+  [[nodiscard]] bool is_due(const Entry& entry, const Seqs& seqs) const {
+    return seqs.stream == stream_ && seqs.is_stale && window_.covers(entry.point.stamp);
+  }
+
+  // As few ranges that ascend, with `margin` more seqs at each end.
+  static std::vector<Range> merged(std::vector<Range> ranges, Seq margin) {
+    std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.first < b.first; });
+    std::vector<Range> found;
+    for (const Range range : ranges) {
+      if (found.empty() || found.back().last < range.first - margin - 1) found.push_back({range.first - margin, 0});
+      found.back().last = std::max(found.back().last, range.last + margin);
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool was_stale(Seq seq) const {
+    const auto range =
+        std::partition_point(stale_.begin(), stale_.end(), [seq](Range each) { return each.last < seq; });
+    return range != stale_.end() && range->first <= seq;
+  }
+
+  void unmark_through(Seq seq) {
+    for (Entry& entry : window_.entries) {
+      for (auto seqs = entry.seqs.begin(); seqs != entry.seqs.end();) {
+        if (is_due(entry, *seqs)) seqs->range.first = std::max(seqs->range.first, seq + 1);
+        has_left_stale_ = has_left_stale_ || (seqs->stream == stream_ && seqs->is_stale && seqs->range.size() != 0);
+        seqs = seqs->range.size() == 0 ? entry.seqs.erase(seqs) : seqs + 1;
+      }
+    }
+  }
+
+  void list(const Reading& reading) {
+    add_seqs(window_.entry_of(reading.stamp), {stream_, {reading.seq, reading.seq}});
+  }
+
+  Window& window_;
+  std::size_t stream_;
+  const std::vector<Reading*>& added_;
+  std::vector<Range> stale_;
+  std::vector<Reading> stored_;
+  bool has_left_stale_ = false;
+};
+
+}  // namespace larder::server::dating
