@@ -36,6 +36,7 @@ TEST_CASE("child keys may have spaces around them, be nested, or lie under value
   CHECK(ChildKeys("id").name_in(R"({"ts":"junk","values":{"id":"a"}})") == "a");
   CHECK(ChildKeys("id").name_in(R"({"id":"b","values":{"id":"a"}})") == "b");
   CHECK(ChildKeys("id").name_in(R"({"values":7})").empty());
+  CHECK(ChildKeys("a.b,a.c,a.b").name_in(R"({"a":{"c":1},"a.b":2,"a":{"b":3,"c":4}})") == "2/1/2");
 }
 
 TEST_CASE("different sensors never share a name") {

@@ -38,6 +38,13 @@ inline std::string value_as_name(std::string_view slice) {
   return parsed.is_discarded() ? std::string(slice) : parsed.dump();
 }
 
+// The value at `path` of an object, if this member of the object has it.
+inline std::string_view value_in_member(std::string_view key, std::string_view value, std::string_view path) {
+  if (path.substr(0, key.size()) != key) return {};
+  if (path.size() == key.size()) return value;
+  return path[key.size()] == '.' ? value_at_path(value, path.substr(key.size() + 1)) : std::string_view();
+}
+
 // The escapes keep different values apart, and control characters out of terminals and text columns.
 inline void append_name_part(std::string& name, std::string_view text, bool is_one_of_several) {
   if (text.empty()) name += R"("")";
@@ -91,15 +98,17 @@ class ChildKeys {
 
   // `values` must have no values_problem(). Empty if it has none of the keys, as a gateway's own reading has not.
   [[nodiscard]] std::string name_in(std::string_view values) const {
-    std::vector<std::string_view> found;
-    found.reserve(keys_.size());
-    for (const std::string& key : keys_) found.push_back(detail::value_at_path(values, key));
+    std::vector<std::string_view> found(keys_.size());
+    std::string_view inner;
+    detail::for_each_named_value(values, [&](std::string_view key, std::string_view value) {
+      if (key == "values" && inner.empty()) inner = value;
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        if (found[i].empty()) found[i] = detail::value_in_member(key, value, keys_[i]);
+      }
+    });
     const auto is_missing = [](std::string_view value) { return value.empty() || value == "null"; };
-    if (std::all_of(found.begin(), found.end(), is_missing)) {
-      // `larder send` keeps the wrapper of a line whose time is in doubt.
-      const std::string_view inner = detail::value_at_path(values, "values");
-      return inner.empty() ? "" : name_in(inner);
-    }
+    // `larder send` keeps the wrapper of a line whose time is in doubt.
+    if (std::all_of(found.begin(), found.end(), is_missing)) return inner.empty() ? "" : name_in(inner);
     std::string name;
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (i != 0) name += '/';
