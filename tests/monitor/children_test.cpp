@@ -111,6 +111,27 @@ TEST_CASE("a gateway that is offline, draining a backlog or just switched on mak
   CHECK(site.outline() == "Tower/1 unknown, Tower/2 unknown, Tower/3 online");
 }
 
+TEST_CASE("a child whose own clock is slow is silent only when it stops") {
+  ON_EACH_DATABASE();
+  const std::int64_t slow_ms = GENERATE(3 * hour_ms, 400 * day_ms);
+  const bool is_backlog = GENERATE(false, true);
+  CAPTURE(slow_ms, is_backlog);
+  GatewaySite site(field);
+  const auto run_for = [&](std::int64_t ms, bool is_alive) {
+    for (; ms > 0; ms -= 30 * minute_ms) {
+      if (is_alive) site.gateway.hear("Slow", "1", field.now() - slow_ms);
+      site.run_for(30 * minute_ms, 3);
+      if (!is_backlog || ms == 30 * minute_ms) site.send_news();
+    }
+    site.sum_up();
+    site.in_transaction([&](sql::Session& session) { drop_gone_children(session, "gw", field.now()); });
+  };
+  run_for(8 * hour_ms, true);
+  CHECK(site.outline() == "Slow/1 online, Tower/3 online");
+  run_for(3 * hour_ms, false);
+  CHECK(site.outline() == "Slow/1 silent, Tower/3 online, silent_children");
+}
+
 TEST_CASE("passing cars, a commuter and a sensor at the edge of the range raise no alarm") {
   Field field;
   GatewaySite site(field);

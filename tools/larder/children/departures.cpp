@@ -1,6 +1,7 @@
 #include "children/departures.hpp"
 
 #include "children/judgement.hpp"
+#include "children/slow_clocks.hpp"
 #include "status/wording.hpp"
 
 namespace larder::cli {
@@ -20,7 +21,8 @@ bool has_pending_readings(sql::Session& session, const std::string& device) {
 std::vector<ChildId> drop_gone_children(sql::Session& session, const std::string& device, server::UnixMs now) {
   constexpr size_t crowded = max_children / 10 * 9;
   session.run("DELETE FROM children WHERE device = ?1 AND left_at BETWEEN 1 AND ?2", {device, now - hour_ms});
-  const ChildRecords records = read_children(session, device);
+  ChildRecords records = read_children(session, device);
+  allow_for_slow_clocks(session, records);
   GatewayView gateway{now};
   // A backlog may hold any child's readings.
   if (!has_pending_readings(session, device)) {

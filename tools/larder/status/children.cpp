@@ -1,5 +1,6 @@
 #include "status/children.hpp"
 
+#include "children/slow_clocks.hpp"
 #include "status/order.hpp"
 #include "store/snapshot.hpp"
 
@@ -10,6 +11,7 @@ ChildRecords read_present_children(Snapshot& snapshot, server::UnixMs now) {
   ChildRecords records = read_children(snapshot.session(), "");
   ChildNews news = read_child_news(snapshot.session(), now, std::numeric_limits<std::int64_t>::max());
   for (auto& [id, record] : news.records) records[id] = std::move(record);
+  allow_for_slow_clocks(snapshot.session(), records);
   return records;
 }
 
