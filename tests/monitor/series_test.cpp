@@ -36,6 +36,16 @@ TEST_CASE("thinning keeps every reading's count and lies around every value, in 
   CHECK(counted == 5001);
 }
 
+TEST_CASE("a reading's own time is not charted as a value") {
+  Series series(100);
+  for (const char* payload : {R"({{"ts":5,"Timestamp":null,"TIME":{1},"v":1}})", R"({{"time":12,"last_seen":{0}}})",
+                              R"({{"rx":{{"at":{0}000,"ts":{1}.5}},"bytes":1700000000}})"}) {
+    const std::string text = fmt::format(fmt::runtime(payload), new_year, new_year / 1000);
+    series.add({"", "", "", 1, new_year, "synced", new_year, text});
+  }
+  CHECK(series.keys() == std::vector<std::string>{"v", "time", "bytes"});
+}
+
 TEST_CASE("keys past the limit are left out, and the page is told") {
   Series series(100);
   for (int i = 0; i < 40; ++i)

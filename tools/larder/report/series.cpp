@@ -2,6 +2,8 @@
 
 #include <larder/server/values.hpp>
 
+#include "report/own_time_value.hpp"
+
 namespace larder::cli {
 
 Arrival arrival_of(const ReadingView& reading) {
@@ -53,6 +55,7 @@ void Series::add_value(const std::string& path, std::string_view json, server::U
     server::detail::for_each_member(json, [&](std::string_view key, std::string_view value) {
       const std::string name = server::detail::string_in(key).value_or("?");
       if (depth != 0) return add_value(path + " \u203A " + name, value, ts, depth + 1);
+      if (is_timestamp_key(name) && value.front() != '{') return;
       if (std::find(left_out_.begin(), left_out_.end(), name) == left_out_.end()) add_value(name, value, ts, 1);
     });
   } else if (json.front() == '[') {
@@ -60,9 +63,11 @@ void Series::add_value(const std::string& path, std::string_view json, server::U
     server::detail::for_each_element(json, [&](std::string_view value) {
       if (index <= max_keys) add_value(path + '[' + std::to_string(index++) + ']', value, ts, depth + 1);
     });
-  } else if (Extent* extent = extent_for(path)) {
+  } else {
     // Null, and a number that no double holds, leave a gap.
     const auto number = server::detail::parse_as<double>(json == "true" ? "1" : json == "false" ? "0" : json);
+    Extent* extent = number && is_time_of_reading(*number, ts) ? nullptr : extent_for(path);
+    if (extent == nullptr) return;
     extent->mentioned = true;
     if (number) extent->merge({*number, *number, ts, ts});
   }
