@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "measure/gateway.hpp"
+#include "measure/interleaving.hpp"
 #include "measure/node_rig.hpp"
 
 namespace {
@@ -110,6 +111,7 @@ int main(int argc, char** argv) try {
                     {"teros_json", on_both_wires<Teros>(teros, false)},
                     {"hobo_struct", on_both_wires<Hobo>(hobo, true)},
                     {"hobo_json", on_both_wires<Hobo>(hobo, false)},
+                    {"interleaving", interleaving(teros, hobo)},
                     {"gateway_week",
                      {{"json", gateway_week(larder::larder_encoder())},
                       {"compact", gateway_week(larder::compact_encoder())}}}}
