@@ -2,10 +2,12 @@
 #include "send/followed_input.hpp"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <fstream>
 
 #include "export/times.hpp"
+#include "rig/files.hpp"
 #include "rig/wait.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
@@ -24,7 +26,8 @@ class FollowedLog : public Scratch {
 
   std::string new_lines(size_t count) {
     std::string lines;
-    while (count-- > 0) lines += written_.emplace_back(fmt::format(R"({{"n":{}}})", written_.size())) + '\n';
+    while (count-- > 0)
+      lines += written_.emplace_back(fmt::format(R"({{"n":{}}})", are_lines_alike ? 0 : written_.size())) + '\n';
     return lines;
   }
 
@@ -41,6 +44,17 @@ class FollowedLog : public Scratch {
     await_next_tick();
     fs::copy_file(at("app.log"), at(to));
     fs::resize_file(at("app.log"), 0);
+  }
+
+  // As gzip and logrotate do. A logging library that compresses by itself does not keep the time of change.
+  void compress(const std::string& name, bool keeps_time = true) const {
+    await_next_tick();
+    const std::string text = rig::read_file(at(name));
+    gzFile file = gzopen(at(name + ".gz").c_str(), "wb");
+    gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
+    REQUIRE(gzclose(file) == Z_OK);
+    if (keeps_time) fs::last_write_time(at(name + ".gz"), fs::last_write_time(at(name)));
+    fs::remove(at(name));
   }
 
   // Files' times are coarse.
@@ -66,6 +80,7 @@ class FollowedLog : public Scratch {
   }
 
   uint64_t refused = 0;
+  bool are_lines_alike = false;
 
  private:
   bool restarts_;
@@ -113,6 +128,9 @@ TEST_CASE("each line of a log is read once, however the log is rotated") {
   log.write(first_lines);
   log.require_all_read();
   log.await_next_tick();
+  // A file that goes while nobody watches may have had more lines.
+  const uint64_t refused_if_gone = restarts && first_lines != 0 ? 1 : 0;
+  uint64_t refused = 0;
 
   SECTION("renamed, with late lines in the old file") {
     log.write(2);
@@ -134,7 +152,7 @@ TEST_CASE("each line of a log is read once, however the log is rotated") {
       for (int n = older; n > 0; --n) log.move(name(n), name(n + 1));
       log.move("app.log", name(1));
     }
-    for (const char* other : {"app.log.4.gz", "app2.log", "app.log.bak"}) log.add("{}\n", other);
+    for (const char* other : {"app.log.tar.gz", "app2.log", "app.log.bak", "app.433.log"}) log.add("{}\n", other);
   }
   SECTION("copied and truncated twice") {
     log.write(2);
@@ -152,14 +170,17 @@ TEST_CASE("each line of a log is read once, however the log is rotated") {
   SECTION("truncated, and grown past the old place") {
     fs::resize_file(log.at("app.log"), 0);
     log.write(400);
+    refused = refused_if_gone;
   }
   SECTION("truncated under a writer that keeps its offset") {
     const auto size = fs::file_size(log.at("app.log"));
     fs::resize_file(log.at("app.log"), 0);
     fs::resize_file(log.at("app.log"), size);
+    refused = refused_if_gone;
   }
   SECTION("deleted") {
     fs::remove(log.at("app.log"));
+    refused = refused_if_gone;
     log.require_all_read();
   }
   SECTION("replaced by a copy") {
@@ -178,7 +199,151 @@ TEST_CASE("each line of a log is read once, however the log is rotated") {
   log.require_all_read();
   log.write(1);
   log.require_all_read();
+  CHECK(log.refused == refused);
+}
+
+TEST_CASE("each line of a log is read once, however its rotations are compressed") {
+  const bool restarts = GENERATE(false, true);
+  const bool are_lines_alike = GENERATE(false, true);
+  const size_t first_lines = GENERATE(as<size_t>(), 0, 2, 300);
+  const size_t unread_lines = GENERATE(as<size_t>(), 0, 3, 9000);
+  CAPTURE(restarts, are_lines_alike, first_lines, unread_lines);
+  FollowedLog log(restarts);
+  log.are_lines_alike = are_lines_alike;
+  log.add("{\"from\":\"before the first run\"}\n", "app.log.7");
+  log.await_next_tick();
+  log.write(first_lines);
+  log.require_all_read();
+  log.compress("app.log.7");
+  log.write(unread_lines);
+
+  SECTION("at once") {
+    log.move("app.log", "app.log.1");
+    log.compress("app.log.1");
+  }
+  SECTION("several times, and the last not yet") {
+    for (const char* name : {"app.log.3", "app.log.2"}) {
+      log.move("app.log", name);
+      log.compress(name);
+      log.write(4);
+    }
+    log.move("app.log", "app.log.1");
+    log.add("\x1f\x8b", "app.log.1.gz");  // it has only been begun
+  }
+  SECTION("after a copy and a truncation") {
+    log.copy_and_truncate("app.log.1");
+    log.compress("app.log.1");
+  }
+  SECTION("with late lines, after the next file was begun") {
+    if (are_lines_alike && first_lines + unread_lines == 0) return;  // nothing tells the two files apart
+    log.move("app.log", "app.log.1");
+    log.write(1);
+    log.require_all_read();
+    log.await_next_tick();
+    log.write(2, "app.log.1");
+    log.compress("app.log.1");
+    log.require_all_read();
+  }
+  SECTION("by a program that keeps no times") {
+    if (are_lines_alike) return;
+    log.move("app.log", "app.1.log");
+    log.write(1);
+    log.require_all_read();
+    log.compress("app.1.log", false);
+    log.require_all_read();
+    log.move("app.log", "app.2.log");
+    log.compress("app.2.log", false);
+  }
+  log.write(5);
+  log.require_all_read();
+  log.write(1);
+  log.require_all_read();
   CHECK(log.refused == 0);
+}
+
+TEST_CASE("a rotation that cannot be unpacked is one refusal, and the files after it are read") {
+  FollowedLog log(GENERATE(false, true));
+  log.write(2);
+  log.require_all_read();
+  log.await_next_tick();
+  log.move("app.log", "app.log.3");
+  SECTION("in another format") { log.add("packed", "app.log.2.xz"); }
+  SECTION("not what its name says") { log.add("{}\n", "app.log.2.gz"); }
+  SECTION("cut short") {
+    log.write(3, "app.log.2");
+    log.compress("app.log.2");
+    fs::resize_file(log.at("app.log.2.gz"), fs::file_size(log.at("app.log.2.gz")) - 4);
+  }
+  log.await_next_tick();
+  log.write(2, "app.log.1");
+  for (int look = 0; look < 3; ++look) {
+    log.write(1);
+    log.require_all_read();
+  }
+  CHECK(log.refused == 1);
+}
+
+TEST_CASE("a file that was read to its end may be compressed in any format") {
+  FollowedLog log(GENERATE(false, true));
+  log.write(2);
+  log.require_all_read();
+  log.await_next_tick();
+  log.add("packed", "app.log.1.zst");
+  fs::last_write_time(log.at("app.log.1.zst"), fs::last_write_time(log.at("app.log")));
+  fs::remove(log.at("app.log"));
+  log.write(2);
+  log.require_all_read();
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("a log that is copied, truncated and given the same lines again has them all read") {
+  FollowedLog log(GENERATE(false, true));
+  const size_t unread_lines = GENERATE(as<size_t>(), 0, 2);
+  const size_t extra_lines = GENERATE(as<size_t>(), 0, 3);
+  CAPTURE(unread_lines, extra_lines);
+  log.are_lines_alike = true;
+  log.write(5);
+  log.require_all_read();
+  log.write(unread_lines);
+  log.copy_and_truncate("app.log.1");
+  log.await_next_tick();
+  log.write(5 + unread_lines + extra_lines);
+  log.require_all_read();
+  log.write(1);
+  log.require_all_read();
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("a log that is written again with the same bytes, and has no copy, is one refusal") {
+  FollowedLog log(GENERATE(false, true));
+  log.write(2);
+  log.require_all_read();
+  log.await_next_tick();
+  std::ofstream(log.at("app.log")) << "{\"n\":0}\n{\"n\":1}\n";
+  log.require_all_read();
+  log.require_all_read();
+  log.write(1);
+  log.require_all_read();
+  CHECK(log.refused == 1);
+}
+
+TEST_CASE("another log with a number in its name is no rotation") {
+  const auto [rotated, next, other] = GENERATE(table<std::string, std::string, std::string>({
+      {"app-1.log", "app-2.log", "app-433.log"},
+      {"app-5.log", "app-3.log", "app-20260301.log"},
+      {"app-20260301.log", "app-20260309.log", "app-433.log"},
+      {"app-20260301.log", "app-20260309.log", "app-868300000.log"},
+  }));
+  CAPTURE(rotated, other);
+  FollowedLog log(GENERATE(false, true));
+  log.write(2);
+  log.require_all_read();
+  log.move("app.log", rotated);
+  log.await_next_tick();
+  log.add("{}\n", other);
+  log.write(2, next);
+  log.write(2);
+  log.require_all_read();
 }
 
 TEST_CASE("half a line at the end of a rotated file is refused once, and joins no other") {

@@ -43,13 +43,51 @@ TEST_CASE("a log has one reader, and a refused line in it is refused once") {
   require_each_number_once(rig, 2);
 }
 
-TEST_CASE("a rotation that was compressed before it was read is named") {
+TEST_CASE("a rotation that cannot be unpacked fails the run, and the database hears of it") {
   TestRig rig;
-  const TestRig::Options command = rig.send_command({"--follow", "sensors", "--timeout", "0"});
-  rig::write_file(rig.path() / "sensors", "{}\n");
-  rig.run(command);
-  rig::write_file(rig.path() / "sensors.1.gz", "packed");
-  CHECK_THAT(rig.run(command).log, Catch::Contains("sensors.1.gz was compressed"));
+  rig.start_backend();
+  rig::write_file(rig.path() / "sensors", numbered_lines(1, 2));
+  const TestRig::Options command = rig.send_command({"--follow", "sensors"});
+  rig::Child first(rig.path(), "first", command);
+  await_rows(rig, 2);
+  first.terminate();
+  std::filesystem::rename(rig.path() / "sensors", rig.path() / "sensors.2");
+  rig::write_file(rig.path() / "sensors.1.xz", "packed");
+  rig::write_file(rig.path() / "sensors", numbered_lines(3, 3));
+
+  rig::Child second(rig.path(), "second", command);
+  await_rows(rig, 3);
+  REQUIRE(rig::eventually([&] { return !rig.database().run("SELECT 1 FROM refusals").empty(); }));
+  second.await_log("sensors.1.xz");
+  REQUIRE(rig.run(rig.send_command({})).status == 0);
+  CHECK(second.terminate() == 65);
+  CHECK(rig.run(rig.send_command({"--follow", "sensors", "--timeout", "0"})).status == 0);
+}
+
+TEST_CASE("a log keeps its place when its folder moves, and another log of the same name has its own") {
+  namespace fs = std::filesystem;
+  const bool is_guest = GENERATE(false, true);
+  TestRig rig;
+  if (is_guest) rig.start_sender().await_log("journal:");
+  const auto seqs_from = [&rig](const std::string& log, const std::string& new_lines) {
+    add_to_file(rig.path() / log, new_lines);
+    return rig.run(rig.send_command({"--follow", log, "--timeout", "0", "--echo"})).output;
+  };
+  for (const char* folder : {"a", "twin"}) fs::create_directory(rig.path() / folder);
+  REQUIRE(seqs_from("a/log", numbered_lines(1, 2)) == "1\n2\n");
+  REQUIRE(seqs_from("twin/log", numbered_lines(1, 2)) == "3\n4\n");
+
+  fs::rename(rig.path() / "a", rig.path() / "b");
+  CHECK(seqs_from("b/log", numbered_lines(3, 3)) == "5\n");
+  fs::rename(rig.path() / "b", rig.path() / "a");
+  CHECK(seqs_from("a/log", numbered_lines(4, 4)) == "6\n");
+
+  // To another disk, with a link in its place.
+  fs::copy(rig.path() / "a", rig.path() / "c");
+  fs::remove_all(rig.path() / "a");
+  fs::create_directory_symlink("c", rig.path() / "a");
+  CHECK(seqs_from("a/log", numbered_lines(5, 5)) == "7\n");
+  CHECK(seqs_from("twin/log", numbered_lines(3, 3)) == "8\n");
 }
 
 TEST_CASE("a followed log cannot be a folder, or in a folder that does not exist") {

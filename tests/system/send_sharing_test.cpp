@@ -46,6 +46,18 @@ TEST_CASE("a journal keeps its child key for runs that give none, until it is tu
         std::vector<rig::Database::Row>{{"7"}, {"7"}, {"-"}, {"-"}});
 }
 
+TEST_CASE("a run that changes the child key says so if readings are pending") {
+  TestRig rig;
+  const auto log_with = [&rig](const std::string& key) {
+    return rig.run(rig.send_command({"--child-key", key, "--timeout", "0"}), "{\"id\":7}\n").log;
+  };
+  CHECK_THAT(log_with("id"), !Catch::Contains("--child-key"));
+  CHECK_THAT(log_with("id"), !Catch::Contains("--child-key"));
+  CHECK_THAT(log_with("model,id"),
+             Catch::Contains("--child-key was id, and is now model,id") && Catch::Contains("the 2 pending"));
+  CHECK_THAT(log_with("none"), Catch::Contains("--child-key was model,id, and is now none"));
+}
+
 TEST_CASE("the second send takes over when the first ends or is killed") {
   TestRig rig;
   rig.start_sender();

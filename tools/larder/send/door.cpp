@@ -17,16 +17,16 @@ constexpr const char* door_suffix = ".socket";
 
 // Binds or connects a new socket. An address holds only 107 bytes, so a longer path goes by way of its folder.
 template <class Call>
-std::optional<rig::Descriptor> socket_at(const std::filesystem::path& path, Call call) {
+std::optional<Descriptor> socket_at(const std::filesystem::path& path, Call call) {
   sockaddr_un address{AF_UNIX, {}};
-  const rig::Descriptor folder(::open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
+  const Descriptor folder(::open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
   const std::string name = path.native().size() < sizeof address.sun_path
                                ? path.native()
                                : fmt::format("/proc/self/fd/{}/{}", folder.get(), path.filename().string());
   errno = ENAMETOOLONG;
   if (name.size() >= sizeof address.sun_path) return std::nullopt;
   name.copy(address.sun_path, name.size());
-  rig::Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return std::nullopt;
   return socket;
 }
@@ -42,7 +42,7 @@ bool is_of_a_journal_writer(const struct stat& socket, const struct stat& journa
 Door::Door(const SendOptions& options) : path_(beside_journal(options.journal, door_suffix)) {
   struct stat file {};
   if (::lstat(path_.c_str(), &file) == 0 && S_ISSOCK(file.st_mode)) ::unlink(path_.c_str());  // a killed run's
-  std::optional<rig::Descriptor> socket = socket_at(path_, ::bind);
+  std::optional<Descriptor> socket = socket_at(path_, ::bind);
   // Before it listens, so that nobody gets in by the umask.
   if (socket) give_rights_of_journal(options.journal, path_);
   if (!socket || ::lstat(path_.c_str(), &file) != 0 || ::listen(socket->get(), SOMAXCONN) != 0) {
@@ -60,14 +60,14 @@ Door::~Door() {
   if (socket_.get() >= 0 && ::lstat(path_.c_str(), &file) == 0 && file.st_ino == inode_) ::unlink(path_.c_str());
 }
 
-std::optional<rig::Descriptor> Door::admit() const {
+std::optional<Descriptor> Door::admit() const {
   const int socket = ::accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-  return socket < 0 ? std::nullopt : std::optional(rig::Descriptor(socket));
+  return socket < 0 ? std::nullopt : std::optional(Descriptor(socket));
 }
 
-std::optional<rig::Descriptor> knock(const SendOptions& options) {
+std::optional<Descriptor> knock(const SendOptions& options) {
   const std::filesystem::path path = beside_journal(options.journal, door_suffix);
-  std::optional<rig::Descriptor> socket = socket_at(path, ::connect);
+  std::optional<Descriptor> socket = socket_at(path, ::connect);
   struct stat file {};
   struct stat journal {};
   if (!socket || ::lstat(path.c_str(), &file) != 0 || ::stat(options.journal.c_str(), &journal) != 0)

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "rig/descriptor.hpp"
+#include "common/descriptor.hpp"
 #include "send/send.hpp"
 
 namespace larder::cli {
@@ -22,15 +22,15 @@ class Door {
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
   // Nothing if nobody waits.
-  [[nodiscard]] std::optional<rig::Descriptor> admit() const;
+  [[nodiscard]] std::optional<Descriptor> admit() const;
 
  private:
   std::filesystem::path path_;
-  rig::Descriptor socket_;
+  Descriptor socket_;
   ino_t inode_ = 0;
 };
 
 // Nothing if nobody answers this user. Throws Failure if the socket is a stranger's.
-std::optional<rig::Descriptor> knock(const SendOptions& options);
+std::optional<Descriptor> knock(const SendOptions& options);
 
 }  // namespace larder::cli

@@ -22,6 +22,7 @@ std::filesystem::path path_of_log(const std::string& given) {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::canonical(path.parent_path(), error);
   if (error) throw Failure(EX_NOINPUT, fmt::format("cannot follow {}: {}", given, error.message()));
+  if (is_packed_name(path)) throw Failure(EX_NOINPUT, fmt::format("cannot follow {}: it is compressed", given));
   return folder / path.filename();
 }
 
@@ -42,14 +43,38 @@ FollowedInput::Track::Track(FollowedInput& input, LogFile its_file, const ItemSp
   splitter.start_at(start);
 }
 
-FollowedInput::FollowedInput(const SendOptions& options)
-    : Input(options), path_(path_of_log(options.follow)), rotation_(path_) {
+FollowedInput::FollowedInput(const SendOptions& options) : Input(options), path_(path_of_log(options.follow)) {
   if (const std::optional<LogFile> file = open_log(path_)) judge_age_of(file->descriptor());
+}
+
+// A log whose folder has moved has its place under the old path. Another log may have the same bytes, so a file with
+// a new inode counts only if the old path leads to no other log, and this path has no file that was read before.
+std::string FollowedInput::place_among(const Bookmark& bookmark) const {
+  if (bookmark.namesakes.empty()) return bookmark.place;
+  const LogRotation files(path_, 0);
+  enum class Found { nothing, copy, same_file };
+  const auto look_for = [&files](const std::string& place) {
+    std::istringstream text(place);
+    LogPlace front;
+    const std::optional<LogFile> file = text >> front ? files.find(front) : std::nullopt;
+    return !file ? Found::nothing : file->inode() == front.inode ? Found::same_file : Found::copy;
+  };
+  const bool has_own_file = look_for(bookmark.place) == Found::same_file;
+  for (const auto& [old_path, place] : bookmark.namesakes) {
+    const std::optional<FileFacts> there = facts_of_file(old_path);
+    const bool is_vacated = !there || there->inode == facts_of_file(path_).value_or(FileFacts()).inode;
+    const Found found = look_for(place);
+    if (found == Found::nothing || (found == Found::copy && (has_own_file || !is_vacated))) continue;
+    log_line(fmt::format("{} was {}: going on from its place there", path_.string(), old_path));
+    return place;
+  }
+  return bookmark.place;
 }
 
 // The files have all that the journal lacks, so what is in hand is simply read again.
 void FollowedInput::start_from(const std::string& place) {
   waiting().clear();
+  caught_up_at_.reset();
   behind_.reset();
   std::istringstream text(place);
   LogPlace front;
@@ -58,13 +83,7 @@ void FollowedInput::start_from(const std::string& place) {
     front_ = track_from_start(path_);
     return;
   }
-  for (const std::filesystem::path& path : rotation_.compressed_since(front.changed_ns)) {
-    log_line(
-        fmt::format("{} was compressed before all of it was read, so some of its lines are NOT SENT. Unpack those "
-                    "into another run",
-                    path.string()));
-  }
-  if (LogPlace behind; text >> behind) behind_ = track_at(behind);
+  if (LogPlace behind; text >> behind) behind_ = track_behind(behind, front);
   go_on_from(front);
 }
 
@@ -73,33 +92,55 @@ std::string FollowedInput::place() const {
   return behind_ ? front.text() + ' ' + behind_->place.text() : front.text();
 }
 
-std::unique_ptr<FollowedInput::Track> FollowedInput::track_at(const LogPlace& place) {
-  std::optional<LogFile> file = rotation_.find(place);
-  return file ? std::make_unique<Track>(*this, std::move(*file), place.mark) : nullptr;
+LogRotation FollowedInput::rotation() const { return {path_, behind_ ? behind_->file.inode() : 0}; }
+
+// `file` is open at `place`. What is wrong with it is said when it is first met, and not by each later run.
+std::unique_ptr<FollowedInput::Track> FollowedInput::track_in(std::optional<LogFile> file, const LogPlace& place) {
+  if (!file) return nullptr;
+  if (file->inode() != place.inode && !file->problem().empty()) {
+    report_lost_lines(fmt::format("{} {}. Give its other lines to another run", file->name(), file->problem()));
+  }
+  return std::make_unique<Track>(*this, std::move(*file), place.mark);
 }
 
 std::unique_ptr<FollowedInput::Track> FollowedInput::track_from_start(const std::filesystem::path& path) {
-  std::optional<LogFile> file = open_log(path);
-  return file ? std::make_unique<Track>(*this, std::move(*file), ItemSplitter::Mark()) : nullptr;
+  return track_in(open_log(path), {});
+}
+
+// Its bytes may be too few to tell it from the file at the front.
+std::unique_ptr<FollowedInput::Track> FollowedInput::track_behind(const LogPlace& place, const LogPlace& front) {
+  const LogRotation files(path_, 0);
+  std::optional<LogFile> file = files.find(place);
+  if (!file && place.mark.offset == 0) {
+    const std::optional<LogFile> packed_front = front.mark.offset != 0 ? files.find_packed(front) : std::nullopt;
+    file = LogRotation(path_, packed_front ? packed_front->inode() : 0).find_packed(place);
+  }
+  if (file && file->name() == path_) return nullptr;
+  return track_in(std::move(file), place);
 }
 
 void FollowedInput::go_on_from(const LogPlace& place) {
   absent_since_ns_ = place.changed_ns;
   const LogPlace lost = place;  // it may be a part of `front_`
-  front_ = track_at(lost);
+  const LogRotation files = rotation();
+  front_ = track_in(files.find(lost), lost);
   if (front_ || lost.mark.offset == 0) return;
-  front_ = track_at({lost.inode, lost.changed_ns, {}});  // it may have been renamed since
-  log_line(
-      fmt::format("{} was truncated or replaced, and its folder has no plain copy of the old content. That was "
-                  "read as far as line {}; going on with the new",
-                  path_.string(), lost.mark.line));
+  const LogPlace start{lost.inode, lost.changed_ns, {}};
+  front_ = track_in(files.find(start), start);  // it may have been renamed since
+  if (files.was_packed_at(lost)) return;
+  const std::string what = fmt::format(
+      "{} was truncated or replaced, and its folder has no readable copy of the old content. That was read as far as "
+      "line {}",
+      path_.string(), lost.mark.line);
+  if (InputAge::is_recent(caught_up_at_, tick())) return log_line(what + ", its end; going on with the new");
+  report_lost_lines(what + ", and may have had more");
 }
 
 // A file of which nothing has been read cannot show that it was truncated, but the copy that was made of it does.
 void FollowedInput::check_unread_file() {
   const FileFacts facts = front_->file.facts();
   if (front_->file.bytes_read() != 0 || facts.changed_ns == front_->place.changed_ns) return;
-  const std::optional<std::filesystem::path> copy = rotation_.rotated_since(front_->place.changed_ns);
+  const std::optional<std::filesystem::path> copy = rotation().rotated_since(front_->place.changed_ns);
   if (copy && copy != next_file()) {
     if (auto track = track_from_start(*copy)) front_ = std::move(track);
   } else {
@@ -107,12 +148,30 @@ void FollowedInput::check_unread_file() {
   }
 }
 
+// Nor can a log that was truncated and has the same bytes again. Its copy shows it, or else a write that added nothing.
+void FollowedInput::check_rewritten_file() {
+  const LogPlace place = front_->place;
+  if (place.mark.offset == 0 || !front_->file.was_written()) return;
+  if (facts_of_file(path_).value_or(FileFacts()).inode != place.inode) return;
+  if (LogRotation::may_have_new_file(path_, place.changed_ns)) {
+    if (std::unique_ptr<Track> copy = track_in(rotation().find_truncated(place), place)) {
+      front_ = std::move(copy);
+      return;
+    }
+  }
+  if (!front_->file.take_rewrite() || !front_->file.is_intact()) return;
+  front_->place.changed_ns = front_->file.facts().changed_ns;
+  report_lost_lines(fmt::format(
+      "{} was written again with the same bytes, or was touched. If those are new readings, have the producer append",
+      path_.string()));
+}
+
 // Nothing while the file at the front is the log itself.
 std::optional<std::filesystem::path> FollowedInput::next_file() const {
   const FileFacts facts = front_->file.facts();
   const std::optional<FileFacts> present = facts_of_file(path_);
   if (present && present->inode == facts.inode) return std::nullopt;
-  if (auto rotated = rotation_.rotated_after(facts)) return rotated;
+  if (auto rotated = rotation().rotated_after(facts, front_->place)) return rotated;
   // Until the new file is written to, the producer still has the old one.
   return present && present->size != 0 ? std::optional(path_) : std::nullopt;
 }
@@ -125,25 +184,37 @@ bool FollowedInput::must_end_behind() const {
          (front_ && !front_->file.has_more() && next_file());
 }
 
+// Or its space would never be freed. If it was compressed, that file takes its place, and so is not taken for a new
+// one.
+void FollowedInput::let_go_of_deleted_file() {
+  if (!behind_ || !behind_->file.facts().is_deleted || behind_->file.has_more() || behind_->splitter.is_mid_item())
+    return;
+  const LogPlace place = behind_->place;
+  behind_ = place.mark.offset != 0 ? track_in(LogRotation(path_, 0).find_packed(place), place) : nullptr;
+}
+
 void FollowedInput::follow_rotation() {
   if (behind_ && !behind_->file.is_intact()) behind_.reset();
+  let_go_of_deleted_file();
   if (front_ && !front_->file.is_intact()) go_on_from(front_->place);
-  if (!front_) front_ = track_from_start(rotation_.rotated_since(absent_since_ns_).value_or(path_));
+  if (!front_) front_ = track_from_start(rotation().rotated_since(absent_since_ns_).value_or(path_));
   if (!front_) return absence_.report(fmt::format("{} does not exist: waiting for it", path_.string()));
   absence_.clear();
   check_unread_file();
+  check_rewritten_file();
 
   while (!(behind_ && behind_->file.has_more()) && !must_end_behind()) {
-    if (behind_ && behind_->file.facts().is_deleted) behind_.reset();  // or its space would never be freed
     const std::optional<std::filesystem::path> path = front_->file.has_more() ? std::nullopt : next_file();
-    std::unique_ptr<Track> next = path ? track_from_start(*path) : nullptr;
+    std::optional<LogFile> next = path ? open_log(*path) : std::nullopt;
     if (!next || front_->file.has_more()) return;
     // An editor or rsync puts a copy in the file's place.
     const LogPlace place = front_->place;
-    if (front_->file.facts().is_deleted && place.mark.offset != 0 && next->file.go_to(place)) {
-      front_ = std::make_unique<Track>(*this, std::move(next->file), place.mark);
+    const bool is_gone = front_->file.facts().is_deleted && place.mark.offset != 0 && !rotation().find_packed(place);
+    if (is_gone && next->go_to(place)) {
+      front_ = track_in(std::move(next), place);
     } else {
-      behind_ = std::exchange(front_, std::move(next));
+      behind_ = std::exchange(front_, track_in(std::move(next), {}));
+      let_go_of_deleted_file();
     }
   }
 }
@@ -152,7 +223,9 @@ bool FollowedInput::is_ready() {
   if (!waiting().empty()) return false;
   const InputAge::Tick before = tick();
   follow_rotation();
+  caught_up_at_.reset();
   if (has_leftovers() || must_end_behind()) return true;
+  caught_up_at_ = before;
   on_empty(before);
   return false;
 }

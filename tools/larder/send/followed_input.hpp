@@ -15,6 +15,7 @@ class FollowedInput final : public Input {
   explicit FollowedInput(const SendOptions& options);
 
   [[nodiscard]] Source source() const override { return {path_, true}; }
+  [[nodiscard]] std::string place_among(const Bookmark& bookmark) const override;
   void start_from(const std::string& place) override;
   [[nodiscard]] std::string place() const override;
   bool is_ready() override;
@@ -33,19 +34,24 @@ class FollowedInput final : public Input {
     ItemSplitter splitter;
   };
 
-  [[nodiscard]] std::unique_ptr<Track> track_at(const LogPlace& place);
+  [[nodiscard]] LogRotation rotation() const;
+  [[nodiscard]] std::unique_ptr<Track> track_in(std::optional<LogFile> file, const LogPlace& place);
   [[nodiscard]] std::unique_ptr<Track> track_from_start(const std::filesystem::path& path);
+  [[nodiscard]] std::unique_ptr<Track> track_behind(const LogPlace& place, const LogPlace& front);
   void go_on_from(const LogPlace& place);
   void follow_rotation();
+  void let_go_of_deleted_file();
   void check_unread_file();
+  void check_rewritten_file();
   [[nodiscard]] std::optional<std::filesystem::path> next_file() const;
   [[nodiscard]] bool must_end_behind() const;
 
   std::filesystem::path path_;
-  LogRotation rotation_;
   std::unique_ptr<Track> front_;   // null while there is no file
   std::unique_ptr<Track> behind_;  // the one before it, to which a producer may still write
   int64_t absent_since_ns_ = 0;    // without a file: whatever is made after this time is unread
+  // Of the last look, if it found nothing to read.
+  std::optional<InputAge::Tick> caught_up_at_;
   Trouble absence_;
 };
 

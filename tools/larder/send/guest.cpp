@@ -4,7 +4,7 @@
 
 namespace larder::cli {
 
-Guest::Guest(const SendOptions& options, rig::Descriptor socket, const Terms& terms, std::function<bool()> is_over)
+Guest::Guest(const SendOptions& options, Descriptor socket, const Terms& terms, std::function<bool()> is_over)
     : options_(options), socket_(std::move(socket)), is_over_(std::move(is_over)) {
   bookmark_ = ask({terms, {}, "", 0}).bookmark;
   log_line("another send holds the journal: handing the lines to it");

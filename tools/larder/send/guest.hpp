@@ -1,8 +1,8 @@
 // A run that found the journal in use, and hands its readings to the run that holds it.
 #pragma once
 
+#include "common/descriptor.hpp"
 #include "common/trouble.hpp"
-#include "rig/descriptor.hpp"
 #include "send/handover.hpp"
 
 namespace larder::cli {
@@ -13,7 +13,7 @@ struct HostGone : std::exception {};
 class Guest final : public Spool {
  public:
   // `is_over` says whether a signal or --timeout has ended the run. Throws Failure or HostGone.
-  Guest(const SendOptions& options, rig::Descriptor socket, const Terms& terms, std::function<bool()> is_over);
+  Guest(const SendOptions& options, Descriptor socket, const Terms& terms, std::function<bool()> is_over);
 
   [[nodiscard]] Bookmark bookmark() const override { return bookmark_; }
   [[nodiscard]] SpoolState state() const override { return state_; }
@@ -36,7 +36,7 @@ class Guest final : public Spool {
   void await_answer() const;
 
   const SendOptions& options_;
-  rig::Descriptor socket_;
+  Descriptor socket_;
   std::function<bool()> is_over_;
   Bookmark bookmark_;
   SpoolState state_;

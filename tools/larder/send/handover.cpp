@@ -13,7 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, version, device, broker, prefix, child
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadingTime, stamp, is_guess)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputReading, time, values, source_place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandoverRequest, terms, readings, place, refused)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, last_seq)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, last_seq, namesakes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpoolState, stream, head, delivered, pending, max_reading_size, is_stuck, health)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadMoment, time, system_ms, is_system_clock_proven, system_lead_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GivenUp, seq, reason)

@@ -9,7 +9,7 @@ namespace larder::cli {
 
 // What a run says of itself. Its readings would go astray if the host's terms were others.
 struct Terms {
-  int version = 1;
+  int version = 2;
   std::string device;
   std::string broker;
   std::string prefix;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "common/log.hpp"
+
 namespace larder::cli {
 
 namespace {
@@ -12,6 +14,14 @@ namespace {
 std::string child_key_for(const SendOptions& options, const Places& places) {
   if (options.child_key.empty()) return places.child_key();
   return options.child_key == "none" ? "" : options.child_key;
+}
+
+// The receiver names a reading by the key that its batch has, and a journal keeps no key for each reading.
+void log_changed_child_key(const std::string& before, const std::string& now, uint32_t pending) {
+  if (before == now || (before.empty() && pending == 0)) return;
+  log_line(fmt::format("--child-key was {}, and is now {}. Stored readings keep their names{}",
+                       before.empty() ? "none" : before, now.empty() ? "none" : now,
+                       pending == 0 ? "" : fmt::format(", but the {} pending get new ones", pending)));
 }
 
 }  // namespace
@@ -25,6 +35,7 @@ Host::Host(const SendOptions& options, const BrokerAccess& broker, std::unique_p
       terms_(terms_of(options, broker, source)),
       bookmark_(places_.find(source.name)) {
   terms_.child_key = gateway_.child_key();
+  log_changed_child_key(places_.child_key(), terms_.child_key, gateway_.state().pending);
   places_.keep_child_key(terms_.child_key);
   if (!source.is_lasting) places_.forget(source.name);
 }
@@ -84,7 +95,7 @@ void Host::serve_guests() {
     visit = stays ? std::next(visit) : visits_.erase(visit);
   }
   if (socket->revents == 0) return;
-  if (std::optional<rig::Descriptor> guest = door_.admit()) visits_.push_back({std::move(*guest)});
+  if (std::optional<Descriptor> guest = door_.admit()) visits_.push_back({std::move(*guest)});
 }
 
 bool Host::serve(Visit& visit) {

@@ -34,7 +34,7 @@ class Host final : public Spool {
   static constexpr size_t most_guests = 500;
 
   struct Visit {
-    rig::Descriptor socket;
+    Descriptor socket;
     std::optional<Source> source{};  // once its terms are accepted
     std::vector<GivenUp> given_up{};
   };

@@ -27,6 +27,9 @@ class Input {
 
   [[nodiscard]] virtual Source source() const = 0;
 
+  // Which of the journal's places is this source's.
+  [[nodiscard]] virtual std::string place_among(const Bookmark& bookmark) const { return bookmark.place; }
+
   // The journal has this source up to `place`, which is empty for a new one. Called before the first read, and again
   // whenever another process has come to hold the journal.
   virtual void start_from(const std::string& /*place*/) {}
@@ -74,6 +77,9 @@ class Input {
 
   // The input held nothing at `at`, or later.
   void on_empty(InputAge::Tick at);
+
+  // For lines that may have been written and cannot be read. Their number is unknown, so they count as one refusal.
+  void report_lost_lines(std::string_view why) { log_.refuse_unread(why); }
 
   // A read is begin_read(), then take() for each item, with place() just after it, and then end_read().
   void begin_read(size_t bytes, bool is_mid_item);

@@ -31,6 +31,11 @@ void InputLog::refuse(const ItemSplitter::Item& item, std::string_view problem) 
   log_line(fmt::format("{} refused: {}", item.place.text(), problem));
 }
 
+void InputLog::refuse_unread(std::string_view why) {
+  ++refusals_;
+  log_line(fmt::format("lines may be NOT SENT, which counts as one refused line: {}", why));
+}
+
 void InputLog::remark(const InputPlace& place, std::string_view notice, std::string_view detail) {
   if (notices_given_.insert(notice).second) log_line(fmt::format("{}: {}{}", place.text(), notice, detail));
 }

@@ -11,6 +11,7 @@ namespace larder::cli {
 class InputLog {
  public:
   void refuse(const ItemSplitter::Item& item, std::string_view problem);
+  void refuse_unread(std::string_view why);
   void accept() { format_ = Format::json; }
 
   // Says nothing if `notice` has been given before. It must be a constant, and `detail` follows it.

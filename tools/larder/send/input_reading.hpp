@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "send/item_splitter.hpp"
 #include "send/reading_time.hpp"
@@ -12,6 +14,14 @@ namespace larder::cli {
 struct Source {
   std::string name;
   bool is_lasting = false;  // a later run can go on where this one stops
+};
+
+// How far the journal has a source's readings.
+struct Bookmark {
+  std::string place;      // in the source's own words; empty if the journal has not heard of it
+  uint32_t last_seq = 0;  // of the reading that ends there
+  // The paths and places of logs with its name in other folders, if they were read later than it. The latest is first.
+  std::vector<std::pair<std::string, std::string>> namesakes{};
 };
 
 struct InputReading {

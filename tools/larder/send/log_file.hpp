@@ -7,8 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "rig/descriptor.hpp"
+#include "common/descriptor.hpp"
 #include "send/item_splitter.hpp"
+#include "send/packed_file.hpp"
 
 namespace larder::cli {
 
@@ -18,6 +19,7 @@ struct LogPlace {
   ItemSplitter::Mark mark;
   uint32_t head_crc = 0;  // of the file's first bytes
   uint32_t tail_crc = 0;  // of those just before the mark
+  uint64_t size = 0;      // the file's, at `changed_ns`
 
   [[nodiscard]] std::string text() const;
 };
@@ -27,7 +29,7 @@ std::istream& operator>>(std::istream& text, LogPlace& place);
 struct FileFacts {
   uint64_t inode = 0;
   uint64_t size = 0;
-  int64_t born_ns = 0;  // the time of change, where the file system keeps no other
+  int64_t born_ns = 0;  // the time of change, if it is compressed or the file system keeps no other
   int64_t changed_ns = 0;
   bool is_deleted = false;
 };
@@ -35,7 +37,7 @@ struct FileFacts {
 // Nothing unless there is a regular file at `path`.
 std::optional<FileFacts> facts_of_file(const std::filesystem::path& path);
 
-// Each call may throw Failure.
+// A compressed file has the bytes and the size of its content. Each call may throw Failure.
 class LogFile {
  public:
   // At its start. Nothing if it cannot be opened, and errno says why.
@@ -43,9 +45,13 @@ class LogFile {
 
   [[nodiscard]] FileFacts facts() const;
   [[nodiscard]] int descriptor() const { return fd_.get(); }
+  [[nodiscard]] uint64_t inode() const { return inode_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] uint64_t bytes_read() const { return cursor_; }
   [[nodiscard]] bool has_more() const { return facts().size > cursor_; }
+
+  // Why some of a compressed file cannot be read, or empty.
+  [[nodiscard]] std::string problem() const { return packed_ ? packed_->problem() : ""; }
 
   // Goes to `place`, if the file has the same bytes before it.
   bool go_to(const LogPlace& place);
@@ -55,6 +61,15 @@ class LogFile {
 
   // Whether the bytes that were read are still there.
   [[nodiscard]] bool is_intact() const;
+
+  // Whether it has been written to since it was last read.
+  [[nodiscard]] bool was_written() const { return facts().changed_ns > changed_ns_; }
+
+  // For a file that was written to when it had `size` bytes: whether it ends there, or goes on as it started.
+  [[nodiscard]] bool has_nothing_new_after(uint64_t size) const;
+
+  // True once for each write that left the size as it was. A file that is only added to has none.
+  bool take_rewrite();
 
   // The next bytes, which are on disk by then. Empty at the end, and if the file is not intact.
   std::string_view read(size_t most);
@@ -66,16 +81,20 @@ class LogFile {
   static constexpr size_t head_size = 1024;
   static constexpr size_t tail_size = 256;
 
-  LogFile(rig::Descriptor fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {}
+  LogFile(Descriptor fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {}
 
+  [[nodiscard]] FileFacts facts_on_disk() const;
+  [[nodiscard]] bool stays_at(uint64_t size) const;
   [[nodiscard]] std::string bytes_at(uint64_t offset, size_t size) const;
   [[nodiscard]] std::string_view tail_before(uint64_t offset) const;
   [[noreturn]] void fail() const;
 
-  rig::Descriptor fd_;
+  Descriptor fd_;
   std::string name_;
+  std::unique_ptr<PackedFile> packed_;  // null for a plain file
   uint64_t inode_ = 0;
-  int64_t changed_ns_ = 0;
+  int64_t changed_ns_ = 0;  // when it came to have `size_`
+  uint64_t size_ = 0;
   uint64_t cursor_ = 0;
   uint64_t synced_size_ = 0;
   std::string head_;

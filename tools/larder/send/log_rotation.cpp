@@ -1,39 +1,31 @@
 #include "send/log_rotation.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
-#include <iterator>
-#include <larder/server/json_scalars.hpp>
 #include <set>
+
+#include "send/rotation_names.hpp"
 
 namespace larder::cli {
 namespace {
 
-constexpr std::string_view decimal_digits = "0123456789";
+constexpr int64_t second_ns = 1'000'000'000;
 
-// With each run of digits as one 0, so that log.9 and log.10 are alike.
-std::string shape_of_name(const std::string& name) {
-  std::string shape;
-  for (const char c : name) {
-    const bool is_digit = decimal_digits.find(c) != std::string_view::npos;
-    if (!is_digit || shape.empty() || shape.back() != '0') shape += is_digit ? '0' : c;
-  }
-  return shape;
+// A log that is a link is rotated where it points to.
+std::set<std::filesystem::path> folders_of_log(const std::filesystem::path& log) {
+  std::error_code ignored;
+  return {log.parent_path(), std::filesystem::weakly_canonical(log, ignored).parent_path()};
 }
 
-// Such as log.1 and log-20260301, but not log.1.gz or log.bak.
-bool has_rotation_suffix(const std::string& name, const std::string& log) {
-  return name.size() > log.size() + 1 && name.rfind(log, 0) == 0 &&
-         name.find_first_of("._-", log.size()) == log.size() &&
-         name.find_first_not_of("0123456789._-:T", log.size()) == std::string::npos;
-}
-
-// A count rises with age, and a date falls.
-int64_t rank_of_name(const std::string& name) {
-  const size_t end = name.find_last_of(decimal_digits) + 1;
-  const size_t start = end == 0 ? 0 : name.find_last_not_of(decimal_digits, end - 1) + 1;
-  const int64_t number = server::detail::parse_as<int64_t>(name.substr(start, end - start)).value_or(0);
-  const bool is_count = end - start <= 4 && start != 0 && name[start - 1] == '.';
-  return is_count ? -number : number;
+// A copy is a rotation only once the log has been truncated. Until then, the log still has its lines. But so has a log
+// that says the same again and again, so those lines count only if the log is unchanged or has gone on with others.
+bool is_mere_copy(const std::filesystem::path& path, const FileFacts& facts, const LogFile& log) {
+  const FileFacts now = log.facts();
+  const std::optional<LogFile> copy = facts.born_ns > now.born_ns ? LogFile::open(path) : std::nullopt;
+  if (!copy || !log.starts_with(*copy)) return false;
+  const uint64_t size = copy->facts().size;
+  return (now.size == size && now.changed_ns <= facts.changed_ns) || !log.has_nothing_new_after(size);
 }
 
 }  // namespace
@@ -43,97 +35,145 @@ int64_t rank_of_name(const std::string& name) {
 bool LogRotation::Entry::is_after(const Entry& other) const {
   const bool seems_later = facts.born_ns > other.facts.born_ns || facts.changed_ns > other.facts.changed_ns;
   const bool seems_earlier = facts.born_ns < other.facts.born_ns || facts.changed_ns < other.facts.changed_ns;
-  return seems_later != seems_earlier ? seems_later : rank > other.rank;
+  return seems_later != seems_earlier ? seems_later : rank_of_name(name) > rank_of_name(other.name);
 }
 
-// A log that is a link is rotated where it points to.
-std::vector<LogRotation::Entry> LogRotation::neighbours() const {
-  std::error_code ignored;  // a folder that cannot be listed has none
-  const std::set folders{log_.parent_path(), std::filesystem::weakly_canonical(log_, ignored).parent_path()};
-  std::vector<Entry> entries;
-  for (const std::filesystem::path& folder : folders) {
+// A new file may have been given the inode.
+bool LogRotation::Entry::is_file_of(const LogPlace& place) const {
+  return facts.inode == place.inode &&
+         (is_packed ? facts.changed_ns == place.changed_ns : facts.born_ns <= place.changed_ns);
+}
+
+std::optional<LogFile> LogRotation::Entry::open_at(const LogPlace& place) const {
+  std::optional<LogFile> file = LogFile::open(path);
+  if (file && !file->go_to(place)) file.reset();
+  return file;
+}
+
+LogRotation::LogRotation(std::filesystem::path log, uint64_t taken) : log_(std::move(log)) {
+  std::error_code ignored;  // a folder that cannot be listed has no files
+  for (const std::filesystem::path& folder : folders_of_log(log_)) {
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, ignored)) {
-      if (const auto facts = facts_of_file(path)) entries.push_back({path, *facts, rank_of_name(path.filename())});
+      const bool is_packed = is_packed_name(path);
+      // Compression is not over until it has deleted the plain file.
+      if (is_packed && facts_of_file(folder / path.stem())) continue;
+      const std::optional<FileFacts> facts = facts_of_file(path);
+      if (facts && facts->inode != taken)
+        entries_.push_back({path, *facts, is_packed, is_packed ? path.stem() : path.filename()});
     }
   }
-  return entries;
+  // Of several copies, the longest has the most.
+  std::sort(entries_.begin(), entries_.end(),
+            [](const Entry& a, const Entry& b) { return a.facts.size > b.facts.size; });
+  if (const auto facts = facts_of_file(log_)) entries_.insert(entries_.begin(), {log_, *facts, false, log_.filename()});
 }
 
-// A copy is a rotation only once the log has been truncated. Until then, the log still has its lines.
-bool LogRotation::is_mere_copy(const Entry& entry) const {
-  const std::optional<LogFile> log = facts_of_file(log_) ? LogFile::open(log_) : std::nullopt;
-  const std::optional<LogFile> copy = LogFile::open(entry.path);
-  return log && copy && entry.facts.born_ns > log->facts().born_ns && log->starts_with(*copy);
+bool LogRotation::may_have_new_file(const std::filesystem::path& log, int64_t time_ns) {
+  const std::set<std::filesystem::path> folders = folders_of_log(log);
+  return std::any_of(folders.begin(), folders.end(), [time_ns](const std::filesystem::path& path) {
+    struct stat folder {};
+    return ::stat(path.c_str(), &folder) != 0 || folder.st_mtim.tv_sec * second_ns + folder.st_mtim.tv_nsec > time_ns;
+  });
+}
+
+const LogRotation::Entry* LogRotation::entry_of(uint64_t inode) const {
+  const auto found = std::find_if(entries_.begin(), entries_.end(),
+                                  [inode](const Entry& entry) { return entry.facts.inode == inode; });
+  return found != entries_.end() ? &*found : nullptr;
 }
 
 std::optional<LogFile> LogRotation::find(const LogPlace& place) const {
-  std::vector<Entry> entries = neighbours();
-  // Of several copies, the longest has the most.
-  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.facts.size > b.facts.size; });
-  if (const auto facts = facts_of_file(log_)) entries.insert(entries.begin(), {log_, *facts});
-  const auto is_same = [&place](const Entry& entry) { return entry.facts.inode == place.inode; };
-  std::stable_partition(entries.begin(), entries.end(), is_same);
-
-  for (const Entry& entry : entries) {
-    const bool is_kin = entry.path.filename().string().rfind(log_.stem().string(), 0) == 0;
-    // Every file has the bytes before its start, and a new file may have been given the inode.
-    const bool may_be_it =
-        place.mark.offset == 0 ? is_same(entry) && entry.facts.born_ns <= place.changed_ns : is_same(entry) || is_kin;
-    std::optional<LogFile> file = may_be_it ? LogFile::open(entry.path) : std::nullopt;
-    if (!file || !file->go_to(place)) continue;
+  const auto open = [&](const Entry& entry) {
+    std::optional<LogFile> file = entry.open_at(place);
     // A log that was copied and truncated may have the same bytes before the place again, such as a banner.
-    const auto rotated = entry.path == log_ && place.mark.offset != 0 ? rotated_since(place.changed_ns) : std::nullopt;
-    std::optional<LogFile> copy = rotated ? LogFile::open(*rotated) : std::nullopt;
-    return copy && copy->go_to(place) ? std::move(copy) : std::move(file);
+    std::optional<LogFile> copy = file && entry.path == log_ ? find_truncated(place) : std::nullopt;
+    return copy ? std::move(copy) : std::move(file);
+  };
+  const Entry* const same = entry_of(place.inode);
+  if (auto file = same != nullptr && same->is_file_of(place) ? open(*same) : std::nullopt) return file;
+  if (place.mark.offset == 0) return std::nullopt;  // every file has the bytes before its start
+  if (auto file = find_packed(place)) return file;
+  if (auto file = same != nullptr ? open(*same) : std::nullopt) return file;
+  for (const Entry& entry : entries_) {
+    const bool may_be_copy = !entry.is_packed && is_named_after(entry.name, log_.filename());
+    if (auto file = may_be_copy ? open(entry) : std::nullopt) return file;
   }
   return std::nullopt;
 }
 
-std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts& file) const {
-  const std::vector<Entry> entries = neighbours();
-  const auto listed = std::find_if(entries.begin(), entries.end(),
-                                   [&file](const Entry& entry) { return entry.facts.inode == file.inode; });
-  if (listed == entries.end()) return rotated_since(file.born_ns);
-  std::vector<Entry> later;
-  std::copy_if(entries.begin(), entries.end(), std::back_inserter(later),
-               [&](const Entry& entry) { return entry.facts.inode != file.inode && entry.is_after(*listed); });
-  return first_rotated(later, listed->path);
+// Several may have those bytes, if the lines are all alike. It is the first that was changed no earlier than the place,
+// though some programs keep only the seconds of that time.
+std::optional<LogFile> LogRotation::find_packed(const LogPlace& place) const {
+  const bool has_bytes = place.mark.offset != 0;
+  std::vector<const Entry*> packed;
+  for (const Entry& entry : entries_) {
+    const bool is_kin =
+        has_bytes ? is_named_after(entry.name, log_.filename()) : has_rotation_suffix(entry.name, log_.filename());
+    if (entry.is_packed && is_kin && entry.facts.changed_ns > place.changed_ns - (has_bytes ? second_ns : 0))
+      packed.push_back(&entry);
+  }
+  const auto distance = [&place](const Entry* entry) {
+    return std::pair(entry->facts.changed_ns < place.changed_ns, std::abs(entry->facts.changed_ns - place.changed_ns));
+  };
+  std::sort(packed.begin(), packed.end(), [&](const Entry* a, const Entry* b) {
+    return distance(a) != distance(b) ? distance(a) < distance(b) : b->is_after(*a);
+  });
+  for (const Entry* entry : packed) {
+    if (std::optional<LogFile> file = entry->open_at(place)) return file;
+  }
+  return std::nullopt;
+}
+
+std::optional<LogFile> LogRotation::find_truncated(const LogPlace& place) const {
+  const auto rotated = place.mark.offset != 0 ? rotated_since(place.changed_ns) : std::nullopt;
+  std::optional<LogFile> copy = rotated ? LogFile::open(*rotated) : std::nullopt;
+  if (copy && !copy->go_to(place)) copy.reset();
+  return copy;
+}
+
+bool LogRotation::was_packed_at(const LogPlace& place) const {
+  constexpr uint64_t line_end_size = 2;
+  return place.mark.offset + line_end_size >= place.size &&
+         std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+           return entry.is_packed && entry.facts.changed_ns == place.changed_ns &&
+                  is_named_after(entry.name, log_.filename());
+         });
+}
+
+// `example` is a name that rotation has given, or the log's own. It shows any other scheme of names.
+template <class IsLater>
+std::optional<std::filesystem::path> LogRotation::first_rotated(const std::string& example, IsLater is_later) const {
+  const std::string log_name = log_.filename();
+  const std::optional<LogFile> log = facts_of_file(log_) ? LogFile::open(log_) : std::nullopt;
+  const uint64_t present = log ? log->facts().inode : 0;
+  const Entry* first = nullptr;
+  for (const Entry& entry : entries_) {
+    if (entry.path == log_ || entry.facts.inode == present || !is_later(entry)) continue;
+    if (!has_rotation_suffix(entry.name, log_name) && !may_follow_in_rotation(entry.name, example, log_name)) continue;
+    if (first != nullptr && !first->is_after(entry)) continue;
+    if (!log || !is_mere_copy(entry.path, entry.facts, *log)) first = &entry;
+  }
+  return first != nullptr ? std::optional(first->path) : std::nullopt;
+}
+
+std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts& file, const LogPlace& end) const {
+  const Entry* listed = entry_of(file.inode);
+  if (listed == nullptr && end.mark.offset != 0) {
+    if (const std::optional<LogFile> packed = find_packed(end)) listed = entry_of(packed->inode());
+  }
+  if (listed == nullptr) {
+    // A compressed file that was changed no later may be this one, in a format that cannot be read.
+    return first_rotated(log_.filename(), [&file](const Entry& entry) {
+      return entry.facts.born_ns > (entry.is_packed ? file.changed_ns : file.born_ns);
+    });
+  }
+  return first_rotated(listed->name, [listed](const Entry& entry) {
+    return entry.facts.inode != listed->facts.inode && entry.is_after(*listed);
+  });
 }
 
 std::optional<std::filesystem::path> LogRotation::rotated_since(int64_t time_ns) const {
-  std::vector<Entry> later = neighbours();
-  const auto is_older = [time_ns](const Entry& entry) { return entry.facts.born_ns <= time_ns; };
-  later.erase(std::remove_if(later.begin(), later.end(), is_older), later.end());
-  return first_rotated(later, {});
-}
-
-std::vector<std::filesystem::path> LogRotation::compressed_since(int64_t time_ns) const {
-  const std::set<std::filesystem::path> endings{".gz", ".xz", ".bz2", ".zst"};
-  std::vector<std::filesystem::path> paths;
-  for (const Entry& entry : neighbours()) {
-    const bool is_compressed = endings.count(entry.path.extension()) != 0;
-    if (is_compressed && entry.facts.changed_ns > time_ns && has_rotation_suffix(entry.path.stem(), log_.filename()))
-      paths.push_back(entry.path);
-  }
-  return paths;
-}
-
-// `example` is a name that rotation has given, if one is known. It shows any other scheme of names.
-std::optional<std::filesystem::path> LogRotation::first_rotated(const std::vector<Entry>& entries,
-                                                                const std::filesystem::path& example) const {
-  const uint64_t present = facts_of_file(log_).value_or(FileFacts()).inode;
-  const std::string shape = shape_of_name(example.filename());
-  // Beside sensor1.log, sensor2.log is another log.
-  const bool shows_scheme = shape != shape_of_name(log_.filename());
-  const Entry* first = nullptr;
-  for (const Entry& entry : entries) {
-    const std::string name = entry.path.filename();
-    const bool is_rotated =
-        has_rotation_suffix(name, log_.filename()) || (shows_scheme && shape_of_name(name) == shape);
-    if (!is_rotated || entry.facts.inode == present || is_mere_copy(entry)) continue;
-    if (first == nullptr || first->is_after(entry)) first = &entry;
-  }
-  return first != nullptr ? std::optional(first->path) : std::nullopt;
+  return first_rotated(log_.filename(), [time_ns](const Entry& entry) { return entry.facts.born_ns > time_ns; });
 }
 
 }  // namespace larder::cli

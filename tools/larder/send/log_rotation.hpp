@@ -7,38 +7,52 @@
 
 namespace larder::cli {
 
-// Each call may throw Failure.
+// A view for one question: it lists the folder when it is made. Each call may throw Failure.
 class LogRotation {
  public:
-  explicit LogRotation(std::filesystem::path log) : log_(std::move(log)) {}
+  // It leaves out the file with the inode `taken`, which is known to be an earlier one, whatever its times say.
+  LogRotation(std::filesystem::path log, uint64_t taken);
+
+  // Whether a file may have been made beside `log` after that time. Much cheaper than a listing.
+  static bool may_have_new_file(const std::filesystem::path& log, int64_t time_ns);
 
   // The file that has the bytes before `place`, open there: the same file under any name, or else a copy of it.
   [[nodiscard]] std::optional<LogFile> find(const LogPlace& place) const;
 
-  // The first rotated file that was made after `file`, which no longer has the log's name.
-  [[nodiscard]] std::optional<std::filesystem::path> rotated_after(const FileFacts& file) const;
+  // The same among the compressed files.
+  [[nodiscard]] std::optional<LogFile> find_packed(const LogPlace& place) const;
+
+  // The copy that was made if the log has been truncated since `place`, open there.
+  [[nodiscard]] std::optional<LogFile> find_truncated(const LogPlace& place) const;
+
+  // Whether the file of `place` was compressed with nothing after that place.
+  [[nodiscard]] bool was_packed_at(const LogPlace& place) const;
+
+  // The first rotated file that was made after `file`, which no longer has the log's name, and was read up to `end`.
+  [[nodiscard]] std::optional<std::filesystem::path> rotated_after(const FileFacts& file, const LogPlace& end) const;
 
   // The first that was made after that time.
   [[nodiscard]] std::optional<std::filesystem::path> rotated_since(int64_t time_ns) const;
-
-  // The compressed files of the log that have lines from after that time.
-  [[nodiscard]] std::vector<std::filesystem::path> compressed_since(int64_t time_ns) const;
 
  private:
   struct Entry {
     std::filesystem::path path;
     FileFacts facts;
-    int64_t rank = 0;  // by its name, the later file has the higher
+    bool is_packed = false;
+    std::string name;  // as it was before compression
 
     [[nodiscard]] bool is_after(const Entry& other) const;
+    [[nodiscard]] bool is_file_of(const LogPlace& place) const;
+    [[nodiscard]] std::optional<LogFile> open_at(const LogPlace& place) const;
   };
 
-  [[nodiscard]] std::vector<Entry> neighbours() const;
-  [[nodiscard]] bool is_mere_copy(const Entry& entry) const;
-  [[nodiscard]] std::optional<std::filesystem::path> first_rotated(const std::vector<Entry>& entries,
-                                                                   const std::filesystem::path& example) const;
+  [[nodiscard]] const Entry* entry_of(uint64_t inode) const;
+
+  template <class IsLater>
+  [[nodiscard]] std::optional<std::filesystem::path> first_rotated(const std::string& example, IsLater is_later) const;
 
   std::filesystem::path log_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace larder::cli

@@ -48,7 +48,7 @@ std::unique_ptr<Spool> Outlet::open_spool() {
     if (opened == FileFlash::Opened::unrelated) throw journal_failure(options_, EX_DATAERR, flash->error());
     if (opened == FileFlash::Opened::failed) throw journal_failure(options_, EX_CANTCREAT, flash->error());
     try {
-      if (std::optional<rig::Descriptor> socket = knock(options_)) {
+      if (std::optional<Descriptor> socket = knock(options_)) {
         return std::make_unique<Guest>(options_, std::move(*socket), terms_of(options_, broker_, input_.source()),
                                        is_over_);
       }
@@ -62,8 +62,9 @@ std::unique_ptr<Spool> Outlet::open_spool() {
 }
 
 void Outlet::start_input() {
-  kept_place_ = spool_->bookmark().place;
-  input_.start_from(kept_place_);
+  const Bookmark bookmark = spool_->bookmark();
+  kept_place_ = bookmark.place;
+  input_.start_from(input_.place_among(bookmark));
   input_.limit_readings(spool_->state().max_reading_size);
 }
 

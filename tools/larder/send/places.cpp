@@ -1,6 +1,7 @@
 #include "send/places.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <larder/journal/name.hpp>
 #include <larder/journal/reader.hpp>
 #include <larder/node/lane_options.hpp>
@@ -46,9 +47,14 @@ void Places::keep_child_key(const std::string& key) {
 }
 
 Bookmark Places::find(const std::string& source) const {
-  const auto found = std::find_if(bookmarks_.begin(), bookmarks_.end(),
-                                  [&source](const auto& entry) { return entry.first == source; });
-  return found == bookmarks_.end() ? Bookmark() : found->second;
+  const std::filesystem::path path(source);
+  Bookmark found;
+  for (const auto& [name, bookmark] : bookmarks_) {
+    if (name == source) return {bookmark.place, bookmark.last_seq, std::move(found.namesakes)};
+    if (path.is_absolute() && std::filesystem::path(name).filename() == path.filename())
+      found.namesakes.emplace_back(name, bookmark.place);
+  }
+  return found;
 }
 
 void Places::keep(const std::string& source, const std::string& place) {

@@ -15,12 +15,6 @@
 
 namespace larder::cli {
 
-// How far the journal has a source's readings.
-struct Bookmark {
-  std::string place;      // in the source's own words; empty if the journal has not heard of it
-  uint32_t last_seq = 0;  // of the reading that ends there
-};
-
 struct SpoolState {
   uint64_t stream = 0;
   uint32_t head = 0;

@@ -47,7 +47,7 @@ StreamInput::StreamInput(const SendOptions& options, const std::string& path)
 void StreamInput::open(const std::string& path) {
   fd_ = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (fd_ < 0) throw Failure(EX_NOINPUT, fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
-  owned_ = rig::Descriptor(fd_);
+  owned_ = Descriptor(fd_);
 }
 
 bool StreamInput::check_for_empty() {

@@ -1,7 +1,7 @@
 // Input that is read once, from its start: standard input, a file or a pipe.
 #pragma once
 
-#include "rig/descriptor.hpp"
+#include "common/descriptor.hpp"
 #include "send/input.hpp"
 
 namespace larder::cli {
@@ -28,7 +28,7 @@ class StreamInput final : public Input {
 
   std::string name_;
   std::string id_;
-  rig::Descriptor owned_;
+  Descriptor owned_;
   int fd_ = STDIN_FILENO;
   bool is_file_ = false;
   bool is_named_pipe_ = false;  // and named as the input

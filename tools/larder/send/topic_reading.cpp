@@ -4,8 +4,10 @@
 
 #include <larder/json/scanner.hpp>
 #include <larder/server/json_path.hpp>
+#include <larder/server/text.hpp>
 #include <nlohmann/json.hpp>
 
+#include "common/json_string.hpp"
 #include "send/json_rewrite.hpp"
 
 namespace larder::cli {
@@ -19,11 +21,11 @@ std::string_view without_margins(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(json_space), text.size()));
 }
 
-// Bytes that are not UTF-8 stay as they are, and so are not sound.
-std::string as_json_string(std::string_view text) try {
-  return nlohmann::json(text).dump();
-} catch (const nlohmann::json::type_error&) {
-  return fmt::format("\"{}\"", text);
+bool is_utf8_text(std::string_view text) {
+  // A NUL is not storable as it is, but JSON escapes it.
+  std::string plain(text);
+  std::replace(plain.begin(), plain.end(), '\0', ' ');
+  return server::detail::storable_text(plain) == plain;
 }
 
 }  // namespace
@@ -37,6 +39,9 @@ std::string reading_of_message(const std::string& topic, std::string_view payloa
     if (without_margins(given.substr(1)) == "}") return front + '}';
     if (server::detail::value_at_path(json, topic_key).empty()) return fmt::format("{},{}", front, given.substr(1));
   }
+  // Bytes that are not UTF-8 stay as they are, so that the reading is refused and not stored with others in their
+  // place.
+  if (!is_utf8_text(payload)) return fmt::format(R"({},"value":"{}"}})", front, payload);
   return fmt::format(R"({},"value":{}}})", front,
                      nlohmann::json::accept(json) ? std::string(given) : as_json_string(payload));
 }
