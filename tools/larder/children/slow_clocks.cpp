@@ -1,39 +1,83 @@
 #include "children/slow_clocks.hpp"
 
+#include <utility>
+
 #include "status/wording.hpp"
 
 namespace larder::cli {
 namespace {
 
-// The latest time among the last few readings of others. There may be other slow clocks among them. 0 if there are
-// none.
-server::UnixMs time_just_before(sql::Session& session, const ChildId& id, const server::Newest& newest) {
-  constexpr std::int64_t seqs_searched = 1000;
-  const auto seq = static_cast<std::int64_t>(newest.seq);
-  server::UnixMs latest = 0;
+// How far back to look from a child's newest reading. Some of the readings there are its own, or have slow clocks too.
+constexpr std::int64_t seqs_looked_back = 128;
+
+using ChildEntries = std::vector<ChildRecords::value_type*>;
+
+std::int64_t newest_seq_of(const ChildRecords::value_type* child) {
+  return static_cast<std::int64_t>(child->second.newest.seq);
+}
+
+// Most children are spared the query: they are not overdue, or their newest reading came when it was new.
+bool may_have_slow_clock(const ChildRecord& record, server::UnixMs last_arrival) {
+  const server::UnixMs last = record.heard.last();
+  return last_arrival - last > std::min(record.heard.allowed_silence_ms(), hour_ms) &&
+         record.newest.received_at - last >= minute_ms;
+}
+
+// `children` are of one stream, in the order of their newest seqs.
+void hear_after_neighbours(sql::Session& session, const ChildEntries& children) {
+  struct Neighbour {
+    std::int64_t seq;
+    server::UnixMs at;
+    std::string child;
+  };
+  std::vector<Neighbour> readings;
+  const auto& [first_id, first] = *children.front();
   session.query(
-      "SELECT ts, received_at FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3 AND seq < ?4 AND seq >= ?5 "
-      "AND coalesce(child, '') <> ?6 ORDER BY seq DESC LIMIT 16",
-      {id.device, id.lane, newest.stream, seq, seq - seqs_searched, id.child},
-      [&latest](const sql::Row& row) { latest = std::max(latest, std::min(row.integer(0), row.integer(1))); });
-  return latest;
+      "SELECT seq, ts, received_at, coalesce(child, '') FROM readings "
+      "WHERE device = ?1 AND lane = ?2 AND stream = ?3 AND seq >= ?4 AND seq < ?5 ORDER BY seq",
+      {first_id.device, first_id.lane, first.newest.stream, newest_seq_of(children.front()) - seqs_looked_back,
+       newest_seq_of(children.back())},
+      [&readings](const sql::Row& row) {
+        readings.push_back({row.integer(0), std::min(row.integer(1), row.integer(2)), row.text(3)});
+      });
+  auto from = readings.begin();
+  for (ChildRecords::value_type* child : children) {
+    auto& [id, record] = *child;
+    const std::int64_t seq = newest_seq_of(child);
+    while (from != readings.end() && from->seq < seq - seqs_looked_back) ++from;
+    server::UnixMs heard_at = 0;
+    for (auto reading = from; reading != readings.end() && reading->seq < seq; ++reading) {
+      if (reading->at > heard_at && reading->child != id.child) heard_at = reading->at;
+    }
+    heard_at = std::min(heard_at, record.newest.received_at);
+    if (heard_at > record.heard.last()) record.heard = Hearings(heard_at, record.heard.gaps());
+  }
 }
 
 }  // namespace
 
 void allow_for_slow_clocks(sql::Session& session, ChildRecords& records) {
-  std::map<std::string_view, server::UnixMs> latest_of_device;
+  std::map<std::string_view, server::UnixMs> last_arrivals;  // by device
   for (const auto& [id, record] : records) {
-    server::UnixMs& latest = latest_of_device[id.device];
-    latest = std::max({latest, record.heard.last(), record.newest.received_at});
+    server::UnixMs& last = last_arrivals[id.device];
+    last = std::max(last, record.newest.received_at);
   }
-  for (auto& [id, record] : records) {
-    // Most children are spared the query: they are not overdue, or their newest reading came when it was new.
-    const server::UnixMs last = record.heard.last();
-    const bool is_overdue = latest_of_device[id.device] - last > std::min(record.heard.allowed_silence_ms(), hour_ms);
-    if (!is_overdue || record.newest.received_at - last < minute_ms) continue;
-    const server::UnixMs heard_at = std::min(time_just_before(session, id, record.newest), record.newest.received_at);
-    if (heard_at > last) record.heard = Hearings(heard_at, record.heard.gaps());
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, ChildEntries> by_stream;
+  for (ChildRecords::value_type& child : records) {
+    const auto& [id, record] = child;
+    if (may_have_slow_clock(record, last_arrivals[id.device]))
+      by_stream[{id.device, id.lane, record.newest.stream}].push_back(&child);
+  }
+  // While a backlog drains, all of a gateway's children are overdue. Their seqs are close, so they share a query.
+  for (auto& [stream, children] : by_stream) {
+    std::sort(children.begin(), children.end(), [](auto* a, auto* b) { return newest_seq_of(a) < newest_seq_of(b); });
+    ChildEntries close;
+    for (ChildRecords::value_type* child : children) {
+      if (!close.empty() && newest_seq_of(child) - newest_seq_of(close.back()) > seqs_looked_back)
+        hear_after_neighbours(session, std::exchange(close, {}));
+      close.push_back(child);
+    }
+    hear_after_neighbours(session, close);
   }
 }
 
