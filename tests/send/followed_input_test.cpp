@@ -300,12 +300,19 @@ TEST_CASE("a log that is copied, truncated and given the same lines again has th
   FollowedLog log(GENERATE(false, true));
   const size_t unread_lines = GENERATE(as<size_t>(), 0, 2);
   const size_t extra_lines = GENERATE(as<size_t>(), 0, 3);
-  CAPTURE(unread_lines, extra_lines);
+  const bool compresses = GENERATE(false, true);
+  CAPTURE(unread_lines, extra_lines, compresses);
   log.are_lines_alike = true;
   log.write(5);
   log.require_all_read();
+  log.await_next_tick();
   log.write(unread_lines);
+  const fs::file_time_type changed = fs::last_write_time(log.at("app.log"));
   log.copy_and_truncate("app.log.1");
+  if (compresses) {
+    log.compress("app.log.1");
+    fs::last_write_time(log.at("app.log.1.gz"), changed);  // as logrotate does
+  }
   log.await_next_tick();
   log.write(5 + unread_lines + extra_lines);
   log.require_all_read();

@@ -125,7 +125,11 @@ std::optional<LogFile> LogRotation::find_packed(const LogPlace& place) const {
 }
 
 std::optional<LogFile> LogRotation::find_truncated(const LogPlace& place) const {
-  const auto rotated = place.mark.offset != 0 ? rotated_since(place.changed_ns) : std::nullopt;
+  if (place.mark.offset == 0) return std::nullopt;
+  // logrotate gives a compressed copy the log's time of change, which is the place's if nothing was added.
+  const auto rotated = first_rotated(log_.filename(), [&place](const Entry& entry) {
+    return entry.facts.born_ns > place.changed_ns || (entry.is_packed && entry.facts.changed_ns == place.changed_ns);
+  });
   std::optional<LogFile> copy = rotated ? LogFile::open(*rotated) : std::nullopt;
   if (copy && !copy->go_to(place)) copy.reset();
   return copy;
