@@ -64,13 +64,17 @@ void Series::add_value(const std::string& path, std::string_view json, server::U
       if (index <= max_keys) add_value(path + '[' + std::to_string(index++) + ']', value, ts, depth + 1);
     });
   } else {
-    // Null, and a number that no double holds, leave a gap.
-    const auto number = server::detail::parse_as<double>(json == "true" ? "1" : json == "false" ? "0" : json);
-    Extent* extent = number && is_time_of_reading(*number, ts) ? nullptr : extent_for(path);
-    if (extent == nullptr) return;
-    extent->mentioned = true;
-    if (number) extent->merge({*number, *number, ts, ts});
+    add_number(path, json, ts);
   }
+}
+
+// Null, and a number that no double holds, leave a gap.
+void Series::add_number(const std::string& path, std::string_view json, server::UnixMs ts) {
+  const auto number = server::detail::parse_as<double>(json == "true" ? "1" : json == "false" ? "0" : json);
+  Extent* extent = number && is_time_of_reading(*number, ts) ? nullptr : extent_for(path);
+  if (extent == nullptr) return;
+  extent->mentioned = true;
+  if (number) extent->merge({*number, *number, ts, ts});
 }
 
 Series::Extent* Series::extent_for(const std::string& key) {

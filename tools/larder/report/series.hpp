@@ -67,6 +67,7 @@ class Series {
   static constexpr size_t few_points = 16;
 
   void add_value(const std::string& path, std::string_view json, server::UnixMs ts, int depth);
+  void add_number(const std::string& path, std::string_view json, server::UnixMs ts);
   Extent* extent_for(const std::string& key);
   [[nodiscard]] size_t max_points() const;
   [[nodiscard]] bool share_slot(server::UnixMs a, server::UnixMs b) const {
