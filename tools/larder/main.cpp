@@ -12,6 +12,7 @@
 #include "cli/inspect.hpp"
 #include "cli/prune.hpp"
 #include "cli/receive.hpp"
+#include "cli/redate.hpp"
 #include "cli/report.hpp"
 #include "cli/send.hpp"
 #include "cli/simulate.hpp"
@@ -31,6 +32,7 @@ int main(int argc, char** argv) try {
   larder::cli::add_report(app, exit_status);
   larder::cli::add_export(app, exit_status);
   larder::cli::add_prune(app, exit_status);
+  larder::cli::add_redate(app, exit_status);
   larder::cli::add_command(app, exit_status);
   larder::cli::add_forget(app);
   larder::cli::add_demo(app, exit_status);

@@ -53,7 +53,9 @@ class Receiver {
 
   // Whether stored readings may be waiting for other times. Each handle() does a little of that work, so call it again
   // soon, with no messages if there are none.
-  [[nodiscard]] bool has_work() const { return may_have_stale_ || own_clock_.next_due() != nullptr; }
+  [[nodiscard]] bool has_work() const {
+    return !has_work_failed_ && (may_have_stale_ || own_clock_.next_due() != nullptr);
+  }
 
   // For server::weight_of().
   [[nodiscard]] std::size_t longest_shape(std::string_view device) const { return shapes_.longest(device); }
@@ -83,7 +85,9 @@ class Receiver {
     } catch (const StoreError& error) {
       outcome.store_error = error.what();
     }
-    if (has_work() && !outcome.store_error && (outcome.committed || messages.empty())) work(outcome);
+    const bool had_work_failed = has_work_failed_;
+    has_work_failed_ = has_work_failed_ && !outcome.committed;
+    if (has_work() && !outcome.store_error && (outcome.committed || messages.empty())) work(outcome, had_work_failed);
     return outcome;
   }
 
@@ -204,15 +208,15 @@ class Receiver {
     }
   }
 
-  // A failure here takes back no receipt. It is tried again after the next batch that leaves work.
-  void work(Outcome& outcome) try {
+  // A failure here takes back no receipt. It is tried again after the next commit.
+  void work(Outcome& outcome, bool is_retry) try {
     const Upkept done = keep_up(store_, own_clock_);
     may_have_stale_ = !done.device.empty();
     if (done.redated != 0) outcome.redated.insert(done.device);
   } catch (const StoreError& error) {
-    outcome.notices.push_back("stored readings could not be dated again: " + detail::excerpt(error.what()));
-    may_have_stale_ = false;
-    if (const ClockKey* due = own_clock_.next_due()) own_clock_.done(ClockKey(*due));
+    has_work_failed_ = true;
+    if (outcome.committed && !is_retry)
+      outcome.notices.push_back("cannot date stored readings again: " + detail::excerpt(error.what()));
   }
 
   // Returns how much stored text it fetched.
@@ -265,6 +269,7 @@ class Receiver {
   Shapes shapes_;
   OwnClock own_clock_;
   bool may_have_stale_ = true;
+  bool has_work_failed_ = false;
   std::size_t other_databases_ = 0;
   std::size_t budget_bytes_ = std::size_t{16} << 20;
   std::size_t expanded_bytes_ = 0;  // in this call of handle()

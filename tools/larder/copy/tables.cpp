@@ -31,7 +31,8 @@ std::vector<CopiedTable> copied_tables(std::int64_t version) {
        {rows::devices, rows::lanes, rows::streams, rows::spans, rows::rejections, rows::listening}) {
     add(table);
   }
-  for (const rows::Table& table : {rows::refusals, rows::damaged_messages, rows::children, rows::children_cursor}) {
+  for (const rows::Table& table :
+       {rows::refusals, rows::damaged_messages, rows::clock_pages, rows::children, rows::children_cursor}) {
     if (version >= 3) add(table);
   }
   add(rows::conflicts, ", id");

@@ -24,10 +24,12 @@ void CsvTable::learn(const ReadingView& reading) {
   spread(reading.payload);
   if (reading.device_ts) has_device_ts_ = true;
   if (!reading.child.empty()) has_child_ = true;
+  if (reading.ts_error_ms) has_ts_error_ = true;
   if (!has_kept_all_) return;
   const size_t start = kept_cells_.size();
   append_cells(kept_cells_, reading);
-  kept_rows_.push_back({kept_cells_.size() - start, reading.child.size(), keys_.size(), reading.device_ts});
+  kept_rows_.push_back(
+      {kept_cells_.size() - start, reading.child.size(), keys_.size(), {reading.device_ts, reading.ts_error_ms}});
   kept_cells_ += reading.child;
   has_kept_all_ = kept_cells_.size() + kept_rows_.size() * sizeof(KeptRow) <= room_;
 }
@@ -67,6 +69,7 @@ std::string CsvTable::header() const {
   std::set<std::string> taken(csv_fixed_columns.begin(), csv_fixed_columns.end());
   if (has_device_ts_) taken.insert("device_ts");
   if (has_child_) taken.insert("child");
+  if (has_ts_error_) taken.insert("ts_error_ms");
   std::string line = fmt::format("{}", fmt::join(csv_fixed_columns, ","));
   for (size_t i = 0; i < keys_.size(); ++i) {
     std::string name = keys_[i];
@@ -78,7 +81,8 @@ std::string CsvTable::header() const {
     line += ',';
     append_text_cell(line, name);
   }
-  return line + (has_device_ts_ ? ",device_ts" : "") + (has_child_ ? ",child\n" : "\n");
+  return line + (has_device_ts_ ? ",device_ts" : "") + (has_child_ ? ",child" : "") +
+         (has_ts_error_ ? ",ts_error_ms\n" : "\n");
 }
 
 bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& write) const {
@@ -88,7 +92,7 @@ bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& writ
   for (const KeptRow& row : kept_rows_) {
     line.assign(kept_cells_, start, row.size);
     start += row.size;
-    end_row(line, row.value_columns, row.device_ts, std::string_view(kept_cells_).substr(start, row.child_size));
+    end_row(line, row.value_columns, row.extras, std::string_view(kept_cells_).substr(start, row.child_size));
     start += row.child_size;
     write(line);
   }
@@ -98,7 +102,7 @@ bool CsvTable::write_kept_rows(const std::function<void(std::string_view)>& writ
 void CsvTable::append_row(std::string& line, const ReadingView& reading) {
   spread(reading.payload);
   append_cells(line, reading);
-  end_row(line, keys_.size(), reading.device_ts, reading.child);
+  end_row(line, keys_.size(), {reading.device_ts, reading.ts_error_ms}, reading.child);
 }
 
 // The reading must have been spread.
@@ -123,12 +127,13 @@ void CsvTable::append_cells(std::string& line, const ReadingView& reading) const
   }
 }
 
-void CsvTable::end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts,
-                       std::string_view child) const {
+void CsvTable::end_row(std::string& line, size_t value_columns, const Extras& extras, std::string_view child) const {
   line.append(keys_.size() - value_columns + (has_device_ts_ ? 1 : 0), ',');
-  if (device_ts) append_value_cell(line, fmt::format_int(*device_ts).c_str());
+  if (extras.device_ts) append_value_cell(line, fmt::format_int(*extras.device_ts).c_str());
   if (has_child_) line += ',';
   if (!child.empty()) append_text_cell(line, child);
+  if (has_ts_error_) line += ',';
+  if (extras.ts_error_ms) append_value_cell(line, fmt::format_int(*extras.ts_error_ms).c_str());
   line += '\n';
 }
 

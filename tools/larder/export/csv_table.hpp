@@ -23,12 +23,18 @@ class CsvTable {
   void append_row(std::string& line, const ReadingView& reading);
 
  private:
+  // Each has a column only if some reading needs it, and that is after the values, so that it moves no other.
+  struct Extras {
+    std::optional<server::UnixMs> device_ts;
+    std::optional<std::int64_t> ts_error_ms;
+  };
+
   // Its cells are in `kept_cells_`, for the columns that were known at the time.
   struct KeptRow {
     size_t size;
     size_t child_size;  // its child's name follows those cells
     size_t value_columns;
-    std::optional<server::UnixMs> device_ts;
+    Extras extras;
   };
 
   struct PlacedKey {
@@ -37,8 +43,7 @@ class CsvTable {
   };
 
   void append_cells(std::string& line, const ReadingView& reading) const;
-  void end_row(std::string& line, size_t value_columns, std::optional<server::UnixMs> device_ts,
-               std::string_view child) const;
+  void end_row(std::string& line, size_t value_columns, const Extras& extras, std::string_view child) const;
   void spread(std::string_view payload);
   size_t free_column_for(std::string_view quoted_key);
 
@@ -46,8 +51,9 @@ class CsvTable {
   std::unordered_map<std::string, std::vector<size_t>> columns_;  // a key that one reading repeats has several
   std::vector<std::string_view> cells_;                           // of the reading in hand
   std::vector<PlacedKey> last_keys_;
-  bool has_device_ts_ = false;  // its column is there only if needed, and last, so that it moves no other
-  bool has_child_ = false;      // likewise
+  bool has_device_ts_ = false;
+  bool has_child_ = false;
+  bool has_ts_error_ = false;
   size_t room_;
   bool has_kept_all_ = true;
   std::string kept_cells_;

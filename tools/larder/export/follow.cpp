@@ -94,10 +94,10 @@ class Follower {
     if (has_missed_pruned_readings()) report_pruning();
     std::string lines;
     for (const auto& [cursor, key, reading] : page) {
-      const ReadingView view{key.device,          key.lane,        key.stream,
-                             reading.seq,         reading.ts,      name_of(reading.time_quality),
-                             reading.received_at, reading.payload, reading.device_ts,
-                             reading.child};
+      const ReadingView view{key.device,          key.lane,           key.stream,
+                             reading.seq,         reading.ts,         name_of(reading.time_quality),
+                             reading.received_at, reading.payload,    reading.device_ts,
+                             reading.child,       reading.ts_error_ms};
       if (selection_.includes(view)) append_json_line(lines, view, cursor);
       cursor_ = cursor;
     }

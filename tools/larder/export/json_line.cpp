@@ -15,6 +15,7 @@ void append_json_line(std::string& text, const ReadingView& reading, std::option
                              R"("received_at":{},)"),
                  reading.device, reading.lane, reading.stream, reading.seq, reading.ts, reading.time_quality,
                  reading.received_at);
+  if (reading.ts_error_ms) fmt::format_to(fmt::appender(line), R"("ts_error_ms":{},)", *reading.ts_error_ms);
   if (reading.device_ts) fmt::format_to(fmt::appender(line), R"("device_ts":{},)", *reading.device_ts);
   if (!reading.child.empty()) fmt::format_to(fmt::appender(line), R"("child":{},)", as_json_string(reading.child));
   if (cursor) fmt::format_to(fmt::appender(line), R"("cursor":{},)", *cursor);

@@ -83,11 +83,11 @@ void scan_readings(Snapshot& snapshot, const Selection& selection,
       rows::columns(rows::readings, snapshot.schema_version()), test(!selection.devices.empty()),
       test(!selection.lane.empty()), ts, selection.child.empty() ? "''" : "child", needs_sort ? "+" : "");
   for (const std::string& device : selection.devices.empty() ? std::vector<std::string>{""} : selection.devices) {
-    snapshot.query(sql, {device, selection.lane, selection.from, selection.to, selection.child},
-                   [&visit](const sql::Row& row) {
-                     visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5),
-                            row.integer(6), row.view(7), row.optional_integer(8), row.view(9)});
-                   });
+    snapshot.query(
+        sql, {device, selection.lane, selection.from, selection.to, selection.child}, [&visit](const sql::Row& row) {
+          visit({row.view(0), row.view(1), row.view(2), row.integer(3), row.integer(4), row.view(5), row.integer(6),
+                 row.view(7), row.optional_integer(8), row.view(9), row.optional_integer(10)});
+        });
   }
 }
 

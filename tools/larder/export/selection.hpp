@@ -30,6 +30,7 @@ struct ReadingView {
   std::string_view payload;
   std::optional<server::UnixMs> device_ts{};
   std::string_view child{};
+  std::optional<std::int64_t> ts_error_ms{};
 };
 
 struct Selection {

@@ -36,6 +36,9 @@ void Feeds::note(const std::vector<server::Message>& messages, const server::Out
     const auto has_child = [](const server::Reading& reading) { return !reading.child.empty(); };
     if (std::any_of(batch.stored.begin(), batch.stored.end(), has_child)) children_.keeper().note_reading();
   }
+  for (const std::string& device : outcome.redated) {
+    if (!options_.no_latest) latest_.check(device);
+  }
   for (const server::Message& message : messages) {
     if (auto notice = forget_notice_in(message, prefix_)) children_.keeper().forget(std::move(*notice));
     if (!message.payload.empty() || options_.no_latest) continue;

@@ -29,7 +29,7 @@ std::string newest_of_children_sql(bool is_postgres) {
   return fmt::format(R"sql(
 WITH wanted (place, d, name, l) AS (VALUES {0})
 SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, substr(r.payload, 1, 65536), r.device_ts,
-  c.child, (SELECT link FROM devices WHERE device = d), place
+  c.child, r.ts_error_ms, NULL, NULL, (SELECT link FROM devices WHERE device = d), place
 FROM wanted {1} JOIN children c ON c.device = d AND c.child = name AND c.lane = l AND left_at = 0 AND is_ignored = 0
 {1} JOIN readings r ON r.device = c.device AND r.lane = c.lane AND r.stream = newest_stream AND r.seq = newest_seq)sql",
                      fmt::join(wanted, ", "), is_postgres ? "LEFT" : "CROSS");
@@ -51,10 +51,10 @@ NewestSource::Page NewestOfChildren::of(const Subjects& subjects, const Place& /
   }
   const auto visit = [&page](const sql::Row& row) {
     if (row.is_null(0)) return;
-    NewestReading& newest = page.readings.at(static_cast<size_t>(row.integer(11)));
+    NewestReading& newest = page.readings.at(static_cast<size_t>(row.integer(rows::reading_columns + 1)));
     newest.key = rows::key_in(row);
     newest.reading = rows::reading_in(row);
-    newest.is_retired = row.view(10) == server::link_retired;
+    newest.is_retired = row.view(rows::reading_columns) == server::link_retired;
     newest.is_gone = false;
     page.bytes += newest.reading.payload.size();
   };

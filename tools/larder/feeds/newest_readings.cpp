@@ -19,7 +19,7 @@ constexpr size_t newest_page_bytes = size_t{1} << 20;
 std::string newest_readings_sql(bool is_postgres) {
   std::string sql = fmt::format(R"sql(
 SELECT r.device, r.lane, r.stream, r.seq, r.ts, r.time_quality, r.received_at, r.payload, r.device_ts, r.child,
-  (SELECT link FROM devices d WHERE d.device = l.device), l.device, l.lane
+  r.ts_error_ms, NULL, NULL, (SELECT link FROM devices d WHERE d.device = l.device), l.device, l.lane
 FROM lanes l {} JOIN readings r
   ON r.device = l.device AND r.lane = l.lane AND r.stream = l.newest_stream AND r.seq = l.newest_seq
 WHERE l.device IN (?1)sql",
@@ -32,7 +32,8 @@ WHERE l.device IN (?1)sql",
 }
 
 NewestReading newest_reading_in(const sql::Row& row) {
-  return {row.text(0), row.text(1), rows::key_in(row), rows::reading_in(row), row.view(10) == server::link_retired};
+  return {row.text(0), row.text(1), rows::key_in(row), rows::reading_in(row),
+          row.view(rows::reading_columns) == server::link_retired};
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ NewestReadings::Page NewestReadings::of(const Subjects& devices, const Place& af
   const auto visit = [&](const sql::Row& row) {
     if (page.more_after) return;
     if (!row.is_null(0)) page.bytes += page.readings.emplace_back(newest_reading_in(row)).reading.payload.size();
-    if (++rows == newest_page_rows || page.bytes >= newest_page_bytes) page.more_after = {row.text(11), row.text(12)};
+    if (++rows == newest_page_rows || page.bytes >= newest_page_bytes)
+      page.more_after = {row.text(rows::reading_columns + 1), row.text(rows::reading_columns + 2)};
   };
   std::apply(
       [&](const auto&... ids) {

@@ -12,9 +12,9 @@
 namespace larder::cli {
 namespace {
 
-constexpr std::array<std::string_view, 10> feed_own_keys = {"device",       "lane",         "stream",      "seq",
-                                                            "ts",           "time_quality", "received_at", "too_large",
-                                                            "larder_after", "larder_cursor"};
+constexpr std::array<std::string_view, 11> feed_own_keys = {"device",      "lane",         "stream",       "seq",
+                                                            "ts",          "time_quality", "received_at",  "too_large",
+                                                            "ts_error_ms", "larder_after", "larder_cursor"};
 
 // An object that is still open. Only a child's name needs escapes.
 std::string identity_and_time(const server::StreamKey& key, const server::Reading& reading) {
@@ -22,6 +22,7 @@ std::string identity_and_time(const server::StreamKey& key, const server::Readin
                      R"("received_at":{})",
                      key.device, key.lane, key.stream, reading.seq, reading.ts, server::name_of(reading.time_quality),
                      reading.received_at) +
+         (reading.ts_error_ms ? fmt::format(R"(,"ts_error_ms":{})", *reading.ts_error_ms) : "") +
          (reading.child.empty() ? "" : R"(,"child":)" + as_json_string(reading.child));
 }
 

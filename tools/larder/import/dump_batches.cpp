@@ -28,8 +28,9 @@ class BatchCutter {
 
   void flush() {
     if (is_empty()) return;
-    visit_(fmt::format(R"({{"v":1,"stream":"{}","first":{},"last":{},"token":"","records":[{}],"lost":[{}]}})",
-                       stream_name(journal_), first_, last_, fmt::join(records_, ","), fmt::join(losses_, ",")));
+    visit_(fmt::format(
+        R"({{"v":1,"stream":"{}","first":{},"last":{},"token":"","clock":[0,0,0,0,0],"records":[{}],"lost":[{}]}})",
+        stream_name(journal_), first_, last_, fmt::join(records_, ","), fmt::join(losses_, ",")));
     records_.clear();
     losses_.clear();
     bytes_ = 0;
@@ -68,11 +69,10 @@ void add_gap(BatchCutter& batches, const JournalItem& gap, const Journal& journa
 
 std::string stream_name(const Journal& journal) { return fmt::format("{:016x}", journal.stream()); }
 
-void for_each_batch(const FoundJournal& lane, const ReadingLines& lines,
-                    const std::function<void(const std::string&)>& visit) {
+void for_each_batch(const FoundJournal& lane, const std::function<void(const std::string&)>& visit) {
   BatchCutter batches(lane.journal, visit);
   lane.for_each_item(1, [&](const JournalItem& item) {
-    if (item.gap == Gap::none) return batches.add_record(item.first, lines.members(item.reading));
+    if (item.gap == Gap::none) return batches.add_record(item.first, ReadingLines::members(item.reading));
     // What a short dump lacks may well be on the chip, so it is not declared lost. The next batch starts after it.
     if (lane.flash->is_cut_short()) return batches.flush();
     add_gap(batches, item, lane.journal);

@@ -11,8 +11,7 @@ namespace larder::cli {
 // The stream's id, as the database has it.
 std::string stream_name(const Journal& journal);
 
-// Visits the JSON of each batch, in the order of their seqs.
-void for_each_batch(const FoundJournal& lane, const ReadingLines& lines,
-                    const std::function<void(const std::string&)>& visit);
+// Visits the JSON of each batch, in the order of their seqs. Its `clock` is blank.
+void for_each_batch(const FoundJournal& lane, const std::function<void(const std::string&)>& visit);
 
 }  // namespace larder::cli

@@ -128,7 +128,9 @@ bool import_lane(const DumpFile& dump, const FoundJournal& lane, const KnownName
     StreamImport stream(store, key, lane.flash->is_cut_short() ? 0 : journal.head(), journal.delivered(),
                         options.child_key);
     const ReadingLines lines(dump.contents(), lane, options.crystal ? crystal_tick() : rc_tick());
-    for_each_batch(lane, lines, [&stream](const std::string& batch) { stream.add_batch(batch); });
+    stream.set_clock(lines.clock());
+    for_each_batch(lane, [&stream](const std::string& batch) { stream.add_batch(batch); });
+    stream.finish_dating();
     print_import(key, stream);
   } else {
     fmt::print("Lane {} has never had a reading\n", journal_name(lane, options.lane));

@@ -33,6 +33,8 @@ void StreamImport::add_batch(const std::string& json) {
   // Parsed before the transaction, which leaves a receiver time to take its turn.
   server::Batch batch = server::parse_batch({server::Topic::Kind::data, key_.device, key_.lane}, json, wall_clock_ms());
   batch.child_key = child_key_;
+  batch.clock = clock_;
+  clock_.points.clear();
   const auto offered = static_cast<std::int64_t>(batch.readings.size());
   server::Transaction transaction(store_);
   store_.prepare({{key_.device}, {{key_, batch.range}}});
@@ -48,6 +50,11 @@ void StreamImport::add_batch(const std::string& json) {
   });
   counts_.conflicts += settled.conflicts;
   counts_.known += offered - stored - settled.conflicts;
+}
+
+void StreamImport::finish_dating() {
+  for (server::OwnClock unwatched; !server::keep_up(store_, unwatched).device.empty();) {
+  }
 }
 
 std::map<std::string, std::int64_t> StreamImport::missing() {

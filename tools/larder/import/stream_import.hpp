@@ -23,7 +23,11 @@ class StreamImport {
   StreamImport(server::Store& store, server::StreamKey key, server::Seq head, server::Seq delivered,
                std::string child_key);
 
+  // Its points go with the next batch.
+  void set_clock(server::BatchClock clock) { clock_ = std::move(clock); }
   void add_batch(const std::string& json);
+  // Those points may give stored readings other times. This takes as many transactions as that needs.
+  void finish_dating();
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
   // How many of the stream's seqs have no reading, by their reason or "pending".
@@ -38,6 +42,7 @@ class StreamImport {
   server::StreamKey key_;
   server::Seq delivered_;
   std::string child_key_;
+  server::BatchClock clock_;
   Counts counts_;
 };
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <larder/clock/clock_entry.hpp>
 #include <larder/json/scanner.hpp>
 #include <larder/reading/values.hpp>
+#include <set>
 
 namespace larder::cli {
 namespace {
@@ -28,23 +30,45 @@ std::string stored_values(const Reading& reading) {
   return fmt::format(R"({{"kind":{},"base64":"{}"}})", reading.kind, base64.substr(0, json.size()));
 }
 
-}  // namespace
-
-ReadingLines::ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick) {
-  if (const FoundJournal* clock = clock_of_lane(contents, lane)) clock_.journal() = clock->journal;
-  clock_.start(tick, 0, false, 0);
+server::BatchClock read_clock(const FoundJournal* found, const TickQuality& tick) {
+  if (found == nullptr) return {0, 0, tick};
+  std::set<server::Point> points;
+  JournalReader reader(found->journal, 1);
+  for (detail::ClockEntry entry{}; detail::read_clock_entry(reader, entry, tick.tolerance_ppm);) {
+    for (const detail::SyncPoint& point : {entry.point, entry.second}) {
+      if (detail::epoch_of(point.stamp) == 0) continue;
+      points.insert({point.stamp, point.unix_ms, point.error_ms, static_cast<server::Source>(point.source),
+                     point.had_worse_tick ? worst_tick() : tick});
+    }
+  }
+  return {static_cast<uint32_t>(found->journal.stream()), 0, tick, {points.begin(), points.end()}};
 }
 
-std::string ReadingLines::members(const Reading& reading) const {
-  const Time time = detail::as_vouched_for(clock_.time_of(reading.stamp), reading);
-  const bool is_dated = time.quality != TimeQuality::unknown && time.unix_ms >= 0;
-  const char* flag = is_dated && time.quality == TimeQuality::estimated ? R"("time":"estimated",)" : "";
-  return fmt::format(R"("ts":{},{}"values":{})", is_dated ? std::to_string(time.unix_ms) : "null", flag,
-                     stored_values(reading));
+std::string with_time(std::optional<server::UnixMs> ts, bool is_synced, const Reading& reading) {
+  const char* flag = ts && (!is_synced || reading.kind == estimated_json_kind) ? R"("time":"estimated",)" : "";
+  return fmt::format(R"("ts":{},{}"values":{})", ts ? std::to_string(*ts) : "null", flag, stored_values(reading));
+}
+
+}  // namespace
+
+ReadingLines::ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick)
+    : clock_(read_clock(clock_of_lane(contents, lane), tick)), dating_(clock_.points) {}
+
+std::string ReadingLines::members(const Reading& reading) {
+  const int64_t ms = detail::ms_of(reading.stamp);
+  if (detail::epoch_of(reading.stamp) == 0) return with_time(ms != 0 ? std::optional(ms) : std::nullopt, true, reading);
+  return fmt::format(R"("at":[{},{}],{}"values":{})", detail::epoch_of(reading.stamp), ms,
+                     reading.kind == estimated_json_kind ? R"("time":"guess",)" : "", stored_values(reading));
 }
 
 std::string ReadingLines::line(const Reading& reading) const {
-  std::string text = '{' + members(reading) + '}';
+  const std::optional<server::Dated> dated = dating_.date(reading.stamp);
+  const bool is_synced = dated && dated->quality() == server::TimeQuality::synced;
+  std::string text = '{' +
+                     (detail::epoch_of(reading.stamp) == 0
+                          ? members(reading)
+                          : with_time(dated ? std::optional(dated->ts) : std::nullopt, is_synced, reading)) +
+                     '}';
   const auto breaks_line = [](char c) { return c == '\n' || c == '\r'; };
   std::replace_if(text.begin(), text.end(), breaks_line, ' ');
   return text;

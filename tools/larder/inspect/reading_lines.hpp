@@ -1,7 +1,8 @@
-// A stored reading as a line that `larder send` takes, dated from the sync points in its node's clock journal.
+// A stored reading as text, with the sync points of its node's clock journal.
 #pragma once
 
-#include <larder/clock/clock.hpp>
+#include <larder/server/clock_fields.hpp>
+#include <larder/server/dating/dating.hpp>
 
 #include "inspect/dump.hpp"
 
@@ -11,14 +12,18 @@ class ReadingLines {
  public:
   ReadingLines(const DumpContents& contents, const FoundJournal& lane, const TickQuality& tick);
 
-  // "ts":MS,"values":{...}, with "time":"estimated" if the time is a guess, and a null ts if there is none. The values
-  // are byte for byte as they were appended.
-  [[nodiscard]] std::string members(const Reading& reading) const;
-  // The same as an object on one line.
+  [[nodiscard]] const server::BatchClock& clock() const { return clock_; }
+
+  // The members of its record in a batch, but for the seq. The values are byte for byte as they were appended.
+  [[nodiscard]] static std::string members(const Reading& reading);
+
+  // A line that `larder send` takes: {"ts":MS,"values":{...}}, with "time":"estimated" if the time is not proven, and a
+  // null ts if there is none.
   [[nodiscard]] std::string line(const Reading& reading) const;
 
  private:
-  mutable Clock clock_;  // the node's own, as after a power cut. It remembers its last look-up
+  server::BatchClock clock_;
+  server::Dating dating_;
 };
 
 }  // namespace larder::cli

@@ -5,8 +5,6 @@
 #include <csignal>
 
 #include "common/failure.hpp"
-#include "common/stop_signal.hpp"
-#include "common/trouble.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
 #include "prune/pruner.hpp"
@@ -16,15 +14,10 @@
 #include "store/postgres_url.hpp"
 #include "store/snapshot.hpp"
 #include "store/sqlite_reserve.hpp"
+#include "store/turns.hpp"
 
 namespace larder::cli {
 namespace {
-
-// SQLite has no queue for its lock: a waiting receiver tries again every 100 ms. So the pause is longer than that.
-constexpr std::chrono::milliseconds prune_turn{200};
-constexpr std::chrono::milliseconds prune_pause{110};
-constexpr std::chrono::seconds prune_patience{60};
-constexpr std::chrono::seconds prune_progress_pause{10};
 
 struct PrunePlan {
   PruneLimits limits;
@@ -93,33 +86,15 @@ PrunePlan plan_on_any_disk(const PruneOptions& options, const PruneLimits& limit
   return plan;
 }
 
-bool is_disk_full(const server::StoreError& error) {
-  const auto* cause = dynamic_cast<const sql::Error*>(&error);
-  return cause != nullptr && cause->is_disk_full();
-}
-
 // Returns how many it deleted.
 std::int64_t carry_out(const PrunePlan& plan, const std::string& db) {
-  using Clock = std::chrono::steady_clock;
-  catch_stop_signals();
   const std::unique_ptr<SqlStore> store = open_existing_store(db, "prune");
   Pruner pruner(*store, plan.streams, plan.limits);
-  Trouble trouble;
-  Clock::time_point worked_at = Clock::now();
-  for (Clock::time_point told_at = worked_at; !pruner.is_done(); pause_unless_stopped(prune_pause)) {
-    if (stop_requested())
-      throw Failure(EX_TEMPFAIL, fmt::format("stopped after pruning {}", count_text(pruner.deleted(), "reading")));
-    try {
-      pruner.take_turn(prune_turn);
-      worked_at = Clock::now();
-    } catch (const server::StoreError& error) {
-      if (is_disk_full(error) || Clock::now() - worked_at > prune_patience) throw;
-      trouble.report(fmt::format("waiting for the database: {}", error.what()));
-    }
-    if (worked_at - told_at < prune_progress_pause) continue;
-    told_at = worked_at;
-    log_line(fmt::format("pruned {} of {}", pruner.deleted(), plan.count));
-  }
+  const auto take_turn = [&pruner](std::chrono::milliseconds length) {
+    if (!pruner.is_done()) pruner.take_turn(length);
+    return !pruner.is_done();
+  };
+  take_turns(take_turn, [&pruner] { return "pruning " + count_text(pruner.deleted(), "reading"); });
   return pruner.deleted();
 }
 

@@ -1,6 +1,8 @@
 #include "prune/pruner.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "store/snapshot.hpp"
@@ -69,6 +71,22 @@ void Pruner::take_step(Progress& progress) {
   if (progress.next_seq != 0 && progress.next_seq <= seqs.last) return;
   progress.next_seq = 0;
   ++progress.streams;
+  delete_old_points(key.device);
+}
+
+// A page of sync points goes once the next is old too, since a reading may lie between the two.
+void Pruner::delete_old_points(const std::string& device) {
+  std::map<std::int64_t, std::int64_t> last_old;  // by clock, the last of its first pages that are all old
+  std::set<std::int64_t> ended;
+  store_.session().query(
+      "SELECT clock, from_stamp, newest_ms FROM clock_pages WHERE device = ?1 ORDER BY clock, from_stamp", {device},
+      [&](const sql::Row& row) {
+        if (row.integer(2) >= limits_.before) ended.insert(row.integer(0));
+        if (ended.count(row.integer(0)) == 0) last_old[row.integer(0)] = row.integer(1);
+      });
+  for (const auto& [clock, from] : last_old)
+    store_.session().run("DELETE FROM clock_pages WHERE device = ?1 AND clock = ?2 AND from_stamp < ?3",
+                         {device, clock, from});
 }
 
 void Pruner::count_in_stream_and_lane(const server::StreamKey& key, const server::Pruned& pruned) {

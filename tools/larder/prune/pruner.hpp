@@ -40,6 +40,7 @@ class Pruner {
 
   void transact(std::chrono::steady_clock::time_point end);
   void take_step(Progress& progress);
+  void delete_old_points(const std::string& device);
   void count_in_stream_and_lane(const server::StreamKey& key, const server::Pruned& pruned);
   server::Seq first_seq_after(const server::StreamKey& key, server::Seq seq);
 

@@ -155,7 +155,8 @@ class ReceiveLoop {
   // behind it.
   void read_messages() {
     if (!intake_.has_room()) return;
-    const std::chrono::milliseconds idle_wait = feeds_.is_behind() ? flood_poll_wait : receive_poll_wait;
+    const std::chrono::milliseconds idle_wait =
+        feeds_.is_behind() || receiver_.has_work() ? flood_poll_wait : receive_poll_wait;
     admit(connection_.poll(intake_.is_empty() ? idle_wait : std::chrono::milliseconds(0)));
     const auto end = std::chrono::steady_clock::now() + std::max(flood_reading_time, commit_time_);
     while (intake_.should_read_on() && std::chrono::steady_clock::now() < end) {
@@ -186,7 +187,7 @@ class ReceiveLoop {
     }
     receiver_.set_other_databases(roll_call_.other_databases());
     // At once, as a commit would count in the round trip, and so in the error of the device's clock.
-    if (!time_requests.empty()) act_on(time_requests, receiver_.handle(time_requests, wall_clock_ms()));
+    if (!time_requests.empty()) act_on(time_requests, receiver_.handle(time_requests, read_clock()));
   }
 
   void note_dropped(const std::string& device) {
@@ -214,8 +215,17 @@ class ReceiveLoop {
     return true;
   }
 
-  void serve() {
+  // Unlike a steady_clock, CLOCK_BOOTTIME counts through suspend.
+  server::UnixMs read_clock() {
+    timespec since_boot{};
+    ::clock_gettime(CLOCK_BOOTTIME, &since_boot);
     const server::UnixMs now = wall_clock_ms();
+    receiver_.watch_clock(now, std::int64_t{since_boot.tv_sec} * 1000 + since_boot.tv_nsec / 1'000'000);
+    return now;
+  }
+
+  void serve() {
+    const server::UnixMs now = read_clock();
     const auto start = std::chrono::steady_clock::now();
     intake_.serve(now, [this, now](const std::vector<server::Message>& messages) {
       server::Outcome outcome = receiver_.handle(messages, now, listening_due());

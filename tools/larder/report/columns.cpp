@@ -73,6 +73,10 @@ std::string series_as_columns(const Series& series) {
   server::UnixMs previous = 0;
   add_integers("first", [&](const Series::Point& point) { return point.first - std::exchange(previous, point.first); });
   add_integers("span", [](const Series::Point& point) { return point.last - point.first; });
+  // Rounded up, so that the column packs well. 0 is no bound.
+  add_integers("error_s", [](const Series::Point& point) {
+    return point.error_ms == Series::no_bound ? 0 : point.error_ms / 1000 + 1;
+  });
   constexpr std::array arrivals{"live", "backfilled", "estimated"};
   for (size_t i = 0; i < arrivals.size(); ++i) {
     add_integers(arrivals[i], [i](const Series::Point& point) { return point.arrivals[i]; });

@@ -20,6 +20,7 @@ void Series::Extent::merge(const Extent& other) {
 void Series::Point::merge(const Point& other) {
   first = std::min(first, other.first);
   last = std::max(last, other.last);
+  error_ms = std::max(error_ms, other.error_ms);
   for (size_t i = 0; i < arrivals.size(); ++i) arrivals[i] += other.arrivals[i];
   extents.resize(std::max(extents.size(), other.extents.size()));
   for (size_t i = 0; i < other.extents.size(); ++i) extents[i].merge(other.extents[i]);
@@ -29,6 +30,7 @@ void Series::add_arrival(const ReadingView& reading) {
   if (points_.size() > 2 * max_points()) finish();
   if (points_.empty() || !share_slot(points_.back().first, reading.ts)) points_.push_back({reading.ts, reading.ts});
   Point own{reading.ts, reading.ts};
+  own.error_ms = reading.ts_error_ms.value_or(no_bound);
   ++own.arrivals[static_cast<size_t>(arrival_of(reading))];
   points_.back().merge(own);
 }

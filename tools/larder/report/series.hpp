@@ -21,6 +21,8 @@ class Series {
   static constexpr size_t max_keys = 32;
   static constexpr size_t max_key_bytes = 500;  // with its path
 
+  static constexpr std::int64_t no_bound = std::numeric_limits<std::int64_t>::max();
+
   // What one key did within one point.
   struct Extent {
     double low = std::numeric_limits<double>::infinity();
@@ -37,6 +39,7 @@ class Series {
     server::UnixMs first = 0;
     server::UnixMs last = 0;
     std::array<std::int64_t, 3> arrivals{};  // readings of each Arrival
+    std::int64_t error_ms = 0;               // the widest bound of their times; no_bound if one has none
     std::vector<Extent> extents{};           // by key; it may stop short of the later keys
 
     void merge(const Point& other);

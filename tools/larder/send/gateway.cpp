@@ -137,20 +137,18 @@ SpoolState Gateway::state() const {
           node_.max_json_size(), is_stuck_,      logged_health_};
 }
 
-// Each run stores a sync point, so many runs in one outage fill the clock's journal. A later run could then only guess
-// what this run's ticks meant, and the estimate at hand is the better one to keep.
 ReadMoment Gateway::now() {
   follow_system_clock();
   const Time time = node_.time();
-  const bool can_store_points = node_.clock().journal().has_room(FileFlash::sector_size / 4);
-  const bool keeps_estimate = time.quality == TimeQuality::estimated && !can_store_points;
-  return {keeps_estimate ? ReadingTime{at_unix_ms(time.unix_ms), true} : ReadingTime{node_.stamp()}, wall_clock_ms(),
-          time.quality == TimeQuality::synced, node_.suggestion_lead_ms()};
+  return {{node_.stamp()}, wall_clock_ms(), time.quality == TimeQuality::synced, system_lead_ms()};
 }
+
+// The receiver's word counts for more than a suggestion, so the disagreement is the system clock's lead.
+int64_t Gateway::system_lead_ms() const { return node_.clock().disagreement_ms(); }
 
 void Gateway::follow_system_clock() {
   node_.suggest_time(wall_clock_ms());
-  const int64_t lead_ms = node_.suggestion_lead_ms();
+  const int64_t lead_ms = system_lead_ms();
   if (lead_ms == 0 || std::exchange(has_logged_clock_, true)) return;
   const auto lead = std::chrono::round<std::chrono::seconds>(std::chrono::milliseconds(std::abs(lead_ms)));
   log_line(fmt::format(
@@ -214,7 +212,7 @@ void Gateway::log_given_up() {
 void Gateway::log_health() {
   Health health = node_.health();
   // follow_system_clock() says so once, and by how much.
-  if (health == Health::clocks_disagree && node_.suggestion_lead_ms() != 0) health = Health::connected;
+  if (health == Health::clocks_disagree) health = Health::connected;
   const std::string why = explain(health);
   if (health == Health::offline && why.empty()) return;  // an attempt is under way
   std::string text = describe(health);
@@ -232,8 +230,6 @@ std::string Gateway::explain(Health health) const {
       return "is a receiver running, under the same prefix, and may this user publish as this device?";
     case Health::stuck:
       return std::string(stuck_advice);
-    case Health::clocks_disagree:
-      return "the times in receipts contradict each other. Check the clock of each receiver";
     default:
       return {};
   }

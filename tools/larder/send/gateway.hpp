@@ -70,6 +70,7 @@ class Gateway {
   };
 
   [[nodiscard]] uint32_t pending() const { return node_.pending(); }
+  [[nodiscard]] int64_t system_lead_ms() const;
   void follow_system_clock();
   void log_pace(size_t appended);
   void log_given_up();

@@ -15,7 +15,7 @@ std::vector<Change> Changes::after(Cursor cursor) {
   size_t bytes = 0;
   reader_.query(sql, {cursor, page_rows_}, [&](const sql::Row& row) {
     if (bytes >= max_page_bytes) return;
-    page.push_back({row.integer(10), rows::key_in(row), rows::reading_in(row)});
+    page.push_back({row.integer(rows::reading_columns), rows::key_in(row), rows::reading_in(row)});
     bytes += page.back().reading.payload.size();
   });
   // Among large readings, ask for no more rows than fit: the rest would be read again and again.

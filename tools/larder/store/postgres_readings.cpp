@@ -29,10 +29,11 @@ constexpr const char* postgres_time = "to_timestamp(ts / 1000.0::float8)";
 constexpr std::array<std::string_view, 4> postgres_reading_indexes{rows::readings.key, "cursor", "ts", postgres_time};
 
 // A reading without a child is not in the index. A view can gain columns only at its end.
-constexpr const char* postgres_add_child = R"sql(
-ALTER TABLE readings ADD COLUMN IF NOT EXISTS child TEXT COLLATE "C";
-CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor, child FROM readings;
-CREATE OR REPLACE VIEW timed_readings AS SELECT {time} AS time, {columns}, child FROM readings;
+constexpr const char* postgres_add_columns = R"sql(
+ALTER TABLE readings ADD COLUMN IF NOT EXISTS child TEXT COLLATE "C", ADD COLUMN IF NOT EXISTS ts_error_ms BIGINT,
+                     ADD COLUMN IF NOT EXISTS stamp BIGINT, ADD COLUMN IF NOT EXISTS stamp_is_guess BIGINT;
+CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor, {since_3} FROM readings;
+CREATE OR REPLACE VIEW timed_readings AS SELECT {time} AS time, {columns}, {since_3} FROM readings;
 DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_index WHERE indrelid = 'readings'::regclass AND indisvalid AND
                  pg_get_indexdef(indexrelid) LIKE '%USING btree (child, device, ts)%') THEN
@@ -134,9 +135,9 @@ bool has_reading_index(postgres::Connection& db, std::string_view key) {
               .empty();
 }
 
-void add_child_and_views(postgres::Connection& db) {
+void add_columns_and_views(postgres::Connection& db) {
   const rows::Table& table = rows::readings;
-  db.long_script(fmt::format(postgres_add_child,
+  db.long_script(fmt::format(postgres_add_columns, fmt::arg("since_3", table.since_3),
                              fmt::arg("columns", fmt::format("{}, {}, {}", table.key, table.rest, table.since_2)),
                              fmt::arg("time", postgres_time)));
 }
@@ -157,7 +158,7 @@ void index_postgres_readings(postgres::Connection& db, UpgradeLog& log) {
     log.begin(fmt::format("building index {} of {}", count, postgres_reading_indexes.size()));
     db.long_script(fmt::format("CREATE INDEX ON readings ({})", key));
   }
-  add_child_and_views(db);
+  add_columns_and_views(db);
   db.long_script(postgres_add_default_partition);
   db.script(postgres_extend_grants);
   // Without statistics on the new indexes, the planner passes them over. Those of an empty table would mislead it.
@@ -165,7 +166,7 @@ void index_postgres_readings(postgres::Connection& db, UpgradeLog& log) {
 }
 
 void equip_postgres_readings(postgres::Connection& db) {
-  add_child_and_views(db);
+  add_columns_and_views(db);
   // With ONLY, no index is built on the partitions that exist, and each new one gets the key.
   db.long_script(fmt::format(postgres_add_partitioned_key, fmt::arg("only", "ONLY")));
   db.long_script(postgres_identify_by_whole_row);

@@ -20,8 +20,8 @@ inline constexpr const char* postgres_readings_are_equipped =
 // or a partitioned one that was put in its place. Call it in a transaction that keeps other receivers out.
 void index_postgres_readings(postgres::Connection& db, UpgradeLog& log);
 
-// Follows that, or upgrades schema 2's table: gives it `child` and its triggers, and every partition a replica
-// identity. It rewrites no row.
+// Follows that, or upgrades schema 2's table: gives it the columns of schema 3 and its triggers, and every partition a
+// replica identity. It rewrites no row.
 void equip_postgres_readings(postgres::Connection& db);
 
 }  // namespace larder::cli

@@ -114,6 +114,38 @@ void fetch_free_seqs(sql::Session& session, const server::Agenda& agenda, Postgr
       "wanted.*");
 }
 
+void fetch_pages(sql::Session& session, const server::Agenda& agenda, PostgresReads& reads) {
+  Lookups all;
+  for (const server::ClockKey& key : agenda.clocks) {
+    if (reads.pages.try_emplace(key).second) all.add({key.device, "", ""}, {key.id, 0});
+  }
+  const std::string clauses =
+      fmt::format("WHERE device = d AND clock = low ORDER BY from_stamp DESC LIMIT {}", PostgresReads::last_pages);
+  all.run(session, rows::select(rows::clock_pages, clauses), [&reads](const sql::Row& row) {
+    std::vector<server::ClockPage>& pages = reads.pages[rows::clock_place_in(row).first];
+    pages.insert(pages.begin(), rows::clock_page_in(row));
+  });
+}
+
+// A batch's point dates the last few readings before it again.
+void fetch_stamped(sql::Session& session, const server::Agenda& agenda, PostgresReads& reads) {
+  constexpr server::Seq most = 64;
+  Lookups all;
+  for (const auto& [key, seqs] : agenda.batches) {
+    const auto clock = reads.pages.lower_bound({key.device, 0});
+    const server::Range wanted{seqs.first - 3, std::min(seqs.last, seqs.first + most - 5) + 1};
+    if (clock == reads.pages.end() || clock->first.device != key.device) continue;
+    if (reads.stamped.try_emplace(key, PostgresReads::Stamped{wanted}).second) all.add(key, wanted);
+  }
+  const std::string subquery = fmt::format(
+      "SELECT {} FROM readings WHERE device = d AND lane = l AND stream = s AND seq BETWEEN low AND high AND "
+      "stamp IS NOT NULL ORDER BY seq LIMIT {}",
+      rows::dated_columns, most);
+  all.run(session, subquery, [&reads](const sql::Row& row) {
+    reads.stamped[rows::key_in(row)].readings.push_back(rows::reading_in(row));
+  });
+}
+
 }  // namespace
 
 bool PostgresReads::take_if_free(const server::StreamKey& key, server::Range seqs) {
@@ -127,7 +159,8 @@ bool PostgresReads::take_if_free(const server::StreamKey& key, server::Range seq
 
 PostgresReads fetch_agenda(sql::Session& session, const server::Agenda& agenda) {
   PostgresReads reads;
-  for (const auto fetch : {fetch_devices, fetch_lanes, fetch_streams, fetch_spans, fetch_free_seqs})
+  for (const auto fetch :
+       {fetch_devices, fetch_lanes, fetch_streams, fetch_spans, fetch_free_seqs, fetch_pages, fetch_stamped})
     fetch(session, agenda, reads);
   return reads;
 }

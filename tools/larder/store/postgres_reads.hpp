@@ -16,6 +16,15 @@ struct PostgresReads {
     std::map<server::Seq, server::Span> by_last{};
   };
 
+  // All of a stream's stamped readings in `seqs`.
+  struct Stamped {
+    server::Range seqs;
+    std::vector<server::Reading> readings{};
+  };
+
+  // Of each clock, so many of the last pages are fetched.
+  static constexpr size_t last_pages = 2;
+
   // A lane is named by a key without a stream.
   static server::StreamKey lane_of(const server::StreamKey& key) { return {key.device, key.lane, ""}; }
 
@@ -29,6 +38,8 @@ struct PostgresReads {
   std::set<server::StreamKey> lanes_without_streams;
   std::map<server::StreamKey, Spans> spans;
   std::map<server::StreamKey, std::vector<server::Range>> free_seqs;
+  std::map<server::StreamKey, Stamped> stamped;
+  std::map<server::ClockKey, std::vector<server::ClockPage>> pages;  // in order
 };
 
 // Holds the agenda's devices first, and creates those that are new.

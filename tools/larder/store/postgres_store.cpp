@@ -107,6 +107,7 @@ class PostgresStore final : public SqlStore {
 
   std::vector<size_t> insert_readings(const Key& key, const std::vector<server::Reading>& readings) override {
     if (readings.empty()) return {};
+    reads_.stamped.erase(key);
     const bool are_free = reads_.take_if_free(key, {readings.front().seq, readings.back().seq});
     const std::set<server::Seq> stored = are_free ? std::set<server::Seq>() : stored_among(key, readings);
     std::vector<size_t> taken;
@@ -120,7 +121,44 @@ class PostgresStore final : public SqlStore {
     return taken;
   }
 
+  std::vector<server::ClockPage> clock_pages(const server::ClockKey& key, Stamp stamp, size_t around) override {
+    const auto found = reads_.pages.find(key);
+    if (found == reads_.pages.end() || around + 1 != PostgresReads::last_pages ||
+        (!found->second.empty() && stamp < found->second.back().from))
+      return SqlStore::clock_pages(key, stamp, around);
+    return found->second;
+  }
+
+  void put_clock_page(const server::ClockKey& key, const server::ClockPage& page) override {
+    writes_.put(key, page);
+    const auto found = reads_.pages.find(key);
+    if (found == reads_.pages.end()) return;
+    std::vector<server::ClockPage>& pages = found->second;
+    const auto place =
+        std::find_if(pages.begin(), pages.end(), [&page](const auto& other) { return other.from >= page.from; });
+    *(place != pages.end() && place->from == page.from ? place : pages.emplace(place)) = page;
+    if (pages.size() > PostgresReads::last_pages) pages.erase(pages.begin());
+  }
+
+  std::vector<server::Reading> stamped_readings(const Key& key, server::Range range, size_t limit) override {
+    const auto fetched = reads_.stamped.find(key);
+    if (fetched == reads_.stamped.end() || range.first < fetched->second.seqs.first ||
+        range.last > fetched->second.seqs.last)
+      return SqlStore::stamped_readings(key, range, limit);
+    std::vector<server::Reading> found;
+    for (const server::Reading& reading : fetched->second.readings) {
+      if (reading.seq >= range.first && reading.seq <= range.last && found.size() < limit) found.push_back(reading);
+    }
+    return found;
+  }
+
+  void update_time(const Key& key, const server::Reading& reading) override {
+    reads_.stamped.erase(key);
+    writes_.put_time(key, reading);
+  }
+
   void update_reading(const Key& key, const server::Reading& reading) override {
+    reads_.stamped.erase(key);
     session().run(postgres_start_cursors(), {cursor_floor()});
     SqlStore::update_reading(key, reading);
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "store/cursor.hpp"
 #include "store/postgres_readings.hpp"
 
@@ -32,6 +34,9 @@ void PostgresWrites::add(const server::StreamKey& key, const server::Reading& re
   payloads_.add(reading.payload);
   device_times_.add(sql::or_null(reading.device_ts));
   children_.add(reading.child.empty() ? sql::Value(sql::Null()) : sql::Value(reading.child));
+  errors_.add(sql::or_null(reading.ts_error_ms));
+  stamps_.add(rows::stamp_of(reading));
+  guesses_.add(rows::guess_of(reading));
 }
 
 void PostgresWrites::send(sql::Session& session) {
@@ -39,7 +44,14 @@ void PostgresWrites::send(sql::Session& session) {
   upsert_records(session, rows::lanes, lanes_);
   upsert_records(session, rows::streams, streams_);
   send_spans(session);
-  send_readings(session);  // last, as other receivers wait from here until the commit
+  PostgresArray pages;
+  for (const auto& [place, page] : pages_)
+    rows::values_of(place.first, page, [&pages](sql::Values row) { pages.add_row(row); });
+  upsert_array(session, rows::clock_pages, pages);
+  // These are last, as other receivers wait from here until the commit.
+  if (!new_times_.empty() || !seqs_.empty()) session.run(postgres_start_cursors(), {cursor_floor()});
+  send_times(session);
+  send_readings(session);
   *this = {};
 }
 
@@ -66,17 +78,38 @@ void PostgresWrites::send_spans(sql::Session& session) const {
       {erased.devices.text(), erased.lanes.text(), erased.streams.text(), erased_lasts.text()});
 }
 
+// A trigger gives each row a new cursor.
+void PostgresWrites::send_times(sql::Session& session) const {
+  if (new_times_.empty()) return;
+  PostgresKeys keys;
+  std::array<PostgresArray, 5> columns;
+  for (const auto& [place, reading] : new_times_) {
+    keys.add(place.first);
+    const std::array<sql::Value, 5> values{reading.seq, reading.ts, name_of(reading.time_quality),
+                                           sql::or_null(reading.ts_error_ms), sql::or_null(reading.device_ts)};
+    for (size_t i = 0; i < values.size(); ++i) columns[i].add(values[i]);
+  }
+  session.run(
+      "UPDATE readings SET ts = t, time_quality = q, ts_error_ms = e, device_ts = o FROM unnest(?1::text[], "
+      "?2::text[], "
+      "?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::bigint[]) given (d, l, s, n, t, q, e, o) "
+      "WHERE device = d AND lane = l AND stream = s AND seq = n",
+      {keys.devices.text(), keys.lanes.text(), keys.streams.text(), columns[0].text(), columns[1].text(),
+       columns[2].text(), columns[3].text(), columns[4].text()});
+}
+
 void PostgresWrites::send_readings(sql::Session& session) const {
   // A trigger can leave a row out without an error, and the commit is sent before any answer is read.
   static const std::string sql = fmt::format(
       "WITH stored AS (INSERT INTO readings ({}, cursor) SELECT *, nextval('larder_cursor') FROM unnest(?1::text[], "
       "?2::text[], ?3::text[], ?4::bigint[], ?5::bigint[], ?6::text[], ?7::bigint[], ?8::text[], ?9::bigint[], "
-      "?10::text[]) RETURNING 1) SELECT larder_require_stored(count(*), cardinality(?4::bigint[])) FROM stored",
+      "?10::text[], ?11::bigint[], ?12::bigint[], ?13::bigint[]) RETURNING 1) SELECT larder_require_stored(count(*), "
+      "cardinality(?4::bigint[])) FROM stored",
       rows::columns(rows::readings));
   if (seqs_.empty()) return;
-  session.run(postgres_start_cursors(), {cursor_floor()});
   session.run(sql, {keys_.devices.text(), keys_.lanes.text(), keys_.streams.text(), seqs_.text(), times_.text(),
-                    qualities_.text(), arrivals_.text(), payloads_.text(), device_times_.text(), children_.text()});
+                    qualities_.text(), arrivals_.text(), payloads_.text(), device_times_.text(), children_.text(),
+                    errors_.text(), stamps_.text(), guesses_.text()});
 }
 
 }  // namespace larder::cli

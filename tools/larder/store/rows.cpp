@@ -72,9 +72,25 @@ server::Stream stream_in(const sql::Row& row) {
 }
 
 server::Reading reading_in(const sql::Row& row) {
-  return {row.integer(3), row.integer(4), server::time_quality_named(row.view(5)),
-          row.integer(6), row.text(7),    row.optional_integer(8),
-          false,          row.text(9)};
+  return {row.integer(3),
+          row.integer(4),
+          server::time_quality_named(row.view(5)),
+          row.integer(6),
+          row.text(7),
+          row.optional_integer(8),
+          false,
+          row.text(9),
+          row.optional_integer(10),
+          static_cast<Stamp>(row.integer(11)),
+          row.integer(12) != 0};
+}
+
+std::pair<server::ClockKey, Stamp> clock_place_in(const sql::Row& row) {
+  return {{row.text(0), row.integer(1)}, static_cast<Stamp>(sorted_stamp(static_cast<Stamp>(row.integer(2))))};
+}
+
+server::ClockPage clock_page_in(const sql::Row& row) {
+  return {clock_place_in(row).second, row.text(3), row.integer(4), row.integer(5) != 0};
 }
 
 server::Span span_in(const sql::Row& row) { return {{row.integer(4), row.integer(3)}, row.text(5), row.integer(6)}; }
@@ -136,6 +152,10 @@ void values_of(const server::Stream& stream, const Use& use) {
 
 void values_of(const server::StreamKey& key, const server::Span& span, const Use& use) {
   use({key.device, key.lane, key.stream, span.range.last, span.range.first, span.reason, span.declared_at});
+}
+
+void values_of(const server::ClockKey& key, const server::ClockPage& page, const Use& use) {
+  use({key.device, key.id, sorted_stamp(page.from), page.text, page.newest_ms, std::int64_t{page.is_stale ? 1 : 0}});
 }
 
 void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version) {

@@ -21,7 +21,9 @@ inline constexpr Table streams{"streams", "device, lane, stream",
                                "head, through, is_current, last_heard, returned_at, duplicates, conflicts",
                                "pruned, pruned_last_seq, pruned_before, pruned_cursor"};
 inline constexpr Table readings{"readings", "device, lane, stream, seq", "ts, time_quality, received_at, payload",
-                                "device_ts", "child"};
+                                "device_ts", "child, ts_error_ms, stamp, stamp_is_guess"};
+// A query that has more columns starts them here.
+inline constexpr int reading_columns = 13;
 inline constexpr Table conflicts{"conflicts", readings.key, readings.rest, readings.since_2, readings.since_3};
 inline constexpr Table rejections{"rejections", readings.key, "received_at, problem, record"};
 inline constexpr Table spans{"spans", "device, lane, stream, last_seq", "first_seq, reason", "declared_at"};
@@ -38,6 +40,7 @@ inline constexpr Table listening{"listening", "id", "since_at, until_at, previou
 inline constexpr Table refusals{"refusals", "device, lane, stream, after_seq, cause, id",
                                 "until_seq, count, reported_at"};
 inline constexpr Table damaged_messages{"damaged_messages", "device", "count, last_at"};
+inline constexpr Table clock_pages{"clock_pages", "device, clock, from_stamp", "points, newest_ms, is_stale"};
 inline constexpr Table children{"children", "device, child, lane",
                                 "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
                                 "heard_at, gaps, is_ignored, left_at"};
@@ -61,6 +64,8 @@ server::Span span_in(const sql::Row& row);
 server::Device device_in(const sql::Row& row);
 server::Lane lane_in(const sql::Row& row);
 server::Listening listening_in(const sql::Row& row);
+server::ClockPage clock_page_in(const sql::Row& row);
+std::pair<server::ClockKey, Stamp> clock_place_in(const sql::Row& row);
 // From the five columns that start at `column`.
 server::Newest newest_in(const sql::Row& row, int column);
 // Numbers with spaces between them.
@@ -72,6 +77,23 @@ void values_of(const server::Device& device, const Use& use);
 void values_of(const server::Lane& lane, const Use& use);
 void values_of(const server::Stream& stream, const Use& use);
 void values_of(const server::StreamKey& key, const server::Span& span, const Use& use);
+void values_of(const server::ClockKey& key, const server::ClockPage& page, const Use& use);
+
+// A reading's columns, with nulls for its payload and its child.
+inline constexpr std::string_view dated_columns =
+    "device, lane, stream, seq, ts, time_quality, received_at, NULL, device_ts, NULL, ts_error_ms, stamp, "
+    "stamp_is_guess";
+
+// The column `from_stamp`, which sorts as stamps do.
+constexpr std::int64_t sorted_stamp(Stamp stamp) { return static_cast<std::int64_t>(stamp ^ Stamp{1} << 63); }
+
+inline sql::Value stamp_of(const server::Reading& reading) {
+  return reading.stamp != 0 ? sql::Value(static_cast<std::int64_t>(reading.stamp)) : sql::Null();
+}
+
+inline sql::Value guess_of(const server::Reading& reading) {
+  return reading.stamp_is_guess ? sql::Value(std::int64_t{1}) : sql::Null();
+}
 
 void scan_spans(sql::Session& session, const server::Store::SpanVisitor& visit, std::int64_t version = schema_version);
 

@@ -134,7 +134,16 @@ CREATE TABLE refusals (
 CREATE TABLE damaged_messages (device {name}, count {integer}, last_at {integer}, PRIMARY KEY (device)) {keyed};
 
 ALTER TABLE conflicts ADD COLUMN child TEXT;
+ALTER TABLE conflicts ADD COLUMN ts_error_ms BIGINT;
+ALTER TABLE conflicts ADD COLUMN stamp BIGINT;
+ALTER TABLE conflicts ADD COLUMN stamp_is_guess BIGINT;
 ALTER TABLE lanes ADD COLUMN child_key TEXT;
+
+CREATE TABLE clock_pages (
+  device {name}, clock {integer}, from_stamp {integer}, points TEXT NOT NULL, newest_ms {integer}, is_stale {integer},
+  PRIMARY KEY (device, clock, from_stamp)
+) {keyed};
+CREATE INDEX stale_clock_pages ON clock_pages (device, clock, from_stamp) WHERE is_stale = 1;
 
 CREATE TABLE children (
   device {name}, child {name}, lane {name},

@@ -60,9 +60,44 @@ void SqlStore::update_reading(const Key& key, const server::Reading& reading) {
   // A trigger gives it a new cursor.
   static const std::string sql =
       "UPDATE readings SET ts = ?5, time_quality = ?6, received_at = ?7, payload = ?8, device_ts = ?9, "
-      "child = nullif(?10, '') " +
+      "child = nullif(?10, ''), ts_error_ms = ?11, stamp = ?12, stamp_is_guess = ?13 " +
       of_stream("AND seq = ?4");
   write_reading(sql, key, reading);
+}
+
+std::vector<server::ClockPage> SqlStore::clock_pages(const server::ClockKey& key, Stamp stamp, size_t around) {
+  const auto part = [](const char* clauses) {
+    return "SELECT * FROM (" + rows::select(rows::clock_pages, "WHERE device = ?1 AND clock = ?2 AND ") + clauses +
+           ") part";
+  };
+  static const std::string sql = part("from_stamp <= ?3 ORDER BY from_stamp DESC LIMIT ?4") + " UNION ALL " +
+                                 part("from_stamp > ?3 ORDER BY from_stamp LIMIT ?5");
+  const auto count = static_cast<std::int64_t>(around);
+  std::vector<server::ClockPage> found;
+  session().query(sql, {key.device, key.id, rows::sorted_stamp(stamp), count + 1, count},
+                  [&found](const sql::Row& row) { found.push_back(rows::clock_page_in(row)); });
+  std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.from < b.from; });
+  return found;
+}
+
+void SqlStore::put_clock_page(const server::ClockKey& key, const server::ClockPage& page) {
+  static const std::string sql = rows::upsert(rows::clock_pages);
+  rows::values_of(key, page, running(sql));
+}
+
+std::optional<std::pair<server::ClockKey, Stamp>> SqlStore::stale_clock_page() {
+  return find(
+      "SELECT device, clock, from_stamp FROM clock_pages WHERE is_stale = 1 ORDER BY device, clock, from_stamp LIMIT 1",
+      {}, rows::clock_place_in);
+}
+
+std::vector<server::Reading> SqlStore::stamped_readings(const Key& key, server::Range range, size_t limit) {
+  static const std::string sql = "SELECT " + std::string(rows::dated_columns) + " FROM readings " +
+                                 of_stream("AND seq BETWEEN ?4 AND ?5 AND stamp IS NOT NULL ORDER BY seq LIMIT ?6");
+  std::vector<server::Reading> found;
+  session().query(sql, {key.device, key.lane, key.stream, range.first, range.last, static_cast<std::int64_t>(limit)},
+                  [&found](const sql::Row& row) { found.push_back(rows::reading_in(row)); });
+  return found;
 }
 
 std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::Seq seq, size_t limit) {
@@ -77,7 +112,7 @@ std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::
 
 void SqlStore::add_conflict(const Key& key, const server::Reading& reading) {
   static const std::string sql = "INSERT INTO conflicts (" + rows::columns(rows::conflicts) +
-                                 ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, ''))";
+                                 ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, ''), ?11, ?12, ?13)";
   write_reading(sql, key, reading);
 }
 
@@ -138,7 +173,8 @@ rows::Use SqlStore::running(const std::string& sql) {
 
 void SqlStore::write_reading(const std::string& sql, const Key& key, const server::Reading& reading) {
   session().run(sql, {key.device, key.lane, key.stream, reading.seq, reading.ts, name_of(reading.time_quality),
-                      reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child});
+                      reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child,
+                      sql::or_null(reading.ts_error_ms), rows::stamp_of(reading), rows::guess_of(reading)});
 }
 
 }  // namespace larder::cli

@@ -53,6 +53,10 @@ class SqlStore : public server::Store {
 
   std::optional<server::Reading> find_reading(const Key& key, server::Seq seq) override;
   void update_reading(const Key& key, const server::Reading& reading) override;
+  std::vector<server::ClockPage> clock_pages(const server::ClockKey& key, Stamp stamp, size_t around) override;
+  void put_clock_page(const server::ClockKey& key, const server::ClockPage& page) override;
+  std::optional<std::pair<server::ClockKey, Stamp>> stale_clock_page() override;
+  std::vector<server::Reading> stamped_readings(const Key& key, server::Range range, size_t limit) override;
   std::vector<server::Reading> recent_conflicts(const Key& key, server::Seq seq, size_t limit) override;
   void add_conflict(const Key& key, const server::Reading& reading) override;
   void add_rejection(const Key& key, const server::Rejection& rejection) override;

@@ -4,6 +4,7 @@
 
 #include "common/failure.hpp"
 #include "common/stop_signal.hpp"
+#include "store/rows.hpp"
 
 namespace larder::cli {
 namespace {
@@ -48,8 +49,11 @@ UPDATE larder_counters SET cursor = (SELECT coalesce(max(cursor), 0) FROM larder
 
 // A reading without a child is not in the index. The triggers go with their view: those of schema 2 only counted up, so
 // after a restore they gave cursors that consumers had already passed.
-constexpr const char* sqlite_add_child = R"sql(
+constexpr const char* sqlite_add_columns = R"sql(
 ALTER TABLE larder_readings ADD COLUMN child TEXT;
+ALTER TABLE larder_readings ADD COLUMN ts_error_ms INTEGER;
+ALTER TABLE larder_readings ADD COLUMN stamp INTEGER;
+ALTER TABLE larder_readings ADD COLUMN stamp_is_guess INTEGER;
 CREATE INDEX larder_readings_by_child ON larder_readings (child, stream_id, ts) WHERE child IS NOT NULL;
 DROP VIEW IF EXISTS timed_readings;
 DROP VIEW readings_by_cursor;
@@ -60,9 +64,9 @@ DROP VIEW readings;
 // one device and a query for all of them.
 constexpr const char* sqlite_reading_views = R"sql(
 CREATE VIEW readings AS
-  SELECT {columns}{child} FROM larder_stream_ids CROSS JOIN larder_readings USING (stream_id);
+  SELECT {columns}{since_3} FROM larder_stream_ids CROSS JOIN larder_readings USING (stream_id);
 CREATE VIEW readings_by_cursor AS
-  SELECT {columns}, cursor{child} FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
+  SELECT {columns}, cursor{since_3} FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
 CREATE VIEW timed_readings AS
   SELECT strftime('%Y-%m-%dT%H:%M:%fZ', ts / 1000.0, 'unixepoch') AS time, * FROM readings;
 )sql";
@@ -72,7 +76,8 @@ CREATE TRIGGER larder_insert INSTEAD OF INSERT ON readings BEGIN
   INSERT INTO larder_stream_ids (device, lane, stream) SELECT new.device, new.lane, new.stream WHERE {new_id} IS NULL;
   UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   INSERT INTO larder_readings VALUES ((SELECT cursor FROM larder_counters), {new_id}, new.seq, new.ts, {quality_code},
-                                      new.received_at, new.payload, new.device_ts, new.child);
+                                      new.received_at, new.payload, new.device_ts, new.child, new.ts_error_ms,
+                                      new.stamp, new.stamp_is_guess);
 END;
 CREATE TRIGGER larder_delete INSTEAD OF DELETE ON readings BEGIN
   DELETE FROM larder_readings WHERE stream_id = {old_id} AND seq = old.seq;
@@ -82,7 +87,8 @@ CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
   UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   UPDATE larder_readings SET cursor = (SELECT cursor FROM larder_counters), stream_id = {new_id}, seq = new.seq,
     ts = new.ts, quality = {quality_code}, received_at = new.received_at, payload = new.payload,
-    device_ts = new.device_ts, child = new.child
+    device_ts = new.device_ts, child = new.child, ts_error_ms = new.ts_error_ms, stamp = new.stamp,
+    stamp_is_guess = new.stamp_is_guess
   WHERE stream_id = {old_id} AND seq = old.seq;
 END;
 )sql";
@@ -93,7 +99,7 @@ std::int64_t sqlite_quality_code(server::TimeQuality quality) {
   return quality == server::TimeQuality::estimated ? 0 : 2;
 }
 
-std::string with_reading_terms(const char* sql, bool has_child = false) {
+std::string with_reading_terms(const char* sql, bool is_schema_3 = false) {
   const auto id_of = [](const char* row) {
     return fmt::format(
         "(SELECT stream_id FROM larder_stream_ids WHERE device = {0}.device AND lane = {0}.lane AND "
@@ -104,7 +110,7 @@ std::string with_reading_terms(const char* sql, bool has_child = false) {
       sql, fmt::arg("new_id", id_of("new")), fmt::arg("old_id", id_of("old")),
       fmt::arg("cursor_floor", cursor_floor_in_sql("round((julianday('now') - 2440587.5) * 86400000)")),
       fmt::arg("quality_code", "CASE new.time_quality WHEN 'synced' THEN 1 WHEN 'estimated' THEN 0 ELSE 2 END"),
-      fmt::arg("child", has_child ? ", child" : ""),
+      fmt::arg("since_3", is_schema_3 ? fmt::format(", {}", rows::readings.since_3) : ""),
       fmt::arg("columns",
                "device, lane, stream, seq, ts, CASE quality WHEN 1 THEN 'synced' WHEN 0 THEN 'estimated' ELSE "
                "'received' END AS time_quality, received_at, payload, device_ts"));
@@ -140,8 +146,17 @@ void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_
                            const server::Reading& reading) {
   insert
       .query({cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
-              reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child})
+              reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child,
+              sql::or_null(reading.ts_error_ms), rows::stamp_of(reading), rows::guess_of(reading)})
       .next();
+}
+
+void update_sqlite_time(sql::Session& session, Cursor cursor, std::int64_t stream_id, const server::Reading& reading) {
+  static const std::string sql =
+      "UPDATE larder_readings SET cursor = ?1, ts = ?4, quality = ?5, ts_error_ms = ?6, device_ts = ?7 "
+      "WHERE stream_id = ?2 AND seq = ?3";
+  session.run(sql, {cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
+                    sql::or_null(reading.ts_error_ms), sql::or_null(reading.device_ts)});
 }
 
 void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log) {
@@ -162,7 +177,7 @@ void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log) {
 }
 
 void equip_sqlite_readings(sqlite::Connection& db) {
-  for (const char* sql : {sqlite_add_child, sqlite_reading_views, sqlite_reading_triggers})
+  for (const char* sql : {sqlite_add_columns, sqlite_reading_views, sqlite_reading_triggers})
     db.execute(with_reading_terms(sql, true).c_str());
 }
 

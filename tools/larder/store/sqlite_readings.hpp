@@ -17,18 +17,21 @@ inline constexpr const char* sqlite_insert_stream =
 
 // It changes no row if the seq is stored already.
 inline constexpr const char* sqlite_insert_reading =
-    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, '')) "
+    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, ?11, ?12) "
     "ON CONFLICT (stream_id, seq) DO NOTHING";
 
 // `insert` was prepared from sqlite_insert_reading.
 void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
                            const server::Reading& reading);
 
+void update_sqlite_time(sql::Session& session, Cursor cursor, std::int64_t stream_id, const server::Reading& reading);
+
 // Moves the rows of schema 1's table into this layout. Call it in the upgrade's transaction. Throws Failure if the
 // table has a trigger, which could not be kept.
 void index_sqlite_readings(sqlite::Connection& db, UpgradeLog& log);
 
-// Follows that, or upgrades schema 2: adds `child` with its index, and makes the views and their triggers anew.
+// Follows that, or upgrades schema 2: adds the columns of schema 3 and the index on `child`, and makes the views and
+// their triggers anew.
 void equip_sqlite_readings(sqlite::Connection& db);
 
 }  // namespace larder::cli

@@ -158,7 +158,7 @@ class SqliteStore final : public SqlStore {
     static const std::string sql = sqlite_insert_reading;
     if (readings.empty()) return {};
     const std::int64_t stream_id = id_of(key);
-    Cursor cursor = find("SELECT cursor FROM larder_counters", {}, first_integer).value_or(0);
+    Cursor cursor = last_cursor();
     auto& file = static_cast<SqliteSession&>(session());
     std::vector<size_t> taken;
     file.use(sql, [&](sqlite::Statement& insert) {
@@ -169,6 +169,12 @@ class SqliteStore final : public SqlStore {
     });
     file.run("UPDATE larder_counters SET cursor = ?1", {cursor});
     return taken;
+  }
+
+  void update_time(const Key& key, const server::Reading& reading) override {
+    const Cursor cursor = last_cursor() + 1;
+    update_sqlite_time(session(), cursor, id_of(key), reading);
+    session().run("UPDATE larder_counters SET cursor = ?1", {cursor});
   }
 
   void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) override {
@@ -189,6 +195,8 @@ class SqliteStore final : public SqlStore {
       "SELECT stream_id FROM larder_stream_ids WHERE device = ?1 AND lane = ?2 AND stream = ?3";
 
   static std::int64_t first_integer(const sql::Row& row) { return row.integer(0); }
+
+  Cursor last_cursor() { return find("SELECT cursor FROM larder_counters", {}, first_integer).value_or(0); }
 
   std::int64_t id_of(const Key& key) {
     static const std::string sql = select_id;

@@ -41,6 +41,11 @@ class Dating {
                            b != nullptr && b->may_follow_stop);
   }
 
+  [[nodiscard]] std::optional<Dated> date(Stamp stamp) const {
+    const std::optional<dating::Fix> fix = fix_at(stamp);
+    return fix ? std::optional(dated_as(*fix, fix->guess)) : std::nullopt;
+  }
+
   // What the explanation costs: 0 without a fault, and more for each.
   [[nodiscard]] std::int64_t cost() const { return cost_; }
 
@@ -60,9 +65,6 @@ class Dating {
   std::int64_t cost_ = 0;
 };
 
-inline std::optional<Dated> date(const Evidence& evidence, Stamp stamp) {
-  const std::optional<dating::Fix> fix = Dating(evidence).fix_at(stamp);
-  return fix ? std::optional(dated_as(*fix, fix->guess)) : std::nullopt;
-}
+inline std::optional<Dated> date(const Evidence& evidence, Stamp stamp) { return Dating(evidence).date(stamp); }
 
 }  // namespace larder::server

@@ -39,8 +39,8 @@ class Redater {
     work_at(from, none);
   }
 
-  // Lets `change` amend each point within some months of `stamp`; it returns true if it did. With `if_no_worse`, the
-  // change is undone if the points then need more faults to explain.
+  // Lets `change` amend each point within some months of `stamp`; it returns true if it did. The rows are left stale.
+  // With `if_no_worse`, the change is undone if the points then need more faults to explain.
   void amend(Stamp stamp, const std::function<bool(Point&)>& change, bool if_no_worse) {
     Window window = open(stamp, Window::far_pages);
     const Evidence old = window.evidence();
@@ -50,7 +50,7 @@ class Redater {
     const Dating after(window.evidence());
     if (if_no_worse && after.cost() > Dating(old).cost()) return;
     mark_moved(window, old, after);
-    finish(window, after, {});
+    window.save(after);
   }
 
   [[nodiscard]] const std::vector<Redated>& redated() const { return redated_; }

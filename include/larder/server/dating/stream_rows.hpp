@@ -44,6 +44,7 @@ class StreamRows {
       const bool is_stale = window_.covers(reading.stamp) && was_stale(reading.seq);
       if (is_stale) list(reading);
       if (fix) rows.push_back({&reading, *fix, is_stale && is_outdated(reading, *fix)});
+      if (is_stale && !fix) take_back_bound(reading);
     }
     for (Reading* reading : added_) {
       list(*reading);
@@ -92,6 +93,12 @@ class StreamRows {
         seqs = seqs->range.size() == 0 ? entry.seqs.erase(seqs) : seqs + 1;
       }
     }
+  }
+
+  // All the evidence has been called wrong.
+  static void take_back_bound(Reading& reading) {
+    reading.ts_error_ms.reset();
+    reading.time_quality = std::min(reading.time_quality, TimeQuality::estimated);
   }
 
   void list(const Reading& reading) {

@@ -38,7 +38,7 @@ inline Upkept keep_up(Store& store, OwnClock& own_clock) {
   constexpr std::size_t most_bytes = std::size_t{1} << 20;
   Transaction transaction(store);
   const ClockKey* const due = own_clock.next_due();
-  std::optional<std::pair<ClockKey, Stamp>> stale = due != nullptr ? std::nullopt : store.stale_clock_page();
+  std::optional<std::pair<ClockKey, Stamp>> stale = due == nullptr ? store.stale_clock_page() : std::nullopt;
   if (due == nullptr && !stale) return {};
   const ClockKey key = due != nullptr ? *due : stale->first;
   store.hold_device(key.device);

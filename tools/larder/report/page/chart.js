@@ -1,9 +1,20 @@
 // One lane's chart: a panel for each key, and a cursor that rests on one reading or gap. The bar that says which stays
 // on the screen for as long as any panel does.
 
+/**
+ * Rounded up, so that it is still a bound.
+ * @param {number} error_s 0 if there is none.
+ */
+function bound_text(error_s) {
+  if (!error_s) return "";
+  const ms = error_s * SECOND;
+  const unit = [DAY, HOUR, MINUTE].find((size) => ms >= 2 * size) ?? SECOND;
+  return ` \u00B1 ${duration_text(Math.ceil(ms / unit) * unit)}`;
+}
+
 /** @param {Point} point */
 function point_text(point) {
-  const time = period_text(point.first, point.last);
+  const time = period_text(point.first, point.last) + bound_text(point.error_s);
   if (point.count === 1) return `${time}, ${ARRIVALS[point.arrivals.indexOf(1)]}`;
   return `${time}, the lowest and highest of ${plural(point.count, "reading")}`;
 }

@@ -40,14 +40,14 @@ interface KeyColumns { scale: number; values: Value[]; later_values?: Value[] }
 interface SeqGap {
   stream: string; first_seq: number; last_seq: number; next_seq: number; reason: string; cause: string; from: number; to: number;
 }
-interface Columns extends Record<"first" | "span" | "live" | "backfilled" | "estimated", number[]> {
+interface Columns extends Record<"first" | "span" | "error_s" | "live" | "backfilled" | "estimated", number[]> {
   by_key: KeyColumns[];
 }
 interface LaneColumns extends Columns { gaps: SeqGap[] }
 interface LaneFacts { name: string; newest: string; keys: string[]; more_keys: boolean; thinned: boolean }
 
 // As the page holds them.
-interface Point extends Period { index: number; arrivals: number[]; count: number; after_break: boolean }
+interface Point extends Period { index: number; arrivals: number[]; count: number; error_s: number; after_break: boolean }
 interface Gap extends SeqGap, Period { kind: "lost" | "pending"; count: number; is_drawn: boolean }
 interface Lane extends LaneFacts { points: Point[]; gaps: Gap[]; by_key: KeyColumns[] }
 interface ChildLane extends Lane { child: string }
