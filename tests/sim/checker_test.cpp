@@ -10,8 +10,8 @@ using server::TimeQuality;
 
 // A lane of four sectors that has accepted three readings, an hour apart.
 struct Witness {
-  explicit Witness(const LanePlan& plan = LanePlan(), size_t databases = 1)
-      : checker("d", plan, {timeline, clocks, databases, 100}, result) {
+  explicit Witness(const LanePlan& plan = LanePlan(), size_t databases = 1, const Scenario& scenario = Scenario())
+      : clocks(scenario, timeline), checker("d", plan, {timeline, clocks, databases, 100}, result) {
     while (view.head < 3) {
       timeline.run_for(3'600'000);
       ++view.head;
@@ -49,7 +49,7 @@ struct Witness {
   [[nodiscard]] bool says(const char* words) const { return verdict().find(words) != std::string::npos; }
 
   testing::Timeline timeline;
-  TimeWitness clocks{Scenario(), timeline};
+  TimeWitness clocks;
   Result result;
   LaneView view = {7, 0, 0, 4, 0};
   Checker::Rows rows;
@@ -78,12 +78,12 @@ TEST_CASE("the checker catches a database that is wrong") {
   }
   SECTION("a synced time") {
     witness.store(2, synced_within_ms + 1);
-    words = "seq 2 is marked synced";
+    words = "seq 2 is synced with a bound of 10000 ms, and is 10001 ms out";
   }
-  SECTION("the order of estimates") {
-    witness.store(1, 3'600'001, TimeQuality::estimated);
-    witness.store(2, 0, TimeQuality::estimated);
-    words = "seq 2 is dated 1 ms before";
+  SECTION("the bound of an estimate") {
+    witness.store(2, 20'001, TimeQuality::estimated);
+    witness.rows.readings[2].ts_error_ms = 20'000;
+    words = "seq 2 is estimated with a bound of 20000 ms, and is 20001 ms out";
   }
   SECTION("a conflict") {
     witness.rows.conflicts[2] = {witness.rows.readings[1]};
@@ -175,20 +175,50 @@ TEST_CASE("the second database has to end with every reading too") {
   CHECK(witness.says("seq 3 is neither stored nor lost after healing, in the second database"));
 }
 
-TEST_CASE("a device that was misled may be wrong for a while, but not at the end") {
-  Witness witness;
-  witness.clocks.on_own_source(0);
-  witness.timeline.run_for(1000);
-  witness.clocks.on_own_source(3'600'000);
-  for (const server::Seq seq : {1, 2, 3}) witness.store(seq, seq == 2 ? 60'000 : 0);
+TEST_CASE("where a clock may have faults, a time may be wrong for a while, but not at the end") {
+  Scenario scenario;
+  scenario.clock.tick_stops.every_ms = 1;
+  Witness witness(LanePlan(), 1, scenario);
+  const auto store = [&witness](server::Seq seq, int64_t error_ms, TimeQuality quality) {
+    witness.store(seq, error_ms, quality);
+    witness.rows.readings[seq].stamp = detail::one_epoch + static_cast<Stamp>(seq);
+  };
+  for (const server::Seq seq : {1, 2, 3}) store(seq, seq == 2 ? 60'000 : 0, TimeQuality::synced);
   witness.commit(1, 3);
   REQUIRE(witness.verdict() == "kept");
-  const bool corrects = GENERATE(true, false);
-  if (corrects) witness.store(2, 0, TimeQuality::estimated);
-  witness.commit(2, 2);
+  const auto [error_ms, quality, words] = GENERATE(table<int64_t, TimeQuality, const char*>(
+      {{0, TimeQuality::synced, "kept"},
+       {60'000, TimeQuality::synced, "seq 2 is synced with a bound of 10000 ms, and is 60000 ms out"},
+       {-3'600'001, TimeQuality::estimated, "seq 2 is dated 1 ms before"}}));
+  store(2, error_ms, quality);
   witness.change(3);
   witness.checker.audit(&witness.rows);
-  CHECK(witness.says(corrects ? "kept" : "seq 2 is marked synced, and is still 60000 ms out"));
+  CHECK(witness.says(words));
+}
+
+TEST_CASE("to doubt every time fails too") {
+  Witness witness;
+  const bool has_points = GENERATE(true, false);
+  for (server::Seq seq = 1; seq <= 10; ++seq) {
+    const Stamp stamp = detail::one_epoch + static_cast<Stamp>(seq) * 3'600'000;
+    if (seq > 3) {
+      witness.timeline.run_for(3'600'000);
+      ++witness.view.head;
+      witness.checker.observe(witness.view);
+      witness.checker.on_accepted(witness.view.head, {witness.timeline.unix_ms(), Witness::values_of(seq)});
+      witness.clocks.on_stamp(stamp);
+      witness.clocks.on_own_source(0);
+    }
+    witness.store(seq, 0, TimeQuality::estimated);
+    witness.rows.readings[seq].stamp = stamp;
+    if (has_points)
+      witness.clocks.on_commit(0, {1, stamp, rc_tick(), {{stamp, witness.rows.readings[seq].ts, 100}}}, INT64_MAX / 2);
+  }
+  witness.commit(1, 10);
+  witness.change(10);
+  witness.checker.audit(&witness.rows);
+  CHECK(witness.says(has_points ? "seq 2 has a bound of -1 ms, and its points prove"
+                                : "have 0 synced times, where 7 could be"));
 }
 
 TEST_CASE("a loss needs a cause in the scenario") {

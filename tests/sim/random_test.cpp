@@ -18,8 +18,10 @@ void run_random_seeds(uint64_t first, uint64_t last) {
     seen["duplicates"] += counts.wire_duplicates;
     seen["estimated"] += counts.estimated;
     seen["received"] += counts.received;
-    seen["corrected"] += counts.corrected;
-    seen["excused"] += counts.excused;
+    seen["stored"] += counts.stored;
+    seen["provable"] += counts.provable;
+    seen["proven"] += counts.proven;
+    seen["uncovered"] += counts.uncovered;
     seen["caught up"] += counts.caught_up;
     seen["over size"] += counts.over_size;
     seen["over rate"] += counts.over_rate;
@@ -31,12 +33,14 @@ void run_random_seeds(uint64_t first, uint64_t last) {
   }
   // A mix that had stopped reaching one of these would pass without meaning anything.
   for (const char* outcome :
-       {"evicted",   "expired",  "overwritten",   "refused",   "not taken",        "spent",          "duplicates",
-        "estimated", "received", "undeliverable", "stuck",     "damaged messages", "failed commits", "refusals stored",
-        "corrected", "excused",  "caught up",     "over size", "over rate",        "too large"}) {
+       {"evicted",   "expired",   "overwritten",   "refused",   "not taken",        "spent",          "duplicates",
+        "estimated", "received",  "undeliverable", "stuck",     "damaged messages", "failed commits", "refusals stored",
+        "provable",  "uncovered", "caught up",     "over size", "over rate",        "too large"}) {
     INFO(outcome);
     CHECK(seen[outcome] > 0);
   }
+  CHECK(seen["proven"] * 100 >= seen["provable"] * 97);
+  CHECK(seen["uncovered"] * 5 <= seen["stored"]);
 }
 
 TEST_CASE("the promise holds for random seeds 1 to 150") { run_random_seeds(1, 150); }

@@ -1,7 +1,5 @@
-// Each excuse for a wrong time holds in its own case, and not beside it.
+// The promise covers each fault that messages show, and the witness asks much of times where there is none.
 #include "simulate/time_witness.hpp"
-
-#include <fmt/core.h>
 
 #include "support/catch.hpp"
 
@@ -19,12 +17,18 @@ struct Life {
     return faulty;
   }
 
-  void ask(int64_t offset_ms = 0, int64_t round_trip_ms = 100) {
-    const std::string token = R"({"token":"89abcdef")";
-    witness.on_sent(token);
-    timeline.run_for(round_trip_ms);
-    witness.on_heard(fmt::format(R"({},"now":{}}})", token, timeline.unix_ms() + offset_ms));
-    timeline.run_for(1000);
+  void run(int64_t ms) {
+    timeline.run_for(ms);
+    stamp += static_cast<Stamp>(ms);
+    witness.on_stamp(stamp);
+  }
+
+  // A point each five minutes.
+  void tell(int count, int64_t offset_ms = 0) {
+    for (; count > 0; --count) {
+      run(5 * minute_ms);
+      witness.on_commit(0, {1, stamp, rc_tick(), {{stamp, timeline.unix_ms() + offset_ms, 100}}}, timeline.unix_ms());
+    }
   }
 
   void stop_tick(int64_t ms) {
@@ -32,64 +36,80 @@ struct Life {
     timeline.run_for(ms);
   }
 
-  int64_t take() {
-    timeline.run_for(2000);
-    return timeline.unix_ms() - 1000;
+  void cut_power() { stamp += detail::one_epoch; }
+
+  void take() {
+    run(1000);
+    taken = {stamp, timeline.unix_ms()};
   }
+
+  [[nodiscard]] TimeWitness::Duty duty() const { return witness.duty(0, taken.first, taken.second); }
 
   testing::Timeline timeline;
   TimeWitness witness{scenario(), timeline};
+  Stamp stamp = detail::one_epoch;
+  std::pair<Stamp, int64_t> taken;
 };
 
-TEST_CASE("a wrong time is excused only if no recent right one contradicts it") {
-  const auto [silence_ms, offset_ms, is_excused] = GENERATE(table<int64_t, int64_t, bool>(
-      {{hour_ms, hour_ms, false}, {6 * hour_ms, hour_ms, true}, {25 * hour_ms, 1000 * hour_ms, true}}));
+TEST_CASE("a wrong source is covered once right points have outlasted it in its boot") {
   Life life;
-  const int64_t earlier_ms = life.take();
-  life.ask();
-  life.timeline.run_for(silence_ms);
-  life.ask(offset_ms);
-  CHECK(life.witness.excuses(life.take()) == is_excused);
-  CHECK_FALSE(life.witness.excuses(earlier_ms));
+  life.tell(GENERATE(0, 2));
+  life.tell(4, GENERATE(hour_ms, -hour_ms));
+  life.take();
+  SECTION("they have") {
+    life.tell(6);
+    CHECK(life.duty().is_covered);
+  }
+  SECTION("they have not yet") {
+    life.tell(3);
+    CHECK_FALSE(life.duty().is_covered);
+  }
+  SECTION("they are of another boot") {
+    life.cut_power();
+    life.tell(20);
+    CHECK_FALSE(life.duty().is_covered);
+  }
+  SECTION("they come so late that it may be drift") {
+    life.run(5 * hour_ms);
+    life.tell(20);
+    CHECK_FALSE(life.duty().is_covered);
+  }
 }
 
-TEST_CASE("a boot's first time is excused if it is wrong, and only in that boot") {
+TEST_CASE("a stop is covered if it lies between two points, and is too long to be drift") {
+  const auto [before, stop_ms, after, is_covered] = GENERATE(table<int, int64_t, int, bool>(
+      {{1, hour_ms, 1, true}, {0, hour_ms, 1, false}, {1, hour_ms, 0, false}, {1, minute_ms, 1, false}}));
   Life life;
-  life.ask(0, minute_ms);  // too late to count
-  life.ask(hour_ms);
-  CHECK(life.witness.excuses(life.take()));
-  life.witness.on_power();
-  CHECK_FALSE(life.witness.excuses(life.take()));
+  life.tell(before);
+  life.run(1000);
+  life.stop_tick(stop_ms);
+  life.take();
+  life.tell(after);
+  CHECK(life.duty().is_covered == is_covered);
 }
 
-TEST_CASE("a stopped tick is excused until something can show it") {
+TEST_CASE("a restored database has lost the points that showed a stop") {
   Life life;
-  life.ask();
+  life.tell(1);
   life.stop_tick(hour_ms);
-  const int64_t taken_ms = life.take();
-  const auto is_excused = [&] { return life.witness.excuses(taken_ms); };
-  REQUIRE(is_excused());
-  SECTION("the receiver's answer shows it") {
-    life.ask();
-    CHECK_FALSE(is_excused());
-  }
-  SECTION("so does the second word of its own source") {
-    life.witness.on_own_source(0);
-    CHECK(is_excused());
-    life.witness.on_own_source(0);
-    CHECK_FALSE(is_excused());
-  }
-  SECTION("but not one that comes so late that the stop may be drift") {
-    life.timeline.run_for(5 * hour_ms);
-    life.ask();
-    CHECK(is_excused());
-  }
-  SECTION("nor one that power fails on") {
-    life.witness.on_own_source(0);
-    life.witness.on_own_source(0);
-    life.witness.on_flash_cut();
-    CHECK(is_excused());
-  }
+  life.take();
+  life.tell(1);
+  life.witness.on_restore(0, life.taken.second);
+  CHECK_FALSE(life.duty().is_covered);
+}
+
+TEST_CASE("without a fault, the points around a reading set the widest bound that it may have") {
+  Life life;
+  life.tell(1);
+  life.witness.on_own_source(0);
+  life.take();
+  const bool is_near = GENERATE(true, false);
+  if (!is_near) life.run(hour_ms);
+  if (!is_near) life.take();
+  life.run(hour_ms);
+  life.tell(1);
+  CHECK(life.duty().is_provable == is_near);
+  CHECK(life.duty().widest_ms / 1000 == (is_near ? 10 : 190));
 }
 
 }  // namespace

@@ -153,6 +153,8 @@ void Checker::audit_second(server::Seq seq) {
 void Checker::audit_times(const Rows& rows, size_t database) {
   Counts unused;
   Counts& counts = database == 0 ? result_.counts : unused;
+  int64_t provable = 0;
+  int64_t proven = 0;
   int64_t latest_ms = 0;
   bool was_covered = true;
   for (const auto& [seq, reading] : rows.readings) {
@@ -162,8 +164,11 @@ void Checker::audit_times(const Rows& rows, size_t database) {
     const std::string fault = fault_in_time(reading, *truth);
     const int64_t early_ms = std::exchange(latest_ms, reading.ts) - reading.ts;
     counts.out_of_order += early_ms > 0 ? 1 : 0;
-    counts.provable += duty.is_provable ? 1 : 0;
-    counts.proven += duty.is_provable && reading.time_quality == server::TimeQuality::synced ? 1 : 0;
+    // By the time of a refill, the device has only a few points left from around a reading.
+    if (duty.is_provable && !entry(seq).rows[database].was_missed) {
+      ++provable;
+      proven += reading.time_quality == server::TimeQuality::synced ? 1 : 0;
+    }
     counts.uncovered += duty.is_covered ? 0 : 1;
     counts.out_of_bound += duty.is_covered || fault.empty() ? 0 : 1;
     if (std::exchange(was_covered, duty.is_covered) && duty.is_covered && early_ms > 0)
@@ -175,6 +180,11 @@ void Checker::audit_times(const Rows& rows, size_t database) {
                          duty.widest_ms));
     }
   }
+  counts.provable += provable;
+  counts.proven += proven;
+  // The last few may still be waiting for a point.
+  if (4 * (proven + 5) < 3 * provable)
+    breach(1, database, fmt::format("and its lane have {} synced times, where {} could be", proven, provable));
 }
 
 int64_t Checker::open() const {

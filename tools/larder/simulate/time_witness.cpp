@@ -136,6 +136,14 @@ bool TimeWitness::is_seen(const std::vector<Told>& points, Points first, Points&
   return false;
 }
 
+// A stop shows only between two points, and only if it is too long to be drift.
+bool TimeWitness::is_seen(const std::vector<Told>& points, const Stop& stop) const {
+  const auto after =
+      std::find_if(points.begin(), points.end(), [&stop](const Told& point) { return point.at_ms > stop.at_ms; });
+  return after != points.begin() && after != points.end() && epoch_of(after->stamp) == stop.epoch &&
+         !passes_for_drift(stopped_ms(stop.epoch, after[-1].at_ms, after->at_ms), after[-1], *after);
+}
+
 bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const {
   for (auto point = points.begin(); point != points.end(); ++point) {
     if (point->wrong_by_ms != 0 && !is_seen(points, point, point)) return false;
@@ -175,16 +183,16 @@ TimeWitness::Duty TimeWitness::duty(size_t database, Stamp stamp, int64_t taken_
   const Told* const b = after != points.end() ? &*after : nullptr;
   const bool follows_a = a != nullptr && epoch_of(a->stamp) == epoch;
   const bool leads_to_b = b != nullptr && epoch_of(b->stamp) == epoch;
-  // A stop shows only between two points, and only if it is too long to be drift.
-  const int64_t stop_ms = stopped_ms(epoch, follows_a ? a->at_ms : 0, leads_to_b ? b->at_ms : INT64_MAX);
-  if (stop_ms != 0 && !(follows_a && leads_to_b && !passes_for_drift(stop_ms, *a, *b))) return {false};
+  const auto is_unseen = [&](const Stop& stop) { return stop.epoch == epoch && !is_seen(points, stop); };
+  if (std::any_of(stops_.begin(), stops_.end(), is_unseen)) return {false};
 
   if (!stops_.empty() || known.has_wrong_point) return {};
   Duty duty{true, is_provable(epoch, taken_ms)};
   if (a == nullptr || b == nullptr) return duty;
   const int64_t nearest_ms = std::min(std::abs(taken_ms - a->at_ms), std::abs(b->at_ms - taken_ms));
-  duty.widest_ms = synced_within_ms + 2 * (a->error_ms + b->error_ms) +
-                   (follows_a && leads_to_b ? nearest_ms * tick_.stability_ppm / 700'000 : b->at_ms - a->at_ms);
+  const int64_t proven_ms = follows_a && leads_to_b ? nearest_ms * tick_.stability_ppm / 800'000 : b->at_ms - a->at_ms;
+  // A row is not written again until its bound would halve.
+  duty.widest_ms = synced_within_ms + 2 * (a->error_ms + b->error_ms + proven_ms);
   return duty;
 }
 

@@ -73,6 +73,7 @@ class TimeWitness {
   [[nodiscard]] int64_t stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const;
   [[nodiscard]] bool are_wrong_sources_seen(const std::vector<Told>& points) const;
   [[nodiscard]] bool is_seen(const std::vector<Told>& points, Points first, Points& last) const;
+  [[nodiscard]] bool is_seen(const std::vector<Told>& points, const Stop& stop) const;
   [[nodiscard]] bool is_provable(uint32_t epoch, int64_t taken_ms) const;
 
   const testing::Timeline& timeline_;

@@ -66,12 +66,12 @@ inline Rates rates_of(Points first, Points end) {
   return rates;
 }
 
-inline void add_epoch(Points first, Points end, Claims& claims) {
+// `ours` is the last claim by the receiver's clock. An arrival is no earlier than that allows.
+inline void add_epoch(Points first, Points end, std::optional<Claim>& ours, Claims& claims) {
   const Rates rates = rates_of(first, end);
   Stamp last_proof = 0;
   for (auto point = first; point != end; ++point) last_proof = point->proves() ? point->stamp : last_proof;
   std::optional<Claim> proof;
-  std::optional<Claim> ours;
   double way_ms = 0;
   for (auto point = first; point != end; ++point) {
     if (point->is_void) continue;
@@ -96,10 +96,11 @@ inline void add_epoch(Points first, Points end, Claims& claims) {
 inline Claims claims_in(const Evidence& evidence) {
   Claims claims;
   claims.checked.reserve(evidence.size());
+  std::optional<Claim> ours;
   for (auto first = evidence.begin(); first != evidence.end();) {
     const auto end = std::find_if(first, evidence.end(),
                                   [first](const Point& point) { return !share_epoch(point.stamp, first->stamp); });
-    detail::add_epoch(first, end, claims);
+    detail::add_epoch(first, end, ours, claims);
     first = end;
   }
   return claims;

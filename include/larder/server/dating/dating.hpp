@@ -28,6 +28,7 @@ class Dating {
   explicit Dating(const Evidence& evidence) {
     dating::Verdict verdict(evidence);
     cost_ = verdict.cost();
+    jumps_ = verdict.jumps();
     fixes_ = std::move(verdict).fixes();
   }
 
@@ -49,6 +50,9 @@ class Dating {
   // What the explanation costs: 0 without a fault, and more for each.
   [[nodiscard]] std::int64_t cost() const { return cost_; }
 
+  // How often a source has contradicted itself.
+  [[nodiscard]] std::ptrdiff_t jumps() const { return jumps_; }
+
   // Whether every explanation takes the points from `from` up to `to` as they are.
   [[nodiscard]] bool is_plain(Stamp from = 0, Stamp to = ~Stamp{0}) const {
     return std::all_of(first_from(from), first_from(to),
@@ -63,6 +67,7 @@ class Dating {
 
   std::vector<dating::Fix> fixes_;
   std::int64_t cost_ = 0;
+  std::ptrdiff_t jumps_ = 0;
 };
 
 inline std::optional<Dated> date(const Evidence& evidence, Stamp stamp) { return Dating(evidence).date(stamp); }

@@ -95,14 +95,14 @@ class Redater {
       const std::optional<Stamp> first_new = add_points(window, news);
       if (!first_new && news.readings.empty() && news.stream != nullptr) return;
       const Dating dating(window.evidence());
-      const bool is_disputed = window.has_disputed_page() || !dating.is_plain();
-      if (pages == Window::far_pages || window.is_whole() ||
-          (!is_disputed &&
-           window.has_proofs_around(news.readings.empty() ? first_new.value_or(stamp) : first, stamp))) {
+      const bool is_enough = window.holds_its_disputes(dating) &&
+                             window.has_proofs_around(news.readings.empty() ? first_new.value_or(stamp) : first, stamp);
+      if (is_enough || pages == Window::far_pages) {
+        const bool is_disputed = window.has_disputed_page() || !dating.is_plain();
         if (first_new) mark_moved(window, old, dating, is_disputed ? std::nullopt : first_new);
         return finish(window, dating, news);
       }
-      pages = is_disputed ? Window::far_pages : 8 * pages;
+      pages *= 4;
       window = open(stamp, pages);
     }
   }

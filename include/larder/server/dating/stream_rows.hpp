@@ -51,6 +51,7 @@ class StreamRows {
       if (const std::optional<Fix> fix = dating.fix_at(reading->stamp)) rows.push_back({reading, *fix});
     }
     set_times(rows);
+    mark_where_out_of_order(rows);
     std::vector<Reading> changed;
     const auto time_of = [](const Reading& reading) {
       return std::tie(reading.ts, reading.ts_error_ms, reading.time_quality);
@@ -92,6 +93,22 @@ class StreamRows {
         has_left_stale_ = has_left_stale_ || (seqs->stream == stream_ && seqs->is_stale && seqs->range.size() != 0);
         seqs = seqs->range.size() == 0 ? entry.seqs.erase(seqs) : seqs + 1;
       }
+    }
+  }
+
+  // Rows that were dated apart, by rates that have changed a little at a time, may not meet. They are dated again
+  // together.
+  void mark_where_out_of_order(const std::vector<Row>& rows) {
+    const Row* left = nullptr;
+    for (const Row& row : rows) {
+      if (row.is_free) continue;
+      if (left != nullptr && left->reading->ts > row.reading->ts &&
+          (is_outdated(*left->reading, left->fix) || is_outdated(*row.reading, row.fix))) {
+        for (const Row* end : {left, &row}) list(*end->reading);
+        std::for_each(&window_.entry_of(left->fix.stamp), &window_.entry_of(row.fix.stamp) + 1, make_stale);
+        has_left_stale_ = true;
+      }
+      left = &row;
     }
   }
 

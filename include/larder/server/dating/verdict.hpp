@@ -25,6 +25,9 @@ class Verdict {
   }
 
   [[nodiscard]] std::int64_t cost() const { return cost_; }
+  [[nodiscard]] std::ptrdiff_t jumps() const {
+    return std::count_if(runs_.begin(), runs_.end(), [](const Run& run) { return run.jump_in_ms != 0; });
+  }
   std::vector<Fix> fixes() && { return std::move(fixes_); }
 
  private:

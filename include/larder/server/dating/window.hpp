@@ -11,7 +11,7 @@ class Window {
  public:
   // Where all points agree, a stamp's neighbours date it. Where they do not, it matters how long each side has lasted.
   static constexpr std::size_t near_pages = 1;
-  static constexpr std::size_t far_pages = 512;
+  static constexpr std::size_t far_pages = 256;
 
   // The page that has `stamp`, and up to `pages` on each side.
   Window(Store& store, ClockKey key, Stamp stamp, std::size_t pages) : store_(&store), key_(std::move(key)) {
@@ -35,7 +35,6 @@ class Window {
   [[nodiscard]] const ClockKey& key() const { return key_; }
   [[nodiscard]] std::size_t text_bytes() const { return text_bytes_; }
   [[nodiscard]] bool has_end() const { return has_end_; }
-  [[nodiscard]] bool is_whole() const { return has_start_ && has_end_; }
 
   // Whether the points on both sides of `stamp` are here, if there are any.
   [[nodiscard]] bool covers(Stamp stamp) const {
@@ -68,6 +67,17 @@ class Window {
 
   [[nodiscard]] bool has_disputed_page() const {
     return std::any_of(pages_.begin(), pages_.end(), [](const Page& page) { return page.is_disputed; });
+  }
+
+  // Whether no point beyond it can change what `dating` says: each dispute ends within it. After many jumps the first
+  // ones no longer matter, which bounds the work for a source that jumps all the time.
+  [[nodiscard]] bool holds_its_disputes(const Dating& dating) const {
+    constexpr std::ptrdiff_t many_jumps = 32;
+    const auto is_calm = [&](std::size_t i) {
+      return !pages_[i].is_disputed &&
+             dating.is_plain(pages_[i].stored.from, i + 1 < pages_.size() ? pages_[i + 1].stored.from : ~Stamp{0});
+    };
+    return dating.jumps() >= many_jumps || ((has_start_ || is_calm(0)) && (has_end_ || is_calm(pages_.size() - 1)));
   }
 
   // A page is cut in two once it has too many points. `dating` is of this window.
