@@ -48,6 +48,9 @@ inline bool is_predicted(const Point* a, const Point& point, const Point* b) {
   if (point.source == Source::arrival) return time_of(point) > on_line - synced_within_ms;
   if (span > longest_ms || span * point.tick.stability_ppm / 4e6 > most_bend_ms) return false;
   const double others_error = std::max(error_of(*a), error_of(*b));
+  // A tick that stops in every sleep puts its points on a line too, but at a rate that no tick has.
+  if (std::abs(time_of(*b) - time_of(*a) - span) > span * point.tick.tolerance_ppm / 750'000 + 2 * others_error + 500)
+    return false;
   return std::abs(on_line - time_of(point)) <= error_of(point) + others_error + 500 &&
          others_error <= error_of(point) + 1000;
 }
