@@ -59,9 +59,8 @@ class Clock {
                               TimeSource source = TimeSource::own) {
     if (unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0) return false;
     const Stamp then = stamper_.before_now(ago_ms);
-    trail_of(source).add(
-        detail::SyncPoint{then, unix_ms, detail::smaller(error_ms, uint32_t{max_error_ms}), source, false, false},
-        tick_);
+    error_ms = detail::error_steps(detail::smaller(error_ms, uint32_t{max_error_ms})) * detail::error_step_ms;
+    trail_of(source).add(detail::SyncPoint{then, unix_ms, error_ms, source, false, false}, tick_);
     return true;
   }
 
@@ -125,8 +124,9 @@ class Clock {
   bool has_at_hand(Stamp stamp) const { return store_.has_at_hand(stamp); }
   void look_up(Stamp stamp) { store_.look_up(stamp); }
 
-  [[gnu::noinline]] detail::Bracket bracket(Stamp stamp) const {
-    detail::Bracket around = detail::Bracket();
+  // The result lasts until the next call. It is not on the stack, since it is in use while a record is encoded.
+  [[gnu::noinline]] const detail::Bracket& bracket(Stamp stamp) const {
+    detail::Bracket& around = bracket_ = detail::Bracket();
     around.consider(store_.found().before, stamp);
     around.consider(store_.found().after, stamp);
     for (const detail::Trail& trail : recent_.trails) {
@@ -156,10 +156,14 @@ class Clock {
     for (const detail::Trail& trail : recent_.trails) {
       if (trail.newest.stamp != 0) told.points[told.point_count++] = &trail.newest;
     }
+    // The last point of an epoch bears on readings that were delivered before it, so no record would bring it.
+    const detail::SyncPoint& anchor = best().anchor;
+    if (anchor.stamp != 0 && !anchor.shares_epoch(best().newest.stamp) && told.point_count < detail::time_source_count)
+      told.points[told.point_count++] = &anchor;
   }
 
-  // The least that a stamp's age can be: what the tick has counted since, or for a time that the caller gave, what a
-  // synced clock says.
+  // What the tick has counted since the stamp, which leaves out any time without power. For a time that the caller
+  // gave, it is what a synced clock says, or else 0.
   int64_t least_age_ms(Stamp stamp) const {
     if (detail::epoch_of(stamp) != 0) return detail::larger<int64_t>(detail::ms_of(now()) - detail::ms_of(stamp), 0);
     const Time present = time();
@@ -228,6 +232,7 @@ class Clock {
   Stamp failed_ = 0;  // when a write last did
   detail::Stamper stamper_;
   Recent recent_ = Recent();
+  mutable detail::Bracket bracket_ = detail::Bracket();
   detail::PointStore store_;
 };
 

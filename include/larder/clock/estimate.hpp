@@ -59,11 +59,14 @@ inline int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
     result.lead_ms = is_a_nearer ? gained_ms : -gained_ms;
     return result;
   }
+  // Points that are closer than their errors give no rate.
+  if (span <= errors_ms || !near.shares_epoch(stamp) || a.source == TimeSource::suggested ||
+      b.source == TimeSource::suggested)
+    return result;
   // On the line through both, a steady drift cancels.
   const int64_t on_line_ms = scale(errors_ms, larger(magnitude(since), magnitude(span - since)), span) +
                              drift_ms(distance, tick.stability_ppm);
-  if (on_line_ms >= result.error_ms || a.source == TimeSource::suggested || b.source == TimeSource::suggested)
-    return result;
+  if (on_line_ms >= result.error_ms) return result;
   return Estimate{a.unix_ms + since + scale(since, gained_ms, span), on_line_ms, 0};
 }
 

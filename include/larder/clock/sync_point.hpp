@@ -17,6 +17,10 @@ namespace detail {
 
 constexpr size_t time_source_count = 3;
 
+// Errors are rounded up to this, so that a usual one takes a single byte on the compact wire.
+constexpr uint32_t error_step_ms = 4;
+constexpr uint32_t error_steps(uint32_t error_ms) { return (error_ms + error_step_ms - 1) / error_step_ms; }
+
 struct SyncPoint {
   Stamp stamp;  // 0 for no point
   int64_t unix_ms;
@@ -58,7 +62,7 @@ struct ClockReport {
   uint32_t id;  // stamps can be compared only if this is the same
   TickQuality tick;
   size_t point_count;
-  const SyncPoint* points[time_source_count];  // the newest of each source
+  const SyncPoint* points[time_source_count];  // the newest of each source, and others if there is room
 };
 
 }  // namespace detail

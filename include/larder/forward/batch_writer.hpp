@@ -52,7 +52,7 @@ class BatchWriter {
 
   // The part of the buffer that is still free. The next reading is read into it.
   char* spare() const { return sink_.data() + sink_.size(); }
-  size_t spare_size() const { return sink_.room() - smaller(sink_.room(), state_.previous.size); }
+  size_t spare_size() const { return sink_.room() - smaller(sink_.room(), state_.previous_size); }
 
   // Adds the next seq as a record, with those of the `bracket`'s points that the batch lacks. `reading` is the
   // record's, and its bytes are in spare(). False if it does not fit.
@@ -154,6 +154,7 @@ class BatchWriter {
       state.must_be_small = true;
     } else if (summary_.clock.sent != 0) {
       summary_.clock.sent = 0;
+      limit_ = 0;  // no other record may follow, since its stamp would mean nothing
       // Without its stamp, the receiver can never put the time right.
       if (record.has_stamp) record.time.quality = smaller(record.time.quality, TimeQuality::estimated);
       record.has_stamp = false;
@@ -173,10 +174,11 @@ class BatchWriter {
 
   // At the very end of the buffer.
   void keep_as_previous(const Reading& reading) {
-    state_.previous = Reading();
+    state_.previous = nullptr;
+    state_.previous_size = 0;
     if (encoder_.density <= 1 || !is_json_kind(reading.kind)) return;
-    state_.previous.data = memmove(spare() + sink_.room() - reading.size, reading.data, reading.size);
-    state_.previous.size = reading.size;
+    state_.previous = memmove(spare() + sink_.room() - reading.size, reading.data, reading.size);
+    state_.previous_size = reading.size;
   }
 
   // Whether the batch would have `size` bytes at most, if it were closed now and had its checksum. This closes it and

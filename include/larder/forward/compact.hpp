@@ -14,7 +14,7 @@ namespace compact {
 inline void put_point(ByteSink& sink, const SyncPoint& point, Stamp base) {
   put_varint(sink, zigzag(point.stamp - base));
   put_fixed(sink, static_cast<uint64_t>(point.unix_ms) << 3 | point.origin(), time_size);
-  put_varint(sink, point.error_ms);
+  put_varint(sink, error_steps(point.error_ms));
 }
 
 // Its digits without their last zeros, and in the lowest three bits how many those were.
@@ -34,7 +34,7 @@ class RecordWriter {
     const bool is_text = has_text();
     if (state_.must_be_small || !is_text) {
       write_as_stored(dating, is_text);
-    } else if (state_.previous.data == nullptr || !write_differences(dating)) {
+    } else if (state_.previous == nullptr || !write_differences(dating)) {
       sink_.rewind(start);
       write_with_shape(dating);
     }
@@ -88,7 +88,7 @@ class RecordWriter {
 
   bool write_differences(uint8_t dating) {
     write_front(dating, Body::differences);
-    return write_values(state_.previous.data, state_.previous.size);
+    return write_values(state_.previous, state_.previous_size);
   }
 
   uint32_t write_shape(ByteSink& sink) const {

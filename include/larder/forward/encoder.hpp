@@ -55,16 +55,17 @@ struct BatchSummary {
 
 // What is kept from one record of a batch to the next. It is put back when a record is taken back.
 struct BatchState {
-  uint32_t records = 0;        // before this one
-  bool must_be_small = false;  // the record has been tried, and does not fit even alone
+  detail::compact::Timeline ticks;  // the stamps so far, starting from the one at sending
+  uint32_t records = 0;             // before this one
+  bool must_be_small = false;       // the record has been tried, and does not fit even alone
 
   // The rest is for the compact wire.
   uint8_t shapes_told = 0;
   uint8_t last_dating = 0;
   detail::KnownShapes* shapes = nullptr;
-  Reading previous = Reading();  // without data unless it is JSON text
+  const void* previous = nullptr;  // the last reading, if it is JSON text
+  size_t previous_size = 0;
   detail::compact::Timeline times;
-  detail::compact::Timeline ticks;
 };
 
 namespace detail {

@@ -22,7 +22,17 @@ inline void write_points(JsonWriter& json, const SyncPoint* const* points, size_
   if (count != 0) json.put(']');
 }
 
-inline void write_record(JsonWriter& json, const Record& record) {
+// A stamp that comes soon after the one `before` it goes as their distance.
+inline void write_at(JsonWriter& json, Stamp stamp, Stamp before) {
+  json.raw(",\"at\":");
+  if (before != 0 && (stamp - before) >> 32 == 0) {
+    json.number(stamp - before);
+  } else {
+    write_stamp(json.put('['), stamp).put(']');
+  }
+}
+
+inline void write_record(JsonWriter& json, const Record& record, Stamp before = 0) {
   json.member("{\"seq\":", record.seq).raw(",\"ts\":");
   if (record.time.quality == TimeQuality::unknown) {
     json.raw("null");
@@ -34,10 +44,18 @@ inline void write_record(JsonWriter& json, const Record& record) {
   } else if (record.time.quality == TimeQuality::estimated) {
     json.raw(",\"time\":\"estimated\"");
   }
-  if (record.has_stamp) write_stamp(json.raw(",\"at\":["), record.reading->stamp).put(']');
+  if (record.has_stamp) write_at(json, record.reading->stamp, before);
   write_points(json, record.points, 2);
   record.write_values(json.raw(",\"values\":"));
   json.put('}');
+}
+
+inline void add_json_record(const Encoder& /*self*/, ByteSink& sink, const Record& record, BatchState& state) {
+  JsonWriter json(sink);
+  if (state.records != 0) json.put(',');
+  write_record(json, record, state.ticks.last_ms());
+  if (record.has_stamp) state.ticks.add(record.reading->stamp);
+  sink.rewind(json.size());
 }
 
 inline void write_clock(JsonWriter& json, const ClockReport& clock) {
@@ -74,7 +92,8 @@ inline void close_batch(JsonWriter& json, const BatchSummary& batch) {
 }  // namespace detail
 
 [[gnu::always_inline]] inline Encoder larder_encoder() {
-  Encoder encoder(nullptr, "{\"v\":1,\"records\":[", &detail::write_record, &detail::close_batch);
+  Encoder encoder(nullptr, "{\"v\":1,\"records\":[", nullptr, &detail::close_batch);
+  encoder.ops.add = &detail::add_json_record;
   encoder.checksum_size = detail::json_checksum_size;
   return encoder;
 }

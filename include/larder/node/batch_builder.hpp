@@ -56,7 +56,7 @@ class BatchBuilder {
     if (max_records_ == 1 && !writer_.range().is_empty()) return false;
     if (!packs_on_flash && reading.data != nullptr) turn_into_text(reading);
     const bool is_tick = epoch_of(reading.stamp) != 0;
-    const Bracket bracket = clock_.bracket(reading.stamp);
+    const Bracket& bracket = clock_.bracket(reading.stamp);
     Record record = {
         as_vouched_for(clock_.time_of(reading.stamp, bracket), reading), &reading, lane_.decoder(), seq, is_tick, {}};
     if (reading.data != nullptr && writer_.add_record(record, reading, is_tick ? &bracket : nullptr)) {

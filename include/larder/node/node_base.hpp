@@ -133,6 +133,7 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
+    parts_.time_request.on_sleep();
     save(0);
     parts_.timebase.clock().save_before_sleep();
     parts_.announcer.on_sleep(wake_in_s, is_connected());

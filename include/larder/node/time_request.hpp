@@ -25,6 +25,12 @@ class TimeRequest {
     if (uplink_.hears_receipts()) state_ = State::may_ask;
   }
 
+  // The tick may stand still in a sleep, so an answer that comes afterwards has no known round trip.
+  void on_sleep() {
+    if (is_open()) finish();
+    on_connected();
+  }
+
   // While connected. True while readings should wait.
   bool poll() {
     const uint32_t now_ms = timebase_.now_ms();

@@ -38,6 +38,7 @@ class BatchParser {
     batch_.token_json = token_json(token);
     batch_.clock = clock_in(clock);
     if (batch_.clock) add_points(points, *batch_.clock);
+    last_stamp_ = batch_.clock ? batch_.clock->sent : 0;
     batch_.refusal = refusal_in(refused);
     batch_.child_key = string_in(child_key).value_or("");
     // As with `refused`, another form is skipped like an unknown key.
@@ -74,6 +75,8 @@ class BatchParser {
   void add_record(std::string_view text) {
     const auto fields = fields_in(text, "seq", "ts", "time", "device_ts", "values", "at", "points");
     const std::optional<Seq> seq = fields ? parse_as<Seq>((*fields)[0]) : std::nullopt;
+    // A record that cannot be read may have had a stamp, so the distances after it say nothing.
+    if (!fields || !(*fields)[5].empty()) last_stamp_ = fields ? stamp_in((*fields)[5], last_stamp_) : 0;
     if (!seq && unnumbered_.size() == max_unnumbered) throw Malformed("too many records have no seq");
     if (!seq) return unnumbered_.push_back(text);
     if (*seq < 1 || *seq > max_seq) throw Malformed("a record's seq is not within first..last");
@@ -85,7 +88,7 @@ class BatchParser {
     if (const std::string_view problem = values_problem(values); !problem.empty()) return reject(*seq, problem, text);
     batch_.readings.push_back({*seq, now_, TimeQuality::received, now_, std::string(values)});
     Reading& reading = batch_.readings.back();
-    reading.stamp = batch_.clock ? stamp_in(at) : 0;
+    reading.stamp = batch_.clock && !at.empty() ? last_stamp_ : 0;
     reading.stamp_is_guess = reading.stamp != 0 && time == R"("guess")";
     if (reading.stamp == 0) apply_device_time(reading, time_in(ts), time, time_in(device_ts));
   }
@@ -185,6 +188,7 @@ class BatchParser {
   }
 
   UnixMs now_;
+  Stamp last_stamp_ = 0;  // of the records so far, or else of the sending
   Batch batch_;
   std::vector<Range> covered_;
   std::vector<std::string_view> unnumbered_;

@@ -39,7 +39,10 @@ inline Stamp stamp_of(std::uint64_t epoch, std::uint64_t ms) {
   return epoch != 0 && epoch >> 22 == 0 ? epoch * larder::detail::one_epoch + ms : 0;
 }
 
-inline Stamp stamp_in(std::string_view slice) {
+// A pair, or a distance from the stamp `before`.
+inline Stamp stamp_in(std::string_view slice, Stamp before = 0) {
+  if (const auto distance = parse_as<std::uint32_t>(slice); distance && before != 0)
+    return larder::detail::epoch_of(before + *distance) != 0 ? before + *distance : 0;
   const auto numbers = numbers_in<2>(slice);
   return numbers ? stamp_of((*numbers)[0], (*numbers)[1]) : 0;
 }

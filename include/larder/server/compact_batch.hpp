@@ -142,7 +142,7 @@ class CompactReader {
     const Stamp stamp = base + larder::detail::unzigzag(bytes_.varint());
     const std::uint64_t time = bytes_.fixed(compact::time_size);
     return &points_.emplace_back(SyncPoint{stamp, static_cast<std::int64_t>(time >> 3),
-                                           static_cast<std::uint32_t>(bytes_.varint()),
+                                           static_cast<std::uint32_t>(bytes_.varint() * larder::detail::error_step_ms),
                                            static_cast<TimeSource>(time & 3), (time & 4) != 0, false});
   }
 
