@@ -39,6 +39,7 @@ class Pump {
       firmware->poll();
       for (const Packet& packet : std::exchange(world.sent, {})) {
         if (!chip.has_power()) break;
+        if (drops_batches && packet.topic.find("/data/") != std::string::npos) continue;
         for (const auto& reply :
              larder::server::Receiver(store).handle({{packet.topic, packet.payload}}, now_ms).replies)
           world.arrived.push_back({reply.topic, reply.payload});
@@ -80,6 +81,7 @@ class Pump {
   std::unique_ptr<Controller> firmware;
   std::vector<int64_t> taken_ms;
   int64_t now_ms = start_ms;
+  bool drops_batches = false;
 
  private:
   Flash flash_;
@@ -123,6 +125,28 @@ TEST_CASE(
     REQUIRE(pump.world.commands_run == 1);
     pump.require_all_stored(1);
     REQUIRE(pump.chip.misuse().empty());
+  }
+}
+
+TEST_CASE("readings that an earlier release left pending in several epochs are dated by the points that it stored") {
+  const Release earlier = GENERATE(true, false) ? first_release() : second_release();
+  Pump pump(1);
+  pump.drops_batches = true;
+  for (int64_t boot = 1; boot <= 5; ++boot) {
+    REQUIRE(pump.boot(earlier) == "ok");
+    REQUIRE(pump.firmware->append_to_log("{}"));
+    for (int i = 0; i < 4; ++i) {
+      pump.take(1);
+      pump.run(100);
+    }
+    pump.now_ms += boot * boot * 3'600'000;
+  }
+  pump.drops_batches = false;
+  REQUIRE(pump.boot(this_release()) == "ok");
+  pump.run(100);
+  pump.require_all_stored(5);
+  for (const auto& [key, rows] : pump.store.streams()) {
+    for (const auto& [seq, reading] : rows.readings) CHECK(reading.ts_error_ms.value_or(INT64_MAX) <= 10'000);
   }
 }
 

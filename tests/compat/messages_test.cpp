@@ -19,6 +19,13 @@ std::string payload_of(const Json& message) {
   return {bytes.begin(), bytes.end()};
 }
 
+// The receiver of 0.2.0 said in a reply whether it confirmed a time. Today's confirms none.
+std::string without_in_time(std::string reply) {
+  if (larder::server::is_compact(reply)) reply[1] = static_cast<char>(reply[1] & ~2);
+  const size_t at = reply.find(R"(,"in_time":)");
+  return at == std::string::npos ? reply : reply.substr(0, at) + '}';
+}
+
 Json rows_in(const larder::server::MemoryStore& store) {
   Json rows = Json::array();
   for (const auto& [key, stream] : store.streams()) {
@@ -35,12 +42,13 @@ Json rows_in(const larder::server::MemoryStore& store) {
 
 }  // namespace
 
-TEST_CASE("the messages of 0.2.0 get the same replies, and leave the same rows") {
+TEST_CASE("the messages of 0.2.0 get the same replies and leave the same rows, but no time is confirmed") {
   const std::string wire = GENERATE("json", "compact");
   std::ifstream lines(LARDER_SOURCE_DIR "/tests/compat/fixtures/0.2.0-" + wire + ".jsonl");
   larder::server::MemoryStore store;
   larder::server::Receiver receiver(store);
   Json rows = Json::array();
+  int confirmed = 0;  // at most
   for (std::string text; std::getline(lines, text);) {
     CAPTURE(text);
     const Json line = Json::parse(text);
@@ -52,12 +60,19 @@ TEST_CASE("the messages of 0.2.0 get the same replies, and leave the same rows")
     REQUIRE(outcome.malformed + outcome.damaged.size() == 0);
     REQUIRE(outcome.replies.size() == line.at("replies").size());
     for (size_t i = 0; i < outcome.replies.size(); ++i) {
+      confirmed += outcome.replies[i].payload != payload_of(line.at("replies")[i]) ? 1 : 0;
       REQUIRE(outcome.replies[i].topic == line.at("replies")[i].at("topic").get<std::string>());
-      REQUIRE(outcome.replies[i].payload == payload_of(line.at("replies")[i]));
+      REQUIRE(outcome.replies[i].payload == without_in_time(payload_of(line.at("replies")[i])));
     }
   }
   REQUIRE(rows.size() > 20);
-  CHECK(rows_in(store) == rows);
+  Json found = rows_in(store);
+  for (size_t i = 0; i < std::min(found.size(), rows.size()); ++i) {
+    const bool was_confirmed = found[i].contains("reading") && found[i]["reading"][4] == "estimated" &&
+                               rows[i]["reading"][4] == "synced" && confirmed-- > 0;
+    if (was_confirmed) found[i]["reading"][4] = "synced";
+  }
+  CHECK(found == rows);
   const larder::server::Device device = store.hold_device("probe");
   CHECK(device.link == "sleeping");
   CHECK(device.heartbeat.every_s != 0);

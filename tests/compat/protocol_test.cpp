@@ -18,7 +18,7 @@ void run_through_all_faults(Site& site) {
 }  // namespace
 
 TEST_CASE("this firmware and this receiver get every reading and every time right") {
-  Site site(this_release(), this_release().make_receiver);
+  Site site(this_release(), this_release().make_receiver, GENERATE(Wire::json, Wire::compact));
   run_through_all_faults(site);
   CHECK(site.wrong_times() == 0);
 }
@@ -40,7 +40,7 @@ TEST_CASE("this firmware delivers to a backend whose receipts have four keys") {
 TEST_CASE("this firmware delivers to the receiver of 0.1.0") {
   Site site(this_release(), first_release().make_receiver);
   run_through_all_faults(site);
-  // That receiver takes no revision, so what was sent before the device noticed keeps its time.
+  // That receiver dates nothing, so what was sent before the device noticed the stop keeps its time.
   CHECK(site.wrong_times() <= 1);
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("firmware of 0.1.0 leaves in this receiver just what it leaves in its 
 TEST_CASE("this firmware delivers to the receiver of 0.2.0 on the JSON wire") {
   Site site(this_release(), second_release().make_receiver);
   run_through_all_faults(site);
-  CHECK(site.wrong_times() == 0);
+  CHECK(site.wrong_times() <= 1);  // as with 0.1.0
 }
 
 TEST_CASE("what this firmware has for the receiver of 0.2.0 on the compact wire is all stored once that is upgraded") {

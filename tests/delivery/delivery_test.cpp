@@ -23,11 +23,11 @@ struct Machine {
     Send next = delivery.next(allowed);
     if (next.lane == nullptr) return {};
     next.range.last = std::min(next.range.last, next.range.first + allowed.readings - 1);
-    return delivery.flights()[delivery.on_sent(next, delivery.new_id(), frees, next.purpose != Purpose::declare)];
+    return delivery.flights()[delivery.on_sent(next, delivery.new_id(), next.purpose != Purpose::declare)];
   }
 
   void answer(const Flight& flight, uint32_t through = no_through) {
-    delivery.on_receipt(*flight.send.lane, {flight.send.range, flight.id, through}, true);
+    delivery.on_receipt(*flight.send.lane, {flight.send.range, flight.id, through});
   }
 
   void fail(const Flight& flight) { delivery.on_failure(delivery.flights().find(flight.id)); }
@@ -61,7 +61,6 @@ struct Machine {
   Delivery delivery;
   LaneProgress lane{0};
   Allowance allowed{true, true, true, 10, 3, false};
-  Frees frees = Frees::always;
 };
 
 Seqs seqs(const Flight& flight) { return {flight.send.range.first, flight.send.range.last}; }
@@ -96,7 +95,7 @@ TEST_CASE("only an unbroken run of receipts is released, and only what failed go
 
 TEST_CASE("a receipt for seqs that were never sent frees nothing") {
   Machine machine(5);
-  machine.delivery.on_receipt(machine.lane, {{1, 5}, 1, 5}, true);
+  machine.delivery.on_receipt(machine.lane, {{1, 5}, 1, 5});
   CHECK(machine.lane.release() == 0);
 }
 
@@ -120,16 +119,6 @@ TEST_CASE("batches that fail together are one failure") {
   CHECK(machine.lane.state() == LaneState::first_probe);
 }
 
-TEST_CASE("a batch that went without the time is not freed by a late receipt, and goes again once there is a time") {
-  Machine machine(3);
-  machine.frees = Frees::if_in_time;
-  const Flight flight = machine.send();
-  if (GENERATE(false, true)) machine.fail(flight);
-  machine.answer(flight);
-  CHECK(machine.lane.release() == 0);
-  CHECK(seqs(machine.send()) == Seqs{1, 3});
-}
-
 TEST_CASE("a database that lacks released readings is sent them again, whichever receipt shows it") {
   Machine machine(51, 50);
   const Flight flight = machine.send();
@@ -137,15 +126,6 @@ TEST_CASE("a database that lacks released readings is sent them again, whichever
   machine.answer(flight, 45);
   CHECK(machine.lane.release() == 51);
   CHECK(seqs(machine.send()) == Seqs{46, 50});
-}
-
-TEST_CASE("readings whose times have changed go again, and the receipts of their first sending do not count") {
-  Machine machine(5);
-  const Flight flight = machine.send();
-  machine.delivery.on_times_changed(machine.lane, 2);
-  machine.answer(flight);
-  CHECK(machine.lane.release() == 0);
-  CHECK(machine.send().send.range.last == 5);
 }
 
 TEST_CASE("a reading that keeps failing is passed over, and gets one try after each pause, which grows to an hour") {

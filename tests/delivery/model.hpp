@@ -14,7 +14,7 @@ namespace larder::model {
 
 struct Bounds {
   uint32_t readings;
-  uint32_t faults;         // losses, repeats, early time-outs, hang-ups, reboots, restores and changes of time
+  uint32_t faults;         // losses, repeats, early time-outs, hang-ups, reboots and restores
   uint32_t transmissions;  // after this many, only a healed link is tried
   uint8_t window;
   uint32_t failing_seq = 0;  // every batch that has this reading vanishes, until the end
@@ -56,10 +56,7 @@ class Model {
     attempt("hang up", [this] { return fault() && hang_up(); });
     for (uint32_t seq = 0; seq <= lane_.ledger().released(); ++seq)
       attempt("reboot", [this, seq] { return fault() && boot(seq); });
-    for (uint32_t seq = 0; seq < head_; ++seq) {
-      attempt("restore", [this, seq] { return fault() && restore(seq); });
-      attempt("revise", [this, seq] { return fault() && revise(seq); });
-    }
+    for (uint32_t seq = 0; seq < head_; ++seq) attempt("restore", [this, seq] { return fault() && restore(seq); });
   }
 
   // No reading is freed without its receipt. None is given up but the one that fails, in a lane that is full.
@@ -150,11 +147,6 @@ class Model {
     return (stored_ | declared_) != before;
   }
 
-  bool revise(uint32_t seq) {
-    delivery_.on_times_changed(lane_, seq);
-    return true;
-  }
-
   bool send(uint8_t most, bool is_turn_of_rest) {
     detail::Send batch = delivery_.next({true, true, true, most, bounds_.window, is_turn_of_rest});
     if (batch.lane == nullptr) return false;
@@ -162,7 +154,7 @@ class Model {
     batch.range.last = std::min(batch.range.last, batch.range.first + most - 1);
     const uint32_t id = delivery_.new_id();
     const bool declares = batch.purpose == detail::Purpose::declare;
-    delivery_.on_sent(batch, id, detail::Frees::always, !declares);
+    delivery_.on_sent(batch, id, !declares);
     const auto byte = [](uint32_t value) { return static_cast<uint8_t>(value); };
     if (!declares && vanishes(batch.range)) return true;
     put({1, 0, byte(id), byte(batch.range.first), byte(batch.range.last), 0, byte(declares ? 1 : 0)});
@@ -193,7 +185,7 @@ class Model {
       return put(message);
     }
     receipts_heard_ |= mask_of(message.first, message.last);
-    delivery_.on_receipt(lane_, {{message.first, message.last}, message.id, message.through}, true);
+    delivery_.on_receipt(lane_, {{message.first, message.last}, message.id, message.through});
     lane_.release();
     return true;
   }

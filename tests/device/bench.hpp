@@ -204,7 +204,7 @@ struct Bench {
       const int64_t due_ms = board.unix_ms() + wire.down_ms;
       if (packet.tag != 0) wire.down.push_back({due_ms, "", "", 0, packet.tag});
       if (on_up && !on_up(packet)) continue;
-      const auto outcome = receiver().handle({{packet.topic, packet.payload}}, board.unix_ms());
+      const auto outcome = handle({{packet.topic, packet.payload}});
       if (!is_noisy && !outcome.notices.empty() && !larder::server::is_clock_notice(outcome.notices[0]))
         FAIL(outcome.notices[0]);
       for (const auto& reply : outcome.replies) {
@@ -212,6 +212,21 @@ struct Bench {
         if (wire.connected && (!on_down || on_down(answer))) wire.down.push_back(answer);
       }
     }
+  }
+
+  larder::server::Outcome handle(const std::vector<larder::server::Message>& messages) {
+    const int64_t now_ms = board.unix_ms() + receiver_lead_ms;
+    receiver().watch_clock(now_ms, board.unix_ms());
+    larder::server::Outcome outcome = receiver().handle(messages, now_ms);
+    while (receiver().has_work()) outcome.redated.merge(receiver().handle({}, now_ms).redated);
+    return outcome;
+  }
+
+  // The receiver's clock is this far ahead from now on.
+  void step_receiver(int64_t lead_ms) {
+    handle({});
+    receiver_lead_ms = lead_ms;
+    handle({});
   }
 
   // It starts afresh with each store.
@@ -262,6 +277,35 @@ struct Bench {
     REQUIRE(tally().lost + tally().pending + tally().conflicts == 0);
   }
 
+  // Every time is within its bound, and none runs backwards. Returns how many are synced.
+  size_t require_true_bounds() const {
+    require_all_stored();
+    size_t synced = 0;
+    int64_t last_ms = 0;
+    for (const auto& reading : stored()) {
+      CAPTURE(reading.seq, reading.time_quality, reading.ts_error_ms.value_or(-1));
+      const bool is_synced = reading.time_quality == larder::server::TimeQuality::synced;
+      REQUIRE(error_ms(reading) <= reading.ts_error_ms.value_or(INT64_MAX));
+      REQUIRE(is_synced == (reading.ts_error_ms.value_or(INT64_MAX) <= larder::synced_within_ms));
+      REQUIRE(reading.ts >= std::exchange(last_ms, reading.ts));
+      synced += is_synced ? 1U : 0U;
+    }
+    return synced;
+  }
+
+  [[nodiscard]] int64_t worst_error_ms() const {
+    int64_t worst = 0;
+    for (const auto& reading : stored()) worst = std::max(worst, error_ms(reading));
+    return worst;
+  }
+
+  // A row without a bound counts as the widest.
+  [[nodiscard]] int64_t widest_bound_ms() const {
+    int64_t widest = 0;
+    for (const auto& reading : stored()) widest = std::max(widest, reading.ts_error_ms.value_or(INT64_MAX));
+    return widest;
+  }
+
   std::vector<uint8_t> memory;
   std::vector<char> buffer = std::vector<char>(4096);
   Chip chip{memory};
@@ -275,6 +319,7 @@ struct Bench {
   std::unique_ptr<larder::server::MemoryStore> store = std::make_unique<larder::server::MemoryStore>();
   std::unique_ptr<larder::server::Receiver> running;
   const larder::server::MemoryStore* served = nullptr;
+  int64_t receiver_lead_ms = 0;
   bool is_noisy = false;  // so messages may be malformed
   Filter on_up;
   Filter on_down;
@@ -286,7 +331,6 @@ inline bool four_keys_only(Packet& packet) {
   json body = packet.body();
   body.erase("through");
   body.erase("now");
-  body.erase("in_time");
   packet.payload = body.dump();
   return packet.is("receipt");
 }

@@ -25,6 +25,7 @@ TEST_CASE("every message has a checksum, in both directions and on both wires") 
     return true;
   };
   bench.boot();
+  bench.node->node_parts().time_request.want();  // as a command does
   bench.take(3, minute);
   bench.node->sleep(60);
   CHECK(checksum_of(bench.wire.sent.back()) == Checksum::sound);
@@ -116,8 +117,13 @@ TEST_CASE("a reading that earlier firmware took, and that leaves no room for a c
   REQUIRE(bench.node->append_json(values.c_str()));
   REQUIRE(bench.drain());
   const Packet sent = bench.batches().back();
+  json bare = sent.body();
+  bare.erase("clock");
+  bare.erase("points");
+  bare["records"][0].erase("at");
+  bare["records"][0]["time"] = "estimated";
   REQUIRE(bench.node->append_json(values.c_str()));
-  bench.config.max_message = static_cast<uint32_t>(sent.topic.size() + sent.payload.size() + 5);
+  bench.config.max_message = static_cast<uint32_t>(sent.topic.size() + bare.dump().size() + 20);
   bench.boot();
   REQUIRE(bench.drain());
   CHECK(bench.tally().stored == 3);

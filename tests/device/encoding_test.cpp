@@ -71,11 +71,12 @@ TEMPLATE_TEST_CASE("every value arrives as appended, whatever types a lane lists
 
 TEST_CASE("an encoder that fills the buffer and starts again does not change the reading") {
   Bench<> bench;
-  bench.config.encoder.record = [](larder::JsonWriter& writer, const larder::Record& record) {
-    const size_t start = writer.size();
-    while (writer.fits()) writer.put('#');
-    writer.rewind(start);
-    larder::larder_encoder().record(writer, record);
+  bench.config.encoder.ops.add = [](const larder::Encoder& self, larder::ByteSink& sink, const larder::Record& record,
+                                    larder::BatchState& state) {
+    const size_t start = sink.size();
+    while (sink.fits()) sink.put('#');
+    sink.rewind(start);
+    larder::larder_encoder().ops.add(self, sink, record, state);
   };
   bench.boot();
   bench.take(50);

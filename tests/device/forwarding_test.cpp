@@ -91,12 +91,12 @@ TEST_CASE("under a silent refusal readings stay pending, batches shrink to one, 
   CHECK(bench.node->health() == larder::Health::connected);
 }
 
-TEST_CASE("a node that asks for the time in vain says that it has no receipts") {
+TEST_CASE("a node that asks for the time in vain sends its reading, and then says that it has no receipts") {
   Bench<> bench;
   bench.config.pace = larder::field_pace();
   bench.on_up = drop_all;
   bench.boot();
-  bench.take(1, 11 * second);
+  bench.take(1, 21 * second);
   CHECK(bench.node->health() == larder::Health::no_receipts);
   bench.on_up = nullptr;
   REQUIRE(bench.drain());
@@ -175,7 +175,7 @@ TEST_CASE("four-key receipts and no time answers drain a device") {
   bench.take(100);
   REQUIRE(bench.drain(2 * minute));
   bench.require_all_stored();
-  CHECK(bench.count_sent("/up/time") == 3);
+  CHECK(bench.count_sent("/up/time") == 1);
   CHECK(bench.tally().duplicates == 0);
 }
 

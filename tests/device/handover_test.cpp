@@ -101,22 +101,6 @@ TEST_CASE("a reading that is handed over before begin waits for it, and claims n
   CHECK(bench.stored()[0].time_quality == larder::server::TimeQuality::received);
 }
 
-TEST_CASE("a noted tick becomes a proven time once the clock's journal is full") {
-  HandoverBench bench;
-  bench.wire.reachable = false;
-  bench.boot();
-  for (int points = 0; larder::detail::epoch_of(bench.node->stamp()) != 0; ++points) {
-    REQUIRE(points < 5000);
-    bench.run(20 * minute);
-    bench.node->set_time(bench.board.unix_ms());
-    bench.take();
-  }
-  const uint32_t tick_ms = bench.board.tick_ms();
-  const int64_t taken_ms = bench.board.unix_ms();
-  bench.board.advance(15 * second);
-  CHECK(bench.node->stamp_at(tick_ms) == larder::at_unix_ms(taken_ms));
-}
-
 TEST_CASE("a tick from the future, or from before the tick stood still, gives no time") {
   HandoverBench bench;
   bench.boot();

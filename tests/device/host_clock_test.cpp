@@ -47,10 +47,10 @@ TEST_CASE("a host clock that the receiver confirms, or one that was never set, g
   host.wire.reachable = true;
   host.live(5);
   host.require_stored(Host::Quality::synced, 0);
-  CHECK(host.node->suggestion_lead_ms() == 0);
+  CHECK(host.node->health() == larder::Health::connected);
 }
 
-TEST_CASE("where the host's clock and the receiver's disagree, both times are sent and neither is synced") {
+TEST_CASE("where the host's clock and the receiver's disagree, both times are kept and neither is synced") {
   Host host(GENERATE(-2 * day, -20 * second, 2 * hour));
   host.wire.reachable = GENERATE(false, true);
   host.start();
@@ -58,14 +58,9 @@ TEST_CASE("where the host's clock and the receiver's disagree, both times are se
   host.wire.reachable = true;
   host.live(5);
   host.require_stored(Host::Quality::estimated, 0);
-  CHECK(std::abs(host.node->suggestion_lead_ms() - host.lead_ms) <= second);
-  for (const Packet& batch : host.batches()) {
-    const json records = batch.body()["records"];
-    for (const json& record : records) {
-      const int64_t taken_at = host.taken_at.at(record["values"]["number"]);
-      REQUIRE(std::abs(record["device_ts"].get<int64_t>() - taken_at - host.lead_ms) <= second);
-    }
-  }
+  CHECK(host.node->health() == larder::Health::clocks_disagree);
+  for (const auto& reading : host.stored())
+    REQUIRE(std::abs(reading.device_ts.value_or(0) - reading.ts - host.lead_ms) <= second);
 }
 
 TEST_CASE("a host clock that nothing checks gives estimates, from its latest word, and through a restart") {
@@ -108,45 +103,32 @@ TEST_CASE("a wrong host clock after a restart does not move the times that were 
   host.require_stored(Host::Quality::synced, 0);
 }
 
-TEST_CASE("times from a receiver whose clock was wrong stay in doubt after it has been put right") {
+TEST_CASE("times from a receiver whose clock was wrong are right once it has been put right") {
   Host host(0);
-  int64_t receiver_lead_ms = -2 * hour;
-  host.on_down = [&](Packet& packet) {
-    json body = packet.body();
-    body["now"] = body["now"].get<int64_t>() + receiver_lead_ms;
-    packet.payload = body.dump();
-    return true;
-  };
+  host.receiver_lead_ms = -2 * hour;
   host.on_up = [](Packet& packet) { return !packet.is("/data/") || packet.body()["records"].empty(); };
   host.start();
   host.live(40);
-  receiver_lead_ms = 0;
+  host.step_receiver(0);
   host.live(5);
   host.on_up = nullptr;
   host.live(5);
-  host.require_all_stored();
-  for (const auto& reading : host.stored()) {
-    if (reading.time_quality == Host::Quality::synced) REQUIRE(host.error_ms(reading) <= second);
-  }
+  host.require_true_bounds();
+  CHECK(host.worst_error_ms() <= second);
   CHECK(host.stored().back().time_quality == Host::Quality::synced);
 }
 
-TEST_CASE("a restart does not turn a disputed time into a synced one, and keeps the host's own") {
+TEST_CASE("a restart does not turn a time that a wrong receiver gave into a synced one") {
   Host host(0);
-  host.on_down = [](Packet& packet) {
-    json body = packet.body();
-    body["now"] = body["now"].get<int64_t>() - 2 * day;
-    packet.payload = body.dump();
-    return true;
-  };
+  host.receiver_lead_ms = -2 * day;
   host.on_up = [](Packet& packet) { return !packet.is("/data/"); };
   host.start();
   host.live(20);
   host.on_up = nullptr;
-  if (GENERATE(false, true)) host.on_down = nullptr;
+  if (GENERATE(false, true)) host.step_receiver(0);
   host.start();
   REQUIRE(host.drain());
-  host.require_stored(Host::Quality::estimated, 0);
+  host.require_true_bounds();
 }
 
 TEST_CASE("a host clock that is suggested all the time costs little flash") {

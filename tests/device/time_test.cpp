@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "bench.hpp"
 
@@ -26,24 +27,8 @@ size_t count_of(const Bench<>& bench, Quality quality) {
 }
 
 void require_within(const Bench<>& bench, int64_t limit_ms) {
-  bench.require_all_stored();
-  for (const auto& reading : bench.stored()) {
-    CAPTURE(reading.seq);
-    REQUIRE(bench.error_ms(reading) <= limit_ms);
-  }
-}
-
-void require_synced_is_true(const Bench<>& bench) {
-  bench.require_all_stored();
-  for (const auto& reading : bench.stored()) {
-    CAPTURE(reading.seq);
-    if (reading.time_quality == Quality::synced) REQUIRE(bench.error_ms(reading) <= larder::synced_within_ms);
-  }
-}
-
-void require_in_order(const Bench<>& bench) {
-  const auto readings = bench.stored();
-  REQUIRE(std::is_sorted(readings.begin(), readings.end(), [](auto& a, auto& b) { return a.ts < b.ts; }));
+  bench.require_true_bounds();
+  REQUIRE(bench.worst_error_ms() <= limit_ms);
 }
 
 void cut_power(Bench<>& bench, int64_t ms) {
@@ -118,8 +103,6 @@ TEST_CASE("boots that never synced are estimated between their neighbours, in or
   live_for(bench, hour, false);
   bench.wire.reachable = true;
   REQUIRE(bench.drain());
-  require_synced_is_true(bench);
-  require_in_order(bench);
   require_within(bench, 5 * minute);  // equal cuts are what the estimate assumes
   for (size_t i = first; i < end; ++i) CHECK(bench.stored()[i].time_quality == Quality::estimated);
 }
@@ -140,7 +123,7 @@ TEST_CASE("a node that loses power after every reading keeps its last sync point
   require_within(bench, 2 * second);
 }
 
-TEST_CASE("sync points that pending readings need are not pushed out by later ones") {
+TEST_CASE("when there are more boots than the clock has room for, every reading still has a true bound") {
   Bench<> bench;
   bench.wire.reachable = false;
   bench.boot();
@@ -152,8 +135,31 @@ TEST_CASE("sync points that pending readings need are not pushed out by later on
   }
   bench.wire.reachable = true;
   REQUIRE(bench.drain());
-  require_within(bench, second);
-  CHECK(count_of(bench, Quality::synced) == bench.taken_at.size());
+  CHECK(bench.require_true_bounds() >= 150);
+  CHECK(bench.widest_bound_ms() <= hour);
+}
+
+TEST_CASE("points that outgrow the clock's sectors are thinned evenly") {
+  Bench<> bench(GENERATE(as<size_t>(), 16, 64));
+  const int fixes = GENERATE(300, 1000, 5000);
+  CAPTURE(bench.memory.size(), fixes);
+  bench.wire.reachable = false;
+  bench.boot();
+  bench.take(40);
+  for (int i = 0; i < fixes; ++i) {
+    REQUIRE(bench.node->set_time(bench.board.unix_ms()));
+    bench.run(15 * minute);
+  }
+  const larder::Journal& journal = bench.node->clock().journal();
+  std::set<int64_t> kept_ms = {bench.taken_at[0], bench.board.unix_ms()};
+  larder::JournalReader reader(journal, journal.delivered() + 1);
+  for (larder::detail::ClockEntry entry{}; read_clock_entry(reader, entry, larder::rc_tick().tolerance_ppm);) {
+    if (entry.point.stamp != 0) kept_ms.insert(entry.point.unix_ms);
+  }
+  int64_t widest_ms = 0;
+  for (auto next = kept_ms.begin(), at = next++; next != kept_ms.end(); at = next++)
+    widest_ms = std::max(widest_ms, *next - *at);
+  CHECK(widest_ms <= fixes * 15 * minute / 20);
 }
 
 TEST_CASE("a node so busy that a reading is always pending lets go of old sync points") {
@@ -166,7 +172,7 @@ TEST_CASE("a node so busy that a reading is always pending lets go of old sync p
   CHECK(bench.node->clock().journal().pending() <= 2);
 }
 
-TEST_CASE("with nothing to go on, or an absurd time, the receiver uses the arrival and says so") {
+TEST_CASE("for an absurd time, the receiver uses the arrival and says so") {
   Bench<> bench;
   bench.on_down = four_keys_only;
   bench.boot();
@@ -177,7 +183,8 @@ TEST_CASE("with nothing to go on, or an absurd time, the receiver uses the arriv
     REQUIRE(bench.node->append(Soil{}, larder::at_unix_ms(absurd)));
   }
   REQUIRE(bench.drain());
-  CHECK(count_of(bench, Quality::received) == 6);
+  CHECK(count_of(bench, Quality::received) == 5);
+  CHECK(bench.error_ms(bench.stored().at(0)) <= second);  // its stamp dates it
 }
 
 TEST_CASE("a time given with the reading needs no sync") {
@@ -204,12 +211,12 @@ TEST_CASE("with a drift that varies, or time answers lost, no synced reading is 
     bench.wire.reachable = true;
     REQUIRE(bench.drain());
   }
-  require_synced_is_true(bench);
+  bench.require_true_bounds();
   CHECK(count_of(bench, Quality::synced) >= 60);
   CHECK(count_of(bench, Quality::estimated) >= 200);
 }
 
-TEST_CASE("a receipt brings the time when no time answer comes, and a batch that went without it goes again") {
+TEST_CASE("a receipt brings the time when no time answer comes, and no batch goes again for it") {
   Bench<> bench;
   const bool probes_lost = GENERATE(false, true);
   bench.on_down = [&](Packet& packet) {
@@ -220,7 +227,7 @@ TEST_CASE("a receipt brings the time when no time answer comes, and a batch that
   REQUIRE(bench.drain());
   require_within(bench, second);
   CHECK(count_of(bench, Quality::synced) == 40);
-  CHECK((bench.tally().duplicates > 0) == probes_lost);
+  CHECK(bench.tally().duplicates == 0);
 }
 
 TEST_CASE("a batch that waited in the broker for an absent receiver ends with its right time") {
@@ -230,8 +237,9 @@ TEST_CASE("a batch that waited in the broker for an absent receiver ends with it
   bench.take(3, 10 * minute);
   bench.wire.end_delay();
   REQUIRE(bench.drain(2 * hour));
-  // The first fresh receipt has waited too, so the time that it brings is out by up to half the longest time-out.
-  require_within(bench, bench.config.pace.max_timeout_ms / 2);
+  bench.require_true_bounds();
+  bench.take(2, minute);  // the first gets a point, and the second brings it
+  require_within(bench, second);
   CHECK(count_of(bench, Quality::received) == 0);
 }
 
@@ -307,10 +315,48 @@ TEST_CASE("an old, repeated or foreign time answer is not believed") {
   CHECK(bench.node->time().quality == larder::TimeQuality::unknown);
 
   bench.run(100);
+  bench.node->node_parts().time_request.want();
+  bench.run(100);
   bench.tell("time", answer(bench.board.unix_ms()));
   bench.tell("time", answer(bench.board.unix_ms() + hour));
   CHECK(bench.node->time().quality == larder::TimeQuality::synced);
   CHECK(std::abs(bench.node->time().unix_ms - bench.board.unix_ms()) < 200);
+}
+
+TEST_CASE("an answer to a request from before a sleep is not believed") {
+  Bench<> bench;
+  bench.config.run_connection = false;
+  bench.on_up = drop_all;
+  bench.boot();
+  bench.wire.connected = true;
+  bench.take(1, 100);
+  const json answer = {{"token", bench.wire.sent.back().body().at("token")}, {"now", bench.board.unix_ms()}};
+  bench.node->sleep(0);
+  bench.board.stop_tick(hour);
+  bench.board.advance(hour);
+  bench.tell("time", answer.dump());
+  CHECK(bench.node->time().quality == larder::TimeQuality::unknown);
+}
+
+TEST_CASE("two points prove nothing after the tick has been reset, or if they are of one moment") {
+  Bench<> bench;
+  bench.wire.reachable = false;
+  bench.boot();
+  bench.node->set_time(bench.board.unix_ms(), 512);
+  SECTION("reset") {
+    bench.run(hour);
+    bench.node->set_time(bench.board.unix_ms());
+    bench.board.advance(hour);
+    bench.board.set_tick_ms(0);
+    CHECK(bench.node->time().quality == larder::TimeQuality::estimated);
+  }
+  SECTION("one moment") {
+    bench.node->set_time(bench.board.unix_ms(), 512);
+    for (int days = 0; days < 20; ++days) {
+      bench.run(day);
+      REQUIRE(bench.node->time().quality == larder::TimeQuality::estimated);
+    }
+  }
 }
 
 TEST_CASE("times and timers hold as the tick passes 2^31 and 2^32") {
@@ -355,7 +401,7 @@ TEST_CASE("a time source that steps spoils no synced reading") {
   }
   bench.wire.reachable = true;
   REQUIRE(bench.drain());
-  require_synced_is_true(bench);
+  bench.require_true_bounds();
   CHECK(count_of(bench, Quality::synced) >= 32);
 }
 
@@ -370,9 +416,7 @@ TEST_CASE("firmware that declares a worse tick than the last one did trusts no r
   bench.board.set_drift_ppm(15000);
   bench.on_down = four_keys_only;
   bench.take(20, 10 * minute);
-  for (const auto& reading : bench.stored()) {
-    if (reading.time_quality == larder::server::TimeQuality::synced) REQUIRE(bench.error_ms(reading) <= 10 * second);
-  }
+  bench.require_true_bounds();
 }
 
 TEST_CASE("an update to another tick proves nothing more of the readings that are pending") {
@@ -392,7 +436,11 @@ TEST_CASE("an update to another tick proves nothing more of the readings that ar
   bench.boot();
   bench.wire.reachable = true;
   live_for(bench, hour, false);
-  require_synced_is_true(bench);
+  if (!was_overrated) bench.require_true_bounds();
+  for (const auto& reading : bench.stored()) {
+    CAPTURE(reading.seq);
+    if (reading.time_quality == Quality::synced) REQUIRE(bench.error_ms(reading) <= larder::synced_within_ms);
+  }
   CHECK(bench.stored().back().time_quality == Quality::synced);
 }
 
@@ -403,7 +451,7 @@ TEST_CASE("a figure that config.tick leaves at 0 is the board's") {
   live_for(bench, 5 * minute, false, [](int64_t) { return 10000; });
   bench.on_down = four_keys_only;
   live_for(bench, 3 * hour, false);
-  require_synced_is_true(bench);
+  bench.require_true_bounds();
 }
 
 TEST_CASE("a stamp that was taken before a format is not dated as one from after it") {
@@ -415,7 +463,7 @@ TEST_CASE("a stamp that was taken before a format is not dated as one from after
   REQUIRE(bench.node->format());
   REQUIRE(bench.node->append(Soil{}, stamp));
   REQUIRE(bench.drain());
-  require_synced_is_true(bench);
+  bench.require_true_bounds();
 }
 
 TEST_CASE("a tick that stands still in an announced sleep opens an epoch, and one that runs on does not") {

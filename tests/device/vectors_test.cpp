@@ -15,6 +15,8 @@ std::string hex_of(const std::string& bytes) {
   });
 }
 
+constexpr larder::Stamp third_epoch(uint64_t ms) { return 3 * larder::detail::one_epoch + ms; }
+
 // Without white space, so that the page can lay its vectors out.
 std::string page() {
   std::stringstream text;
@@ -26,14 +28,20 @@ std::string page() {
 
 class Vector {
  public:
-  Vector(uint32_t first, larder::detail::KnownShapes& shapes)
-      : writer_(encoder_, {buffer_.data(), buffer_.size()}, 0x5c1e9a40d2b37f08, 0x7f3a0001, first, 420, shapes) {}
+  Vector(uint32_t first, larder::detail::KnownShapes& shapes, const larder::detail::ClockReport& clock = {})
+      : writer_(encoder_, {buffer_.data(), buffer_.size()}, 0x5c1e9a40d2b37f08, 0x7f3a0001, first, 420, shapes) {
+    writer_.clock() = clock;
+    writer_.open();
+  }
 
-  Vector& add(int64_t unix_ms, larder::TimeQuality quality, const std::string& bytes,
+  // With a stamp of the tick if there is a `bracket`, and otherwise with the caller's time.
+  Vector& add(larder::Stamp stamp, const larder::detail::Bracket* bracket, const std::string& bytes,
               uint32_t kind = larder::json_kind) {
-    larder::Reading reading = {0, kind, memcpy(writer_.spare(), bytes.data(), bytes.size()), bytes.size()};
-    REQUIRE(
-        writer_.add_record({{unix_ms, quality}, &reading, &larder::detail::Decoders<>::decode, 0, 0, false}, reading));
+    larder::Reading reading = {stamp, kind, memcpy(writer_.spare(), bytes.data(), bytes.size()), bytes.size()};
+    const larder::Time time = {static_cast<int64_t>(stamp),
+                               stamp == 0 ? larder::TimeQuality::unknown : larder::TimeQuality::synced};
+    larder::Record record = {time, &reading, &larder::detail::Decoders<>::decode, 0, bracket != nullptr, {}};
+    REQUIRE(writer_.add_record(record, reading, bracket));
     return *this;
   }
 
@@ -47,8 +55,7 @@ class Vector {
     return *this;
   }
 
-  std::string close(int64_t arrives_ms = 0) {
-    writer_.add_arrives(arrives_ms);
+  std::string close() {
     writer_.close(larder::detail::crc_of_text(0, "d/up/data/main"));
     return {buffer_.data(), writer_.sink().size()};
   }
@@ -63,20 +70,25 @@ class Vector {
 
 TEST_CASE("the compact wire's test vectors are right") {
   larder::detail::KnownShapes known;
-  const std::string backlog =
-      Vector(412, known)
-          .lose(413, "evicted")
-          .add(new_year_ms, larder::TimeQuality::synced, R"({"temp_c":11.7,"pump":"off","ec":2783})")
-          .add(new_year_ms + 300000, larder::TimeQuality::synced, R"({"temp_c":11.6,"pump":"off","ec":2779})")
-          .add(new_year_ms + 600003, larder::TimeQuality::synced, R"({"temp_c":12,"pump":"on","ec":null})")
-          .add(0, larder::TimeQuality::unknown, "abc", larder::bytes_kind)
-          .close();
+  using larder::detail::SyncPoint;
+  const SyncPoint fix = {third_epoch(59000), new_year_ms - 1000, 500, larder::TimeSource::own, false, false};
+  const SyncPoint answer = {third_epoch(900000), new_year_ms + 840020, 60, larder::TimeSource::receiver, false, false};
+  const larder::detail::ClockReport clock = {third_epoch(960200), 0x2b7e1516, larder::rc_tick(), 1, {&answer}};
+  const larder::detail::Bracket between = {fix, answer};
+  const larder::detail::Bracket past = {answer, {}};
+  const std::string backlog = Vector(412, known, clock)
+                                  .lose(413, "evicted")
+                                  .add(third_epoch(60000), &between, R"({"temp_c":11.7,"pump":"off","ec":2783})")
+                                  .add(third_epoch(360000), &between, R"({"temp_c":11.6,"pump":"off","ec":2779})")
+                                  .add(third_epoch(660003), &between, R"({"temp_c":12,"pump":"on","ec":null})")
+                                  .add(new_year_ms + 700000, nullptr, R"({"temp_c":12,"pump":"on","ec":1})")
+                                  .add(0, nullptr, "abc", larder::bytes_kind)
+                                  .close();
   known.on_receipt();
-  const std::string live =
-      Vector(420, known)
-          .add(new_year_ms + 900000, larder::TimeQuality::estimated, R"({"temp_c":-0.5,"pump":"off","ec":0})")
-          .refuse({419, 420, 3, larder::RefusalCause::bad_reading, 7})
-          .close(new_year_ms + 900300);
+  const std::string live = Vector(420, known, clock)
+                               .add(third_epoch(960000), &past, R"({"temp_c":-0.5,"pump":"off","ec":0})")
+                               .refuse({419, 420, 3, larder::RefusalCause::bad_reading, 7})
+                               .close();
 
   const std::string text = page();
   larder::server::MemoryStore store;
@@ -97,12 +109,22 @@ TEST_CASE("the compact wire's test vectors are right") {
   }
 }
 
+TEST_CASE("the compact wire of 0.2.0 is still read, with its arrives, revised and device_ts") {
+  larder::server::Shapes shapes;
+  const std::string batch("\x81\x01\x04tokn_stream_\x01\x01\xff\xdf\xb7\xe4\xb6\x33\x1e\x14\x01\x02{}\x02", 30);
+  const json record = json::parse(larder::server::expand_batch("d", batch, shapes).json)["records"][0];
+  CHECK(record == json{{"seq", 1},
+                       {"ts", new_year_ms},
+                       {"time", "revised"},
+                       {"device_ts", new_year_ms + 10},
+                       {"values", json::object()}});
+}
+
 TEST_CASE("a compact batch that is cut short or goes on is refused, and a small one cannot expand without bound") {
   using larder::server::expand_batch;
   larder::detail::KnownShapes known;
   larder::server::Shapes shapes;
-  const std::string batch =
-      Vector(1, known).add(new_year_ms, larder::TimeQuality::synced, R"({"a":1})").lose(3, "torn").close();
+  const std::string batch = Vector(1, known).add(new_year_ms, nullptr, R"({"a":1})").lose(3, "torn").close();
   for (size_t size = 1; size < batch.size(); ++size)
     CHECK_THROWS_AS(expand_batch("d", batch.substr(0, size), shapes), larder::server::Malformed);
   CHECK_THROWS_WITH(expand_batch("d", batch + '\0', shapes), Catch::Contains("after its end"));

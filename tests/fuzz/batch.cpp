@@ -10,7 +10,13 @@ void larder::test::fuzz(std::string_view input) try {
   for (const server::Reading& reading : batch.readings) {
     insist(parts.empty() || parts.back().last < reading.seq, "the readings are out of order");
     insist(input.find(reading.payload) != std::string_view::npos, "a payload was changed");
+    insist(reading.stamp == 0 || (batch.clock && detail::epoch_of(reading.stamp) != 0), "a stamp is of no clock");
     parts.push_back({reading.seq, reading.seq});
+  }
+  if (batch.clock) {
+    insist(batch.clock->points.size() <= server::max_points, "it has too many points");
+    for (const server::Point& point : batch.clock->points)
+      insist(detail::epoch_of(point.stamp) != 0 && point.error_ms >= 0, "a point is impossible");
   }
   for (const server::Rejection& rejection : batch.rejections) {
     insist(rejection.record.find('\0') == std::string::npos, "a rejected record holds a NUL");

@@ -26,21 +26,32 @@ void read_anything(std::string_view message) try {
 } catch (const server::Malformed&) {
 }
 
+// Every other reading has one, and every fourth a point too.
+Stamp stamp_for(size_t index, const std::string& text) {
+  return index % 2 == 0 ? 0 : (1 + text.size() % 3) * detail::one_epoch + text.size() * 1000;
+}
+
 // The message that holds `texts`.
 std::string write_batch(const std::vector<std::string>& texts) {
   std::vector<char> buffer(32768);
   ByteSink sink(buffer.data(), buffer.size());
   const Encoder encoder = compact_encoder();
   detail::KnownShapes shapes;
-  BatchSummary summary{1, 1, SeqRange{1, 0}, 99, 0, {}, 0};
+  const detail::SyncPoint point{2 * detail::one_epoch + 5000, 1767225600000, 500, TimeSource::own, false, false};
+  BatchSummary summary{1,  1,      SeqRange{1, 0}, 99, 0, {}, {3 * detail::one_epoch, 7, rc_tick(), 1, {&point}},
+                       {}, nullptr};
   BatchState state;
   state.shapes = &shapes;
+  state.ticks = detail::compact::Timeline(summary.clock.sent);
   encoder.ops.open(encoder, sink, summary);
   for (const std::string& text : texts) {
-    const Reading reading{0, json_kind, text.data(), text.size()};
+    const Reading reading{stamp_for(state.records, text), json_kind, text.data(), text.size()};
     const Time time{1767225600000 + static_cast<int64_t>(text.size()), TimeQuality::synced};
-    encoder.ops.add(encoder, sink, Record{time, &reading, nullptr, ++state.records, 0, false}, state);
-    state.previous = reading;
+    const Record record{time, &reading, nullptr, 0, reading.stamp != 0, {state.records % 4 == 1 ? &point : nullptr}};
+    encoder.ops.add(encoder, sink, record, state);
+    ++state.records;
+    state.previous = text.data();
+    state.previous_size = text.size();
   }
   encoder.ops.close(encoder, sink, summary, state);
   return {buffer.data(), sink.size()};
@@ -58,8 +69,11 @@ void larder::test::fuzz(std::string_view input) {
   std::string message = write_batch(lines);
   server::Shapes shapes;
   const server::Batch batch = parsed(server::expand_batch("d", message, shapes));
-  for (const server::Reading& reading : batch.readings)
-    insist(reading.payload == lines.at(static_cast<size_t>(reading.seq - 1)), "a text was changed");
+  for (const server::Reading& reading : batch.readings) {
+    const auto index = static_cast<size_t>(reading.seq - 1);
+    insist(reading.payload == lines.at(index), "a text was changed");
+    insist(reading.stamp == stamp_for(index, lines.at(index)), "a stamp was changed");
+  }
   insist(batch.readings.size() + batch.rejections.size() == lines.size(), "a text went missing");
 
   // A sound message with one byte changed gets further than most inputs do.

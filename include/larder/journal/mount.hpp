@@ -53,7 +53,7 @@ class Mount {
       if (!chain->has_sector() && pool_.sectors_before > sectors_.sector_count()) begin_again(*chain);
       const SectorHeader& newest = chain->newest;
       chain->identity = Identity{newest.stream, newest.base, newest.device, newest.dropped, newest.drop()};
-      chain->delivered = chain->tail.delivered;
+      chain->delivered = smaller(chain->tail.delivered, chain->tail.head);  // no checksum proves a header sane
     }
     return status;
   }
@@ -83,7 +83,7 @@ class Mount {
     if (head > max_seq + 0xF0000 || chain.top_rank >> 32 > max_seq) return false;
     if (head != chain.tail.head) chain.tail.torn = 0;  // whole sectors are gone, which is no tear
     chain.tail.head = static_cast<uint32_t>(head);
-    if (chain.top_place != no_place && chain.has_unused_top()) heed_unused_top(chain);
+    if (chain.has_unused_top()) heed_unused_top(chain);
     return true;
   }
 
