@@ -43,7 +43,12 @@ struct Life {
     taken = {stamp, timeline.unix_ms()};
   }
 
-  [[nodiscard]] TimeWitness::Duty duty() const { return witness.duty(0, taken.first, taken.second); }
+  [[nodiscard]] TimeWitness::Duty duty(int64_t stored_after_ms = 0) const {
+    server::Reading row;
+    row.stamp = taken.first;
+    row.received_at = taken.second + stored_after_ms;
+    return witness.duty(0, row, taken.second);
+  }
 
   testing::Timeline timeline;
   TimeWitness witness{scenario(), timeline};
@@ -110,6 +115,20 @@ TEST_CASE("without a fault, the points around a reading set the widest bound tha
   life.tell(1);
   CHECK(life.duty().is_provable == is_near);
   CHECK(life.duty().widest_ms / 1000 == (is_near ? 10 : 190));
+}
+
+TEST_CASE("a reading need not be synced if a power cut or a long wait may have taken its points") {
+  Life life;
+  life.tell(1);
+  life.witness.on_own_source(0);
+  life.take();
+  CHECK(life.duty().is_provable);
+  CHECK_FALSE(life.duty(hour_ms).is_provable);
+  const bool is_cut_soon = GENERATE(true, false);
+  life.run(is_cut_soon ? 60'000 : hour_ms);
+  life.cut_power();
+  life.run(1000);
+  CHECK(life.duty().is_provable == !is_cut_soon);
 }
 
 }  // namespace

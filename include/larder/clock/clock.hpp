@@ -78,8 +78,8 @@ class Clock {
       if (is_carried_ && carried == nullptr) carried = &lane;
       if (&lane != carried && (note.in_this_run & (note.in_this_run - 1)) != 0) want_refusals_saved();
     });
-    const uint32_t proving_s =
-        2 * synced_within_ms * uint32_t{1000} / detail::larger<uint32_t>(tick_.stability_ppm, 1000);
+    const uint32_t left_ms = synced_within_ms - 2 * detail::smaller<uint32_t>(best().newest.error_ms, 2500);
+    const uint32_t proving_s = 2000 * left_ms / detail::larger<uint32_t>(tick_.stability_ppm, 1000);
     store(is_carried_ ? refresh_ms : proving_s * 1000);
   }
 

@@ -160,12 +160,11 @@ void Checker::audit_times(const Rows& rows, size_t database) {
   for (const auto& [seq, reading] : rows.readings) {
     const Truth* truth = truth_of(reading);
     if (truth == nullptr || reading.stamp == 0) continue;
-    const TimeWitness::Duty duty = setting_.witness.duty(database, reading.stamp, truth->unix_ms);
+    const TimeWitness::Duty duty = setting_.witness.duty(database, reading, truth->unix_ms);
     const std::string fault = fault_in_time(reading, *truth);
     const int64_t early_ms = std::exchange(latest_ms, reading.ts) - reading.ts;
     counts.out_of_order += early_ms > 0 ? 1 : 0;
-    // By the time of a refill, the device has only a few points left from around a reading.
-    if (duty.is_provable && !entry(seq).rows[database].was_missed) {
+    if (duty.is_provable) {
       ++provable;
       proven += reading.time_quality == server::TimeQuality::synced ? 1 : 0;
     }

@@ -38,7 +38,9 @@ TimeWitness::TimeWitness(const Scenario& scenario, const testing::Timeline& time
       databases_(scenario.receivers.size()) {}
 
 void TimeWitness::on_stamp(Stamp now) {
+  if (epoch_of(now) != epoch_of(now_)) ended_ms_.emplace(epoch_of(now_), now_ms_);
   now_ = now;
+  now_ms_ = timeline_.unix_ms();
   if (may_have_faults_) true_ms_.emplace(now, timeline_.unix_ms());
 }
 
@@ -151,14 +153,20 @@ bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const 
   return true;
 }
 
-// By the nearest answer alone, with a third of the limit left for the round trip.
-bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms) const {
+// By the nearest answer alone, with a third of the limit left for the round trip. A power cut loses the points that are
+// not stored yet, and a long wait for the database thins those that are.
+bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const {
+  constexpr int64_t settling_ms = 1'200'000;
+  const auto ended = ended_ms_.find(epoch);
+  if (stored_ms > taken_ms + settling_ms || (ended != ended_ms_.end() && ended->second < taken_ms + settling_ms))
+    return false;
   const int64_t reach_ms = int64_t{synced_within_ms} * 600'000 / tick_.tolerance_ppm;
   const auto near = std::lower_bound(heard_.begin(), heard_.end(), std::pair(epoch, taken_ms - reach_ms));
   return near != heard_.end() && *near <= std::pair(epoch, taken_ms + reach_ms);
 }
 
-TimeWitness::Duty TimeWitness::duty(size_t database, Stamp stamp, int64_t taken_ms) const {
+TimeWitness::Duty TimeWitness::duty(size_t database, const server::Reading& row, int64_t taken_ms) const {
+  const Stamp stamp = row.stamp;
   const Database& known = databases_[database];
   if (!known.are_wrong_sources_seen) {
     // An arrival counts until the receiver's next answer.
@@ -187,7 +195,7 @@ TimeWitness::Duty TimeWitness::duty(size_t database, Stamp stamp, int64_t taken_
   if (std::any_of(stops_.begin(), stops_.end(), is_unseen)) return {false};
 
   if (!stops_.empty() || known.has_wrong_point) return {};
-  Duty duty{true, is_provable(epoch, taken_ms)};
+  Duty duty{true, is_provable(epoch, taken_ms, row.received_at)};
   if (a == nullptr || b == nullptr) return duty;
   const int64_t nearest_ms = std::min(std::abs(taken_ms - a->at_ms), std::abs(b->at_ms - taken_ms));
   const int64_t proven_ms = follows_a && leads_to_b ? nearest_ms * tick_.stability_ppm / 800'000 : b->at_ms - a->at_ms;

@@ -39,7 +39,7 @@ class TimeWitness {
   [[nodiscard]] bool may_have_faults() const { return may_have_faults_; }
 
   // At the end.
-  [[nodiscard]] Duty duty(size_t database, Stamp stamp, int64_t taken_ms) const;
+  [[nodiscard]] Duty duty(size_t database, const server::Reading& row, int64_t taken_ms) const;
 
  private:
   // A point that a database has been told of.
@@ -74,14 +74,16 @@ class TimeWitness {
   [[nodiscard]] bool are_wrong_sources_seen(const std::vector<Told>& points) const;
   [[nodiscard]] bool is_seen(const std::vector<Told>& points, Points first, Points& last) const;
   [[nodiscard]] bool is_seen(const std::vector<Told>& points, const Stop& stop) const;
-  [[nodiscard]] bool is_provable(uint32_t epoch, int64_t taken_ms) const;
+  [[nodiscard]] bool is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const;
 
   const testing::Timeline& timeline_;
   int64_t prompt_ms_;
   TickQuality tick_;
   bool may_have_faults_;
   Stamp now_ = 0;
-  std::map<Stamp, int64_t> true_ms_;  // if it may have faults
+  int64_t now_ms_ = 0;
+  std::map<uint32_t, int64_t> ended_ms_;  // by epoch
+  std::map<Stamp, int64_t> true_ms_;      // if it may have faults
   std::vector<Stop> stops_;
   std::vector<std::pair<uint32_t, int64_t>> heard_;  // the epoch and the time of each prompt answer or fix
   std::map<uint32_t, int64_t> asked_ms_;             // by token

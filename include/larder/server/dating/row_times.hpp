@@ -21,9 +21,13 @@ inline Dated dated_for(const Reading& reading, const Fix& fix, double ts) {
   return dated;
 }
 
+inline bool has_missed(UnixMs ts, const Fix& fix) {
+  return std::abs(static_cast<double>(ts) - fix.guess) > tolerated_miss_ms;
+}
+
 // Whether a time that was given by earlier evidence has to go.
 inline bool is_outdated(const Dated& old, const Fix& fix, const Dated& anew) {
-  if (std::abs(static_cast<double>(old.ts) - fix.guess) > tolerated_miss_ms) return true;
+  if (has_missed(old.ts, fix)) return true;
   if (old.quality() != anew.quality() || old.error_ms.has_value() != anew.error_ms.has_value()) return true;
   if (!old.error_ms || !anew.error_ms) return false;
   // Without a fault, the old bound still holds, though the points that gave it may have been thinned.

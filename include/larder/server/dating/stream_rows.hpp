@@ -51,7 +51,7 @@ class StreamRows {
       if (const std::optional<Fix> fix = dating.fix_at(reading->stamp)) rows.push_back({reading, *fix});
     }
     set_times(rows);
-    mark_where_out_of_order(rows);
+    mark_where_apart(rows);
     std::vector<Reading> changed;
     const auto time_of = [](const Reading& reading) {
       return std::tie(reading.ts, reading.ts_error_ms, reading.time_quality);
@@ -98,17 +98,15 @@ class StreamRows {
 
   // Rows that were dated apart, by rates that have changed a little at a time, may not meet. They are dated again
   // together.
-  void mark_where_out_of_order(const std::vector<Row>& rows) {
-    const Row* left = nullptr;
-    for (const Row& row : rows) {
-      if (row.is_free) continue;
-      if (left != nullptr && left->reading->ts > row.reading->ts &&
-          (is_outdated(*left->reading, left->fix) || is_outdated(*row.reading, row.fix))) {
-        for (const Row* end : {left, &row}) list(*end->reading);
-        std::for_each(&window_.entry_of(left->fix.stamp), &window_.entry_of(row.fix.stamp) + 1, make_stale);
-        has_left_stale_ = true;
-      }
-      left = &row;
+  void mark_where_apart(const std::vector<Row>& rows) {
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+      const Row& left = rows[i - 1];
+      const Row& right = rows[i];
+      const bool is_seam = left.is_free || right.is_free ? !added_.empty() : left.reading->ts > right.reading->ts;
+      if (!is_seam || !(has_missed(left.reading->ts, left.fix) || has_missed(right.reading->ts, right.fix))) continue;
+      for (const Row* end : {&left, &right}) list(*end->reading);
+      std::for_each(&window_.entry_of(left.fix.stamp), &window_.entry_of(right.fix.stamp) + 1, make_stale);
+      has_left_stale_ = true;
     }
   }
 
