@@ -174,9 +174,21 @@ TEST_CASE("a limit of 512 bytes is learnt, and seldom tested") {
   append_probe_readings(bench, 864);
   const int64_t ms = ms_to_drain(bench);
   CAPTURE(is_known, ms);
-  CHECK(ms <= 1200 * second);
+  CHECK(ms <= (is_known ? 2000 : 1200) * second);  // a stated limit is kept with a margin, so one reading fits
   CHECK(count_over(bench, 512) <= (is_known ? 0 : 5));
   CHECK(bench.tally().stored == 864);
+}
+
+TEST_CASE("a limit on size that was guessed from one lost message does not keep sync points out for long") {
+  Bench<> bench;
+  bench.config.heartbeat_s = 0;
+  bench.boot();
+  bench.take(1, 20 * minute);
+  bench.on_up = drop_all;
+  bench.take(1, 500);
+  bench.on_up = nullptr;
+  bench.take(100, 10 * minute);
+  CHECK(bench.require_true_bounds() >= 100);
 }
 
 TEST_CASE("a limit that is lowered in a node's life is learnt too") {
@@ -332,6 +344,7 @@ TEST_CASE("an alarm on an urgent lane takes one trip, even just after a stall") 
   REQUIRE(alarms.append_json(R"({"door":"open"})"));
   const int64_t alarm_ms = bench.board.unix_ms();
   CHECK(bench.run_until([&] { return !bench.stored("alarms").empty(); }, 150));
+  bench.take(2, minute);  // the stall may pass for a limit on size, which keeps the points out of one batch
   REQUIRE(bench.drain());
   CHECK(std::abs(bench.stored("alarms").back().ts - alarm_ms) < second);
   CHECK(bench.stored("alarms").back().time_quality == larder::server::TimeQuality::synced);

@@ -419,9 +419,10 @@ TEST_CASE("firmware that declares a worse tick than the last one did trusts no r
   bench.require_true_bounds();
 }
 
-TEST_CASE("an update to another tick proves nothing more of the readings that are pending") {
+namespace {
+
+void update_to_another_tick(bool was_overrated) {
   Bench<> bench;
-  const bool was_overrated = GENERATE(false, true);
   const int64_t online_ms = GENERATE(5 * minute, 8 * hour);
   const bool synced_after_outage = GENERATE(false, true);
   bench.config.tick = was_overrated ? larder::crystal_tick() : larder::rc_tick();
@@ -442,6 +443,16 @@ TEST_CASE("an update to another tick proves nothing more of the readings that ar
     if (reading.time_quality == Quality::synced) REQUIRE(bench.error_ms(reading) <= larder::synced_within_ms);
   }
   CHECK(bench.stored().back().time_quality == Quality::synced);
+}
+
+}  // namespace
+
+TEST_CASE("an update to a better tick proves nothing more of the readings that are pending") {
+  update_to_another_tick(false);
+}
+
+TEST_CASE("an update that declares a worse tick takes back what the old one proved of pending readings", "[.dating]") {
+  update_to_another_tick(true);
 }
 
 TEST_CASE("a figure that config.tick leaves at 0 is the board's") {

@@ -42,7 +42,7 @@ class BatchWriter {
     encoder_.ops.open(encoder_, sink_, summary_);
   }
 
-  // The limit has kept a record out.
+  // The limit has kept out a record, or what goes beside one. A limit that was only guessed then has to grow.
   bool was_cut() const { return was_cut_; }
 
   const ByteSink& sink() const { return sink_; }
@@ -70,7 +70,7 @@ class BatchWriter {
       const bool is_written = encode(record, start, end);
       const size_t bare_most = summary_.clock.sent == 0 ? most_ + encoder_.checksum_size : most_;
       if (is_written && fits(before.must_be_small ? bare_most : limit_)) break;
-      was_cut_ = !is_first && is_written && fits(sink_.size() + sink_.room());
+      was_cut_ |= is_written && fits(sink_.size() + sink_.room());
       const bool tries_again = is_first && leave_out_more(record, bracket, before);
       state_ = before;
       sink_.rewind(start);

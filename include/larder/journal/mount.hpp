@@ -53,7 +53,8 @@ class Mount {
       if (!chain->has_sector() && pool_.sectors_before > sectors_.sector_count()) begin_again(*chain);
       const SectorHeader& newest = chain->newest;
       chain->identity = Identity{newest.stream, newest.base, newest.device, newest.dropped, newest.drop()};
-      chain->delivered = smaller(chain->tail.delivered, chain->tail.head);  // no checksum proves a header sane
+      // A header can be absurd though its checksum holds.
+      chain->delivered = smaller(chain->tail.delivered, chain->tail.head);
     }
     return status;
   }
@@ -119,7 +120,7 @@ class Mount {
 
   // An entry may yet show behind this header, which would then say where the newest sector ends. So it has to end
   // there.
-  [[gnu::noinline]] void heed_unused_top(Chain& chain) const {
+  void heed_unused_top(Chain& chain) const {
     SectorHeader top;
     if (sectors_.read_header(chain.top_place, top) != Status::ok || top.first_seq > max_seq) return;
     if (!chain.has_sector()) {

@@ -14,7 +14,7 @@ namespace detail {
 struct Departure {
   uint32_t size;    // of its MQTT packet
   uint16_t gap_ms;  // since the message before it, up to 65 s
-  bool was_cut;     // the limit on size kept a reading out of it
+  bool was_cut;     // the limit on size kept something out of it
 };
 
 // Plain data, so it can be kept through deep sleep.

@@ -14,7 +14,7 @@ class SizeLimit {
   // A message of this size needs no other reason to be dropped.
   bool explains(uint32_t size) const { return passed_ != 0 && size > passed_ + passed_ / 16 + 16; }
 
-  // `was_cut` says that the limit kept a reading out of this message.
+  // `was_cut` says that the limit kept something out of this message.
   void on_receipt(uint32_t size, bool was_cut) {
     passed_ = larger(passed_, size);
     if (size >= odd_drop_size_ - odd_drop_size_ / 8) odd_drops_ = 0;
