@@ -22,7 +22,7 @@ Counts run_lean_seeds(uint64_t last) {
     CHECK(result.breaches.count == 0);
     total.stored += result.counts.stored;
     total.spent_seqs += result.counts.spent_seqs;
-    total.corrected += result.counts.corrected;
+    total.proven += result.counts.proven;
     total.over_size += result.counts.over_size;
   }
   return total;
@@ -31,7 +31,7 @@ Counts run_lean_seeds(uint64_t last) {
 TEST_CASE("the promise holds for random seeds 1 to 60") {
   const Counts total = run_lean_seeds(60);
   CHECK(total.spent_seqs > 0);
-  CHECK(total.corrected > 0);
+  CHECK(total.proven > 0);
   CHECK(total.over_size > 0);
 }
 

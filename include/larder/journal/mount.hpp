@@ -53,8 +53,7 @@ class Mount {
       if (!chain->has_sector() && pool_.sectors_before > sectors_.sector_count()) begin_again(*chain);
       const SectorHeader& newest = chain->newest;
       chain->identity = Identity{newest.stream, newest.base, newest.device, newest.dropped, newest.drop()};
-      // A header can be absurd though its checksum holds.
-      chain->delivered = smaller(chain->tail.delivered, chain->tail.head);
+      chain->delivered = chain->tail.delivered;
     }
     return status;
   }
@@ -78,14 +77,14 @@ class Mount {
     return !format1::wrote(chain.newest) && sectors_.read_footer(chain.newest.place).next_place != no_place;
   }
 
-  // False if the numbers are beyond what any journal reaches, where the arithmetic would wrap.
+  // False if the numbers are ones that no journal reaches, where the arithmetic would wrap.
   [[gnu::noinline]] bool replay(Chain& chain, bool had_no_cut) const {
     const uint64_t head = chain.has_sector() ? replay_newest(chain, had_no_cut) : 0;
     if (head > max_seq + 0xF0000 || chain.top_rank >> 32 > max_seq) return false;
     if (head != chain.tail.head) chain.tail.torn = 0;  // whole sectors are gone, which is no tear
     chain.tail.head = static_cast<uint32_t>(head);
     if (chain.has_unused_top()) heed_unused_top(chain);
-    return true;
+    return chain.tail.delivered <= chain.tail.head;
   }
 
   // Returns the head, with the seqs of later sectors that have been lost. Those may have been sent.
