@@ -159,7 +159,7 @@ TEST_CASE("points that outgrow the clock's sectors are thinned evenly") {
   int64_t widest_ms = 0;
   for (auto next = kept_ms.begin(), at = next++; next != kept_ms.end(); at = next++)
     widest_ms = std::max(widest_ms, *next - *at);
-  CHECK(widest_ms <= fixes * 15 * minute / 20);
+  CHECK(widest_ms <= 15 * minute * fixes / 20);
 }
 
 TEST_CASE("a node so busy that a reading is always pending lets go of old sync points") {
