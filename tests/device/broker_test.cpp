@@ -174,7 +174,7 @@ TEST_CASE("a limit of 512 bytes is learnt, and seldom tested") {
   append_probe_readings(bench, 864);
   const int64_t ms = ms_to_drain(bench);
   CAPTURE(is_known, ms);
-  CHECK(ms <= (is_known ? 2000 : 1200) * second);  // a stated limit is kept with a margin, so one reading fits
+  CHECK(ms <= 1200 * second);
   CHECK(count_over(bench, 512) <= (is_known ? 0 : 5));
   CHECK(bench.tally().stored == 864);
 }

@@ -218,8 +218,7 @@ TEST_CASE("a reading after a stop of the tick is dated by the nearest point") {
   bench.require_within(2 * second);
 }
 
-TEST_CASE("a reading after a stop is dated by the nearest point, though the tick runs for only 5 s a wake",
-          "[.dating]") {
+TEST_CASE("a reading after a stop is dated by the nearest point, though the tick runs for only 5 s a wake") {
   Troubled bench;
   bench.boot();
   for (int i = 0; i < 4; ++i) {
@@ -336,7 +335,7 @@ TEST_CASE("a first copy that is stored late does not undo a better time") {
 
 // No fault, but little to go on.
 
-TEST_CASE("at 100 readings a second over a link with jitter, times keep their order and their spacing", "[.dating]") {
+TEST_CASE("at 100 readings a second over a link with jitter, times keep their order and their spacing") {
   Troubled bench;
   std::mt19937 random(1);
   bench.boot();

@@ -91,7 +91,7 @@ TEST_CASE("values on which the database fails hold up no others, in a backlog or
   bench.boot();
   bench.fail_on([every](int64_t seq) { return seq % every == 17; });
   bench.take(300);
-  CHECK(bench.run_until([&] { return bench.tally().stored == 300 - 300 / every; }, 4 * hour));
+  CHECK(bench.run_until([&] { return bench.tally().stored == 300 - 300 / every; }, 3 * hour));
   bench.take(300, 5 * minute);
   CHECK(bench.tally().stored == 600 - 600 / every);
   bench.database->fail_on(nullptr);

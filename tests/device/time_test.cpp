@@ -451,7 +451,7 @@ TEST_CASE("an update to a better tick proves nothing more of the readings that a
   update_to_another_tick(false);
 }
 
-TEST_CASE("an update that declares a worse tick takes back what the old one proved of pending readings", "[.dating]") {
+TEST_CASE("an update that declares a worse tick takes back what the old one proved of pending readings") {
   update_to_another_tick(true);
 }
 

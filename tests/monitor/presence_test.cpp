@@ -132,7 +132,7 @@ TEST_CASE("a reading without a time is not fresh, and one dated ahead does not s
     CHECK(field.worst().delay_ms() == std::nullopt);
   }
   SECTION("ahead") {
-    field.send("probe", {1, Field::at(field.now() + 20 * hour_ms)});
+    field.send("probe", {1, Field::at(field.now() + 20 * hour_ms) + R"(,"time":"estimated")"});
     CHECK(field.worst().freshness == Freshness::fresh);
   }
   field.wait(hour_ms);

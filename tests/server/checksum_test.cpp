@@ -111,7 +111,7 @@ TEST_CASE("the longest checked receipt fits the default buffer of PubSubClient")
           R"({{"v":1,"stream":"5c1e9a40d2b37f08","first":{0},"last":{0},"token":"7f3a0001","arrives":{1},"records":[{2}]}})",
           4'294'967'294, noon, record(4'294'967'294))};
   const Message receipt = receiver.handle({batch, checked(last)}, noon).replies.at(1);
-  CHECK(receipt.payload.size() == 166);
+  CHECK(receipt.payload.size() == 154);
   constexpr size_t header_and_topic_length = 3 + 2;
   CHECK(header_and_topic_length + receipt.topic.size() + receipt.payload.size() <= 256);
 }

@@ -76,9 +76,11 @@ TEST_CASE("a reading keeps a plausible time, and otherwise gets its arrival") {
       {synced_at(noon - 5) + R"(,"time":"roughly")", noon - 5, TimeQuality::estimated},
       {R"("ts":1.7672256e12)", 1'767'225'600'000, TimeQuality::synced},
       {synced_at(earliest_ts), earliest_ts, TimeQuality::synced},
-      {synced_at(noon + max_ts_lead_ms), noon + max_ts_lead_ms, TimeQuality::synced},
+      {synced_at(noon + synced_within_ms), noon + synced_within_ms, TimeQuality::synced},
+      {estimated_at(noon + max_ts_lead_ms), noon + max_ts_lead_ms, TimeQuality::estimated},
       {synced_at(earliest_ts - 1), noon, TimeQuality::received},
-      {synced_at(noon + max_ts_lead_ms + 1), noon, TimeQuality::received},
+      {synced_at(noon + synced_within_ms + 1), noon, TimeQuality::received},
+      {estimated_at(noon + max_ts_lead_ms + 1), noon, TimeQuality::received},
       {estimated_at(-1), noon, TimeQuality::received},
       {R"("ts":1e999)", noon, TimeQuality::received},
       {R"("ts":null)", noon, TimeQuality::received},
@@ -142,29 +144,12 @@ TEST_CASE("a duplicate is absorbed, and changes the time only for a better one")
   CHECK(bench.conflicts().empty());
 }
 
-TEST_CASE("estimated times become synced only if their batch came when it said, and did not wait at the broker") {
-  const auto [late_ms, waited_ms, time, is_synced] =
-      GENERATE(table<int64_t, int64_t, std::string, bool>({{4000, 0, "estimated", true},
-                                                           {-4000, 0, "estimated", true},
-                                                           {4001, 0, "estimated", false},
-                                                           {-4001, 0, "estimated", false},
-                                                           {0, 4001, "estimated", false},
-                                                           {0, 0, "revised", false}}));
-  Bench bench("memory");
-  Message message = Draft{1, 1, {record(1, "{}", fmt::format(R"("ts":{},"time":"{}")", noon - 5, time))}}.message();
-  message.payload.insert(1, fmt::format(R"("arrives":{},)", noon - late_ms));
-  message.waited_ms = waited_ms;
-  const std::string receipt = bench.handle({message}).replies.at(0).payload;
-  CHECK((bench.stored().time_quality == TimeQuality::synced) == is_synced);
-  CHECK_THAT(receipt, Catch::Contains(is_synced || time == "revised" ? R"("in_time":1)" : R"("in_time":0)"));
-}
-
 TEST_CASE("a conflict is receipted and kept once, and the first reading stands") {
   ON_EACH_STORE();
   bench.send_one(R"({"a":1})", synced_at(noon));
   for (int resend = 0; resend < 2; ++resend) {
     CHECK(bench.send_one(R"({"a":2})", synced_at(noon)) == 1);
-    CHECK(bench.send_one(R"({"a":1})", synced_at(noon + max_synced_difference_ms + 1)) == 1);
+    CHECK(bench.send_one(R"({"a":1})", synced_at(noon - max_synced_difference_ms - 1)) == 1);
   }
   CHECK(bench.conflicts().size() == 2);
   CHECK(bench.total().conflicts == 2);

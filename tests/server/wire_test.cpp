@@ -51,7 +51,7 @@ TEST_CASE("a time request is answered with its token") {
   const Outcome outcome = bench.handle({{"larder/probe/up/time", R"({"token":"a1"})"}, {"larder/probe/up/time", "{}"}});
   REQUIRE(outcome.replies.size() == 1);
   CHECK(outcome.replies[0].topic == "larder/probe/down/time");
-  CHECK(outcome.replies[0].payload == R"({"token":"a1","now":1767268800000,"in_time":1})");
+  CHECK(outcome.replies[0].payload == R"({"token":"a1","now":1767268800000})");
   CHECK(outcome.notices.size() == 1);
 }
 

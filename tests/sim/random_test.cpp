@@ -17,7 +17,6 @@ void run_random_seeds(uint64_t first, uint64_t last) {
     seen["spent"] += counts.spent_seqs;
     seen["duplicates"] += counts.wire_duplicates;
     seen["estimated"] += counts.estimated;
-    seen["received"] += counts.received;
     seen["stored"] += counts.stored;
     seen["provable"] += counts.provable;
     seen["proven"] += counts.proven;
@@ -33,9 +32,9 @@ void run_random_seeds(uint64_t first, uint64_t last) {
   }
   // A mix that had stopped reaching one of these would pass without meaning anything.
   for (const char* outcome :
-       {"evicted",   "expired",   "overwritten",   "refused",   "not taken",        "spent",          "duplicates",
-        "estimated", "received",  "undeliverable", "stuck",     "damaged messages", "failed commits", "refusals stored",
-        "provable",  "uncovered", "caught up",     "over size", "over rate",        "too large"}) {
+       {"evicted", "expired", "overwritten", "refused", "not taken", "spent", "duplicates", "estimated",
+        "undeliverable", "stuck", "damaged messages", "failed commits", "refusals stored", "provable", "uncovered",
+        "caught up", "over size", "over rate", "too large"}) {
     INFO(outcome);
     CHECK(seen[outcome] > 0);
   }

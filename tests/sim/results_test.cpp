@@ -85,7 +85,7 @@ TEST_CASE("readings from boots that never synced are estimated, and in order in 
 TEST_CASE("a scenario beyond the promise is reported as breaking it") {
   const auto [json, words] = GENERATE(table<const char*, const char*>({
       {R"({"clock": {"declared": "crystal", "drift_ppm": 50000}, "receiver": {"four_key_receipts": true}})",
-       "is marked synced"},
+       "is synced with a bound of"},
       {R"({"receiver": {"four_key_receipts": true, "restores": {"every_s": 3600, "min_s": 3600}}})",
        "nothing says why"},
   }));

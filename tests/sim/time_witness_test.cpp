@@ -59,7 +59,7 @@ struct Life {
 TEST_CASE("a wrong source is covered once right points have outlasted it in its boot") {
   Life life;
   life.tell(GENERATE(0, 2));
-  life.tell(4, GENERATE(hour_ms, -hour_ms));
+  life.tell(4, GENERATE(1, -1) * int64_t{hour_ms});
   life.take();
   SECTION("they have") {
     life.tell(6);

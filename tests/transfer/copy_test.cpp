@@ -47,7 +47,8 @@ void fill_every_column(const std::string& url) {
   const std::map<std::string, std::string> fixed{{"larder_schema.version", "version"},
                                                  {"larder_schema.damage", "NULL"},
                                                  {"larder_schema.awaits_copy", "0"},
-                                                 {"readings.time_quality", "'estimated'"}};
+                                                 {"readings.time_quality", "'estimated'"},
+                                                 {"readings.stamp_is_guess", "1"}};
   int64_t number = 9'007'199'254'740'993;  // a double cannot hold it
   for (const std::string& table : postgres_tables(url)) {
     std::vector<std::string> values;
@@ -81,12 +82,11 @@ void store_a_history(Bench& bench) {
 
 std::string history_in(const std::string& db) {
   const int64_t version = std::stoll(ask(db, "SELECT version FROM larder_schema"));
-  std::string text =
-      ask(db, fmt::format("SELECT *{} FROM readings_by_cursor ORDER BY cursor", version < 3 ? ", NULL" : ""));
+  std::string text = ask(db, fmt::format("SELECT *{} FROM readings_by_cursor ORDER BY cursor",
+                                         version < 3 ? ", NULL, NULL, NULL, NULL" : ""));
   for (const std::string table : {"streams", "spans", "conflicts", "rejections", "devices", "lanes"}) {
-    const bool lacks_a_column = version < 3 && (table == "conflicts" || table == "lanes");
-    text +=
-        '\n' + ask(db, fmt::format("SELECT *{} FROM {} ORDER BY 1, 2, 3, 4", lacks_a_column ? ", NULL" : "", table));
+    const char* const added = table == "conflicts" ? ", NULL, NULL, NULL, NULL" : table == "lanes" ? ", NULL" : "";
+    text += '\n' + ask(db, fmt::format("SELECT *{} FROM {} ORDER BY 1, 2, 3, 4", version < 3 ? added : "", table));
   }
   return text;
 }

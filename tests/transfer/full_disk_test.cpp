@@ -52,7 +52,8 @@ TEST_CASE("prune makes room on a full disk, and the receiver then stores again")
   };
   start_receiver();
   sql("WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 800) INSERT INTO readings "
-      "SELECT 'old', 'main', 'aa', n, 1700000000000, 'synced', 1, hex(zeroblob(1500)), NULL, NULL FROM numbers");
+      "(device, lane, stream, seq, ts, time_quality, received_at, payload) "
+      "SELECT 'old', 'main', 'aa', n, 1700000000000, 'synced', 1, hex(zeroblob(1500)) FROM numbers");
 
   bool has_reserve = true;
   SECTION("beside the receiver, whose log has pages that the file lacks") {

@@ -81,6 +81,7 @@ TEST_CASE("import clears the abandoned losses of a replaced device, and a second
   device.take(10);
   device.receipt(8);
   device.take(1490);
+  bench.now = DeadDevice::time(10);
   bench.send(device.batch(1, 10));
   bench.send(server::test::readings(1, 1).with_head(5));
   REQUIRE(bench.losses(dumped_stream) == "11-1500 abandoned");
@@ -135,6 +136,7 @@ TEST_CASE("import says why each reading that the dump lacks is missing") {
   DeadDevice device(4);
   device.take(10);
   device.receipt(10);
+  bench.now = DeadDevice::time(4);
   bench.send(device.batch(1, 4));
   device.take(140);
   std::string dump = device.dump();
@@ -183,6 +185,7 @@ TEST_CASE("import does not bring back what was pruned") {
   device.take(4);
   device.receipt(4);
   device.take(6);
+  bench.now = DeadDevice::time(8);
   bench.send(device.batch(1, 8));
   REQUIRE(TestRig().run({LARDER_PROGRAM, "prune", "--db", bench.db(), "--before", "2026-01-01T12:06:30Z"}).status == 0);
   CHECK_THAT(import_dump(bench.db(), device.dump()).output, Contains("2 stored, 8 already there"));
@@ -224,6 +227,7 @@ TEST_CASE("import refuses another device's dump, and input that is no dump") {
   Bench bench("sqlite");
   DeadDevice device;
   device.take(5);
+  bench.now = DeadDevice::time(1);
   bench.send(device.batch(1, 1));
   const Finished mistaken = import_dump(bench.db(), device.dump(), {}, "probe-2");
   CHECK(mistaken.status == 65);

@@ -60,7 +60,9 @@ inline void add_json_record(const Encoder& /*self*/, ByteSink& sink, const Recor
 
 inline void write_clock(JsonWriter& json, const ClockReport& clock) {
   write_stamp(json.member(",\"clock\":[", clock.id).put(','), clock.sent);
-  json.member(",", clock.tick.tolerance_ppm).member(",", clock.tick.stability_ppm).put(']');
+  if (clock.tick.tolerance_ppm != rc_tick().tolerance_ppm || clock.tick.stability_ppm != rc_tick().stability_ppm)
+    json.member(",", clock.tick.tolerance_ppm).member(",", clock.tick.stability_ppm);
+  json.put(']');
   write_points(json, clock.points, clock.point_count);
 }
 

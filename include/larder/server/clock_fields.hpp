@@ -48,6 +48,8 @@ inline Stamp stamp_in(std::string_view slice, Stamp before = 0) {
 }
 
 inline std::optional<BatchClock> clock_in(std::string_view slice) {
+  if (const auto plain = numbers_in<3>(slice))
+    return BatchClock{static_cast<std::int64_t>((*plain)[0]), stamp_of((*plain)[1], (*plain)[2]), rc_tick()};
   const auto numbers = numbers_in<5>(slice);
   if (!numbers) return std::nullopt;
   const auto [id, epoch, ms, tolerance, stability] = *numbers;

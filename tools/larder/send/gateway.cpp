@@ -63,6 +63,7 @@ Config node_config_for(const SendOptions& options, const std::string& child_key)
   config.max_message = options.max_message;
   config.retain = !options.no_retain;
   config.run_connection = true;
+  config.tick_ran_on = true;
   if (!child_key.empty()) config.child_key = child_key.c_str();
   return config;
 }

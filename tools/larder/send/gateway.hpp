@@ -63,6 +63,7 @@ class Gateway {
   struct SystemBoard {
     uint32_t tick_ms() { return static_cast<uint32_t>(tick.now().count()); }
     static TickQuality tick_quality() { return crystal_tick(); }
+    uint32_t tick_id() { return tick.id(); }
     uint32_t entropy() { return source(); }
 
     HostTick tick;

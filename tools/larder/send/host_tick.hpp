@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <fstream>
+#include <random>
+#include <string>
 
 namespace larder::cli {
 
@@ -16,6 +19,13 @@ class HostTick {
     const std::chrono::nanoseconds since_boot = read(CLOCK_BOOTTIME);
     suspended_ = std::max(suspended_, since_boot - read(CLOCK_MONOTONIC));
     return std::chrono::floor<std::chrono::milliseconds>(read(CLOCK_MONOTONIC_RAW) + suspended_);
+  }
+
+  // Two runs that get the same id are of one boot, and so close that 32 bits of the tick cannot wrap between them.
+  uint32_t id() {
+    std::string boot;
+    if (!(std::ifstream("/proc/sys/kernel/random/boot_id") >> boot)) return std::random_device()();
+    return static_cast<uint32_t>(std::hash<std::string>()(boot)) + static_cast<uint32_t>(now().count() >> 30);
   }
 
  private:

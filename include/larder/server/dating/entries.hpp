@@ -42,7 +42,8 @@ inline bool is_predicted(const Point* a, const Point& point, const Point* b) {
   constexpr double shortest_ms = 10'000;  // bounds the points of a source that jumps all the time
   if (a == nullptr || b == nullptr || a->is_void || b->is_void) return false;
   const double span = ticks_between(a->stamp, b->stamp);
-  if (span < shortest_ms) return true;
+  const auto agree = [](const Point& x, const Point& y) { return std::abs(time_of(x) - time_of(y)) < 2 * shortest_ms; };
+  if (span < shortest_ms) return agree(*a, point) || agree(point, *b) || agree(*a, *b);
   const double on_line = time_of(*a) + (time_of(*b) - time_of(*a)) * ticks_between(a->stamp, point.stamp) / span;
   // An arrival has done its work once it has dated its own batch, unless its neighbours have stalled.
   if (point.source == Source::arrival) return time_of(point) > on_line - synced_within_ms;
@@ -62,6 +63,16 @@ inline Entries erase(Window& window, Entries entry) {
 
 inline bool may_erase(const Window& window, Entries entry) {
   return entry != window.entries.begin() && !window.starts_page(entry->point.stamp);
+}
+
+// For a point that comes again from updated firmware. worst_tick() says only that the device no longer knows.
+inline bool take_worse_tick(Entries entry, const TickQuality& tick) {
+  if (tick.tolerance_ppm <= entry->point.tick.tolerance_ppm || tick.stability_ppm == worst_tick().stability_ppm)
+    return false;
+  entry->point.tick = tick;
+  make_stale(entry[-1]);
+  make_stale(*entry);
+  return true;
 }
 
 // A later answer says all that an arrival did.
@@ -84,7 +95,8 @@ inline bool add_point(Window& window, const Point& point) {
   std::vector<Entry>& entries = window.entries;
   auto at = std::partition_point(entries.begin(), entries.end(),
                                  [&point](const Entry& entry) { return entry.point < point; });
-  if (at == entries.begin() || (at != entries.end() && !(point < at->point))) return false;
+  if (at == entries.begin()) return false;
+  if (at != entries.end() && !(point < at->point)) return detail::take_worse_tick(at, point.tick);
   const std::ptrdiff_t index = at - entries.begin();
   if (detail::is_predicted(detail::neighbour(entries, index - 1, -1, point), point,
                            detail::neighbour(entries, index, 1, point)))

@@ -12,9 +12,11 @@ class StreamRows {
     for (const Entry& entry : window.entries) {
       for (const Seqs& seqs : entry.seqs) {
         if (is_due(entry, seqs)) stale_.push_back(seqs.range);
+        if (seqs.stream == stream) listed_ends_.push_back(seqs.range.last);
       }
     }
     stale_ = merged(std::move(stale_), 0);
+    std::sort(listed_ends_.begin(), listed_ends_.end());
   }
 
   // Reads as many as `rows_left` allows, each with its neighbours, which set the spacing.
@@ -22,17 +24,25 @@ class StreamRows {
   void fetch(const Read& read, std::size_t& rows_left) {
     std::vector<Range> wanted = stale_;
     for (const Reading* reading : added_) wanted.push_back({reading->seq, reading->seq});
-    Seq done_through = max_seq;
-    for (const Range range : merged(std::move(wanted), 1)) {
+    for (const Range range : merged(wanted, 0)) {
+      const Seq below = listed_below(range.first);
+      if (below != 0) wanted.push_back({below + 1, below - 1});  // with its margins, it is that seq alone
+    }
+    wanted = merged(std::move(wanted), 1);
+    for (auto range = wanted.begin(); range != wanted.end(); ++range) {
       const std::size_t limit = rows_left + 3;
-      const std::vector<Reading> found = read(range, limit);
+      std::vector<Reading> found = read(*range, limit);
+      const bool is_cut = found.size() == limit;
+      const Range beyond{range->last + 1,
+                         std::min(last_listed(), range + 1 == wanted.end() ? max_seq : range[1].first - 1)};
+      if (!is_cut && beyond.size() != 0 && (found.empty() || found.back().seq != range->last)) {
+        for (Reading& next : read(beyond, 1)) found.push_back(std::move(next));
+      }
       stored_.insert(stored_.end(), found.begin(), found.end());
       rows_left -= std::min(rows_left, found.size());
-      if (found.size() < limit) continue;
-      done_through = found.back().seq;
-      break;
+      if (is_cut) return unmark_through(found.back().seq);
     }
-    unmark_through(done_through);
+    unmark_through(max_seq);
   }
 
   // Sets the times of the new readings, and returns the stored ones whose times have changed.
@@ -68,6 +78,13 @@ class StreamRows {
   [[nodiscard]] bool is_due(const Entry& entry, const Seqs& seqs) const {
     return seqs.stream == stream_ && seqs.is_stale && window_.covers(entry.point.stamp);
   }
+
+  // The end of the nearest range that the window lists below `seq`, or 0.
+  [[nodiscard]] Seq listed_below(Seq seq) const {
+    const auto above = std::lower_bound(listed_ends_.begin(), listed_ends_.end(), seq);
+    return above == listed_ends_.begin() ? 0 : above[-1];
+  }
+  [[nodiscard]] Seq last_listed() const { return listed_ends_.empty() ? 0 : listed_ends_.back(); }
 
   // As few ranges that ascend, with `margin` more seqs at each end.
   static std::vector<Range> merged(std::vector<Range> ranges, Seq margin) {
@@ -124,6 +141,7 @@ class StreamRows {
   std::size_t stream_;
   const std::vector<Reading*>& added_;
   std::vector<Range> stale_;
+  std::vector<Seq> listed_ends_;
   std::vector<Reading> stored_;
   bool has_left_stale_ = false;
 };
