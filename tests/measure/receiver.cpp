@@ -179,7 +179,7 @@ Figures drain(const std::string& program, const CrowdShape& shape, const std::st
 void store_history(const std::string& db, const CrowdShape& shape) {
   const auto store = cli::open_store(db, cli::Access::write);
   for (int64_t last = readings_a_day; last <= shape.stored_before; last += readings_a_day) {
-    const std::string batch = crowd_batch(last - readings_a_day + 1, last, last);
+    const std::string batch = crowd_batch(last - readings_a_day + 1, last, last, 2);
     std::vector<server::Message> messages;
     for (int64_t device = 0; device < shape.devices; ++device) messages.push_back({crowd_topic(device), batch});
     const server::Outcome outcome = server::Receiver(*store).handle(messages, crowd_ts(last));
@@ -188,10 +188,14 @@ void store_history(const std::string& db, const CrowdShape& shape) {
 }
 
 // One reading a message, into an empty database and into one that is given a year for each device first.
-Figures live_at_two_ages(const std::string& program, const std::string& new_db, const std::string& aged_db) {
+Figures live_at_two_ages(const std::string& program, const std::function<std::string()>& new_db) {
+  const std::string aged_db = new_db();
   CrowdShape shape{100, 500, 1};
   shape.live = true;
-  const Figures when_new = drain(program, shape, new_db);
+  const Figures when_new = drain(program, shape, new_db());
+  CrowdShape twice = shape;
+  twice.is_proven_late = true;
+  const Figures written_twice = drain(program, twice, new_db());
   shape.stored_before = 365 * readings_a_day;
   store_history(aged_db, shape);
   // A real year leaves time to vacuum and write out the history, so that is no part of the measurement.
@@ -201,17 +205,21 @@ Figures live_at_two_ages(const std::string& program, const std::string& new_db, 
   ::sync();
   const Figures when_aged = drain(program, shape, aged_db);
   const double share = when_aged["readings_per_s"].get<double>() / when_new["readings_per_s"].get<double>();
-  return {{"new", when_new}, {"aged", when_aged}, {"aged_percent", std::lround(100 * share)}};
+  return {{"new", when_new},
+          {"written_twice", written_twice},
+          {"aged", when_aged},
+          {"aged_percent", std::lround(100 * share)}};
 }
 
 Figures measure_live(const std::string& program) {
   const Scratch folder;
-  const Figures sqlite = live_at_two_ages(program, folder.path() / "new.db", folder.path() / "aged.db");
+  const Figures sqlite = live_at_two_ages(
+      program, [&folder, count = 0]() mutable { return (folder.path() / fmt::format("{}.db", ++count)).string(); });
   Postgres server("");
   return {{"live_new_per_s", sqlite["new"]["readings_per_s"]},
           {"live_aged_per_s", sqlite["aged"]["readings_per_s"]},
           {"live",
-           {{"sqlite", sqlite}, {"postgresql", live_at_two_ages(program, server.new_schema(), server.new_schema())}}}};
+           {{"sqlite", sqlite}, {"postgresql", live_at_two_ages(program, [&server] { return server.new_schema(); })}}}};
 }
 
 // The same readings with and without a `child_key`. The best of `runs` each, since the machine is shared.

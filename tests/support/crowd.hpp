@@ -9,6 +9,7 @@
 #include <larder/server/json_scalars.hpp>
 
 #include "common/mqtt_connection.hpp"
+#include "export/times.hpp"
 
 namespace larder::test {
 
@@ -21,6 +22,7 @@ struct CrowdShape {
   bool live = false;
   int64_t stored_before = 0;     // readings of each device that the database has already
   std::string_view child_key{};  // "vwc" gives each device 99 children
+  bool is_proven_late = false;   // a live reading's time is in doubt until the next batch, so its row is written twice
 
   [[nodiscard]] int64_t readings() const { return devices * batches * batch_size; }
   // The first seq of a device's `turn`th batch, counted from 0.
@@ -39,15 +41,45 @@ inline std::string crowd_values(int64_t seq) {
 }
 
 inline std::string crowd_topic(int64_t device) { return "larder/" + crowd_device(device) + "/up/data/main"; }
-inline std::string crowd_batch(int64_t first, int64_t last, int64_t head, std::string_view child_key = "") {
+
+// The tick is of the default quality, and happens to be exact.
+inline std::string crowd_stamp(int64_t unix_ms) { return fmt::format("1,{}", unix_ms - 1'600'000'000'000); }
+inline std::string crowd_point(int64_t unix_ms) {
+  return fmt::format(R"("points":[[{},{},60,0]],)", crowd_stamp(unix_ms), unix_ms);
+}
+
+// The first is taken at `first_ms`. They have the sync point before them, or one for each `point_every` readings.
+inline std::string crowd_records(int64_t first, int64_t last, int64_t first_ms, int64_t point_every = 0) {
   std::string records;
   for (int64_t seq = first; seq <= last; ++seq) {
-    records += fmt::format(R"({}{{"seq":{},"ts":{},"values":{}}})", seq == first ? "" : ",", seq, crowd_ts(seq),
-                           crowd_values(seq));
+    const int64_t ts = first_ms + crowd_ts(seq) - crowd_ts(first);
+    const std::string point = point_every != 0 && seq % point_every == 0 ? crowd_point(ts - 200) : "";
+    records += fmt::format(R"({}{{"seq":{},"ts":{},"at":{},{}"values":{}}})", seq == first ? "" : ",", seq, ts,
+                           seq == first ? '[' + crowd_stamp(ts) + ']' : "300000", point, crowd_values(seq));
   }
-  return fmt::format(R"({{"v":1,"stream":"{}","first":{},"last":{},"head":{},{}"token":"t","records":[{}]}})",
-                     crowd_stream, first, last, head,
-                     child_key.empty() ? "" : fmt::format(R"("child_key":"{}",)", child_key), records);
+  return records;
+}
+
+struct CrowdBatch {
+  int64_t first;
+  int64_t last;
+  int64_t head;
+  int64_t sent_ms;
+  int64_t heard_ms;  // of the newest sync point
+  std::string_view child_key{};
+
+  [[nodiscard]] std::string with(std::string_view records) const {
+    return fmt::format(
+        R"({{"v":1,"stream":"{}","first":{},"last":{},"head":{},{}"clock":[7,{}],{}"token":"t","records":[{}]}})",
+        crowd_stream, first, last, head, child_key.empty() ? "" : fmt::format(R"("child_key":"{}",)", child_key),
+        crowd_stamp(sent_ms), crowd_point(heard_ms), records);
+  }
+};
+
+// As if it were sent just after its last reading.
+inline std::string crowd_batch(int64_t first, int64_t last, int64_t head, int64_t point_every = 0) {
+  return CrowdBatch{first, last, head, crowd_ts(last), crowd_ts(last)}.with(
+      crowd_records(first, last, crowd_ts(first), point_every));
 }
 
 class Crowd {
@@ -55,8 +87,12 @@ class Crowd {
   Crowd(int port, const CrowdShape& shape)
       : shape_(shape),
         connection_({{"127.0.0.1", port}, "crowd", false, {"larder/+/down/receipt"}}),
-        turns_(static_cast<size_t>(shape.devices)) {
-    for (int64_t turn = 0; turn < shape.batches; ++turn) payloads_.push_back(batch(shape.first_seq(turn)));
+        turns_(static_cast<size_t>(shape.devices)),
+        heard_ms_(turns_.size(), cli::wall_clock_ms()) {
+    for (int64_t turn = 0; turn < shape.batches && !shape.live; ++turn) {
+      const int64_t first = shape.first_seq(turn);
+      backlog_.push_back(crowd_records(first, first + shape.batch_size - 1, crowd_ts(first)));
+    }
     for (int64_t device = 0; device < shape.devices; ++device) ready_.push_back(device);
   }
 
@@ -90,10 +126,19 @@ class Crowd {
     Clock::time_point due;
   };
 
-  [[nodiscard]] std::string batch(int64_t first) const {
+  [[nodiscard]] std::string batch(size_t device, int64_t turn) const {
+    const int64_t first = shape_.first_seq(turn);
     const int64_t last = first + shape_.batch_size - 1;
-    return crowd_batch(first, last, shape_.live ? last : shape_.stored_before + shape_.batches * shape_.batch_size,
-                       shape_.child_key);
+    CrowdBatch batch{first, last, last, cli::wall_clock_ms(), heard_ms_[device], shape_.child_key};
+    if (!shape_.live) {
+      batch.head = shape_.stored_before + shape_.batches * shape_.batch_size;
+      return batch.with(backlog_[static_cast<size_t>(turn)]);
+    }
+    if (shape_.is_proven_late) {
+      batch.sent_ms = crowd_ts(last);
+      batch.heard_ms = crowd_ts(first - 1) + 100;
+    }
+    return batch.with(crowd_records(first, last, batch.sent_ms - crowd_ts(last) + crowd_ts(first)));
   }
 
   int64_t& turn_of(int64_t device) { return turns_.at(static_cast<size_t>(device)); }
@@ -113,7 +158,7 @@ class Crowd {
 
   void send(int64_t device) {
     const int64_t turn = turn_of(device);
-    connection_.publish(crowd_topic(device), payloads_[static_cast<size_t>(turn)], 1);
+    connection_.publish(crowd_topic(device), batch(static_cast<size_t>(device), turn), 1);
     flights_.push_back({device, turn, Clock::now() + shape_.timeout});
   }
 
@@ -123,6 +168,7 @@ class Crowd {
     const auto [first, said_through] = server::detail::fields_in(receipt.payload, "first", "through").value();
     int64_t& turn = turn_of(device);
     if (turn == shape_.batches || parse_as<int64_t>(first) != shape_.first_seq(turn)) return;  // for a second copy
+    heard_ms_[static_cast<size_t>(device)] = cli::wall_clock_ms();
     ++receipted_;
     --in_flight_;
     if (++turn < shape_.batches) ready_.push_back(device);
@@ -131,8 +177,9 @@ class Crowd {
 
   CrowdShape shape_;
   cli::MqttConnection connection_;
-  std::vector<std::string> payloads_;  // by turn
-  std::vector<int64_t> turns_;         // by device: how many of its batches have had a receipt
+  std::vector<std::string> backlog_;  // the records, by turn
+  std::vector<int64_t> turns_;        // by device: how many of its batches have had a receipt
+  std::vector<int64_t> heard_ms_;     // and when the last came
   std::deque<int64_t> ready_;
   std::deque<Flight> flights_;  // oldest first, and some have landed
   int64_t in_flight_ = 0;

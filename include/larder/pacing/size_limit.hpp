@@ -35,7 +35,7 @@ class SizeLimit {
     }
     if (limit_ != 0 && size > limit_ && size >= ceiling_) return true;  // a reading that had to go alone
     ceiling_ = size;
-    limit_ = passed_ == 0 ? size / 4 + 1 : passed_ + smaller((size - passed_) / 3, passed_ / 4);
+    limit_ = passed_ == 0 ? size / 4 + 1 : passed_ + smaller((size - passed_) / 3, larger<uint32_t>(passed_ / 4, 64));
     // Each test of a real limit costs a time-out, so they grow rare. The first drop may be chance, and holds nothing.
     batches_before_test_ = drops_ == 0 ? 0 : drops_ == 1 ? 128 : 2048;
     if (drops_ < 2) ++drops_;
