@@ -127,22 +127,24 @@ void fetch_pages(sql::Session& session, const server::Agenda& agenda, PostgresRe
   });
 }
 
-// A batch's point dates the last few readings before it again.
+// A batch's point dates the last few readings before it again, and the first after it sets its spacing.
 void fetch_stamped(sql::Session& session, const server::Agenda& agenda, PostgresReads& reads) {
-  constexpr server::Seq most = 64;
+  constexpr size_t most = 5;
   Lookups all;
   for (const auto& [key, seqs] : agenda.batches) {
     const auto clock = reads.pages.lower_bound({key.device, 0});
-    const server::Range wanted{seqs.first - 3, std::min(seqs.last, seqs.first + most - 5) + 1};
+    const server::Range wanted{seqs.first - 3, server::max_seq + 1};
     if (clock == reads.pages.end() || clock->first.device != key.device) continue;
     if (reads.stamped.try_emplace(key, PostgresReads::Stamped{wanted}).second) all.add(key, wanted);
   }
   const std::string subquery = fmt::format(
-      "SELECT {} FROM readings WHERE device = d AND lane = l AND stream = s AND seq BETWEEN low AND high AND "
-      "stamp IS NOT NULL ORDER BY seq LIMIT {}",
+      "SELECT {} FROM readings WHERE device = d AND lane = l AND stream = s AND seq >= low AND stamp IS NOT NULL "
+      "ORDER BY seq LIMIT {}",
       rows::dated_columns, most);
   all.run(session, subquery, [&reads](const sql::Row& row) {
-    reads.stamped[rows::key_in(row)].readings.push_back(rows::reading_in(row));
+    PostgresReads::Stamped& stamped = reads.stamped[rows::key_in(row)];
+    stamped.readings.push_back(rows::reading_in(row));
+    if (stamped.readings.size() == most) stamped.seqs.last = stamped.readings.back().seq;
   });
 }
 

@@ -142,14 +142,14 @@ class PostgresStore final : public SqlStore {
 
   std::vector<server::Reading> stamped_readings(const Key& key, server::Range range, size_t limit) override {
     const auto fetched = reads_.stamped.find(key);
-    if (fetched == reads_.stamped.end() || range.first < fetched->second.seqs.first ||
-        range.last > fetched->second.seqs.last)
+    if (fetched == reads_.stamped.end() || range.first < fetched->second.seqs.first)
       return SqlStore::stamped_readings(key, range, limit);
     std::vector<server::Reading> found;
     for (const server::Reading& reading : fetched->second.readings) {
       if (reading.seq >= range.first && reading.seq <= range.last && found.size() < limit) found.push_back(reading);
     }
-    return found;
+    const bool is_whole = found.size() == limit || range.last <= fetched->second.seqs.last;
+    return is_whole ? found : SqlStore::stamped_readings(key, range, limit);
   }
 
   void update_time(const Key& key, const server::Reading& reading) override {
