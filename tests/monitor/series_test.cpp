@@ -36,6 +36,20 @@ TEST_CASE("thinning keeps every reading's count and lies around every value, in 
   CHECK(counted == 5001);
 }
 
+TEST_CASE("a point has the widest bound of its readings, or none if one of them has none") {
+  const auto [other_ms, widest_ms] = GENERATE(table<std::optional<std::int64_t>, std::int64_t>(
+      {{100, 500}, {90'000, 90'000}, {std::nullopt, Series::no_bound}}));
+  Series series(100);
+  ReadingView reading{"", "", "", 1, new_year, "synced", new_year, R"({"v":1})"};
+  reading.ts_error_ms = 500;
+  series.add(reading);
+  reading.ts_error_ms = other_ms;
+  series.add(reading);
+  series.finish();
+  REQUIRE(series.points().size() == 1);
+  CHECK(series.points().front().error_ms == widest_ms);
+}
+
 TEST_CASE("a reading's own time is not charted as a value") {
   Series series(100);
   for (const char* payload : {R"({{"ts":5,"Timestamp":null,"TIME":{1},"v":1}})", R"({{"time":12,"last_seen":{0}}})",
