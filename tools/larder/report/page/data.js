@@ -22,7 +22,8 @@ function unpack_points(columns) {
   return columns.first.map((since_previous, index) => {
     first += since_previous;
     const arrivals = [columns.live[index], columns.backfilled[index], columns.estimated[index]];
-    return { index, first, last: first + columns.span[index], arrivals, count: sum_of(arrivals), error_s: columns.error_s[index], after_break: true };
+    const error_s = columns.error_s[index];
+    return { index, first, last: first + columns.span[index], arrivals, count: sum_of(arrivals), error_s, after_break: true };
   });
 }
 
