@@ -493,6 +493,18 @@ TEST_CASE("a tick that stands still in an announced sleep opens an epoch, and on
   CHECK(larder::detail::epoch_of(bench.node->clock().now()) == (stops ? 20 : 1));
 }
 
+TEST_CASE("work just before an announced sleep does not pass for a tick that ran through it") {
+  Bench<> bench;
+  bench.boot();
+  bench.take();
+  bench.board.advance(50 * second);
+  bench.node->sleep(90);
+  const uint32_t tick_ms = bench.board.tick_ms();
+  bench.board.advance(90 * second);
+  bench.board.set_tick_ms(tick_ms);
+  CHECK(larder::detail::epoch_of(bench.node->stamp()) == 2);
+}
+
 TEST_CASE("a tick that was reset, though said to have run on, opens a new epoch") {
   Bench<> bench;
   bench.boot();

@@ -67,6 +67,17 @@ TEST_CASE("a receiver that was an hour fast is outlasted, and the rows that a ba
   CHECK(device.require_right(2000) >= 109);
 }
 
+TEST_CASE("a receiver that was slow for days is outlasted too, long after its jump was taken for a stop") {
+  Bench bench("memory");
+  Stamped device(bench);
+  device.receiver_lead_ms = -hour_ms;
+  device.live(2 * 96, quarter_ms);
+  device.receiver_lead_ms = 0;
+  device.live(2 * 96 + 3, quarter_ms);
+  device.finish_work();
+  CHECK(device.require_right(2 * hour_ms) >= 2 * 96);
+}
+
 TEST_CASE("once a step of the receiver's clock has outlasted the old setting, rows of every boot are put right") {
   ON_EACH_STORE();
   Stamped device(bench);
@@ -152,6 +163,18 @@ TEST_CASE("redate puts back a time that was changed, and touches no other row") 
   CHECK(device.require_right(200) == 59);
 }
 
+TEST_CASE("a running receiver notices what redate has done, or has left to do") {
+  Bench bench(GENERATE("sqlite", "postgres"));
+  Stamped device(bench);
+  device.live(5, quarter_ms);
+  device.finish_work();
+  ask(bench.db(), "UPDATE readings SET ts = 5");
+  REQUIRE(cli::run_redate({bench.db(), {}, "", "", "", "", ""}) == 0);
+  CHECK(device.receiver().handle({}, device.now, device.now).redated == std::set<std::string>{"probe"});
+  device.finish_work();
+  CHECK(ask(bench.db(), "SELECT count(*) FROM clock_pages WHERE is_stale = 1") == "0");
+}
+
 TEST_CASE("redate takes an operator's word that a source was wrong, and can take it back") {
   Bench bench(GENERATE("sqlite", "postgres"));
   Stamped device(bench);
@@ -164,6 +187,8 @@ TEST_CASE("redate takes an operator's word that a source was wrong, and can take
   options.behind = "1h";
   REQUIRE(cli::run_redate(options) == 0);
   CHECK(device.require_right(200) == 40);
+  options.behind = "100y";
+  CHECK_THROWS_WITH(cli::run_redate(options), Catch::Contains("in the future"));
   options.behind = "0";
   REQUIRE(cli::run_redate(options) == 0);
   CHECK(bench.stored(1).ts == noon - hour_ms);

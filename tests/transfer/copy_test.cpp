@@ -109,7 +109,8 @@ TEST_CASE("copy carries every table and column of the schema") {
                               "WHERE t.type = 'table' AND t.name NOT IN ('{}') GROUP BY 1",
                               fmt::join(shared, "', '"))) ==
         "larder_counters|cursor,commits\n"
-        "larder_readings|cursor,stream_id,seq,ts,quality,received_at,payload,device_ts,child\n"
+        "larder_readings|cursor,stream_id,seq,ts,quality,received_at,payload,device_ts,child,"
+        "ts_error_ms,stamp,stamp_is_guess\n"
         "larder_stream_ids|stream_id,device,lane,stream");
 }
 

@@ -131,6 +131,7 @@ class NodeBase : public Inbox {
   // Larder runs.
   void sleep(uint32_t wake_in_s) {
     if (!is_running()) return;
+    parts_.timebase.advance();
     parts_.partitions.for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     parts_.sender.close();
     parts_.time_request.on_sleep();

@@ -27,7 +27,7 @@ struct Outcome {
   std::vector<std::size_t> lacking_shape;       // indexes of the batches whose devices were asked to send them again
   std::vector<std::size_t>
       postponed;                  // indexes of the messages over the budget: give them again, or let devices resend
-  std::set<std::string> redated;  // the devices of which stored readings got other times
+  std::set<std::string> redated;  // the devices whose stored readings may have other times
   bool committed = false;         // something was written, if only a sign of life
   std::optional<std::string> store_error;  // if set, no batch was receipted, and the devices will send them again
 };
@@ -85,6 +85,7 @@ class Receiver {
     } catch (const StoreError& error) {
       outcome.store_error = error.what();
     }
+    may_have_stale_ = may_have_stale_ || listening_at != 0;  // another program may have left some
     const bool had_work_failed = has_work_failed_;
     has_work_failed_ = has_work_failed_ && !outcome.committed;
     if (has_work() && !outcome.store_error && (outcome.committed || messages.empty())) work(outcome, had_work_failed);
@@ -212,7 +213,7 @@ class Receiver {
   void work(Outcome& outcome, bool is_retry) try {
     const Upkept done = keep_up(store_, own_clock_);
     may_have_stale_ = !done.device.empty();
-    if (done.redated != 0) outcome.redated.insert(done.device);
+    if (may_have_stale_) outcome.redated.insert(done.device);
   } catch (const StoreError& error) {
     has_work_failed_ = true;
     if (outcome.committed && !is_retry)

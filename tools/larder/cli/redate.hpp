@@ -19,10 +19,13 @@ inline void add_redate(CLI::App& app, int& exit_status) {
       command->add_option("--from", options->from, "Its start, as the wrong clock saw it: 2026-01-31T12:00 (UTC)");
   CLI::Option* to = command->add_option("--to", options->to, "Its end, likewise");
   wrong->needs(from->type_name("TIME")->needs(wrong), to->type_name("TIME")->needs(wrong));
-  CLI::Option* ahead = command->add_option("--ahead", options->ahead,
-                                           "It was ahead by this much, such as 90s or 1h; 0 takes a mark back");
+  CLI::Option* ahead =
+      command->add_option("--ahead", options->ahead, "It was ahead by this much, such as 90s or 1h; 0 if it was right");
+  const CLI::Validator is_given([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
+  ahead->check(is_given);
   command->add_option("--behind", options->behind, "It was behind by this much")
       ->type_name("AGE")
+      ->check(is_given)
       ->needs(wrong)
       ->excludes(ahead->type_name("AGE")->needs(wrong));
   command->callback([options, &exit_status] { exit_status = run_redate(*options); });

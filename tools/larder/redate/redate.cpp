@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <larder/server/batch.hpp>
 #include <larder/server/dating/upkeep.hpp>
+#include <set>
 
 #include "common/failure.hpp"
 #include "export/selection.hpp"
@@ -25,6 +27,9 @@ class Mark {
     if (from_ >= to_) throw Failure(EX_USAGE, "--from must be earlier than --to, which is not included");
     if (!options.ahead.empty()) correction_ms_ = -amount_in("--ahead", options.ahead);
     if (!options.behind.empty()) correction_ms_ = amount_in("--behind", options.behind);
+    if (correction_ms_ &&
+        (to_ + *correction_ms_ < server::earliest_ts || from_ + *correction_ms_ > now + server::day_ms))
+      throw Failure(EX_USAGE, "that amount would put the period before 2000, or in the future");
   }
 
   // True if it concerns the point.
@@ -88,8 +93,22 @@ class Redating {
       const server::Upkept done = server::keep_up(store_, unwatched);
       if (done.device.empty()) return false;
       redated_ += static_cast<std::int64_t>(done.redated);
+      if (done.redated != 0) changed_.insert(done.device);
     }
     return true;
+  }
+
+  // A receiver looks at each stale page, and then at its device's `latest`.
+  void tell_receivers() {
+    for (const std::string& device : changed_) {
+      server::Transaction transaction(store_);
+      store_.hold_device(device);
+      store_.session().run(
+          "UPDATE clock_pages SET is_stale = 1 WHERE device = ?1 AND "
+          "from_stamp = (SELECT max(from_stamp) FROM clock_pages WHERE device = ?1)",
+          {device});
+      transaction.commit();
+    }
   }
 
   [[nodiscard]] std::int64_t redated() const { return redated_; }
@@ -119,6 +138,7 @@ class Redating {
   std::vector<ClockPlace> places_;
   Mark mark_;
   size_t next_ = 0;
+  std::set<std::string> changed_;
   std::int64_t redated_ = 0;
   bool has_marked_ = false;
 };
@@ -134,6 +154,7 @@ int run_redate(const RedateOptions& options) try {
     return fmt::format("giving {} other times", count_text(redating.redated(), "reading"));
   };
   take_turns([&redating](std::chrono::milliseconds length) { return redating.take_turn(length); }, progress);
+  redating.tell_receivers();
   if (!options.wrong.empty() && !redating.has_marked()) {
     throw Failure(EX_DATAERR,
                   fmt::format("the {} gave no time in that period. Give it as the wrong clock saw it", options.wrong));

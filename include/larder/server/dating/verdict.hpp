@@ -28,6 +28,15 @@ class Verdict {
   [[nodiscard]] std::ptrdiff_t jumps() const {
     return std::count_if(runs_.begin(), runs_.end(), [](const Run& run) { return run.jump_in_ms != 0; });
   }
+  [[nodiscard]] Stamp review_at() const {
+    Stamp earliest = never;
+    std::array<bool, 2> is_seen{};
+    for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
+      const bool goes_on = !std::exchange(is_seen[run->clock], true) && share_epoch(run->first, runs_.back().first);
+      if (goes_on) earliest = std::min(earliest, run->outlasts_at);
+    }
+    return earliest;
+  }
   std::vector<Fix> fixes() && { return std::move(fixes_); }
 
  private:
