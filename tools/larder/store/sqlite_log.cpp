@@ -85,9 +85,10 @@ WalFit compare_commit_counts(sqlite::Connection& db, const std::filesystem::path
   const std::int64_t in_file = bare.integer(count);
   // Commits before a VACUUM in the log changed the page that the file has the count on, and later ones another.
   constexpr const char* page = "SELECT rootpage FROM sqlite_master WHERE name = 'larder_counters'";
-  if (in_file < with_log - commits_that_change(file, {db.integer(page), bare.integer(page)})) {
-    return is_half_rebuilt(file) ? WalFit::unknown : WalFit::file_is_older;
-  }
+  const std::int64_t in_log = commits_that_change(file, {db.integer(page), bare.integer(page)});
+  if (in_file < with_log - in_log) return is_half_rebuilt(file) ? WalFit::unknown : WalFit::file_is_older;
+  // Both counts are then the file's. The log may be of a copy that has its pages in another order.
+  if (in_log == 0 && WalFrames(file).next()) return WalFit::unknown;
   return in_file <= with_log && bare.integer(layout) == db.integer(layout) ? WalFit::fits : WalFit::unknown;
 } catch (const sqlite::Error& error) {
   if (error.code() != SQLITE_ERROR && !error.is_corruption()) throw;

@@ -56,7 +56,7 @@ class Search {
 
  private:
   // Far more than any likely set of faults needs. It bounds the work.
-  static constexpr std::size_t most_states = 24;
+  static constexpr std::size_t most_states = 12;
 
   struct State {
     std::size_t last = no_claim;  // the last claim that is believed

@@ -62,6 +62,16 @@ inline double guess_between(const Fix& a, const Fix& b, Stamp stamp, bool may_st
   return a.guess + since * rate + missing * share;
 }
 
+// On the line between two fixes of one epoch, a steady drift cancels.
+inline void keep_near_line(const Fix& a, const Fix& b, Fix& fix) {
+  const double since = ticks_between(a.stamp, fix.stamp);
+  const double until = ticks_between(fix.stamp, b.stamp);
+  if (since * until == 0) return;
+  const double bend = a.rates.spread * since * until;
+  fix.low = std::max(fix.low, (a.low * until + b.low * since - bend) / (since + until));
+  fix.high = std::min(fix.high, (a.high * until + b.high * since + bend) / (since + until));
+}
+
 // One of `a` and `b` may be null. `may_stop` says that the tick may have stopped between them.
 inline Fix between(const Fix* a, const Fix* b, Stamp stamp, bool may_stop) {
   const bool is_b_nearer = a == nullptr || (b != nullptr && b->stamp - stamp < stamp - a->stamp);
@@ -78,16 +88,11 @@ inline Fix between(const Fix* a, const Fix* b, Stamp stamp, bool may_stop) {
   fix.high = b == nullptr ? unbounded : b->high - until * (leads_to_b ? b->rates.low : slowest);
   if (follows_a && !may_stop) fix.high = std::min(fix.high, a->high + since * a->rates.high);
   if (leads_to_b && !may_stop) fix.low = std::max(fix.low, b->low - until * b->rates.high);
-  if (follows_a && leads_to_b && !may_stop && since * until > 0) {
-    // On the line between the two, a steady drift cancels.
-    const double bend = a->rates.spread * since * until;
-    fix.low = std::max(fix.low, (a->low * until + b->low * since - bend) / (since + until));
-    fix.high = std::min(fix.high, (a->high * until + b->high * since + bend) / (since + until));
-  }
+  if (follows_a && leads_to_b && !may_stop) keep_near_line(*a, *b, fix);
   if (fix.low > fix.high) std::swap(fix.low, fix.high);
-  fix.guess = a == nullptr   ? b->guess - until * b->rates.likely
-              : b == nullptr ? a->guess + since * a->rates.likely
-                             : guess_between(*a, *b, stamp, may_stop);
+  if (a == nullptr) fix.guess -= until * fix.rates.likely;
+  if (b == nullptr) fix.guess += since * fix.rates.likely;
+  if (a != nullptr && b != nullptr) fix.guess = guess_between(*a, *b, stamp, may_stop);
   fix.guess = std::clamp(fix.guess, fix.low, fix.high);
   return fix;
 }

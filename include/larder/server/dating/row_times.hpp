@@ -77,8 +77,7 @@ inline void set_times(std::vector<Row>& rows) {
     return std::tie(a.fix.stamp, a.reading->seq) < std::tie(b.fix.stamp, b.reading->seq);
   });
   const Row* left = nullptr;
-  double earliest = -unbounded;
-  for (auto row = rows.begin(), next = row; row != rows.end(); earliest = static_cast<double>(row++->reading->ts)) {
+  for (auto row = rows.begin(), next = row; row != rows.end(); ++row) {
     next = std::find_if(std::max(row, next), rows.end(), [](const Row& other) { return !other.is_free; });
     const Row* const right = next == rows.end() ? nullptr : &*next;
     if (!row->is_free) {
@@ -86,6 +85,7 @@ inline void set_times(std::vector<Row>& rows) {
       continue;
     }
     const double bent = std::clamp(row->fix.guess + detail::bend(left, *row, right), row->fix.low, row->fix.high);
+    const double earliest = row == rows.begin() ? -unbounded : static_cast<double>(row[-1].reading->ts);
     const double latest = right == nullptr ? unbounded : static_cast<double>(right->reading->ts);
     set_time(*row->reading, row->fix, std::min(std::max(bent, earliest), latest));
   }

@@ -73,7 +73,7 @@ class Window {
   // Whether no point beyond it can change what `dating` says: each dispute ends within it. After many jumps the first
   // ones no longer matter, which bounds the work for a source that jumps all the time.
   [[nodiscard]] bool holds_its_disputes(const Dating& dating) const {
-    constexpr std::ptrdiff_t many_jumps = 32;
+    constexpr std::ptrdiff_t many_jumps = 12;
     const auto is_calm = [&](std::size_t i) {
       return !pages_[i].is_disputed &&
              dating.is_plain(pages_[i].stored.from, i + 1 < pages_.size() ? pages_[i + 1].stored.from : never);
