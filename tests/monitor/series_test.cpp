@@ -39,18 +39,15 @@ TEST_CASE("thinning keeps every reading's count and lies around every value, in 
 TEST_CASE("a point has the widest bound of its readings, or none if one of them has none") {
   const auto [other_ms, widest_ms] = GENERATE(table<std::optional<std::int64_t>, std::int64_t>(
       {{100, 500}, {90'000, 90'000}, {std::nullopt, Series::no_bound}}));
-  Series series(2);
-  ReadingView reading{"", "", "", 1, new_year, "synced", new_year, R"({"v":1})"};
-  reading.ts_error_ms = 500;
-  series.add(reading);
-  reading.ts_error_ms = other_ms;
-  for (const std::int64_t later_ms : {std::int64_t{0}, std::int64_t{1}, 100 * day_ms}) {
-    reading.ts = new_year + later_ms;
+  Series series(100);
+  for (int i = 0; i < 5000; ++i) {
+    ReadingView reading{"", "", "", 1, new_year + i * minute_ms, "synced", new_year, R"({"v":1})"};
+    reading.ts_error_ms = i == 1 ? other_ms : 500;
     series.add(reading);
   }
   series.finish();
-  REQUIRE(series.points().front().arrivals[0] > 1);
   CHECK(series.points().front().error_ms == widest_ms);
+  CHECK(series.points().back().error_ms == 500);
 }
 
 TEST_CASE("a reading's own time is not charted as a value") {
