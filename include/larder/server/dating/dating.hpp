@@ -29,7 +29,6 @@ class Dating {
     dating::Verdict verdict(evidence);
     cost_ = verdict.cost();
     jumps_ = verdict.jumps();
-    review_at_ = verdict.review_at();
     fixes_ = std::move(verdict).fixes();
   }
 
@@ -54,11 +53,8 @@ class Dating {
   // How often a source has contradicted itself.
   [[nodiscard]] std::ptrdiff_t jumps() const { return jumps_; }
 
-  // A point from this stamp on may change the verdict on a jump that lies far behind it. It may be `never`.
-  [[nodiscard]] Stamp review_at() const { return review_at_; }
-
   // Whether every explanation takes the points from `from` up to `to` as they are.
-  [[nodiscard]] bool is_plain(Stamp from = 0, Stamp to = dating::never) const {
+  [[nodiscard]] bool is_plain(Stamp from = 0, Stamp to = ~Stamp{0}) const {
     return std::all_of(first_from(from), first_from(to),
                        [](const dating::Fix& fix) { return fix.is_plain && !fix.may_follow_stop; });
   }
@@ -72,7 +68,6 @@ class Dating {
   std::vector<dating::Fix> fixes_;
   std::int64_t cost_ = 0;
   std::ptrdiff_t jumps_ = 0;
-  Stamp review_at_ = dating::never;
 };
 
 inline std::optional<Dated> date(const Evidence& evidence, Stamp stamp) { return Dating(evidence).date(stamp); }

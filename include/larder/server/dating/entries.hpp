@@ -6,6 +6,19 @@
 
 namespace larder::server::dating {
 
+inline void add_seqs(Entry& entry, const Seqs& added) {
+  for (Seqs& seqs : entry.seqs) {
+    if (seqs.stream != added.stream || seqs.is_stale != added.is_stale) continue;
+    seqs.range = {std::min(seqs.range.first, added.range.first), std::max(seqs.range.last, added.range.last)};
+    return;
+  }
+  entry.seqs.push_back(added);
+}
+
+inline void make_stale(Entry& entry) {
+  for (const Seqs& seqs : std::exchange(entry.seqs, {})) add_seqs(entry, {seqs.stream, seqs.range, true});
+}
+
 namespace detail {
 
 using Entries = std::vector<Entry>::iterator;

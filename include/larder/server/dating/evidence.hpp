@@ -63,8 +63,6 @@ namespace dating {
 using larder::detail::epoch_of;
 using larder::detail::ms_of;
 
-inline constexpr Stamp never = ~Stamp{0};
-
 inline bool share_epoch(Stamp a, Stamp b) { return epoch_of(a) == epoch_of(b); }
 
 // The least that the tick has counted from `a` to `b`. An epoch counts on from one past the last stamp on flash.

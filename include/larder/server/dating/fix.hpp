@@ -24,7 +24,7 @@ struct Fix {
   double guess = 0;
   Rates rates{};
   bool may_follow_stop = false;  // of the tick, since the fix before
-  bool is_plain = true;          // no explanation has a fault here
+  bool is_plain = true;          // no explanation has a fault here, or waits on this
   double own_lead_ms = 0;        // of a source of the device's that was overruled, and may yet be right
 
   void cover(double from, double to) {

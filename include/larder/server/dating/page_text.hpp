@@ -2,8 +2,6 @@
 // a row of numbers, each five bits to a character, and most of them differences from the point before.
 #pragma once
 
-#include <utility>
-
 #include "../../detail/bytes.hpp"
 #include "../store.hpp"
 
@@ -22,19 +20,6 @@ struct Entry {
   std::vector<Seqs> seqs{};
 };
 
-inline void add_seqs(Entry& entry, const Seqs& added) {
-  for (Seqs& seqs : entry.seqs) {
-    if (seqs.stream != added.stream || seqs.is_stale != added.is_stale) continue;
-    seqs.range = {std::min(seqs.range.first, added.range.first), std::max(seqs.range.last, added.range.last)};
-    return;
-  }
-  entry.seqs.push_back(added);
-}
-
-inline void make_stale(Entry& entry) {
-  for (const Seqs& seqs : std::exchange(entry.seqs, {})) add_seqs(entry, {seqs.stream, seqs.range, true});
-}
-
 using StreamList = std::vector<std::pair<std::string, std::string>>;
 
 inline std::size_t index_in(StreamList& streams, std::string_view lane, std::string_view stream) {
@@ -43,12 +28,6 @@ inline std::size_t index_in(StreamList& streams, std::string_view lane, std::str
   if (index == streams.size()) streams.emplace_back(lane, stream);
   return index;
 }
-
-// What a page keeps of the last verdict.
-struct PageNote {
-  bool is_disputed = false;  // some explanation had a fault there
-  Stamp review_at = never;   // only in a clock's last page
-};
 
 namespace detail {
 
@@ -59,10 +38,7 @@ inline constexpr char first_letter = '0';  // of 64
 
 class PageWriter {
  public:
-  PageWriter(const StreamList& streams, const PageNote& note) : streams_(streams) {
-    put(note.is_disputed ? 1 : 0);
-    put(note.review_at + 1);  // so `never` is 0
-  }
+  PageWriter(const StreamList& streams, bool is_disputed) : streams_(streams) { put(is_disputed ? 1 : 0); }
 
   void add(const Entry& entry) {
     const Point& point = entry.point;
@@ -120,8 +96,9 @@ class PageReader {
  public:
   PageReader(std::string_view text, StreamList& streams) : text_(text), streams_(streams) {}
 
-  PageNote read_into(std::vector<Entry>& entries) && {
-    const PageNote note{get() != 0, get() - 1};
+  // Returns whether the page is disputed.
+  bool read_into(std::vector<Entry>& entries) && {
+    const bool is_disputed = get() != 0;
     for (Point point; !text_.empty();) {
       const std::uint64_t form = get();
       const Stamp before = std::exchange(point.stamp, point.stamp + get());
@@ -136,7 +113,7 @@ class PageReader {
       entries.push_back({point});
       for (std::uint64_t i = 0; i < form >> seqs_shift; ++i) entries.back().seqs.push_back(get_seqs());
     }
-    return note;
+    return is_disputed;
   }
 
  private:

@@ -95,12 +95,11 @@ class Redater {
       const std::optional<Stamp> first_new = add_points(window, news);
       if (!first_new && news.readings.empty() && news.stream != nullptr) return;
       const Dating dating(window.evidence());
-      const bool is_enough = !window.is_due_for_review() && window.holds_its_disputes(dating) &&
+      const bool is_enough = window.holds_its_disputes(dating) &&
                              window.has_proofs_around(news.readings.empty() ? first_new.value_or(stamp) : first, stamp);
       if (is_enough || pages == Window::far_pages) {
         const bool is_disputed = window.has_disputed_page() || !dating.is_plain();
         if (first_new) mark_moved(window, old, dating, is_disputed ? std::nullopt : first_new);
-        window.review();
         return finish(window, dating, news);
       }
       pages *= 4;

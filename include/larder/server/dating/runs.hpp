@@ -11,7 +11,7 @@ struct Run {
   double lasted_ms = 0;
   double jump_in_ms = 0;  // from its source's run before
   double jump_out_ms = 0;
-  Stamp outlasts_at = never;  // when it will have lasted as long as the run before its jump forward, if it has not yet
+  bool may_outlast = false;      // the run before its jump, which has lasted longer so far
   bool is_out_of_order = false;  // with any other claim
   // How long the runs lasted that contradict it, if there are any: those of its own source, and of the other.
   std::optional<double> against_itself_ms{};
@@ -93,8 +93,7 @@ inline void weigh(const std::vector<Claim>& claims, const std::vector<Conflict>&
       earlier.against_itself_ms = earlier.against_itself_ms.value_or(0) + later.lasted_ms;
       // A jump forward that holds for a day was a stop of the tick.
       later.against_itself_ms = std::min(earlier.lasted_ms, conflict.jump_ms > 0 ? day_ms : unbounded);
-      if (conflict.jump_ms > 0 && later.lasted_ms < earlier.lasted_ms)
-        later.outlasts_at = later.first + static_cast<Stamp>(earlier.lasted_ms);
+      later.may_outlast = later.lasted_ms < earlier.lasted_ms;
       continue;
     }
     const auto [low, high] = std::minmax(claims[conflict.earlier].run, claims[conflict.later].run);

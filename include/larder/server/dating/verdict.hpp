@@ -28,15 +28,6 @@ class Verdict {
   [[nodiscard]] std::ptrdiff_t jumps() const {
     return std::count_if(runs_.begin(), runs_.end(), [](const Run& run) { return run.jump_in_ms != 0; });
   }
-  [[nodiscard]] Stamp review_at() const {
-    Stamp earliest = never;
-    std::array<bool, 2> is_seen{};
-    for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
-      const bool goes_on = !std::exchange(is_seen[run->clock], true) && share_epoch(run->first, runs_.back().first);
-      if (goes_on) earliest = std::min(earliest, run->outlasts_at);
-    }
-    return earliest;
-  }
   std::vector<Fix> fixes() && { return std::move(fixes_); }
 
  private:
@@ -85,7 +76,10 @@ class Verdict {
   }
 
   void cover(const std::vector<Step>& steps) {
-    for (Fix& fix : fixes_) fix.low = -(fix.high = -unbounded);
+    for (std::size_t i = 0; i < fixes_.size(); ++i) {
+      fixes_[i].low = -(fixes_[i].high = -unbounded);
+      fixes_[i].is_plain = !runs_[claims_.checked[i].run].may_outlast;
+    }
     for (const Step& step : steps) {
       const std::size_t end = std::min(step.to, fixes_.size());
       for (std::size_t i = step.from + 1; step.has_stop && i <= end; ++i) fixes_[i].may_follow_stop = true;

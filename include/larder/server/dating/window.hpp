@@ -27,9 +27,8 @@ class Window {
     }
     for (ClockPage& page : found) {
       text_bytes_ += page.text.size();
-      const PageNote note = detail::PageReader(page.text, streams).read_into(entries);
-      pages_.push_back({std::move(page), note.is_disputed});
-      review_at_ = note.review_at;
+      const bool is_disputed = detail::PageReader(page.text, streams).read_into(entries);
+      pages_.push_back({std::move(page), is_disputed});
     }
   }
 
@@ -76,20 +75,9 @@ class Window {
     constexpr std::ptrdiff_t many_jumps = 12;
     const auto is_calm = [&](std::size_t i) {
       return !pages_[i].is_disputed &&
-             dating.is_plain(pages_[i].stored.from, i + 1 < pages_.size() ? pages_[i + 1].stored.from : never);
+             dating.is_plain(pages_[i].stored.from, i + 1 < pages_.size() ? pages_[i + 1].stored.from : ~Stamp{0});
     };
     return dating.jumps() >= many_jumps || ((has_start_ || is_calm(0)) && (has_end_ || is_calm(pages_.size() - 1)));
-  }
-
-  // A jump forward is soon taken for a stop, and then lies outside most windows. But the side before it is in doubt
-  // again once the side after it has lasted longer.
-  [[nodiscard]] bool is_due_for_review() const { return entries.back().point.stamp >= review_at_; }
-
-  // For a window that is as wide as any.
-  void review() {
-    if (!is_due_for_review()) return;
-    review_at_ = never;
-    for (Entry& entry : entries) make_stale(entry);
   }
 
   // A page is cut in two once it has too many points. `dating` is of this window.
@@ -128,11 +116,8 @@ class Window {
   void save(const ClockPage& stored, std::vector<Entry>::const_iterator first, std::vector<Entry>::const_iterator end,
             const Dating& dating) {
     ClockPage page{stored.from};
-    const bool is_last = end == entries.end();
-    // A review that has just been made, and has decided nothing, is not made again.
-    const Stamp next_review = dating.review_at() > entries.back().point.stamp ? dating.review_at() : never;
-    detail::PageWriter writer(streams, {!dating.is_plain(page.from, is_last ? never : end->point.stamp),
-                                        is_last && has_end_ ? std::min(review_at_, next_review) : never});
+    detail::PageWriter writer(streams,
+                              !dating.is_plain(page.from, end == entries.end() ? ~Stamp{0} : end->point.stamp));
     for (; first != end; ++first) {
       writer.add(*first);
       page.newest_ms = std::max(page.newest_ms, first->point.unix_ms + first->point.correction_ms);
@@ -146,7 +131,6 @@ class Window {
   ClockKey key_;
   std::vector<Page> pages_;
   std::size_t text_bytes_ = 0;
-  Stamp review_at_ = never;
   bool has_start_ = false;
   bool has_end_ = false;
 };
