@@ -72,27 +72,37 @@ inline void keep_near_line(const Fix& a, const Fix& b, Fix& fix) {
   fix.high = std::min(fix.high, (a.high * until + b.high * since + bend) / (since + until));
 }
 
+// What `known` says of the stamp of `fix`. Across a power cut, the tick has counted at the `slowest`.
+inline void limit_by(const Fix& known, bool is_earlier, double slowest, bool may_stop, Fix& fix) {
+  const bool is_one_epoch = share_epoch(known.stamp, fix.stamp);
+  const double ticks = is_earlier ? ticks_between(known.stamp, fix.stamp) : ticks_between(fix.stamp, known.stamp);
+  const double least = ticks * (is_one_epoch ? known.rates.low : slowest);
+  const double most = is_one_epoch && !may_stop ? ticks * known.rates.high : unbounded;
+  fix.low = std::max(fix.low, is_earlier ? known.low + least : known.low - most);
+  fix.high = std::min(fix.high, is_earlier ? known.high + most : known.high - least);
+}
+
 // One of `a` and `b` may be null. `may_stop` says that the tick may have stopped between them.
 inline Fix between(const Fix* a, const Fix* b, Stamp stamp, bool may_stop) {
-  const bool is_b_nearer = a == nullptr || (b != nullptr && b->stamp - stamp < stamp - a->stamp);
-  Fix fix = is_b_nearer ? *b : *a;
-  const Fix& other = a == nullptr || b == nullptr ? fix : is_b_nearer ? *a : *b;
-  const double slowest = std::min(fix.rates.low, other.rates.low);
-  fix.is_plain = fix.is_plain && other.is_plain && !may_stop;
+  const Fix& first = a != nullptr ? *a : *b;
+  const Fix& last = b != nullptr ? *b : *a;
+  const double slowest = std::min(first.rates.low, last.rates.low);
+  Fix fix = last.stamp - stamp < stamp - first.stamp ? last : first;
+  fix.is_plain = first.is_plain && last.is_plain && !may_stop;
   fix.stamp = stamp;
-  const double since = a == nullptr ? 0 : ticks_between(a->stamp, stamp);
-  const double until = b == nullptr ? 0 : ticks_between(stamp, b->stamp);
-  const bool follows_a = a != nullptr && share_epoch(a->stamp, stamp);
-  const bool leads_to_b = b != nullptr && share_epoch(stamp, b->stamp);
-  fix.low = a == nullptr ? -unbounded : a->low + since * (follows_a ? a->rates.low : slowest);
-  fix.high = b == nullptr ? unbounded : b->high - until * (leads_to_b ? b->rates.low : slowest);
-  if (follows_a && !may_stop) fix.high = std::min(fix.high, a->high + since * a->rates.high);
-  if (leads_to_b && !may_stop) fix.low = std::max(fix.low, b->low - until * b->rates.high);
-  if (follows_a && leads_to_b && !may_stop) keep_near_line(*a, *b, fix);
+  fix.low = -unbounded;
+  fix.high = unbounded;
+  if (a != nullptr) limit_by(*a, true, slowest, may_stop, fix);
+  if (b != nullptr) limit_by(*b, false, slowest, may_stop, fix);
+  if (a == nullptr) {
+    fix.guess -= ticks_between(stamp, last.stamp) * fix.rates.likely;
+  } else if (b == nullptr) {
+    fix.guess += ticks_between(first.stamp, stamp) * fix.rates.likely;
+  } else {
+    if (share_epoch(a->stamp, b->stamp) && !may_stop) keep_near_line(*a, *b, fix);
+    fix.guess = guess_between(*a, *b, stamp, may_stop);
+  }
   if (fix.low > fix.high) std::swap(fix.low, fix.high);
-  if (a == nullptr) fix.guess -= until * fix.rates.likely;
-  if (b == nullptr) fix.guess += since * fix.rates.likely;
-  if (a != nullptr && b != nullptr) fix.guess = guess_between(*a, *b, stamp, may_stop);
   fix.guess = std::clamp(fix.guess, fix.low, fix.high);
   return fix;
 }
