@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "export/times.hpp"
@@ -55,6 +57,23 @@ class FollowedLog : public Scratch {
     REQUIRE(gzclose(file) == Z_OK);
     if (keeps_time) fs::last_write_time(at(name + ".gz"), fs::last_write_time(at(name)));
     fs::remove(at(name));
+  }
+
+  // As a move of the folder by `cp -r` does: a new file, with the time of the copy.
+  void make_anew(const std::string& name) const {
+    await_next_tick();
+    fs::copy_file(at(name), at("copy"));
+    move("copy", name);
+  }
+
+  // As logrotate does: each count goes up by one, and the log becomes the first.
+  void shift() const {
+    await_next_tick();
+    for (int n = 8; n > 0; --n) {
+      const std::string name = fmt::format("app.log.{}", n);
+      if (fs::exists(at(name))) move(name, fmt::format("app.log.{}", n + 1));
+    }
+    move("app.log", "app.log.1");
   }
 
   // Files' times are coarse.
@@ -115,6 +134,99 @@ TEST_CASE("a copy of a log that was not truncated is not read") {
   log.await_next_tick();
   fs::copy_file(log.at("app.log"), log.at("app.log.20260301"));
   log.write(2);
+  log.require_all_read();
+}
+
+TEST_CASE("a copy of a log is not read when the log is later renamed") {
+  FollowedLog log(GENERATE(false, true));
+  const size_t later_lines = GENERATE(as<size_t>(), 0, 2);
+  const bool is_read_between = GENERATE(false, true);
+  CAPTURE(later_lines, is_read_between);
+  log.write(2);
+  log.require_all_read();
+  log.await_next_tick();
+  fs::copy_file(log.at("app.log"), log.at("app.log-20270102"));
+  log.await_next_tick();
+  log.write(later_lines);
+  if (is_read_between) log.require_all_read();
+  for (int rotation = 0; rotation < 2; ++rotation) {
+    log.shift();
+    log.write(1);
+    log.require_all_read();
+  }
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("a rotation with only the first line of the one before it is read") {
+  FollowedLog log(true);
+  log.write(GENERATE(as<size_t>(), 1, 3));
+  log.require_all_read();
+  log.shift();
+  log.repeat_first_line();
+  log.shift();
+  log.write(1);
+  log.require_all_read();
+}
+
+TEST_CASE("rotations are read once and in turn, in whatever order they were copied or compressed") {
+  // The newest comes first.
+  const auto names = GENERATE(values<std::vector<std::string>>({
+      {"app.log.1", "app.log.2", "app.log.3", "app.log.4"},
+      {"app-11.log", "app-10.log", "app-9.log", "app-8.log"},
+      {"app.log-2027-01-02", "app.log-2027-01-01", "app.log-2026-12-31", "app.log-2026-12-30"},
+  }));
+  const bool compresses = GENERATE(false, true);
+  const int read_rotations = GENERATE(0, 2);
+  const bool shifts = names.front() == "app.log.1";
+  const auto name = [&names](int age) { return names.at(static_cast<size_t>(age - 1)); };
+  std::vector<int> ages{1, 2, 3, 4};
+  do {
+    CAPTURE(names, compresses, read_rotations, ages);
+    FollowedLog log(true);
+    for (int rotation = 0; rotation < 4; ++rotation) {
+      log.write(2);
+      if (rotation <= read_rotations) log.require_all_read();
+      log.await_next_tick();
+      shifts ? log.shift() : log.move("app.log", name(4 - rotation));
+    }
+    log.write(1);
+    for (const int age : ages) compresses ? log.compress(name(age), false) : log.make_anew(name(age));
+    log.require_all_read();
+    CHECK(log.refused == 0);
+  } while (std::next_permutation(ages.begin(), ages.end()));
+}
+
+TEST_CASE("a rotation that was read is not read again when it is compressed later") {
+  FollowedLog log(GENERATE(false, true));
+  const bool has_dates = GENERATE(false, true);
+  for (const char* dated : {"app.log.20260101", "app.log.20260102", "app.log.20260103"}) {
+    log.write(1);
+    log.require_all_read();
+    log.await_next_tick();
+    has_dates ? log.move("app.log", dated) : log.shift();
+  }
+  log.write(1);
+  log.compress(has_dates ? "app.log.20260101" : "app.log.3", false);
+  log.require_all_read();
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("rotations whose numbers rise, or start again, are read in the order of their times") {
+  const auto endings = GENERATE(values<std::vector<std::string>>({
+      {"1", "2", "3", "4", "5"},
+      {"29", "30", "31", "01", "02"},
+      {"30-12-2026", "31-12-2026", "01-01-2027", "02-01-2027", "03-01-2027"},
+  }));
+  const size_t read_files = GENERATE(as<size_t>(), 1, 2, 3);
+  CAPTURE(endings, read_files);
+  FollowedLog log(true);
+  for (size_t n = 0; n < endings.size(); ++n) {
+    log.write(2);
+    if (n < read_files) log.require_all_read();
+    log.await_next_tick();
+    log.move("app.log", "app.log." + endings[n]);
+  }
+  log.write(1);
   log.require_all_read();
 }
 

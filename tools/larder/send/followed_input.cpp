@@ -79,8 +79,9 @@ void FollowedInput::start_from(const std::string& place) {
   std::istringstream text(place);
   LogPlace front;
   if (!(text >> front)) {
-    absent_since_ns_ = wall_clock_ns();
+    unread_since_ns_ = wall_clock_ns();
     front_ = track_from_start(path_);
+    if (front_) unread_since_ns_ = front_->place.changed_ns;
     return;
   }
   if (LogPlace behind; text >> behind) behind_ = track_behind(behind, front);
@@ -88,7 +89,7 @@ void FollowedInput::start_from(const std::string& place) {
 }
 
 std::string FollowedInput::place() const {
-  const LogPlace front = front_ ? front_->place : LogPlace{0, absent_since_ns_, {}};
+  const LogPlace front = front_ ? front_->place : LogPlace{0, unread_since_ns_, {}};
   return behind_ ? front.text() + ' ' + behind_->place.text() : front.text();
 }
 
@@ -120,7 +121,7 @@ std::unique_ptr<FollowedInput::Track> FollowedInput::track_behind(const LogPlace
 }
 
 void FollowedInput::go_on_from(const LogPlace& place) {
-  absent_since_ns_ = place.changed_ns;
+  unread_since_ns_ = place.changed_ns;
   const LogPlace lost = place;  // it may be a part of `front_`
   const LogRotation files = rotation();
   front_ = track_in(files.find(lost), lost);
@@ -171,7 +172,7 @@ std::optional<std::filesystem::path> FollowedInput::next_file() const {
   const FileFacts facts = front_->file.facts();
   const std::optional<FileFacts> present = facts_of_file(path_);
   if (present && present->inode == facts.inode) return std::nullopt;
-  if (auto rotated = rotation().rotated_after(facts, front_->place)) return rotated;
+  if (auto rotated = rotation().rotated_after(facts, front_->place, unread_since_ns_)) return rotated;
   // Until the new file is written to, the producer still has the old one.
   return present && present->size != 0 ? std::optional(path_) : std::nullopt;
 }
@@ -197,7 +198,7 @@ void FollowedInput::follow_rotation() {
   if (behind_ && !behind_->file.is_intact()) behind_.reset();
   let_go_of_deleted_file();
   if (front_ && !front_->file.is_intact()) go_on_from(front_->place);
-  if (!front_) front_ = track_from_start(rotation().rotated_since(absent_since_ns_).value_or(path_));
+  if (!front_) front_ = track_from_start(rotation().rotated_since(unread_since_ns_).value_or(path_));
   if (!front_) return absence_.report(fmt::format("{} does not exist: waiting for it", path_.string()));
   absence_.clear();
   check_unread_file();
@@ -214,6 +215,7 @@ void FollowedInput::follow_rotation() {
       front_ = track_in(std::move(next), place);
     } else {
       behind_ = std::exchange(front_, track_in(std::move(next), {}));
+      if (path == path_) unread_since_ns_ = front_->place.changed_ns;
       let_go_of_deleted_file();
     }
   }

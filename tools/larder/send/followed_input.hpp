@@ -49,7 +49,7 @@ class FollowedInput final : public Input {
   std::filesystem::path path_;
   std::unique_ptr<Track> front_;   // null while there is no file
   std::unique_ptr<Track> behind_;  // the one before it, to which a producer may still write
-  int64_t absent_since_ns_ = 0;    // without a file: whatever is made after this time is unread
+  int64_t unread_since_ns_ = 0;    // the files that are still to be read were changed after this time
   // Of the last look, if it found nothing to read.
   std::optional<InputAge::Tick> caught_up_at_;
   Trouble absence_;

@@ -30,12 +30,16 @@ bool is_mere_copy(const std::filesystem::path& path, const FileFacts& facts, con
 
 }  // namespace
 
-// Some programs count their files up, and some down, so times come first. But a file may have been made before another
-// and changed after it, or both may lie within one tick of the clock.
-bool LogRotation::Entry::is_after(const Entry& other) const {
-  const bool seems_later = facts.born_ns > other.facts.born_ns || facts.changed_ns > other.facts.changed_ns;
-  const bool seems_earlier = facts.born_ns < other.facts.born_ns || facts.changed_ns < other.facts.changed_ns;
-  return seems_later != seems_earlier ? seems_later : rank_of_name(name) > rank_of_name(other.name);
+// A rotation may also start as another file does, so the same bytes are not enough. A copy was made while its source
+// was the log: the source went on with other lines afterwards, or else rotation gave it another kind of name.
+bool LogRotation::Entry::is_copy_of(const Entry& source) const {
+  const bool went_on = source.facts.changed_ns > facts.changed_ns;
+  if (facts.born_ns <= source.facts.born_ns || (!went_on && are_named_alike(turn.name, source.turn.name))) return false;
+  const std::optional<LogFile> copy = LogFile::open(path);
+  const std::optional<LogFile> whole = LogFile::open(source.path);
+  if (!copy || !whole || !whole->starts_with(*copy)) return false;
+  const uint64_t size = copy->facts().size;
+  return went_on ? !whole->has_nothing_new_after(size) : whole->facts().size == size;
 }
 
 // A new file may have been given the inode.
@@ -58,14 +62,22 @@ LogRotation::LogRotation(std::filesystem::path log, uint64_t taken) : log_(std::
       // Compression is not over until it has deleted the plain file.
       if (is_packed && facts_of_file(folder / path.stem())) continue;
       const std::optional<FileFacts> facts = facts_of_file(path);
-      if (facts && facts->inode != taken)
-        entries_.push_back({path, *facts, is_packed, is_packed ? path.stem() : path.filename()});
+      if (!facts) continue;
+      Entry entry{
+          path, *facts, is_packed, {is_packed ? path.stem() : path.filename(), facts->born_ns, facts->changed_ns}};
+      if (facts->inode == taken) {
+        taken_ = std::move(entry);
+      } else {
+        entries_.push_back(std::move(entry));
+      }
     }
   }
   // Of several copies, the longest has the most.
   std::sort(entries_.begin(), entries_.end(),
             [](const Entry& a, const Entry& b) { return a.facts.size > b.facts.size; });
-  if (const auto facts = facts_of_file(log_)) entries_.insert(entries_.begin(), {log_, *facts, false, log_.filename()});
+  if (const auto facts = facts_of_file(log_)) {
+    entries_.insert(entries_.begin(), {log_, *facts, false, {log_.filename(), facts->born_ns, facts->changed_ns}});
+  }
 }
 
 bool LogRotation::may_have_new_file(const std::filesystem::path& log, int64_t time_ns) {
@@ -95,7 +107,7 @@ std::optional<LogFile> LogRotation::find(const LogPlace& place) const {
   if (auto file = find_packed(place)) return file;
   if (auto file = same != nullptr ? open(*same) : std::nullopt) return file;
   for (const Entry& entry : entries_) {
-    const bool may_be_copy = !entry.is_packed && is_named_after(entry.name, log_.filename());
+    const bool may_be_copy = !entry.is_packed && is_named_after(entry.turn.name, log_.filename());
     if (auto file = may_be_copy ? open(entry) : std::nullopt) return file;
   }
   return std::nullopt;
@@ -107,8 +119,8 @@ std::optional<LogFile> LogRotation::find_packed(const LogPlace& place) const {
   const bool has_bytes = place.mark.offset != 0;
   std::vector<const Entry*> packed;
   for (const Entry& entry : entries_) {
-    const bool is_kin =
-        has_bytes ? is_named_after(entry.name, log_.filename()) : has_rotation_suffix(entry.name, log_.filename());
+    const bool is_kin = has_bytes ? is_named_after(entry.turn.name, log_.filename())
+                                  : has_rotation_suffix(entry.turn.name, log_.filename());
     if (entry.is_packed && is_kin && entry.facts.changed_ns > place.changed_ns - (has_bytes ? second_ns : 0))
       packed.push_back(&entry);
   }
@@ -116,7 +128,7 @@ std::optional<LogFile> LogRotation::find_packed(const LogPlace& place) const {
     return std::pair(entry->facts.changed_ns < place.changed_ns, std::abs(entry->facts.changed_ns - place.changed_ns));
   };
   std::sort(packed.begin(), packed.end(), [&](const Entry* a, const Entry* b) {
-    return distance(a) != distance(b) ? distance(a) < distance(b) : b->is_after(*a);
+    return distance(a) != distance(b) ? distance(a) < distance(b) : b->turn.is_after(a->turn);
   });
   for (const Entry* entry : packed) {
     if (std::optional<LogFile> file = entry->open_at(place)) return file;
@@ -140,8 +152,23 @@ bool LogRotation::was_packed_at(const LogPlace& place) const {
   return place.mark.offset + line_end_size >= place.size &&
          std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
            return entry.is_packed && entry.facts.changed_ns == place.changed_ns &&
-                  is_named_after(entry.name, log_.filename());
+                  is_named_after(entry.turn.name, log_.filename());
          });
+}
+
+bool LogRotation::is_copy_of_rotation(const Entry& entry) const {
+  const auto is_source = [&](const Entry& source) {
+    return source.path != log_ && is_named_after(source.turn.name, log_.filename()) && entry.is_copy_of(source);
+  };
+  return (taken_ && is_source(*taken_)) || std::any_of(entries_.begin(), entries_.end(), is_source);
+}
+
+void LogRotation::correct_times(const std::string& current, int64_t unread_since_ns) {
+  std::vector<RotationTurn*> turns;
+  turns.reserve(entries_.size() + 1);
+  for (Entry& entry : entries_) turns.push_back(&entry.turn);
+  if (taken_) turns.push_back(&taken_->turn);
+  correct_times_by_names(turns, log_.filename(), {current, taken_ ? taken_->turn.name : "", unread_since_ns});
 }
 
 // `example` is a name that rotation has given, or the log's own. It shows any other scheme of names.
@@ -153,14 +180,17 @@ std::optional<std::filesystem::path> LogRotation::first_rotated(const std::strin
   const Entry* first = nullptr;
   for (const Entry& entry : entries_) {
     if (entry.path == log_ || entry.facts.inode == present || !is_later(entry)) continue;
-    if (!has_rotation_suffix(entry.name, log_name) && !may_follow_in_rotation(entry.name, example, log_name)) continue;
-    if (first != nullptr && !first->is_after(entry)) continue;
-    if (!log || !is_mere_copy(entry.path, entry.facts, *log)) first = &entry;
+    if (!has_rotation_suffix(entry.turn.name, log_name) && !may_follow_in_rotation(entry.turn.name, example, log_name))
+      continue;
+    if (first != nullptr && !first->turn.is_after(entry.turn)) continue;
+    if (log && is_mere_copy(entry.path, entry.facts, *log)) continue;
+    if (!is_copy_of_rotation(entry)) first = &entry;
   }
   return first != nullptr ? std::optional(first->path) : std::nullopt;
 }
 
-std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts& file, const LogPlace& end) const {
+std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts& file, const LogPlace& end,
+                                                                int64_t unread_since_ns) const {
   const Entry* listed = entry_of(file.inode);
   if (listed == nullptr && end.mark.offset != 0) {
     if (const std::optional<LogFile> packed = find_packed(end)) listed = entry_of(packed->inode());
@@ -171,8 +201,11 @@ std::optional<std::filesystem::path> LogRotation::rotated_after(const FileFacts&
       return entry.facts.born_ns > (entry.is_packed ? file.changed_ns : file.born_ns);
     });
   }
-  return first_rotated(listed->name, [listed](const Entry& entry) {
-    return entry.facts.inode != listed->facts.inode && entry.is_after(*listed);
+  LogRotation ordered = *this;
+  ordered.correct_times(listed->turn.name, unread_since_ns);
+  const Entry& current = ordered.entries_[static_cast<size_t>(listed - entries_.data())];
+  return ordered.first_rotated(current.turn.name, [&current](const Entry& entry) {
+    return entry.facts.inode != current.facts.inode && entry.turn.is_after(current.turn);
   });
 }
 

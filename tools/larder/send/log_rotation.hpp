@@ -1,9 +1,10 @@
-// Finds the files that rotation has made of a log, in its folder, and says in which order they were written.
+// Finds the files that rotation has made of a log, in its folder: the one that has a place, and the one that is next.
 #pragma once
 
 #include <vector>
 
 #include "send/log_file.hpp"
+#include "send/rotation_order.hpp"
 
 namespace larder::cli {
 
@@ -29,7 +30,9 @@ class LogRotation {
   [[nodiscard]] bool was_packed_at(const LogPlace& place) const;
 
   // The first rotated file that was made after `file`, which no longer has the log's name, and was read up to `end`.
-  [[nodiscard]] std::optional<std::filesystem::path> rotated_after(const FileFacts& file, const LogPlace& end) const;
+  // No unread file was changed before `unread_since_ns`.
+  [[nodiscard]] std::optional<std::filesystem::path> rotated_after(const FileFacts& file, const LogPlace& end,
+                                                                   int64_t unread_since_ns) const;
 
   // The first that was made after that time.
   [[nodiscard]] std::optional<std::filesystem::path> rotated_since(int64_t time_ns) const;
@@ -39,20 +42,23 @@ class LogRotation {
     std::filesystem::path path;
     FileFacts facts;
     bool is_packed = false;
-    std::string name;  // as it was before compression
+    RotationTurn turn;
 
-    [[nodiscard]] bool is_after(const Entry& other) const;
+    [[nodiscard]] bool is_copy_of(const Entry& source) const;
     [[nodiscard]] bool is_file_of(const LogPlace& place) const;
     [[nodiscard]] std::optional<LogFile> open_at(const LogPlace& place) const;
   };
 
   [[nodiscard]] const Entry* entry_of(uint64_t inode) const;
+  [[nodiscard]] bool is_copy_of_rotation(const Entry& entry) const;
+  void correct_times(const std::string& current, int64_t unread_since_ns);
 
   template <class IsLater>
   [[nodiscard]] std::optional<std::filesystem::path> first_rotated(const std::string& example, IsLater is_later) const;
 
   std::filesystem::path log_;
   std::vector<Entry> entries_;
+  std::optional<Entry> taken_;
 };
 
 }  // namespace larder::cli
