@@ -146,7 +146,7 @@ TEST_CASE("a copy of a log is not read when the log is later renamed") {
   log.require_all_read();
   log.await_next_tick();
   fs::copy_file(log.at("app.log"), log.at("app.log-20270102"));
-  log.await_next_tick();
+  if (GENERATE(false, true)) log.await_next_tick();
   log.write(later_lines);
   if (is_read_between) log.require_all_read();
   for (int rotation = 0; rotation < 2; ++rotation) {
@@ -209,6 +209,24 @@ TEST_CASE("a rotation that was read is not read again when it is compressed late
   log.compress(has_dates ? "app.log.20260101" : "app.log.3", false);
   log.require_all_read();
   CHECK(log.refused == 0);
+}
+
+TEST_CASE("older rotations are not read again after an empty one is compressed") {
+  FollowedLog log(GENERATE(false, true));
+  const std::string pattern = GENERATE("app.log.{}", "app-{}.log");
+  const auto name = [&pattern](int count) { return fmt::format(fmt::runtime(pattern), count); };
+  log.write(1);
+  log.require_all_read();
+  for (const int count : {3, 2, 1}) {
+    log.await_next_tick();
+    log.write(count == 2 ? 0 : 2);
+    log.move("app.log", name(count));
+  }
+  log.require_all_read();
+  log.compress(name(2));
+  log.require_all_read();
+  log.write(1);
+  log.require_all_read();
 }
 
 TEST_CASE("rotations whose numbers rise, or start again, are read in the order of their times") {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <sstream>
 
@@ -191,6 +192,7 @@ void FollowedInput::let_go_of_deleted_file() {
   if (!behind_ || !behind_->file.facts().is_deleted || behind_->file.has_more() || behind_->splitter.is_mid_item())
     return;
   const LogPlace place = behind_->place;
+  unread_since_ns_ = std::max(unread_since_ns_, behind_->file.facts().changed_ns);
   behind_ = place.mark.offset != 0 ? track_in(LogRotation(path_, 0).find_packed(place), place) : nullptr;
 }
 

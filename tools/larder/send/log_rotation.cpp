@@ -31,15 +31,17 @@ bool is_mere_copy(const std::filesystem::path& path, const FileFacts& facts, con
 }  // namespace
 
 // A rotation may also start as another file does, so the same bytes are not enough. A copy was made while its source
-// was the log: the source went on with other lines afterwards, or else rotation gave it another kind of name.
+// was the log, and then the source went on with other lines. Where the times cannot show that, the names do: rotation
+// gives all its files one kind of name.
 bool LogRotation::Entry::is_copy_of(const Entry& source) const {
   const bool went_on = source.facts.changed_ns > facts.changed_ns;
-  if (facts.born_ns <= source.facts.born_ns || (!went_on && are_named_alike(turn.name, source.turn.name))) return false;
+  if (facts.born_ns < source.facts.born_ns || (!went_on && are_named_alike(turn.name, source.turn.name))) return false;
   const std::optional<LogFile> copy = LogFile::open(path);
   const std::optional<LogFile> whole = LogFile::open(source.path);
   if (!copy || !whole || !whole->starts_with(*copy)) return false;
   const uint64_t size = copy->facts().size;
-  return went_on ? !whole->has_nothing_new_after(size) : whole->facts().size == size;
+  if (whole->facts().size == size) return !went_on && facts.born_ns > source.facts.born_ns;
+  return source.facts.changed_ns >= facts.changed_ns && !whole->has_nothing_new_after(size);
 }
 
 // A new file may have been given the inode.

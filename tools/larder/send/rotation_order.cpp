@@ -16,21 +16,30 @@ void put_turn_before(RotationTurn& earlier, const RotationTurn& later) {
   earlier.changed_ns = std::min(earlier.changed_ns, later.changed_ns - 1);
 }
 
-// Whether the newest file has the lowest count, as with logrotate. The step from the previous file to the current one
-// shows it, or else a lower count that may be unread. A step from another kind of name shows nothing, so then the
-// name's usual meaning holds.
-bool do_counts_fall(const RotationSeries& series, const RotationProgress& progress) {
+// With logrotate the newest file has the lowest count, and with some programs the highest.
+enum class CountDirection { unknown, falling, rising };
+
+// The step from the previous file to the current one shows it, or else a neighbour that may be unread. A step from
+// another kind of name shows nothing, so then the name's usual meaning holds.
+CountDirection direction_of_counts(const RotationSeries& series, const RotationProgress& progress) {
   const auto find = [&series](const std::string& name) {
     return std::find_if(series.begin(), series.end(), [&name](const auto& file) { return file.second->name == name; });
+  };
+  const auto may_be_unread = [&](int64_t count) {
+    const auto file = series.find(count);
+    return file != series.end() && file->second->changed_ns > progress.unread_since_ns;
   };
   const auto current = find(progress.current);
   const auto previous = find(progress.previous);
   const bool usually_falls = rank_of_name(series.rbegin()->second->name) < 0;
-  if (current == series.end()) return usually_falls;
-  const auto lower = series.find(current->first - 1);
-  const bool may_lower_be_unread = lower != series.end() && lower->second->changed_ns > progress.unread_since_ns;
-  if (previous == series.end()) return may_lower_be_unread || (!progress.previous.empty() && usually_falls);
-  return previous->first > current->first && (may_lower_be_unread || std::next(current) == previous);
+  if (current == series.end()) return usually_falls ? CountDirection::falling : CountDirection::unknown;
+  if (previous != series.end()) {
+    if (previous == std::next(current)) return CountDirection::falling;
+    return previous->first == current->first - 1 ? CountDirection::rising : CountDirection::unknown;
+  }
+  if (may_be_unread(current->first - 1)) return CountDirection::falling;
+  if (usually_falls) return progress.previous.empty() ? CountDirection::unknown : CountDirection::falling;
+  return may_be_unread(current->first + 1) ? CountDirection::rising : CountDirection::unknown;
 }
 
 void order_by_dates(const RotationSeries& series) {
@@ -76,11 +85,9 @@ void correct_times_by_names(const std::vector<RotationTurn*>& files, const std::
   }
   for (const auto& [shape, series] : dated) order_by_dates(series);
   for (const auto& [shape, series] : counted) {
-    if (do_counts_fall(series, progress)) {
-      order_by_falling_counts(series);
-    } else {
-      order_by_rising_counts(series, progress.unread_since_ns);
-    }
+    const CountDirection direction = direction_of_counts(series, progress);
+    if (direction == CountDirection::falling) order_by_falling_counts(series);
+    if (direction == CountDirection::rising) order_by_rising_counts(series, progress.unread_since_ns);
   }
 }
 
