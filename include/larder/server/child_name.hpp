@@ -45,16 +45,38 @@ inline std::string_view value_in_member(std::string_view key, std::string_view v
   return path[key.size()] == '.' ? value_at_path(value, path.substr(key.size() + 1)) : std::string_view();
 }
 
+// The bytes in the first character of `text` if it is a control character, and otherwise 0. That includes those which
+// break a line, turn the direction of the text or show as nothing. Joiners stay, since some scripts spell with them.
+inline std::size_t control_character_size(std::string_view text) {
+  // UTF-8 sorts as its characters do.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> ranges{{
+      {{"\0", 1}, "\x1f"},
+      {"\x7f", "\x7f"},
+      {"\xc2\x80", "\xc2\x9f"},          // U+0080 to U+009F
+      {"\xd8\x9c", "\xd8\x9c"},          // U+061C
+      {"\xe2\x80\x8b", "\xe2\x80\x8b"},  // U+200B
+      {"\xe2\x80\x8e", "\xe2\x80\x8f"},  // U+200E and U+200F
+      {"\xe2\x80\xa8", "\xe2\x80\xae"},  // U+2028 to U+202E
+      {"\xe2\x81\xa0", "\xe2\x81\xaf"},  // U+2060 to U+206F
+      {"\xef\xbb\xbf", "\xef\xbb\xbf"},  // U+FEFF
+  }};
+  if (text.front() >= ' ' && text.front() <= '~') return 0;
+  for (const auto& [first, last] : ranges) {
+    const std::string_view character = text.substr(0, first.size());
+    if (character >= first && character <= last) return character.size();
+  }
+  return 0;
+}
+
 // The escapes keep different values apart, and control characters out of terminals and text columns.
 inline void append_name_part(std::string& name, std::string_view text, bool is_one_of_several) {
   if (text.empty()) name += R"("")";
   if (text == R"("")") name += '\\';
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte < ' ' || byte == 0x7f) {
-      name += escaped(text.substr(at, 1));
-    } else if (byte == 0xc2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xa0) {
-      name += escaped(text.substr(at++, 2));  // U+0080 to U+009F
+    if (const std::size_t size = control_character_size(text.substr(at)); size != 0) {
+      name += escaped(text.substr(at, size));
+      at += size - 1;
     } else {
       if (byte == '\\' || (byte == '/' && is_one_of_several)) name += '\\';
       name += text[at];
