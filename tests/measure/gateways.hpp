@@ -3,7 +3,7 @@
 
 #include <larder/server/receiver.hpp>
 
-#include "children/records.hpp"
+#include "children/news.hpp"
 #include "export/times.hpp"
 #include "measure/figures.hpp"
 #include "rig/child.hpp"

@@ -35,6 +35,13 @@ class GatewaySite {
     REQUIRE(status_as_json(field_.fleet()) == before);
   }
 
+  // As the receiver does when it learns the time better. Only a reading with a stamp can be dated again.
+  void move_times(std::int64_t by_ms, const std::string& condition) {
+    in_transaction([&](sql::Session& session) {
+      session.run("UPDATE readings SET ts = ts + ?1, stamp = seq WHERE " + condition, {by_ms});
+    });
+  }
+
   template <typename Work>
   void in_transaction(const Work& work) {
     server::Transaction transaction(*store_);
@@ -109,6 +116,139 @@ TEST_CASE("a gateway that is offline, draining a backlog or just switched on mak
   site.gateway.hear("Tower", "3", field.now());
   site.send(site.gateway.batch(head + 1, head + 1));
   CHECK(site.outline() == "Tower/1 unknown, Tower/2 unknown, Tower/3 online");
+}
+
+TEST_CASE("a gateway's outages do not count against its children's habits") {
+  ON_EACH_DATABASE();
+  const std::int64_t outage_ms = GENERATE(3 * hour_ms, 5 * day_ms);
+  GatewaySite site(field);
+  site.run_for(2 * day_ms);
+  for (int outage = 0; outage < 3; ++outage) {
+    field.wait(outage_ms);
+    site.run_for(hour_ms);
+    site.send_news();
+    site.sum_up();
+  }
+  for (const std::int64_t ms : {3 * hour_ms, day_ms}) {
+    site.run_for(ms, 2);
+    site.send_news();
+    CHECK(site.outline() == "Tower/1 silent, Tower/2 online, Tower/3 online, silent_children");
+  }
+}
+
+TEST_CASE("a passing car does not end the silence of a gateway's only sensor") {
+  ON_EACH_DATABASE();
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms, 3);
+  for (int hour = 0; hour < 72; ++hour) {
+    field.wait(hour_ms);
+    site.gateway.take(R"({"uptime_s":5})", field.now());
+  }
+  site.send_news();
+  site.sum_up();
+  CHECK(site.outline() == "Tower/3 silent, silent_children");
+  site.gateway.hear("Car", "9", field.now());
+  site.send_news();
+  CHECK(site.outline() == "Tower/3 silent, Car/9 unwatched, silent_children");
+}
+
+TEST_CASE("a gateway that hears only a faint sensor and cars raises no alarm") {
+  Field field;
+  GatewaySite site(field);
+  for (int day = 0; day < 16; ++day) {
+    if (day < 10) {
+      site.run_for(2 * hour_ms, 3);
+    } else {
+      site.gateway.hear("Car", std::to_string(day), field.now());
+    }
+    site.send_news();
+    REQUIRE_THAT(site.outline(), !Catch::Contains("silent"));
+    field.wait(day_ms);
+  }
+}
+
+TEST_CASE("children stay watched after the receiver's clock was wrong for a while") {
+  ON_EACH_DATABASE();
+  const std::int64_t error_ms = GENERATE(1, -1) * day_ms;
+  const std::int64_t lasted_ms = GENERATE(1, 20) * hour_ms;
+  CAPTURE(error_ms, lasted_ms);
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms);
+  site.send_news();
+  site.sum_up();
+  const std::int64_t first_wrong = site.gateway.head() + 1;
+  field.wait(error_ms);
+  site.run_for(lasted_ms);
+  site.send_news();
+  site.sum_up();
+  field.wait(-error_ms);
+  site.move_times(-error_ms, fmt::format("seq >= {}", first_wrong));
+  site.sum_up();
+  site.run_for(3 * hour_ms, 2);
+  site.send_news();
+  CHECK_THAT(site.outline(),
+             Catch::StartsWith("Tower/1 silent, Tower/2 online, Tower/3 online") && Catch::Contains("silent_children"));
+}
+
+TEST_CASE("when a child was heard follows the corrected time of its reading") {
+  ON_EACH_DATABASE();
+  const std::int64_t error_ms = GENERATE(50, -24 * 60) * minute_ms;
+  GatewaySite site(field);
+  const server::UnixMs taken_at = field.now();
+  field.wait(error_ms);
+  site.gateway.hear("Tower", "1", field.now());
+  site.send_news();
+  site.sum_up();
+  field.wait(hour_ms - error_ms);
+  site.move_times(-error_ms, "seq = 1");
+  site.sum_up();
+  CHECK(field.worst().children.at(0).heard.last() == taken_at);
+  CHECK(field.worst().children.at(0).heard.count() == 1);
+}
+
+TEST_CASE("a corrected time does not cost a child the hearings whose readings were pruned") {
+  ON_EACH_DATABASE();
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms, 3);
+  site.send_news();
+  site.sum_up();
+  site.in_transaction([&](sql::Session& session) {
+    session.run("DELETE FROM readings WHERE ts < ?1", {field.now() - hour_ms});
+    session.run("UPDATE streams SET pruned_before = ?1", {field.now() - hour_ms});
+  });
+  site.move_times(3 * second_ms, "seq > 0");
+  CHECK(field.worst().children.at(0).heard.count() == 16);
+}
+
+TEST_CASE("a forgotten child comes back when it is heard, and not when its readings are dated again") {
+  ON_EACH_DATABASE();
+  GatewaySite site(field);
+  site.run_for(hour_ms, 2);
+  site.send_news();
+  site.sum_up();
+  site.in_transaction([&](sql::Session& session) { forget_child(session, {"gw", "Tower/2"}, field.now()); });
+  for (int round = 0; round < 2; ++round) {
+    site.move_times(-2 * minute_ms, "seq > 0");
+    site.sum_up();
+    CHECK(site.outline() == "Tower/3 unwatched");
+    site.run_for(2 * hour_ms, 3);
+    site.send_news();
+    site.sum_up();
+    site.in_transaction([&](sql::Session& session) { drop_gone_children(session, "gw", field.now()); });
+  }
+  site.run_for(30 * minute_ms, 2);
+  site.send_news();
+  CHECK(site.outline() == "Tower/2 unwatched, Tower/3 unwatched");
+}
+
+TEST_CASE("a child's name cannot turn round or hide the text of status") {
+  Field field;
+  GatewaySite site(field);
+  site.gateway.hear(R"(K\u00fchl\u202e\u2066\u200b)", "1", field.now());
+  site.send_news();
+  CHECK_THAT(status_as_text(field.fleet(), 1, ChildRows::all),
+             Catch::Contains("K\u00fchl"
+                             R"(\xe2\x80\xae\xe2\x81\xa6\xe2\x80\x8b/1)"));
 }
 
 TEST_CASE("a child whose own clock is slow is silent only when it stops") {

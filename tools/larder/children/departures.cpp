@@ -20,14 +20,16 @@ bool has_pending_readings(sql::Session& session, const std::string& device) {
 
 std::vector<ChildId> drop_gone_children(sql::Session& session, const std::string& device, server::UnixMs now) {
   constexpr size_t crowded = max_children / 10 * 9;
-  session.run("DELETE FROM children WHERE device = ?1 AND left_at BETWEEN 1 AND ?2", {device, now - hour_ms});
+  session.run("DELETE FROM children WHERE device = ?1 AND heard_at = 0 AND left_at BETWEEN 1 AND ?2",
+              {device, now - hour_ms});
   ChildRecords records = read_children(session, device);
   allow_for_slow_clocks(session, records);
   GatewayView gateway{now};
   // A backlog may hold any child's readings.
   if (!has_pending_readings(session, device)) {
-    for (const auto& [id, record] : records)
-      gateway.complete_until = std::max(gateway.complete_until, record.heard.last());
+    for (const auto& [id, record] : records) {
+      if (!id.is_gateway()) gateway.complete_until = std::max(gateway.complete_until, record.heard.last());
+    }
   }
   std::vector<ChildStatus> children = judge_children(records, device, gateway);
   const auto rank = [](const ChildStatus& child) {
@@ -35,11 +37,14 @@ std::vector<ChildId> drop_gone_children(sql::Session& session, const std::string
   };
   std::sort(children.begin(), children.end(), [&rank](const auto& a, const auto& b) { return rank(a) < rank(b); });
 
+  records.erase(gateway_id(device));
   std::vector<ChildId> dropped;
   for (const ChildStatus& child : children) {
     const bool makes_room = child.presence == ChildPresence::unwatched && records.size() > crowded + dropped.size();
     if (child.presence != ChildPresence::gone && !makes_room) continue;
     for (ChildId& id : forget_child(session, {device, child.name}, now)) dropped.push_back(std::move(id));
+    // Nothing of it need be remembered: if its old readings bring it back, it goes again for the same reason.
+    session.run("UPDATE children SET heard_at = 0, gaps = '' WHERE device = ?1 AND child = ?2", {device, child.name});
   }
   return dropped;
 }

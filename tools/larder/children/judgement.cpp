@@ -1,5 +1,6 @@
 #include "children/judgement.hpp"
 
+#include "children/outages.hpp"
 #include "status/wording.hpp"
 
 namespace larder::cli {
@@ -9,12 +10,13 @@ namespace {
 constexpr std::int64_t watched_child_kept_ms = 14 * day_ms;
 constexpr std::int64_t unwatched_child_kept_ms = 2 * day_ms;
 
-void judge_child(ChildStatus& child, const Hearings& of_all, const GatewayView& gateway) {
+void judge_child(ChildStatus& child, const Hearings& habits, const Hearings& of_gateway, const GatewayView& gateway) {
   const server::UnixMs last = child.heard.last();
-  // While it heard no child at all, the gateway or its radio was probably off.
-  const std::int64_t silence_ms = gateway.complete_until - last - of_all.longest_gap_ms(last);
-  const std::int64_t allowed_ms = child.heard.allowed_silence_ms();
-  if (!child.heard.is_steady()) {
+  const server::UnixMs until = std::min(gateway.complete_until, gateway.now);
+  // In its longest time without any reading, the gateway may have been off. No further reading can shorten the rest.
+  const std::int64_t silence_ms = until - last - of_gateway.longest_gap_ms(last, until);
+  const std::int64_t allowed_ms = habits.allowed_silence_ms();
+  if (!habits.is_steady()) {
     const bool is_gone = silence_ms > std::min(allowed_ms, watched_child_kept_ms) + unwatched_child_kept_ms;
     child.presence = is_gone ? ChildPresence::gone : ChildPresence::unwatched;
     return;
@@ -39,8 +41,10 @@ std::string_view name_of(ChildPresence presence) {
 std::vector<ChildStatus> judge_children(const ChildRecords& records, const std::string& device,
                                         const GatewayView& gateway) {
   std::vector<ChildStatus> children;
-  Hearings of_all;
-  for (auto at = records.lower_bound({device, "", ""}); at != records.end() && at->first.device == device; ++at) {
+  const auto own = records.find(gateway_id(device));
+  const Hearings of_gateway = own != records.end() ? own->second.heard : Hearings();
+  const Outages outages(of_gateway);
+  for (auto at = records.upper_bound(gateway_id(device)); at != records.end() && at->first.device == device; ++at) {
     const auto& [id, record] = *at;
     if (children.empty() || children.back().name != id.child) {
       children.push_back({id.child, record.heard});
@@ -48,10 +52,10 @@ std::vector<ChildStatus> judge_children(const ChildRecords& records, const std::
       children.back().heard.add(record.heard);
     }
     if (record.is_ignored) children.back().presence = ChildPresence::ignored;
-    of_all.add(record.heard);
   }
   for (ChildStatus& child : children) {
-    if (child.presence != ChildPresence::ignored) judge_child(child, of_all, gateway);
+    if (child.presence != ChildPresence::ignored)
+      judge_child(child, outages.taken_out_of(child.heard), of_gateway, gateway);
   }
   return children;
 }

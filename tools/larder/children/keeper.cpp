@@ -28,6 +28,7 @@ std::vector<ChildId> ChildKeeper::take_turn() {
   server::Transaction transaction(store_);
   const ChildNews news = enter_child_news(store_.session(), wall_clock_ms());
   for (const auto& [id, record] : news.records) {
+    if (id.is_gateway()) continue;
     changed.push_back(id);
     heard_devices_.insert(id.device);
   }

@@ -1,7 +1,8 @@
 // The table `children`: for each child on each lane, its newest reading and when it was heard.
 //
-// It sums up the readings as far as a cursor, and receivers bring it forward after their receipts have gone. A reader
-// adds the readings past that cursor by the same code, so what it sees is never behind.
+// A gateway has a row too, without a child or a lane. It says when the gateway took any reading, its own or a child's.
+//
+// The table sums up the readings as far as a cursor. See news.hpp for the rest.
 #pragma once
 
 #include <larder/server/fleet.hpp>
@@ -20,17 +21,20 @@ struct ChildId {
   std::string child;
   std::string lane;
 
+  [[nodiscard]] bool is_gateway() const { return child.empty(); }
+
   friend bool operator<(const ChildId& a, const ChildId& b) {
     return std::tie(a.device, a.child, a.lane) < std::tie(b.device, b.child, b.lane);
   }
 };
 
+inline ChildId gateway_id(const std::string& device) { return {device, "", ""}; }
+
 struct ChildRecord {
   server::Newest newest{};
   Hearings heard{};
   bool is_ignored = false;
-  server::UnixMs left_at =
-      0;  // the row outlasts its child a little, so that its retained message is sure to be cleared
+  server::UnixMs left_at = 0;  // the row outlasts its child: see departures.hpp
 };
 
 using ChildRecords = std::map<ChildId, ChildRecord>;
@@ -41,24 +45,12 @@ using ChildRecords = std::map<ChildId, ChildRecord>;
 ChildRecords read_children(sql::Session& session, std::string_view device);
 void put_child(sql::Session& session, const ChildId& id, const ChildRecord& record);
 
-// What the readings past the table's cursor change.
-struct ChildNews {
-  ChildRecords records;
-  Cursor through = 0;
-  bool has_more = false;
-};
+// The row's first columns are those of the table.
+ChildId child_id_in(const sql::Row& row);
+ChildRecord child_record_in(const sql::Row& row);
 
-// Reads at most `max_readings`.
-ChildNews read_child_news(sql::Session& session, server::UnixMs now, std::int64_t max_readings);
-
-// Enters the next few thousand readings in the table. Call it in a writing transaction.
-ChildNews enter_child_news(sql::Session& session, server::UnixMs now);
-
-// Gives the newest cursor if it is past the table's. Without the upper bound, SQLite may sort all readings if its
-// statistics are from when there were few.
-inline constexpr const char* children_are_behind =
-    "SELECT cursor FROM readings_by_cursor WHERE cursor > coalesce((SELECT cursor FROM children_cursor), 0) "
-    "AND cursor < 9223372036854775807 ORDER BY cursor DESC LIMIT 1";
+// With no hearings if the table has no such row.
+ChildRecord read_gateway(sql::Session& session, const std::string& device);
 
 // Keeps other receivers off the table until the transaction ends.
 void hold_children(sql::Session& session);

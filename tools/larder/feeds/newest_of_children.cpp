@@ -72,7 +72,7 @@ std::vector<std::string> NewestOfChildren::subjects_after(const std::string& sub
   std::vector<std::string> found;
   reader_.query(
       "SELECT device, child, lane FROM children WHERE (device, child, lane) > (?1, ?2, ?3) "
-      "AND device || lane NOT LIKE '%/%' ORDER BY device, child, lane LIMIT 256",
+      "AND child <> '' AND device || lane NOT LIKE '%/%' ORDER BY device, child, lane LIMIT 256",
       {last.device, last.child, last.lane}, [&found](const sql::Row& row) {
         found.push_back(subject_of({row.text(0), row.text(1), row.text(2)}));
       });

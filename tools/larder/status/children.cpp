@@ -1,5 +1,6 @@
 #include "status/children.hpp"
 
+#include "children/news.hpp"
 #include "children/slow_clocks.hpp"
 #include "status/order.hpp"
 #include "store/snapshot.hpp"
