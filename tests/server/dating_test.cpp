@@ -84,6 +84,18 @@ struct ClockLife {
   std::vector<std::pair<Stamp, UnixMs>> truth;
 };
 
+// `wrong` has a bit for each run.
+std::int64_t cost_of_wrong_runs(const std::vector<dating::Run>& runs, unsigned wrong) {
+  std::int64_t cost = 0;
+  std::array<bool, 2> was_wrong{};
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    const bool is_wrong = (wrong >> run & 1) != 0;
+    const bool touches = std::exchange(was_wrong.at(runs[run].clock), is_wrong) && runs[run].jump_in_ms != 0;
+    if (is_wrong) cost += dating::cost_if_wrong(runs[run]).value_or(INT32_MAX) + (touches ? dating::touch_cost : 0);
+  }
+  return cost;
+}
+
 // Tries each set of runs that could be wrong. Returns every step of the cheapest.
 std::set<std::pair<std::size_t, std::size_t>> steps_by_brute_force(const std::vector<dating::Claim>& claims,
                                                                    const std::vector<dating::Run>& runs,
@@ -91,18 +103,11 @@ std::set<std::pair<std::size_t, std::size_t>> steps_by_brute_force(const std::ve
   std::set<std::pair<std::size_t, std::size_t>> cheapest;
   least = INT64_MAX;
   for (unsigned wrong = 0; wrong < 1U << runs.size(); ++wrong) {
-    const auto is_wrong = [wrong](std::size_t run) { return (wrong >> run & 1) != 0; };
-    std::int64_t cost = 0;
-    std::array<bool, 2> was_wrong{};
-    for (std::size_t run = 0; run < runs.size(); ++run) {
-      const bool touches = std::exchange(was_wrong.at(runs[run].clock), is_wrong(run)) && runs[run].jump_in_ms != 0;
-      if (is_wrong(run))
-        cost += dating::cost_if_wrong(runs[run]).value_or(INT32_MAX) + (touches ? dating::touch_cost : 0);
-    }
+    std::int64_t cost = cost_of_wrong_runs(runs, wrong);
     std::set<std::pair<std::size_t, std::size_t>> steps;
     std::size_t last = SIZE_MAX;
     for (std::size_t i = 0; i < claims.size(); ++i) {
-      if (is_wrong(claims[i].run)) continue;
+      if ((wrong >> claims[i].run & 1) != 0) continue;
       const double jump_ms = last == SIZE_MAX ? 0 : dating::jump(claims[last], claims[i]);
       if (jump_ms < 0) cost += dating::jump_back_cost;
       if (jump_ms > 0) cost += dating::fault_cost + (last + 1 == i ? 0 : dating::touch_cost);
@@ -124,8 +129,10 @@ std::vector<std::pair<double, double>> reach_by_brute_force(unsigned steps, unsi
   for (unsigned slow = 0; slow < 1U << steps; ++slow) {
     if (std::bitset<32>(slow).count() != slow_steps) continue;
     double time = dating_start;
-    for (unsigned step = 0; step <= steps; time += (slow >> step++ & 1) != 0 ? slow_ms : fast_ms)
+    for (unsigned step = 0; step <= steps; ++step) {
       reach[step] = {std::min(reach[step].first, time), std::max(reach[step].second, time)};
+      time += (slow >> step & 1) != 0 ? slow_ms : fast_ms;
+    }
   }
   return reach;
 }
@@ -201,7 +208,7 @@ TEST_CASE("one wrong source or one stop leaves every time within its bound, and 
     CAPTURE(seed);
     ClockLife life(seed, seed % 2 == 0 ? rc_tick() : crystal_tick());
     const std::int64_t size_ms =
-        std::array{2 * dating_minute, dating_hour, 400 * 24 * dating_hour}.at(life.dice.below(3));
+        std::array{2 * dating_minute, dating_hour, dating_hour * 24 * 400}.at(life.dice.below(3));
     const auto source = static_cast<Source>(life.dice.below(2));
     const bool is_stop = seed % 3 == 0;
     life.hear_for(life.between(is_stop ? 1 : 0, 3) * 20 * dating_minute, 0, source);
@@ -209,7 +216,7 @@ TEST_CASE("one wrong source or one stop leaves every time within its bound, and 
     if (!is_stop)
       life.hear_for(life.between(1, 24) * 5 * dating_minute, life.dice.chance(0.5) ? size_ms : -size_ms, source);
     life.hear_for(4 * dating_hour, 0, source);
-    REQUIRE(life.require_true_bounds() >= 2 * 47);
+    REQUIRE(life.require_true_bounds() >= 94);
   }
 }
 
@@ -241,10 +248,10 @@ TEST_CASE("a node that loses power after each point is dated between its neighbo
   ClockLife life(3, crystal_tick());
   for (int boot = 0; boot < 30; ++boot) {
     life.run(2000);
-    life.hear(Source::receiver, boot / 3 == 4 ? 1000 * 24 * dating_hour : 0);
+    life.hear(Source::receiver, boot / 3 == 4 ? dating_hour * 24 * 1000 : 0);
     life.cut_power(15 * dating_minute);
   }
-  CHECK(life.require_true_bounds() == 2 * 27);
+  CHECK(life.require_true_bounds() == 54);
   CHECK(life.worst_miss_ms() < 5000);
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("a receiver that was slow for days is outlasted too, long after its ju
   device.receiver_lead_ms = 0;
   device.live(2 * 96 + 3, quarter_ms);
   device.finish_work();
-  CHECK(device.require_right(2 * hour_ms) >= 2 * 96);
+  CHECK(device.require_right(2 * hour_ms) >= 192);
 }
 
 TEST_CASE("once a step of the receiver's clock has outlasted the old setting, rows of every boot are put right") {
