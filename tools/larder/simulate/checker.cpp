@@ -168,8 +168,8 @@ void Checker::audit_times(const Rows& rows, size_t database) {
       ++provable;
       proven += reading.time_quality == server::TimeQuality::synced ? 1 : 0;
     }
-    counts.uncovered += duty.is_covered ? 0 : 1;
-    counts.out_of_bound += duty.is_covered || fault.empty() ? 0 : 1;
+    if (!duty.is_covered) ++counts.uncovered;
+    counts.out_of_bound += static_cast<int64_t>(!duty.is_covered && !fault.empty());
     if (std::exchange(was_covered, duty.is_covered) && duty.is_covered && early_ms > 0)
       breach(seq, database, fmt::format("is dated {} ms before the one before it", early_ms));
     if (duty.is_covered && !fault.empty()) breach(seq, database, fault);
