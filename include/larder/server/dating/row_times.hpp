@@ -21,11 +21,8 @@ inline Dated dated_for(const Reading& reading, const Fix& fix, double ts) {
   return dated;
 }
 
-// Far from any point, each new figure for the tick's rate moves the guess, by a small part of its bound.
 inline bool has_missed(UnixMs ts, const Fix& fix) {
-  const double width_ms = std::min(fix.guess - fix.low, fix.high - fix.guess);
-  const double small_part_ms = fix.is_plain && width_ms != unbounded ? width_ms / 64 : 0;
-  return std::abs(static_cast<double>(ts) - fix.guess) > std::max(tolerated_miss_ms, small_part_ms);
+  return std::abs(static_cast<double>(ts) - fix.guess) > tolerated_miss_ms;
 }
 
 // Whether a time that was given by earlier evidence has to go.
