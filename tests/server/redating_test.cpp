@@ -106,6 +106,42 @@ TEST_CASE("a receiver whose machine was paused sees a step, and moves no time") 
   CHECK(device.require_right(1000) == 40);
 }
 
+TEST_CASE("a row is dated again only from pages that have the points on both its sides") {
+  const int boots = GENERATE(range(20, 36));
+  Bench bench("memory");
+  Stamped device(bench);
+  for (int boot = 0; boot < boots; ++boot) {
+    device.live(1 + boot % 2, minute_ms);
+    device.cut_power(minute_ms);
+  }
+  {
+    Transaction transaction(bench.store());
+    Redater(bench.store(), {"probe", 7}, 0)
+        .amend(
+            0, [](Point& /*point*/) { return true; }, false);
+    transaction.commit();
+  }
+  device.live(2, minute_ms);
+  device.finish_work();
+  device.require_right(minute_ms);
+}
+
+TEST_CASE("rows on the two sides of a gap stay in order, though the evidence has changed between them") {
+  ON_EACH_STORE();
+  const auto send = [&bench](Seq seq, const std::string& points) {
+    const std::string batch =
+        fmt::format(R"({{"v":1,"stream":"aa","first":{0},"last":{0},"token":"t","clock":[7,1,90000],"points":[{1}],)"
+                    R"("records":[{{"seq":{0},"at":[1,{2}],"values":{{}}}}]}})",
+                    seq, points, seq == 90 ? 60'000 : 10'000 + 10 * seq);
+    REQUIRE(bench.handle({{"larder/probe/up/data/main", batch}}).replies.size() == 1);
+  };
+  bench.now = noon + 90'000;
+  send(90, fmt::format("[1,9000,{},3000,0]", noon + 9000));
+  send(1, "");
+  send(5, fmt::format("[1,10100,{},100,1]", noon + 10'100 - 1500));
+  CHECK(bench.stored(5).ts >= bench.stored(1).ts);
+}
+
 TEST_CASE("points that their neighbours predict are not kept") {
   Bench bench("memory");
   Stamped device(bench);

@@ -128,6 +128,17 @@ class MemoryStore : public Store {
     return found;
   }
 
+  std::optional<Reading> last_stamped_reading(const StreamKey& key, Range range) override {
+    const auto rows = streams_.find(key);
+    if (rows == streams_.end()) return std::nullopt;
+    const auto& table = rows->second.readings;
+    for (auto at = std::make_reverse_iterator(table.upper_bound(range.last));
+         at != table.rend() && at->first >= range.first; ++at) {
+      if (at->second.stamp != 0) return at->second;
+    }
+    return std::nullopt;
+  }
+
   void update_time(const StreamKey& key, const Reading& reading) override { update_reading(key, reading); }
 
   std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) override {

@@ -86,6 +86,8 @@ class Store {
   virtual std::vector<Reading> stamped_readings(const StreamKey& /*key*/, Range /*range*/, std::size_t /*limit*/) {
     return {};
   }
+  // The last of those, if there is any.
+  virtual std::optional<Reading> last_stamped_reading(const StreamKey& /*key*/, Range /*range*/) { return {}; }
   // Sets `ts`, `ts_error_ms`, `time_quality` and `device_ts`.
   virtual void update_time(const StreamKey& /*key*/, const Reading& /*reading*/) {}
 

@@ -142,7 +142,7 @@ ALTER TABLE lanes ADD COLUMN child_key TEXT;
 CREATE TABLE clock_pages (
   device {name}, clock {integer}, from_stamp {integer}, points TEXT NOT NULL, newest_ms {integer}, is_stale {integer},
   PRIMARY KEY (device, clock, from_stamp)
-) {keyed};
+);  -- with a rowid, the fleet's newest pages lie together, so a commit writes few
 CREATE INDEX stale_clock_pages ON clock_pages (device, clock, from_stamp) WHERE is_stale = 1;
 
 CREATE TABLE children (

@@ -100,6 +100,15 @@ std::vector<server::Reading> SqlStore::stamped_readings(const Key& key, server::
   return found;
 }
 
+std::optional<server::Reading> SqlStore::last_stamped_reading(const Key& key, server::Range range) {
+  static const std::string sql = "SELECT " + std::string(rows::dated_columns) + " FROM readings " +
+                                 of_stream("AND seq BETWEEN ?4 AND ?5 AND stamp IS NOT NULL ORDER BY seq DESC LIMIT 1");
+  std::optional<server::Reading> found;
+  session().query(sql, {key.device, key.lane, key.stream, range.first, range.last},
+                  [&found](const sql::Row& row) { found = rows::reading_in(row); });
+  return found;
+}
+
 std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::Seq seq, size_t limit) {
   // With `seq = ?4`, the primary key would give the order too, and PostgreSQL may then walk back through all conflicts.
   static const std::string sql =

@@ -95,8 +95,10 @@ class Redater {
       const std::optional<Stamp> first_new = add_points(window, news);
       if (!first_new && news.readings.empty() && news.stream != nullptr) return;
       const Dating dating(window.evidence());
+      if (pages != Window::far_pages) window.keep_within_proofs();
       const bool is_enough = window.holds_its_disputes(dating) &&
-                             window.has_proofs_around(news.readings.empty() ? first_new.value_or(stamp) : first, stamp);
+                             window.covers(news.readings.empty() ? first_new.value_or(stamp) : first) &&
+                             window.covers(news.stream == nullptr ? window.end_of_page(stamp) : stamp);
       if (is_enough || pages == Window::far_pages) {
         const bool is_disputed = window.has_disputed_page() || !dating.is_plain();
         if (first_new) mark_moved(window, old, dating, is_disputed ? std::nullopt : first_new);
@@ -142,8 +144,7 @@ class Redater {
     for (std::size_t stream = 0; stream < window.streams.size(); ++stream) {
       const StreamKey key{key_.device, window.streams[stream].first, window.streams[stream].second};
       dating::StreamRows rows(window, stream, stream == own ? news.readings : none);
-      rows.fetch([&](Range range, std::size_t limit) { return store_.stamped_readings(key, range, limit); },
-                 rows_left_);
+      rows.fetch(store_, key, rows_left_);
       for (Reading& reading : rows.date(dating)) {
         store_.update_time(key, reading);
         redated_.push_back({key, std::move(reading)});

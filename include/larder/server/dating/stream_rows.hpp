@@ -1,6 +1,7 @@
 // One stream's part of the work on a window: reads its stale rows, and dates them together with a batch's new ones.
 #pragma once
 
+#include "../store.hpp"
 #include "entries.hpp"
 
 namespace larder::server::dating {
@@ -12,31 +13,31 @@ class StreamRows {
     for (const Entry& entry : window.entries) {
       for (const Seqs& seqs : entry.seqs) {
         if (is_due(entry, seqs)) stale_.push_back(seqs.range);
-        if (seqs.stream == stream) listed_ends_.push_back(seqs.range.last);
+        if (seqs.stream == stream)
+          listed_ = {std::min(listed_.first, seqs.range.first), std::max(listed_.last, seqs.range.last)};
       }
     }
     stale_ = merged(std::move(stale_), 0);
-    std::sort(listed_ends_.begin(), listed_ends_.end());
   }
 
   // Reads as many as `rows_left` allows, each with its neighbours, which set the spacing.
-  template <typename Read>
-  void fetch(const Read& read, std::size_t& rows_left) {
+  void fetch(Store& store, const StreamKey& key, std::size_t& rows_left) {
     std::vector<Range> wanted = stale_;
     for (const Reading* reading : added_) wanted.push_back({reading->seq, reading->seq});
-    for (const Range range : merged(wanted, 0)) {
-      const Seq below = listed_below(range.first);
-      if (below != 0) wanted.push_back({below + 1, below - 1});  // with its margins, it is that seq alone
-    }
     wanted = merged(std::move(wanted), 1);
     for (auto range = wanted.begin(); range != wanted.end(); ++range) {
       const std::size_t limit = rows_left + 3;
-      std::vector<Reading> found = read(*range, limit);
+      std::vector<Reading> found = store.stamped_readings(key, *range, limit);
       const bool is_cut = found.size() == limit;
+      // Where the next seq is lost or has yet to come, the neighbour is beyond that gap.
+      const Range below{std::max(listed_.first, stored_.empty() ? 0 : stored_.back().seq + 1), range->first - 1};
       const Range beyond{range->last + 1,
-                         std::min(last_listed(), range + 1 == wanted.end() ? max_seq : range[1].first - 1)};
+                         std::min(listed_.last, range + 1 == wanted.end() ? max_seq : range[1].first - 1)};
+      if (below.size() != 0 && (found.empty() || found.front().seq != range->first)) {
+        if (std::optional<Reading> last = store.last_stamped_reading(key, below)) stored_.push_back(std::move(*last));
+      }
       if (!is_cut && beyond.size() != 0 && (found.empty() || found.back().seq != range->last)) {
-        for (Reading& next : read(beyond, 1)) found.push_back(std::move(next));
+        for (Reading& next : store.stamped_readings(key, beyond, 1)) found.push_back(std::move(next));
       }
       stored_.insert(stored_.end(), found.begin(), found.end());
       rows_left -= std::min(rows_left, found.size());
@@ -78,13 +79,6 @@ class StreamRows {
   [[nodiscard]] bool is_due(const Entry& entry, const Seqs& seqs) const {
     return seqs.stream == stream_ && seqs.is_stale && window_.covers(entry.point.stamp);
   }
-
-  // The end of the nearest range that the window lists below `seq`, or 0.
-  [[nodiscard]] Seq listed_below(Seq seq) const {
-    const auto above = std::lower_bound(listed_ends_.begin(), listed_ends_.end(), seq);
-    return above == listed_ends_.begin() ? 0 : above[-1];
-  }
-  [[nodiscard]] Seq last_listed() const { return listed_ends_.empty() ? 0 : listed_ends_.back(); }
 
   // As few ranges that ascend, with `margin` more seqs at each end.
   static std::vector<Range> merged(std::vector<Range> ranges, Seq margin) {
@@ -141,7 +135,7 @@ class StreamRows {
   std::size_t stream_;
   const std::vector<Reading*>& added_;
   std::vector<Range> stale_;
-  std::vector<Seq> listed_ends_;
+  Range listed_{max_seq, 0};  // the stream's seqs in the window lie within this
   std::vector<Reading> stored_;
   bool has_left_stale_ = false;
 };

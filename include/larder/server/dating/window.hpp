@@ -36,20 +36,27 @@ class Window {
   [[nodiscard]] std::size_t text_bytes() const { return text_bytes_; }
   [[nodiscard]] bool has_end() const { return has_end_; }
 
-  // Whether the points on both sides of `stamp` are here, if there are any.
-  [[nodiscard]] bool covers(Stamp stamp) const {
-    return stamp >= entries.front().point.stamp && (has_end_ || stamp < entries.back().point.stamp);
+  // From then on it covers only the stamps that have a point on each side which proves a time, or that have none beyond
+  // the window either. Near its edges it would give wider bounds than all the evidence does.
+  void keep_within_proofs() {
+    const auto proves = [](const Entry& entry) { return entry.point.proves(); };
+    const auto first = std::find_if(entries.begin(), entries.end(), proves);
+    const auto last = std::find_if(entries.rbegin(), entries.rend(), proves);
+    if (!has_start_) from_ = first == entries.end() ? ~Stamp{0} : first->point.stamp;
+    if (!has_end_) until_ = last == entries.rend() ? 0 : last->point.stamp;
   }
 
-  // Whether it reaches past these stamps to a point that proves a time, if there is any.
-  [[nodiscard]] bool has_proofs_around(Stamp first, Stamp last) const {
-    bool has_before = has_start_;
-    bool has_after = has_end_;
-    for (const Entry& entry : entries) {
-      has_before = has_before || (entry.point.proves() && entry.point.stamp < first);
-      has_after = has_after || (entry.point.proves() && entry.point.stamp > last);
-    }
-    return has_before && has_after;
+  // Whether the points on both sides of `stamp` are here, if there are any.
+  [[nodiscard]] bool covers(Stamp stamp) const {
+    return stamp >= std::max(from_, entries.front().point.stamp) &&
+           (has_end_ || stamp < std::min(until_, entries.back().point.stamp));
+  }
+
+  // The last stamp of the page that has `stamp`.
+  [[nodiscard]] Stamp end_of_page(Stamp stamp) const {
+    const auto next =
+        std::find_if(pages_.begin(), pages_.end(), [stamp](const Page& page) { return page.stored.from > stamp; });
+    return next == pages_.end() ? ~Stamp{0} : next->stored.from - 1;
   }
 
   // For a stamp that it covers.
@@ -131,6 +138,8 @@ class Window {
   ClockKey key_;
   std::vector<Page> pages_;
   std::size_t text_bytes_ = 0;
+  Stamp from_ = 0;
+  Stamp until_ = ~Stamp{0};
   bool has_start_ = false;
   bool has_end_ = false;
 };
