@@ -15,7 +15,7 @@ struct Machine {
     delivery.add(lane);
     lane.start(released);
     lane.on_appended(head);
-    delivery.on_connected();
+    delivery.on_new_connection();
   }
 
   // Sends what comes next, cut to the allowance. Its id is 0 if there is nothing.
@@ -23,14 +23,19 @@ struct Machine {
     Send next = delivery.next(allowed);
     if (next.lane == nullptr) return {};
     next.range.last = std::min(next.range.last, next.range.first + allowed.readings - 1);
-    return delivery.flights()[delivery.on_sent(next, delivery.new_id(), next.purpose != Purpose::declare)];
+    const Flight flight = {next, delivery.next_id(), delivery.next_id(), next.purpose == Purpose::declare ? 1U : 0U, 0,
+                           {}};
+    delivery.on_sent(flight);
+    return flight;
   }
 
   void answer(const Flight& flight, uint32_t through = no_through) {
-    delivery.on_receipt(*flight.send.lane, {flight.send.range, flight.id, through});
+    const size_t slot = delivery.find(flight.name);
+    if (slot != no_slot) delivery.on_answer(slot);
+    flight.send.lane->on_receipt({flight.send.range, flight.id, through}, slot != no_slot);
   }
 
-  void fail(const Flight& flight) { delivery.on_failure(delivery.flights().find(flight.id)); }
+  bool fail(const Flight& flight) { return delivery.on_failure(delivery.find(flight.name), probes, false); }
 
   // Sends one reading at a time until there is nothing more. Returns the seqs that went.
   std::vector<uint32_t> run(const std::set<uint32_t>& failing) {
@@ -41,7 +46,7 @@ struct Machine {
       if (has_reading) sent.push_back(flight.send.range.first);
       if (flight.send.purpose == Purpose::declare) given_up.push_back(flight.send.range.first);
       has_reading&& failing.count(flight.send.range.first) != 0
-          ? fail(flight)
+          ? void(fail(flight))
           : answer(flight,
                    lane.ledger().done_through() +
                        (flight.send.range.first == lane.ledger().done_through() + 1 ? flight.send.range.count() : 0));
@@ -60,7 +65,8 @@ struct Machine {
   std::vector<uint32_t> given_up;
   Delivery delivery;
   LaneProgress lane{0};
-  Allowance allowed{true, true, true, 10, 3, false};
+  Allowance allowed{true, true, true, 10, 3};
+  uint8_t probes = 0;
 };
 
 Seqs seqs(const Flight& flight) { return {flight.send.range.first, flight.send.range.last}; }
@@ -95,12 +101,13 @@ TEST_CASE("only an unbroken run of receipts is released, and only what failed go
 
 TEST_CASE("a receipt for seqs that were never sent frees nothing") {
   Machine machine(5);
-  machine.delivery.on_receipt(machine.lane, {{1, 5}, 1, 5});
+  machine.lane.on_receipt({{1, 5}, 1, 5}, false);
   CHECK(machine.lane.release() == 0);
 }
 
 TEST_CASE("after a time-out a lane probes three times, and then sends its readings anyway") {
   Machine machine(1);
+  machine.probes = 3;
   machine.answer(machine.send(), 1);
   machine.lane.on_appended(5);
   std::vector<Purpose> purposes;
@@ -115,8 +122,10 @@ TEST_CASE("after a time-out a lane probes three times, and then sends its readin
 
 TEST_CASE("batches that fail together are one failure") {
   Machine machine(100);
-  for (const Flight& flight : {machine.send(), machine.send(), machine.send()}) machine.fail(flight);
-  CHECK(machine.lane.state() == LaneState::first_probe);
+  int failures = 0;
+  for (const Flight& flight : {machine.send(), machine.send(), machine.send()})
+    failures += machine.fail(flight) ? 1 : 0;
+  CHECK(failures == 1);
 }
 
 TEST_CASE("a database that lacks released readings is sent them again, whichever receipt shows it") {
@@ -126,6 +135,21 @@ TEST_CASE("a database that lacks released readings is sent them again, whichever
   machine.answer(flight, 45);
   CHECK(machine.lane.release() == 51);
   CHECK(seqs(machine.send()) == Seqs{46, 50});
+}
+
+TEST_CASE("a database that has not moved is sent one reading again, and more as it moves on") {
+  Machine machine(1000, 1000);
+  machine.allowed.readings = 250;
+  const auto resent_after = [&machine](uint32_t through) {
+    machine.lane.ask_for_receipt();
+    machine.answer(machine.send(), through);
+    const uint32_t count = 1000 - machine.lane.ledger().count_done_after(0);
+    for (Flight flight = machine.send(); flight.id != 0; flight = machine.send()) machine.answer(flight, 1000);
+    return count;
+  };
+  const std::vector<uint32_t> counts = {resent_after(100), resent_after(100), resent_after(100),
+                                        resent_after(101), resent_after(117), resent_after(50)};
+  CHECK(counts == std::vector<uint32_t>{900, 1, 1, 16, 256, 950});
 }
 
 TEST_CASE("a reading that keeps failing is passed over, and gets one try after each pause, which grows to an hour") {
@@ -158,6 +182,7 @@ TEST_CASE("more failing readings than the ledger has gaps for hold up none of th
 
 TEST_CASE("only what is in a full lane's way is given up, and only after later readings and the longest pause") {
   Machine machine(10);
+  machine.probes = 3;
   machine.run({2, 3, 8});
   machine.lane.on_full(5);
   machine.run_rounds(8, {2, 3, 8});
@@ -169,6 +194,7 @@ TEST_CASE("only what is in a full lane's way is given up, and only after later r
 
 TEST_CASE("a full lane gives nothing up if no later reading has had a receipt since it was passed over") {
   Machine machine(4);
+  machine.probes = 3;
   machine.run({1, 2, 3});  // the newest went first
   machine.lane.on_full(4);
   machine.run_rounds(30, {1, 2, 3});

@@ -19,13 +19,17 @@ struct Bounds {
   uint8_t window;
   uint32_t failing_seq = 0;  // every batch that has this reading vanishes, until the end
   bool is_urgent = false;
+  uint32_t large_seq = 0;  // this reading goes in two parts
 };
 
 // A batch on its way up, or a receipt on its way down.
 struct Message {
   uint8_t is_present, is_receipt, id, first, last, through, is_declaration;
+  uint8_t part;  // going up, which one it is, from 1. Going down, one more than the database has
 
-  [[nodiscard]] auto key() const { return std::tie(is_present, is_receipt, id, first, last, through, is_declaration); }
+  [[nodiscard]] auto key() const {
+    return std::tie(is_present, is_receipt, id, first, last, through, is_declaration, part);
+  }
 };
 
 class Model {
@@ -40,16 +44,15 @@ class Model {
     attempt("append", [this] { return append(); });
     attempt("connect", [this] { return connect(); });
     for (const uint8_t most : {uint8_t{1}, uint8_t{2}}) {
-      attempt("send", [this, most] { return may_transmit() && send(most, false); });
-      attempt("send the backlog first", [this, most] { return may_transmit() && send(most, true); });
+      attempt("send", [this, most] { return may_transmit() && send(most, true); });
+      attempt("send while live batches pause", [this, most] { return may_transmit() && send(most, false); });
     }
     for (size_t i = 0; i < max_messages && network_[i].is_present != 0; ++i) {
       attempt("deliver", [this, i] { return deliver(i); });
       attempt("lose", [this, i] { return fault() && take(i).is_present != 0; });
       attempt("repeat", [this, i] { return fault() && put(network_[i]); });
     }
-    for (size_t slot = 0; slot < detail::max_flights; ++slot) {
-      if (!delivery_.flights().is_open(slot)) continue;
+    for (size_t slot = 0; slot < delivery_.in_flight(); ++slot) {
       attempt("time out", [this, slot] { return (!is_on_its_way(slot) || fault()) && time_out(slot); });
     }
     attempt("try again", [this] { return try_again(); });
@@ -76,7 +79,7 @@ class Model {
         if (turn > 300) throw std::logic_error("it never falls idle");
         check_safety();
       }
-      if (heartbeats == 0) delivery_.check_in();
+      if (heartbeats == 0) check_in();
     }
     if (lane_.ledger().released() != head_) throw std::logic_error("it is idle with readings pending");
     if ((stored_ | declared_) != mask_of(1, head_)) throw std::logic_error("the database lacks a reading");
@@ -95,10 +98,16 @@ class Model {
     delivery_.add(lane_);
     lane_.start(released);
     lane_.on_appended(head_);
-    delivery_.check_in();
+    check_in();
+    is_up_ = false;
+    next_part_ = 1;
     for (Message& message : network_) message.id = 0;  // its token has another run's nonce
     tidy();
     return true;
+  }
+
+  void check_in() {
+    if (lane_.ledger().released() != 0) lane_.ask_for_receipt();
   }
 
   bool append() { return head_ < bounds_.readings && append_beyond_bounds(); }
@@ -128,15 +137,14 @@ class Model {
   }
 
   bool connect() {
-    if (delivery_.link() != detail::Delivery::Link::down) return false;
-    delivery_.on_connected();
+    if (std::exchange(is_up_, true)) return false;
+    delivery_.on_new_connection();
     return true;
   }
 
   bool hang_up() {
-    if (delivery_.link() == detail::Delivery::Link::down) return false;
-    if (delivery_.flights().is_open(0)) time_out(0);
-    delivery_.on_disconnected();
+    if (!std::exchange(is_up_, false)) return false;
+    while (delivery_.in_flight() != 0) time_out(0);
     return true;
   }
 
@@ -144,21 +152,38 @@ class Model {
     const uint32_t before = stored_ | declared_;
     stored_ &= mask_of(1, seq);
     declared_ &= mask_of(1, seq);
+    parts_held_ = 0;
     return (stored_ | declared_) != before;
   }
 
-  bool send(uint8_t most, bool is_turn_of_rest) {
-    detail::Send batch = delivery_.next({true, true, true, most, bounds_.window, is_turn_of_rest});
+  bool send(uint8_t most, bool allows_live) {
+    detail::Send batch = is_up_ ? delivery_.next({allows_live, true, true, most, bounds_.window}) : detail::Send();
     if (batch.lane == nullptr) return false;
     if (batch.range.last > head_) throw std::logic_error("it sends a seq that was never issued");
     batch.range.last = std::min(batch.range.last, batch.range.first + most - 1);
-    const uint32_t id = delivery_.new_id();
+    if (batch.range.first < bounds_.large_seq) batch.range.last = std::min(batch.range.last, bounds_.large_seq - 1);
+    const bool is_part = batch.purpose == detail::Purpose::readings && batch.range.first == bounds_.large_seq;
+    if (is_part && batch.traffic == Traffic::live) {
+      lane_.add_to_backlog(bounds_.large_seq);
+      return true;
+    }
+    if (is_part) batch = {&lane_, {bounds_.large_seq, bounds_.large_seq}, batch.traffic, detail::Purpose::part};
+    const uint32_t id = delivery_.next_id();
     const bool declares = batch.purpose == detail::Purpose::declare;
-    delivery_.on_sent(batch, id, !declares);
+    delivery_.on_sent({batch, id, id, declares ? 1U : 0U, 0, {}});
     const auto byte = [](uint32_t value) { return static_cast<uint8_t>(value); };
     if (!declares && vanishes(batch.range)) return true;
-    put({1, 0, byte(id), byte(batch.range.first), byte(batch.range.last), 0, byte(declares ? 1 : 0)});
+    put({1, 0, byte(id), byte(batch.range.first), byte(batch.range.last), 0, byte(declares ? 1 : 0),
+         byte(is_part ? next_part_ : 0)});
     return true;
+  }
+
+  // The receipt has an empty range until the reading is whole.
+  void join(Message& message) {
+    if (message.part == parts_held_ + 1) ++parts_held_;
+    if (parts_held_ != 2) --message.last;
+    parts_held_ %= 2;
+    message.part = static_cast<uint8_t>(parts_held_ + 1);
   }
 
   [[nodiscard]] bool vanishes(SeqRange range) const {
@@ -166,12 +191,12 @@ class Model {
   }
 
   bool time_out(size_t slot) {
-    delivery_.on_failure(slot);
+    delivery_.on_failure(slot, 3, false);
     return true;
   }
 
   [[nodiscard]] bool is_on_its_way(size_t slot) const {
-    const uint32_t id = delivery_.flights()[slot].id;
+    const uint32_t id = delivery_[slot].id;
     return std::any_of(network_.begin(), network_.end(),
                        [id](const Message& one) { return one.is_present != 0 && one.id == id; });
   }
@@ -179,13 +204,17 @@ class Model {
   bool deliver(size_t i) {
     Message message = take(i);
     if (message.is_receipt == 0) {
+      if (message.part != 0) join(message);
       (message.is_declaration != 0 ? declared_ : stored_) |= mask_of(message.first, message.last);
       while (((stored_ | declared_) >> (message.through + 1) & 1) != 0) ++message.through;
       message.is_receipt = 1;
       return put(message);
     }
     receipts_heard_ |= mask_of(message.first, message.last);
-    delivery_.on_receipt(lane_, {{message.first, message.last}, message.id, message.through});
+    const size_t slot = message.id != 0 ? delivery_.find(message.id) : detail::no_slot;
+    if (slot != detail::no_slot) delivery_.on_answer(slot);
+    if (slot != detail::no_slot && message.part != 0) next_part_ = message.part;
+    lane_.on_receipt({{message.first, message.last}, message.id, message.through}, slot != detail::no_slot);
     lane_.release();
     return true;
   }
@@ -193,10 +222,8 @@ class Model {
   // One step of a healed link. False if there is nothing left to do.
   bool work() {
     if (network_[0].is_present != 0) return deliver(0);
-    for (size_t slot = 0; slot < detail::max_flights; ++slot) {
-      if (delivery_.flights().is_open(slot)) return time_out(slot);
-    }
-    return send(bounds_.failing_seq != 0 ? 1 : 2, false) ||
+    if (delivery_.in_flight() != 0) return time_out(0);
+    return send(bounds_.failing_seq != 0 ? 1 : 2, true) ||
            try_again();  // the pacer would shrink a batch that keeps failing
   }
 
@@ -228,7 +255,10 @@ class Model {
   uint32_t receipts_heard_ = 0;
   uint32_t faults_ = 0;
   uint32_t transmissions_ = 0;
+  uint8_t parts_held_ = 0;  // by the database
+  uint8_t next_part_ = 1;   // as the device has heard
   bool is_full_ = false;
+  bool is_up_ = false;
 };
 
 }  // namespace larder::model

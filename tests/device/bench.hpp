@@ -7,6 +7,7 @@
 #include <larder/server/ledger.hpp>
 #include <larder/server/memory_store.hpp>
 #include <larder/server/receiver.hpp>
+#include <larder/testing/insight.hpp>
 #include <larder/testing/virtual_board.hpp>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -149,6 +150,11 @@ struct Chip : larder::RamFlash {
   std::function<bool(uint32_t, size_t)> is_unreadable;
 };
 
+// Like a backend of a team's own, it takes no reading in parts.
+struct WholeStore : larder::server::MemoryStore {
+  [[nodiscard]] bool takes_parts() const override { return false; }
+};
+
 template <class Node = larder::Node<Soil>>
 struct Bench {
   explicit Bench(size_t sectors = 64) : memory(sectors * 4096, 0xFF) {
@@ -233,6 +239,14 @@ struct Bench {
   larder::server::Receiver& receiver() {
     if (std::exchange(served, store.get()) != store.get()) running = std::make_unique<larder::server::Receiver>(*store);
     return *running;
+  }
+
+  // From the answer to the probe that tells of a refusal.
+  void learn_that_parts_are_not_taken() {
+    store = std::make_unique<WholeStore>();
+    boot();
+    node->count_refused();
+    run(second);
   }
 
   void restart_receiver() { served = nullptr; }

@@ -1,4 +1,5 @@
 // Brokers with limits that they do not state, links that stall, and more than one database.
+#include <larder/testing/faulty_store.hpp>
 #include <random>
 
 #include "bench.hpp"
@@ -65,14 +66,15 @@ struct Production {
 
   [[nodiscard]] int64_t stored() { return larder::server::read_ledger(store).total.stored; }
 
-  larder::server::MemoryStore store;
+  larder::testing::FaultyStore store;
   bool is_up = true;
 };
 
 }  // namespace
 
-TEST_CASE("a reading that the broker will not carry is passed over, and waits however long that lasts") {
+TEST_CASE("without parts, a reading that the broker will not carry is passed over, and waits however long that lasts") {
   Bench<> bench;
+  bench.store = std::make_unique<WholeStore>();
   bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
   const bool hangs_up = GENERATE(false, true);
   const int place = GENERATE(1, 11, 100);
@@ -93,11 +95,12 @@ TEST_CASE("a reading that the broker will not carry is passed over, and waits ho
   CHECK(bench.node->health() == Health::connected);
 }
 
-TEST_CASE("many readings that are too large hold up none of those among them") {
+TEST_CASE("without parts, many readings that are too large hold up none of those among them") {
   const uint32_t seed = GENERATE(1U, 2U, 3U);
   CAPTURE(seed);
   std::mt19937 random(seed);
   Bench<> bench;
+  bench.store = std::make_unique<WholeStore>();
   bench.on_up = size_limit(bench, 1024, seed == 3);
   bench.boot();
   int64_t large = 0;
@@ -202,12 +205,13 @@ TEST_CASE("a limit that is lowered in a node's life is learnt too") {
   CHECK(bench.tally().stored == 900);
 }
 
-TEST_CASE("a known limit refuses a reading at append, and declares one from earlier firmware without sending it") {
+TEST_CASE("without parts, a reading over a stated limit is declared without being sent, and the next is refused") {
   Bench<> bench;
-  bench.boot();
-  REQUIRE(append_large(bench));
+  bench.store = std::make_unique<WholeStore>();
   bench.config.max_message = 1024;
   bench.boot();
+  REQUIRE(append_large(bench));
+  REQUIRE(bench.drain(minute));
   CHECK(append_large(bench) == larder::Status::too_large);
   size_t largest = 900;
   while (!append_large(bench, largest)) --largest;
@@ -218,6 +222,27 @@ TEST_CASE("a known limit refuses a reading at append, and declares one from earl
   CHECK(count_over(bench, 1024) == 0);
   bench.config.max_message = 200;
   CHECK(bench.node->begin(bench.config) == larder::Status::max_message_too_small);
+}
+
+TEST_CASE("three days of readings take half an hour at most on a link that loses a fifth of all, each way") {
+  std::mt19937 random(GENERATE(range(0U, 12U)));
+  Bench<> bench;
+  bench.config.pace = larder::field_pace();
+  bench.on_up = bench.on_down = [&](Packet& /*packet*/) { return random() % 5 != 0; };
+  bench.boot();
+  bench.take(864);
+  CHECK(ms_to_drain(bench) <= 30 * minute);
+}
+
+TEST_CASE("the time-out grows past the pace's longest, to whatever the link needs") {
+  const auto [round_trip_ms, limit_ms] =
+      GENERATE(table<int64_t, int64_t>({{20 * second, 15 * minute}, {100 * second, hour}}));
+  Bench<> bench;
+  bench.wire.up_ms = bench.wire.down_ms = round_trip_ms / 2;
+  bench.boot();
+  bench.take(864);
+  CHECK(ms_to_drain(bench) <= limit_ms);
+  CHECK(bench.tally().duplicates <= 30);
 }
 
 TEST_CASE("a broker that drops all over its rate is drained at about that rate") {
@@ -365,6 +390,19 @@ TEST_CASE("a second database that was away gets all, though it always answers la
   CHECK(production.stored() == 340);
   bench.require_all_stored();
   CHECK(bench.tally().duplicates <= 340);
+}
+
+TEST_CASE("a second database that fails on one row is not sent all that follows it for ever") {
+  Bench<> bench;
+  Production production(bench, 50);
+  production.store.fail_on([](const auto& /*key*/, const auto& reading) { return reading.seq == 20; });
+  bench.boot();
+  bench.take(200);
+  bench.take(100, 10 * minute);
+  CHECK(bench.tally().duplicates < 800);
+  production.store.fail_on(nullptr);
+  bench.take(2, 20 * minute);
+  CHECK(production.stored() == 302);
 }
 
 TEST_CASE("a node that is told of a second database waits for its answer before it sleeps") {

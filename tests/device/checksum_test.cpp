@@ -25,7 +25,7 @@ TEST_CASE("every message has a checksum, in both directions and on both wires") 
     return true;
   };
   bench.boot();
-  bench.node->node_parts().time_request.want();  // as a command does
+  larder::detail::Insight::ask_for_time(*bench.node);  // as a command does
   bench.take(3, minute);
   bench.node->sleep(60);
   CHECK(checksum_of(bench.wire.sent.back()) == Checksum::sound);

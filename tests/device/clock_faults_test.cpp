@@ -39,7 +39,7 @@ struct Troubled : Bench<> {
   // Sends a probe, which brings the point that the last receipt gave.
   void report() {
     REQUIRE(drain());
-    node->node_parts().sender.check_in();
+    larder::detail::Insight::check_in(*node);
     REQUIRE(drain());
   }
 

@@ -33,10 +33,11 @@ TEST_CASE("a pending reading of the largest size is not lost to an update that s
   Bench<> bench;
   if (GENERATE(false, true)) bench.config.encoder = larder::compact_encoder();
   bench.config.max_message = GENERATE(0U, 700U);
+  if (GENERATE(false, true)) bench.learn_that_parts_are_not_taken();
   bench.wire.reachable = false;
-  bench.boot();
+  if (!bench.node) bench.boot();
   const auto padded = [](size_t size) { return json{{"text", std::string(size, 'x')}}.dump(); };
-  size_t size = bench.config.max_message == 0 ? bench.buffer.size() / 2 : bench.config.max_message;
+  size_t size = bench.buffer.size();
   REQUIRE(bench.node->append_json(padded(size).c_str()) == larder::Status::too_large);
   while (!bench.node->append_json(padded(size).c_str())) --size;
 

@@ -103,7 +103,7 @@ TEST_CASE("a wrong host clock after a restart does not move the times that were 
   host.require_stored(Host::Quality::synced, 0);
 }
 
-TEST_CASE("times from a receiver whose clock was wrong are right once it has been put right") {
+TEST_CASE("times from a receiver whose clock was wrong are right once the right setting has outlasted it") {
   Host host(0);
   host.receiver_lead_ms = -2 * hour;
   host.on_up = [](Packet& packet) { return !packet.is("/data/") || packet.body()["records"].empty(); };
@@ -112,7 +112,7 @@ TEST_CASE("times from a receiver whose clock was wrong are right once it has bee
   host.step_receiver(0);
   host.live(5);
   host.on_up = nullptr;
-  host.live(5);
+  host.live(45);
   host.require_true_bounds();
   CHECK(host.worst_error_ms() <= second);
   CHECK(host.stored().back().time_quality == Host::Quality::synced);

@@ -76,6 +76,7 @@ TEST_CASE("a restored database is found, though the broker drops each probe that
 
 TEST_CASE("a reading that is too large and follows a loss is passed over too") {
   Strict bench;
+  bench.store = std::make_unique<WholeStore>();
   const std::string victim = R"({"victim":1})";
   REQUIRE(bench.node->append_json(victim.c_str()));
   for (int i = 0; i < 2; ++i) REQUIRE(bench.node->append_json(json{{"text", std::string(1200, 'x')}}.dump().c_str()));

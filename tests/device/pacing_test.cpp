@@ -5,54 +5,87 @@
 
 using larder::Traffic;
 
-TEST_CASE("the field pace starts at 10, grows to 30 after three receipts, and falls to 5 and then to 1") {
-  constexpr larder::Pace pace = larder::field_pace();
-  larder::Pacer pacer(pace);
+namespace {
+
+// A pacer on a path that answers in `round_trip_ms`.
+struct Paced {
+  void pass(uint32_t size = 300, uint32_t round_trip_ms = 200) {
+    const larder::Departure message = pacer.on_message(size, now_ms);
+    pacer.on_receipt(pace, Traffic::backlog, message, now_ms, now_ms + round_trip_ms);
+    pacer.rest(pace, Traffic::backlog, now_ms += round_trip_ms, 0);
+  }
+
+  void drop(uint32_t size) { pacer.on_dropped(pacer.on_message(size, now_ms += 3000)); }
+
+  larder::Pace pace = larder::field_pace();
+  larder::Pacer pacer{};
+  uint32_t now_ms = 100'000;
+};
+
+}  // namespace
+
+TEST_CASE("the field pace starts at 10 and grows to 30, falls to 5 and then to 1 while nothing passes, and recovers") {
+  Paced path;
   std::vector<uint32_t> sizes;
-  for (int i = 0; i < 8; ++i) {
-    sizes.push_back(pacer.batch_size());
-    pacer.on_receipt(pace, Traffic::backlog, 0, 200, 0);
-    CHECK(pacer.wait_ms(Traffic::backlog, 0) == (i < 2 ? 3000 : 2000));
+  for (int i = 0; i < 20; ++i) {
+    sizes.push_back(path.pacer.batch_size(path.pace));
+    i < 8 || i >= 14 ? path.pass() : path.pacer.on_miss(path.pace, sizes.back());
+    if (i < 8) CHECK(path.pacer.pause_ms(Traffic::backlog, path.now_ms) == (i < 2 ? 3000 : 2000));
   }
-  for (int i = 0; i < 4; ++i) {
-    pacer.shrink(pace);
-    sizes.push_back(pacer.batch_size());
-  }
-  CHECK(sizes == std::vector<uint32_t>{10, 10, 10, 15, 20, 25, 30, 30, 5, 2, 1, 1});
+  CHECK(sizes == std::vector<uint32_t>{10, 10, 10, 15, 20, 25, 30, 30, 30, 30, 30, 5, 2, 1, 1, 2, 4, 8, 16, 30});
 }
 
 TEST_CASE("the pacer's waits are spread over their range, and hold across the tick's wrap") {
   constexpr larder::Pace pace = larder::field_pace();
   const uint32_t now_ms = GENERATE(0U, 0x7FFFFFF0U, 0xFFFFFFF0U);
-  larder::Pacer pacer(pace);
+  larder::Pacer pacer;
   pacer.on_connect(pace, now_ms, 4999);
-  CHECK(pacer.may_send(Traffic::live, now_ms));
-  CHECK_FALSE(pacer.may_send(Traffic::backlog, now_ms + 7998));
-  CHECK(pacer.may_send(Traffic::backlog, now_ms + 7999));
-  pacer.pause(pace, now_ms, 3750);
-  CHECK(pacer.wait_ms(Traffic::live, now_ms) == 15000);
-  CHECK(pacer.may_send(Traffic::live, now_ms + 0x90000000U));
+  CHECK(pacer.pause_ms(Traffic::live, now_ms) + pacer.gap_ms(now_ms) == 0);
+  CHECK(pacer.pause_ms(Traffic::backlog, now_ms + 7998) == 1);
+  pacer.fall_back(pace, now_ms, 3750);
+  CHECK(pacer.pause_ms(Traffic::live, now_ms) == 15000);
+  CHECK(pacer.pause_ms(Traffic::live, now_ms + 0x90000000U) == 0);
 }
 
-TEST_CASE("the eager pace does not pause after a receipt") {
-  constexpr larder::Pace pace = larder::eager_pace();
-  larder::Pacer pacer(pace);
-  CHECK(pacer.timeout_ms() == 2000);
-  pacer.on_receipt(pace, Traffic::backlog, 77, 200, 12345);
-  CHECK(pacer.may_send(Traffic::backlog, 77));
+TEST_CASE("the time-out follows the round trip, and doubles up to its limit in silence and beyond for late answers") {
+  Paced path;
+  for (int i = 0; i < 50; ++i) path.pass(300, 20000);
+  CHECK(path.pacer.timeout_ms(path.pace) == 30000);
+  path.pacer.back_off(path.pace);
+  CHECK(path.pacer.timeout_ms(path.pace) == 60000);
+  for (int i = 0; i < 50; ++i) path.pacer.back_off(path.pace);
+  CHECK(path.pacer.timeout_ms(path.pace) == path.pace.max_timeout_ms);
+  path.pacer.on_late_answer(path.pace);
+  CHECK(path.pacer.timeout_ms(path.pace) == 2 * path.pace.max_timeout_ms);
+  for (int i = 0; i < 50; ++i) path.pass(300, 100);
+  CHECK(path.pacer.timeout_ms(path.pace) == path.pace.min_timeout_ms);
 }
 
-TEST_CASE("the time-out follows the round trip, and doubles up to its limit in silence") {
-  constexpr larder::Pace pace = larder::field_pace();
-  larder::Pacer pacer(pace);
-  for (int i = 0; i < 50; ++i) pacer.on_receipt(pace, Traffic::live, 0, 20000, 0);
-  CHECK(pacer.timeout_ms() == 30000);
-  pacer.back_off(pace);
-  CHECK(pacer.timeout_ms() == 60000);
-  for (int i = 0; i < 50; ++i) pacer.back_off(pace);
-  CHECK(pacer.timeout_ms() == pace.max_timeout_ms);
-  for (int i = 0; i < 50; ++i) pacer.on_receipt(pace, Traffic::live, 0, 100, 0);
-  CHECK(pacer.timeout_ms() == pace.min_timeout_ms);
+TEST_CASE("the budget is cut by a size that has never passed, and by one that has only if it keeps failing") {
+  Paced path;
+  path.pass(1000);
+  path.drop(1000);
+  path.drop(1000);
+  CHECK(path.pacer.budget() == 0);
+  path.drop(1000);
+  CHECK(path.pacer.budget() == 500);
+  Paced other;
+  other.pass(1000);
+  other.drop(3000);
+  CHECK(other.pacer.budget() == 1500);
+  CHECK(other.pacer.gap_ms(other.now_ms) == 0);
+}
+
+TEST_CASE("the window grows by one for each receipt, and halves at a time-out") {
+  Paced path{GENERATE(larder::field_pace(), larder::eager_pace())};
+  std::vector<uint32_t> windows;
+  for (int i = 0; i < 10; ++i) {
+    if (i == 7) path.pacer.on_miss(path.pace, 30);
+    path.pass();
+    windows.push_back(path.pacer.window());
+  }
+  const std::vector<uint32_t> eager = {1, 1, 2, 3, 4, 5, 5, 4, 5, 5};
+  CHECK(windows == (path.pace.max_window == 1 ? std::vector<uint32_t>(10, 1) : eager));
 }
 
 TEST_CASE("the backoff doubles to its limit, and only a connection that held resets it") {
@@ -65,17 +98,4 @@ TEST_CASE("the backoff doubles to its limit, and only a connection that held res
     least_ms.push_back(backoff.wait_ms(0xFFFFFF00U));
   }
   CHECK(least_ms == std::vector<uint32_t>{3750, 7500, 15000, 30000, 45000, 45000, 3750});
-}
-
-TEST_CASE("the window grows by one for each receipt, halves at a time-out, and then grows by one for each window") {
-  const larder::Pace pace = GENERATE(larder::field_pace(), larder::eager_pace());
-  larder::Pacer pacer(pace);
-  std::vector<uint32_t> windows;
-  for (int i = 0; i < 16; ++i) {
-    if (i == 7) pacer.shrink(pace);
-    pacer.on_receipt(pace, Traffic::backlog, 0, 200, 0);
-    windows.push_back(pacer.window());
-  }
-  const std::vector<uint32_t> eager = {1, 1, 2, 3, 4, 5, 5, 3, 3, 3, 3, 4, 4, 4, 4, 5};
-  CHECK(windows == (pace.max_window == 1 ? std::vector<uint32_t>(16, 1) : eager));
 }

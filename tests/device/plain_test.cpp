@@ -189,6 +189,7 @@ TEST_CASE("a sleeping node gets past a reading that the broker drops, though a w
     bench.config.encoder = larder::larder_encoder();
     bench.before_begin = nullptr;
     bench.on_up = bench.passes;
+    bench.store = std::make_unique<WholeStore>();
   }
   bench.start();
   larder::Carry carry = {};

@@ -124,12 +124,13 @@ TEST_CASE("a bundle is appended at once, and each reading keeps the time it was 
 TEST_CASE("every reading that append accepts fits a batch, up to the size that it refuses") {
   Bench<> bench;
   bench.buffer.resize(700);
-  bench.boot();
+  const bool takes_parts = GENERATE(false, true);
+  takes_parts ? bench.boot() : bench.learn_that_parts_are_not_taken();
   std::vector<std::string> accepted;
   for (std::string text = R"({"a":""})"; bench.node->append_json(text.c_str()); text.insert(6, "x"))
     accepted.push_back(text);
-  CHECK(accepted.back().size() > 200);
-  CHECK(bench.node->append_bytes(bench.memory.data(), 300) == larder::Status::too_large);
+  CHECK(accepted.back().size() > (takes_parts ? 400 : 200));
+  CHECK(bench.node->append_bytes(bench.memory.data(), takes_parts ? 500 : 300) == larder::Status::too_large);
   SECTION("with the same buffer") {
     REQUIRE(bench.drain());
     REQUIRE(bench.stored().size() == accepted.size());

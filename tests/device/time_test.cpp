@@ -306,7 +306,7 @@ TEST_CASE("an old, repeated or foreign time answer is not believed") {
     return json{{"token", asked->body()["token"]}, {"now", now_ms}}.dump();
   };
   const std::string first = answer(bench.board.unix_ms());
-  SECTION("after its time-out") { bench.board.advance(3 * second); }
+  SECTION("after its time-out, and too late to prove a time") { bench.board.advance(10 * second); }
   SECTION("after a reboot") {
     bench.boot();
     bench.run(100);
@@ -315,7 +315,7 @@ TEST_CASE("an old, repeated or foreign time answer is not believed") {
   CHECK(bench.node->time().quality == larder::TimeQuality::unknown);
 
   bench.run(100);
-  bench.node->node_parts().time_request.want();
+  larder::detail::Insight::ask_for_time(*bench.node);
   bench.run(100);
   bench.tell("time", answer(bench.board.unix_ms()));
   bench.tell("time", answer(bench.board.unix_ms() + hour));
@@ -330,7 +330,7 @@ TEST_CASE("an answer to a request from before a sleep is not believed") {
   bench.boot();
   bench.wire.connected = true;
   bench.take(1, 100);
-  const json answer = {{"token", bench.wire.sent.back().body().at("token")}, {"now", bench.board.unix_ms()}};
+  const json answer = {{"token", bench.wire.sent.front().body().at("token")}, {"now", bench.board.unix_ms()}};
   bench.node->sleep(0);
   bench.board.stop_tick(hour);
   bench.board.advance(hour);

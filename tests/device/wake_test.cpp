@@ -20,6 +20,7 @@ struct BatteryNode : Bench<> {
       for (wire.reachable = is_reachable && join_ms == 0; wake.poll(); deliver()) {
         board.advance(10);
         wire.reachable = is_reachable && board.unix_ms() - start_ms >= join_ms;
+        if (!config.run_connection) wire.connected = wire.reachable;
       }
       wire.reachable = is_reachable;
     }
@@ -67,6 +68,19 @@ TEST_CASE("a wake on a broker that wants ten seconds between messages spends the
   bench.plan.budget_ms = 40000;
   for (int i = 0; i < 100; ++i) bench.wake();
   CHECK(bench.stored().size() >= 95);
+}
+
+TEST_CASE("a wake that takes 11 s to connect delivers everything at a round trip of 5.5 s") {
+  BatteryNode bench;
+  bench.config.pace = GENERATE(larder::field_pace(), larder::eager_pace());
+  if (GENERATE(false, true)) bench.config.encoder = larder::compact_encoder();
+  bench.join_ms = 11 * second;
+  bench.config.run_connection = false;
+  bench.wire.up_ms = bench.wire.down_ms = 2750;
+  for (int i = 0; i < 100; ++i) bench.wake();
+  CAPTURE(bench.config.pace.max_window, bench.config.encoder.density);
+  CHECK(bench.stored().size() == 100);
+  CHECK(bench.tally().duplicates < 20);
 }
 
 TEST_CASE("a full lane drains, though no wake is long enough to empty one of its sectors") {

@@ -27,7 +27,7 @@ TEST_CASE("by default one device with 256 KiB takes a reading every 5 minutes fo
   CHECK(counts.wire_duplicates == 0);
 }
 
-TEST_CASE("a mixed lane stores two structs, JSON and bytes, and what the broker cannot take waits") {
+TEST_CASE("a mixed lane stores two structs, JSON and bytes, and what the broker cannot take goes in parts") {
   const Scenario scenario = scenario_of(R"({"broker": {"max_packet_bytes": 600},
       "device": {"lanes": [{"mixed": true, "large_share": 0.02, "large_bytes": 1400}]}})");
   testing::Dice dice(1);
@@ -35,7 +35,8 @@ TEST_CASE("a mixed lane stores two structs, JSON and bytes, and what the broker 
   for (int i = 0; i < 50; ++i) kinds.insert(draw_sample(scenario.device.lanes[0], true, 0, dice).value.index());
   CHECK(kinds.size() == 4);
   const Counts counts = kept(scenario).counts;
-  CHECK(counts.stuck > 0);
+  CHECK(counts.over_size > 0);
+  CHECK(counts.stuck == 0);
   CHECK(counts.stored == 288);
 }
 

@@ -1,5 +1,4 @@
 // `larder send` on brokers that limit the size of a message.
-#include "occurrences.hpp"
 #include "support/test_rig.hpp"
 
 namespace larder::test {
@@ -24,16 +23,13 @@ class LimitedRig : public TestRig {
     return child;
   }
 
-  void require_11th_declared_oversize() {
+  void require_all_stored() {
     rig::Child& child = child_.value();
     REQUIRE(rig::eventually([&] { return !child.running(); }, std::chrono::minutes(4)));
     CAPTURE(child.log());
-    CHECK(child.wait() == 65);
-    CHECK(stored() == 99);
-    CHECK(database().run("SELECT first_seq, last_seq, reason FROM losses") ==
-          std::vector<rig::Database::Row>{{"11", "11", "oversize"}});
-    CHECK(occurrences(child.log(), "seq 11 is declared oversize") == 1);
-    CHECK_THAT(child.log(), Catch::Contains("readings declared oversize: 1"));
+    CHECK(child.wait() == 0);
+    CHECK(stored() == 100);
+    CHECK(database().number("SELECT length(payload) FROM readings WHERE seq = 11") == 1500);
   }
 
  private:
@@ -42,23 +38,17 @@ class LimitedRig : public TestRig {
 
 }  // namespace
 
-TEST_CASE("send says that a reading is stuck at a silent limit, and gives it up at once with --max-message") {
+TEST_CASE("send finds a silent limit, and a reading over it goes in parts") {
   LimitedRig rig("message_size_limit 1024");
-  rig::Child& stuck = rig.send({});
-  stuck.await_log("a lane is stuck");
-  REQUIRE(rig::eventually([&] { return rig.stored() == 99; }));
-  CHECK(stuck.terminate() == 75);
-  CHECK_THAT(stuck.log().substr(stuck.log().find("stopped with")), Catch::Contains("give --max-message"));
-
-  rig.send({"--max-message", "1024"}, "");
-  rig.require_11th_declared_oversize();
+  rig.send({});
+  rig.require_all_stored();
 }
 
 TEST_CASE("send keeps to the limit that a broker states under MQTT 5, and is never cut off") {
   LimitedRig rig("max_packet_size 1024");
   const rig::Child& sender = rig.send({"--mqtt5"});
-  rig.require_11th_declared_oversize();
-  CHECK_THAT(sender.log(), !Catch::Contains("offline"));
+  rig.require_all_stored();
+  CHECK_THAT(sender.log(), !Catch::Contains("offline") && !Catch::Contains("no receipts"));
 }
 
 TEST_CASE("send refuses by number a line that cannot fit --max-message, and delivers the largest that can") {

@@ -131,9 +131,15 @@ TEST_CASE("a reading that is declared oversize counts against the run that gave 
   second.write(fmt::format("{{\"pad\":\"{}\"}}\n", std::string(1500, 'x')));
   second.close_input();
   REQUIRE(rig::eventually([&] { return echoed_seqs(second) == 1; }));
-  rig.start_backend();
+  rig.broker().start();
+  FourKeyBackend backend(rig.broker().port());
+  REQUIRE(rig::eventually([&] {
+    backend.answer();
+    return !second.running();
+  }));
   CHECK(second.wait() == 65);
   CHECK_THAT(second.log(), Catch::Contains("readings declared oversize: 1"));
+  CHECK_THAT(rig.sender().log(), Catch::Contains("seq 1 is declared oversize"));
   CHECK(rig.sender().finish() == 0);
 }
 

@@ -106,7 +106,9 @@ TEST_CASE("an absent receiver is reported at the first request for the time that
   rig::Child sender(rig.path(), "sender", rig.send_command({"input.jsonl"}));
   sender.await_log("connected, no receipts");
   REQUIRE(backend.payloads("larder/sensor-1/up/time").size() == 1);
-  REQUIRE(backend.payloads("larder/sensor-1/up/data/main").size() <= 1);  // so no batch has timed out yet
+  const auto& batches = backend.payloads("larder/sensor-1/up/data/main");
+  const auto has_reading = [](const std::string& batch) { return batch.find(R"("a":1)") != std::string::npos; };
+  REQUIRE(std::count_if(batches.begin(), batches.end(), has_reading) <= 1);  // so it has not timed out yet
 }
 
 TEST_CASE("an unknown --time-zone is refused before a journal is made") {

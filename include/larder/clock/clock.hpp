@@ -70,8 +70,9 @@ class Clock {
   // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up.
   void save(bool backlog = false) { store(backlog ? backlog_refresh_ms : refresh_ms); }
 
-  // Without a Carry, a sleep forgets the newest points. So they are stored often enough to prove the times between.
-  void save_before_sleep() {
+  // Without a Carry, a sleep forgets the newest points. So one is stored if the next would come too late to prove the
+  // times between. The sleep is taken to last `sleep_s`, or as long as the last point is old.
+  void save_before_sleep(uint32_t sleep_s = 0) {
     const detail::Refusals* carried = nullptr;
     // A Carry holds the first lane's refusals. Others are written, so that they are counted exactly.
     refusals().for_each_untold([&](const detail::Refusals& lane, const detail::RefusalNote& note) {
@@ -79,8 +80,10 @@ class Clock {
       if (&lane != carried && (note.in_this_run & (note.in_this_run - 1)) != 0) want_refusals_saved();
     });
     const uint32_t left_ms = synced_within_ms - 2 * detail::smaller<uint32_t>(best().newest.error_ms, 2500);
-    const uint32_t proving_s = 2000 * left_ms / detail::larger<uint32_t>(tick_.stability_ppm, 1000);
-    store(is_carried_ ? refresh_ms : proving_s * 1000);
+    // Half the span that two points prove, less a fifth for a tick that is slow.
+    const uint32_t proving_s = 1600 * left_ms / detail::larger<uint32_t>(tick_.stability_ppm, 1000);
+    store(is_carried_ ? refresh_ms
+                      : (2 * proving_s - detail::smaller(detail::larger(sleep_s, proving_s), 2 * proving_s)) * 1000);
   }
 
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.

@@ -20,7 +20,7 @@ struct Estimate {
   }
 };
 
-inline int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
+[[gnu::noinline]] inline int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
 
 // `value` times `part` over `whole`. Nonsense gives nonsense, and never undefined behaviour.
 [[gnu::noinline]] inline int64_t scale(int64_t value, int64_t part, int64_t whole) {

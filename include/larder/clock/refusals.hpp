@@ -17,6 +17,7 @@ struct RefusalNote {
   };
 
   bool is_untold() const { return count != 0 && state != State::told; }
+  Refusal as_told() const { return Refusal{after, until, count, cause, static_cast<uint16_t>(id[0] | id[1] << 8)}; }
 
   uint32_t after;
   uint32_t until;

@@ -17,7 +17,7 @@ class CommandRunner : private Extension {
   // Returns true while poll() has a command to run or a result to send. The node's may_sleep() is false meanwhile.
   bool is_busy() const override {
     return unsaved_ || (!lacks_time_ && next_waiting() != inbox_.end()) ||
-           (parts().connection.is_up() && next_answered() != inbox_.end());
+           (node_.is_connected() && next_answered() != inbox_.end());
   }
 
   // Returns how many messages got no result, because they had no usable id or the inbox had no room.
@@ -40,8 +40,8 @@ class CommandRunner : private Extension {
         store_(table, table_size),
         partitions_{{store_.journal(0), "$commands.a", this}, {store_.journal(1), "$commands.b"}},
         inbox_(inbox, inbox_size) {
-    parts().partitions.add(partitions_[0], sectors / 2);
-    parts().partitions.add(partitions_[1], sectors - sectors / 2);
+    node_.storage_.partitions().add(partitions_[0], sectors / 2);
+    node_.storage_.partitions().add(partitions_[1], sectors - sectors / 2);
   }
   ~CommandRunner() = default;
 
@@ -57,8 +57,6 @@ class CommandRunner : private Extension {
     int64_t latest_ms;
   };
 
-  NodeParts& parts() const { return node_.node_parts(); }
-
   void on_start() override {
     inbox_.clear();
     unsaved_ = lacks_time_ = refused_ = false;
@@ -67,7 +65,7 @@ class CommandRunner : private Extension {
 
   void on_message(const char* level, const void* payload, size_t size) override {
     if (strcmp(level, "command") != 0) return;
-    if (check(payload, size, parts().uplink.names("/down/", level)) == Checksum::damaged) return;
+    if (check(payload, size, node_.uplink_.names("/down/", level)) == Checksum::damaged) return;
     WireCommand command;
     if (!read_command(payload, size, command) || !receive(command)) ++ignored_;
     asked_time_ = false;
@@ -80,7 +78,7 @@ class CommandRunner : private Extension {
     const size_t waiting = next_waiting();
     if (waiting != inbox_.end()) attend(waiting);
     if (unsaved_) save();
-    if (parts().connection.is_up()) {
+    if (node_.is_connected()) {
       report();
     } else {
       asked_time_ = refused_ = false;
@@ -115,7 +113,7 @@ class CommandRunner : private Extension {
   }
 
   bool read_clock(Now& now) {
-    parts().timebase.advance();
+    node_.timebase_.advance();
     // Where sync points disagree, a command has to be in time by both.
     const Estimate estimate = node_.clock().estimate();
     now.earliest_ms = estimate.unix_ms + smaller<int64_t>(estimate.lead_ms, 0) - estimate.error_ms;
@@ -156,7 +154,7 @@ class CommandRunner : private Extension {
   void await_time() {
     if (!lacks_time_) clock_wait_.start(node_.clock().now_ms(), clock_patience_ms);
     lacks_time_ = true;
-    if (!asked_time_) parts().time_request.want();
+    if (!asked_time_) node_.time_request_.want();
     asked_time_ = true;
   }
 
@@ -221,8 +219,8 @@ class CommandRunner : private Extension {
   }
 
   bool publish(size_t at, Answer answer) const {
-    JsonWriter json = parts().uplink.compose("up/result");
-    return parts().uplink.publish(write_result(json, inbox_.id(at), answer));
+    JsonWriter json = node_.uplink_.compose("up/result");
+    return node_.flow_.publish(write_result(json, inbox_.id(at), answer));
   }
 
   NodeBase& node_;

@@ -1,37 +1,28 @@
 // The delivery state machine. It is told what happens, and says what to send next. It has no flash, client or clock,
 // and holds only plain data, so tests/delivery/ can explore every state that it can reach.
 //
-//   event                                        action
-//   on_connected, on_disconnected, check_in
-//   LaneProgress::on_appended, on_full, try_again  next(): send these seqs, or a probe
-//   on_sent, on_refused                          LaneProgress::release(): the journal may let go up to here
-//   on_receipt, on_failure
+// Each lane may have one live batch in flight. One lane at a time has a window of its backlog, or a probe.
 #pragma once
 
-#include "planner.hpp"
+#include <string.h>
+
+#include "../detail/features.hpp"
+#include "lane_progress.hpp"
 
 namespace larder {
 namespace detail {
 
+constexpr uint8_t max_window = has_window ? 5 : 1;
+constexpr size_t max_flights = max_window + (has_more_lanes ? 2 : 1);
+constexpr size_t no_slot = max_flights;
+
 class Delivery {
  public:
-  // What is known of the other end.
-  enum class Backend : uint8_t {
-    pubacks,   // the broker's PUBACK stands in for a receipt
-    receipts,  // so far it has answered no probe and sent no `through`, so it may ignore probes
-    answers_probes,
-  };
-
-  enum class Link : uint8_t {
-    down,
-    up,
-    probe_first,  // the next message is a probe
-  };
-
   LaneProgress* lanes() const { return lanes_; }
-  const Flights& flights() const { return flights_; }
-  Backend backend() const { return backend_; }
-  Link link() const { return link_; }
+
+  // Flights are in the order in which they were sent. A slot changes when an older one is closed.
+  size_t in_flight() const { return in_flight_; }
+  const Flight& operator[](size_t slot) const { return flights_[slot]; }
 
   // Among equal priorities, the lane that is added first goes first.
   void add(LaneProgress& lane) {
@@ -46,129 +37,118 @@ class Delivery {
     }
   }
 
-  void free_on_puback() { backend_ = Backend::pubacks; }
-
-  void on_connected() {
-    link_ = Link::up;
+  // What was in flight is forgotten, and is not counted as having failed.
+  void on_new_connection() {
+    in_flight_ = 0;
+    last_turn_ = nullptr;
     for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_connected();
   }
 
-  // What was in flight is forgotten, and is not counted as having failed.
-  void on_disconnected() {
-    link_ = Link::down;
-    flights_ = Flights();
-  }
-
-  // Has each lane that falls idle ask how far the database goes.
-  void check_in() {
-    for (LaneProgress* lane = lanes_; lane != nullptr && backend_ != Backend::pubacks; lane = lane->next())
-      lane->check_in();
-  }
-
-  void probe_first() { link_ = Link::probe_first; }
-
+  // The lanes' live batches and the backlog take turns, so that none starves where messages are scarce.
   Send next(const Allowance& allowed) const {
-    if (link_ == Link::down) return Send();
-    return Planner(lanes_, last_failed_, last_live_, flights_, allowed, probing()).next();
-  }
-
-  // The flight is an urgent one, and an urgent reading that has not been sent yet is waiting for its slot.
-  bool holds_up_urgent(size_t slot) const {
-    if (!has_more_lanes || flights_[slot].send.traffic != Traffic::urgent) return false;
-    for (const LaneProgress* lane = lanes_; lane != nullptr && lane->is_urgent(); lane = lane->next()) {
-      if (lane->has_unsent()) return true;
+    Send waiting = Send();
+    if (in_flight_ == max_flights) return waiting;
+    bool has_turn = last_turn_ == nullptr;
+    for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) {
+      const Send live = {lane, lane->live_range(allowed.readings), Traffic::live, Purpose::readings};
+      if ((allowed.live || (allowed.urgent && lane->is_urgent())) && !live.range.is_empty() &&
+          newest_of(*lane, Traffic::live) == nullptr) {
+        if (has_turn) return live;
+        if (waiting.lane == nullptr) waiting = live;
+      }
+      has_turn = has_turn || lane == last_turn_;
     }
-    return false;
+    const Send backlog = next_of_backlog(allowed);
+    return backlog.lane != nullptr ? backlog : waiting;
   }
 
-  // Each transmission has an id, which goes in its token.
+  // Each transmission has an id.
   uint32_t last_id() const { return last_id_; }
-  uint32_t new_id() { return ++last_id_ != 0 ? last_id_ : ++last_id_; }
+  uint32_t next_id() const { return larger<uint32_t>(last_id_ + 1, 1); }
 
-  // `send` is from next(), cut to what the batch holds. Returns the flight's slot.
-  size_t on_sent(const Send& send, uint32_t id, bool is_all_readings) {
-    const Flight flight = {send, id, send.lane->ledger().done_through(), is_all_readings};
+  // Its `send` is from next(), cut to what the batch holds, and its id is next_id(). It takes the last slot.
+  void on_sent(const Flight& flight) {
+    const Send& send = flight.send;
+    last_id_ = flight.id;
+    has_gap_ = has_gap_ && send.traffic == Traffic::live;
+    flights_[in_flight_++] = flight;
     send.lane->on_sent(flight);
-    if (send.traffic == Traffic::live) last_live_ = send.lane;
-    return flights_.open(flight);
+    last_turn_ = send.traffic == Traffic::live ? send.lane : nullptr;
+    for (LaneProgress* lane = lanes_; lane != nullptr && last_turn_ == nullptr; lane = lane->next())
+      lane->on_backlog_sent();
   }
 
-  // The client had no room for the batch just now, or the receiver wants it with its shapes. That is no failure of the
-  // link.
-  void on_refused(size_t slot) { flights_.close(slot); }
+  // The slot of the oldest flight with this name, or no_slot.
+  size_t find(uint32_t name) const {
+    for (size_t slot = 0; slot < in_flight_; ++slot) {
+      if (flights_[slot].name == name) return slot;
+    }
+    return no_slot;
+  }
 
-  // The slot of the flight that `receipt` answers, or no_slot if it is late, repeated or not for one of ours.
-  size_t slot_answered_by(const LaneProgress& lane, const Receipt& receipt) const {
-    const size_t slot = receipt.id == 0 ? no_slot : flights_.find(receipt.id);
-    if (slot == no_slot) return slot;
+  // The batch has to go again, though it has not failed. The window empties first, and then starts from the oldest.
+  void take_back(size_t slot) {
+    has_gap_ = has_gap_ || flights_[slot].send.traffic == Traffic::backlog;
+    close(slot);
+  }
+
+  // The flight was answered in time. Its receipt goes to LaneProgress::on_receipt() next.
+  void on_answer(size_t slot) {
+    const Flight& flight = flights_[slot];
+    for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_link_answered();
+    flight.send.lane->on_answer(flight.send, flight.lost == 0);
+    close(slot);
+  }
+
+  // The flight timed out, could not be sent, or went down with its connection. `probes` may go before it does again.
+  // False if it was already on its way when another failed: the two are then one failure.
+  bool on_failure(size_t slot, uint8_t probes, bool can_parts_shrink) {
     const Send& send = flights_[slot].send;
-    const bool is_same =
-        send.lane == &lane && send.range.first == receipt.range.first && send.range.last == receipt.range.last;
-    return is_same ? slot : no_slot;
+    const bool is_new = !is_before(flights_[slot].id, first_id_since_failure_);
+    send.lane->add_to_backlog(send.range.last);
+    if (is_new) send.lane->on_failure(send, probes, can_parts_shrink);
+    if (is_new) first_id_since_failure_ = next_id();
+    take_back(slot);
+    return is_new;
   }
 
-  // Any receipt for the lane's stream. True if it shows that a database lacks readings, which will now go again.
-  bool on_receipt(LaneProgress& lane, const Receipt& receipt) {
-    const size_t slot = slot_answered_by(lane, receipt);
-    Flight flight = Flight();
-    if (slot != no_slot) {
-      flight = flights_.close(slot);
-      on_answer(flight, receipt);
+  // Null if the lane has none in flight.
+  const Send* newest_of(const LaneProgress& lane, Traffic traffic) const {
+    for (size_t slot = in_flight_; slot-- > 0;) {
+      if (flights_[slot].send.lane == &lane && flights_[slot].send.traffic == traffic) return &flights_[slot].send;
     }
-    const bool lacks = lane.on_receipt(receipt, slot != no_slot ? &flight : nullptr);
-    if (lacks) flights_.go_back(lane, receipt.through);
-    return lacks;
-  }
-
-  // The flight timed out, could not be sent, or went down with its connection. False if it was already on its way when
-  // another failed: the two are then one failure.
-  bool on_failure(size_t slot) {
-    const Flight flight = flights_.close(slot);
-    LaneProgress& lane = *flight.send.lane;
-    if (link_ == Link::probe_first) link_ = Link::up;
-    if (is_before(flight.id, first_id_since_failure_)) return false;
-    lane.on_failure(flight.send);
-    // A full lane has no new readings to show that the link works. Without receipts, the connection has to show it.
-    if (flight.send.purpose == Purpose::readings && lane.obstacle().is_resting()) {
-      if (backend_ != Backend::pubacks) lane.ask_for_receipt();
-      if (has_own_backend && backend_ == Backend::pubacks && lane.is_full()) lane.on_link_answered();
-    }
-    first_id_since_failure_ = last_id_ + 1;
-    last_failed_ = &lane;
-    return true;
+    return nullptr;
   }
 
  private:
-  Probing probing() const {
-    if (backend_ != Backend::pubacks && link_ == Link::probe_first) return Probing::now;
-    return backend_ == Backend::answers_probes ? Probing::after_time_out : Probing::never;
-  }
+  void close(size_t slot) { memmove(flights_ + slot, flights_ + slot + 1, (--in_flight_ - slot) * sizeof(Flight)); }
 
-  void on_answer(const Flight& flight, const Receipt& receipt) {
-    LaneProgress& answered = *flight.send.lane;
-    const bool is_probe = flight.send.purpose == Purpose::probe;
-    link_ = Link::up;
-    if (backend_ == Backend::receipts && (is_probe || receipt.through != no_through))
-      backend_ = Backend::answers_probes;
-    if (has_more_lanes && !is_probe && !is_above_last_failed(answered)) last_failed_ = nullptr;
-    for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) lane->on_link_answered();
-    answered.on_answer(flight, receipt);
-  }
-
-  bool is_above_last_failed(const LaneProgress& lane) const {
-    const LaneProgress* below = lane.next();
-    while (below != nullptr && below != last_failed_) below = below->next();
-    return below != nullptr;
+  // Of the lane that has the fewest turns to yield, and among those the highest priority. A probe waits for no pause.
+  Send next_of_backlog(const Allowance& allowed) const {
+    LaneProgress* chosen = nullptr;
+    for (LaneProgress* lane = lanes_; lane != nullptr; lane = lane->next()) {
+      const bool is_ahead = chosen == nullptr || lane->turns_to_yield() < chosen->turns_to_yield();
+      if (is_ahead && lane->backlog_after(0).lane != nullptr) chosen = lane;
+    }
+    if (chosen == nullptr) return Send();
+    uint32_t flying = 0;
+    for (size_t slot = 0; slot < in_flight_; ++slot)
+      flying += flights_[slot].send.traffic == Traffic::backlog ? 1U : 0U;
+    const Send* const last = newest_of(*chosen, Traffic::backlog);
+    const Send send = chosen->backlog_after(last != nullptr ? last->range.last : 0);
+    const bool may_follow = last != nullptr && last->purpose == Purpose::readings &&
+                            send.purpose == Purpose::readings && !has_gap_ && !chosen->goes_singly() &&
+                            flying < smaller(allowed.window, max_window);
+    return (flying == 0 || may_follow) && (allowed.backlog || send.purpose == Purpose::probe) ? send : Send();
   }
 
   LaneProgress* lanes_ = nullptr;
-  LaneProgress* last_failed_ = nullptr;
-  LaneProgress* last_live_ = nullptr;
+  LaneProgress* last_turn_ = nullptr;  // whose live batch went last; null if it was the backlog's turn
   uint32_t last_id_ = 0;
   uint32_t first_id_since_failure_ = 0;
-  Backend backend_ = Backend::receipts;
-  Link link_ = Link::down;
-  Flights flights_;
+  size_t in_flight_ = 0;
+  bool has_gap_ = false;  // in the window
+  Flight flights_[max_flights] = {};
 };
 
 }  // namespace detail

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../dedup/range.hpp"
-#include "../detail/features.hpp"
 #include "../pacing/traffic.hpp"
 
 namespace larder {
@@ -14,16 +13,16 @@ enum class Purpose : uint8_t {
   readings,
   probe,    // an empty batch: asks whether anyone is listening, and how far the database goes
   declare,  // the oldest reading, as an `undeliverable` loss
+  part,     // of one reading. Only the caller chooses this, in place of `readings`
 };
 
 // What the pacer allows just now.
 struct Allowance {
   bool live;
   bool backlog;
-  bool urgent;
-  uint8_t readings;      // in a batch
-  uint8_t window;        // backlog batches in flight
-  bool is_turn_of_rest;  // messages are scarce, so this time the backlog goes first, and what is urgent last
+  bool urgent;       // live, on an urgent lane
+  uint8_t readings;  // in a batch
+  uint8_t window;    // backlog batches in flight
 };
 
 // A batch to send. The caller may cut the end off its range.
@@ -37,9 +36,12 @@ struct Send {
 // A batch that awaits its receipt.
 struct Flight {
   Send send;
-  uint32_t id;            // names this one transmission; never 0
-  uint32_t done_through;  // the lane's, when it was sent
-  bool is_all_readings;   // it declares no loss
+  uint32_t id;  // names this one transmission; never 0
+  // The rest is the caller's.
+  uint32_t name;  // by which its answer is known
+  uint32_t lost;  // the seqs that it declares so
+  uint32_t sent_ms;
+  Departure departure;
 };
 
 constexpr uint32_t no_through = 0xFFFFFFFF;

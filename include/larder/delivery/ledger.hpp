@@ -11,11 +11,6 @@ class SeqLedger {
  public:
   static constexpr size_t max_runs = 4;
 
-  explicit SeqLedger(uint32_t already_released = 0) : released_(already_released) {
-    done_.add_or_forget(SeqRange{0, released_});
-    sent_.add_or_forget(SeqRange{0, released_});
-  }
-
   // Every seq up to this one has had a receipt, and its space on flash may be reused. It never goes back.
   uint32_t released() const { return released_; }
 
@@ -26,6 +21,7 @@ class SeqLedger {
   uint32_t top() const { return larger(released_, done_.top()); }
 
   bool is_done(SeqRange range) const { return done_.contains(range); }
+  bool is_full() const { return done_.size() == max_runs; }
   bool has_gaps() const { return top() != done_through(); }
 
   // The runs that are done, for an index below max_runs. The first starts at 0, and any that is not used is 0 alone.
@@ -59,14 +55,17 @@ class SeqLedger {
   // Moves released() up over all that is done, and returns it.
   uint32_t release() { return released_ = gap_after(released_, released_).last; }
 
-  // A database lacks what comes after `seq`.
-  void send_again_after(uint32_t seq) { done_.remove_above(seq); }
-
-  void give_up_sending_again() { done_.add_or_forget(SeqRange{0, released_}); }
+  // A database lacks so many seqs after `seq`.
+  void send_again(uint32_t seq, uint32_t count) {
+    const SeqSet<uint32_t, max_runs> before = done_;
+    done_.remove_above(seq);
+    for (size_t i = 0; i < before.size() && seq + count > seq; ++i)
+      done_.add_or_forget(SeqRange{larger(before[i].first, seq + count + 1), before[i].last});
+  }
 
  private:
-  uint32_t released_;
-  SeqSet<uint32_t, max_runs> done_;  // always holds seq 0
+  uint32_t released_ = 0;
+  SeqSet<uint32_t, max_runs> done_;  // holds seq 0, once the lane has started
   SeqSet<uint32_t, max_runs> sent_;
 };
 

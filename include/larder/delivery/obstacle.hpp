@@ -12,9 +12,8 @@ namespace detail {
 class Obstacle {
  public:
   bool is_present() const { return top_ != 0; }
-  bool is_in_use() const {
-    return is_present() || failures_ != 0;
-  }                                                      // a reading has failed, though it may not be passed over yet
+  // A reading has failed, though it may not be passed over yet.
+  bool is_in_use() const { return is_present() || failures_ != 0; }
   uint32_t top() const { return top_; }                  // every seq up to this one has had its turn
   uint32_t passed_over() const { return passed_over_; }  // and up to this one in this round
   bool is_in_round() const { return passed_over_ < top_; }

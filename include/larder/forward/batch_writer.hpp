@@ -42,9 +42,6 @@ class BatchWriter {
     encoder_.ops.open(encoder_, sink_, summary_);
   }
 
-  // The limit has kept a record or a sync point out.
-  bool was_cut() const { return was_cut_; }
-
   const ByteSink& sink() const { return sink_; }
   SeqRange range() const { return summary_.range; }
   uint32_t records() const { return state_.records; }
@@ -55,7 +52,7 @@ class BatchWriter {
   size_t spare_size() const { return sink_.room() - smaller(sink_.room(), state_.previous_size); }
 
   // Adds the next seq as a record, with those of the `bracket`'s points that the batch lacks. `reading` is the
-  // record's, and its bytes are in spare(). False if it does not fit.
+  // record's, and its bytes are in spare(). False if it does not fit. It can then be tried again.
   bool add_record(Record& record, Reading& reading, const Bracket* bracket = nullptr) {
     // The stored bytes move to the far end of the buffer, and the encoder gets a sink that ends before them. So nothing
     // that it writes, or writes and takes back, can change the reading.
@@ -63,18 +60,12 @@ class BatchWriter {
     const size_t end = start + spare_size() - reading.size;
     reading.data = memmove(sink_.data() + end, reading.data, reading.size);
     ++summary_.range.last;
-    const bool is_first = summary_.range.count() == 1;
-    BatchState before = state_;
-    for (;;) {
-      choose_points(record, bracket);
-      const bool is_written = encode(record, start, end);
-      const size_t bare_most = summary_.clock.sent == 0 ? most_ + encoder_.checksum_size : most_;
-      if (is_written && fits(before.must_be_small ? bare_most : limit_)) break;
-      was_cut_ |= is_written && fits(is_first ? most_ : sink_.size() + sink_.room());
-      const bool tries_again = is_first && leave_out_more(record, bracket, before);
+    const BatchState before = state_;
+    choose_points(record, state_.must_be_small ? nullptr : bracket);
+    const size_t bare_most = summary_.clock.sent == 0 ? most_ + encoder_.checksum_size : most_;
+    if (!encode(record, start, end) || !fits(before.must_be_small ? bare_most : limit_)) {
       state_ = before;
       sink_.rewind(start);
-      if (tries_again) continue;
       --summary_.range.last;
       return false;
     }
@@ -84,6 +75,27 @@ class BatchWriter {
       told_[1] = bracket->after.stamp;
     }
     keep_as_previous(reading);
+    return true;
+  }
+
+  // Nothing that goes beside a reading may make it too large to send. For a first record that does not fit, this gives
+  // up the next of those, the least needed first. False if none is left.
+  bool leave_out_more(Record& record) {
+    if (summary_.clock.point_count != 0) {
+      --summary_.clock.point_count;
+    } else if (!state_.must_be_small) {
+      state_.must_be_small = true;
+    } else if (summary_.clock.sent != 0) {
+      summary_.clock.sent = 0;
+      limit_ = 0;  // no other record may follow, since its stamp would mean nothing
+      // Without its stamp, the receiver can never put the time right.
+      if (record.has_stamp) record.time.quality = smaller(record.time.quality, TimeQuality::estimated);
+      record.has_stamp = false;
+    } else if (summary_.child_key != nullptr) {
+      summary_.child_key = nullptr;
+    } else {
+      return false;
+    }
     return true;
   }
 
@@ -144,28 +156,6 @@ class BatchWriter {
     }
   }
 
-  // Nothing that goes beside a reading may make it too large to send. This gives up the next of those, the least
-  // needed first. False if none is left.
-  bool leave_out_more(Record& record, const Bracket*& bracket, BatchState& state) {
-    if (summary_.clock.point_count != 0) {
-      --summary_.clock.point_count;
-    } else if (!state.must_be_small) {
-      bracket = nullptr;
-      state.must_be_small = true;
-    } else if (summary_.clock.sent != 0) {
-      summary_.clock.sent = 0;
-      limit_ = 0;  // no other record may follow, since its stamp would mean nothing
-      // Without its stamp, the receiver can never put the time right.
-      if (record.has_stamp) record.time.quality = smaller(record.time.quality, TimeQuality::estimated);
-      record.has_stamp = false;
-    } else if (summary_.child_key != nullptr) {
-      summary_.child_key = nullptr;
-    } else {
-      return false;
-    }
-    return true;
-  }
-
   // For a batch without records, which has to pass where no reading does.
   void make_small() {
     while (summary_.clock.point_count != 0 && !fits(limit_)) --summary_.clock.point_count;
@@ -195,7 +185,6 @@ class BatchWriter {
   ByteSink sink_;
   size_t limit_ = 0;
   size_t most_ = 0;
-  bool was_cut_ = false;
   uint32_t lost_ = 0;
   Stamp told_[2] = {};  // the points around the last record
   BatchSummary summary_ = BatchSummary();

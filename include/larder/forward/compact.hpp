@@ -206,6 +206,7 @@ inline bool read_reply(const void* payload, size_t size, Reply& reply) {
   const uint64_t through = last + unzigzag(bytes.varint());
   reply.range = SeqRange{static_cast<uint32_t>(first), static_cast<uint32_t>(last)};
   reply.through = static_cast<uint32_t>(smaller<uint64_t>(through, Reply::absent));
+  if ((flags & has_parts) != 0) reply.parts = static_cast<uint32_t>(bytes.varint());
   return bytes.is_sound() && (first | last) >> 32 == 0;
 }
 

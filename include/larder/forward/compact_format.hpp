@@ -68,6 +68,7 @@ class Timeline {
 constexpr uint8_t is_receipt = 1;
 constexpr uint8_t has_others = 4;
 constexpr uint8_t lacks_shape = 8;
+constexpr uint8_t has_parts = 16;
 
 }  // namespace compact
 }  // namespace detail

@@ -3,7 +3,6 @@
 
 #include "../clock/sync_point.hpp"
 #include "../dedup/range.hpp"
-#include "../detail/features.hpp"
 #include "../reading/values.hpp"
 #include "compact_format.hpp"
 #include "json_reply.hpp"
@@ -158,13 +157,11 @@ struct Encoder {
   Ops ops;
   Replies replies;
   // About how many of its records take the room of one in JSON. Above 1, each is written against the one before.
-  // 0 says that a message is one reading, and that they go oldest first.
   uint8_t density;
   uint8_t checksum_size = 0;  // only Larder's own wires have one
   bool retain = false;        // the broker keeps the last batch
+  bool is_plain = false;      // a message is one reading, and they go oldest first
   PlainKeys keys{nullptr, nullptr};
-
-  bool is_plain() const { return detail::has_own_backend && density == 0; }
 
  private:
   static constexpr Replies json_replies() {

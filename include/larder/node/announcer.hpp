@@ -1,16 +1,15 @@
 // Decides when a node speaks about itself: that it is online, that it sleeps, and its heartbeat.
 #pragma once
 
+#include "flow.hpp"
 #include "heartbeat.hpp"
-#include "sender.hpp"
 
 namespace larder {
 namespace detail {
 
 class Announcer {
  public:
-  Announcer(const Uplink& uplink, const Timebase& timebase, Sender& sender)
-      : uplink_(uplink), timebase_(timebase), sender_(sender) {}
+  Announcer(const Uplink& uplink, Timebase& timebase, Flow& flow) : uplink_(uplink), timebase_(timebase), flow_(flow) {}
 
   Heartbeat& heartbeat() { return heartbeat_; }
   const Heartbeat& heartbeat() const { return heartbeat_; }
@@ -33,26 +32,23 @@ class Announcer {
     has_slept_ = false;
   }
 
-  [[gnu::noinline]] void on_readings_receipted() {
-    heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms());
-  }
-
   // While connected.
   [[gnu::noinline]] void poll() {
-    if (!sender_.may_announce()) return;
+    if (flow_.has_moved_readings) heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms());
+    flow_.has_moved_readings = false;
+    if (!flow_.may_publish()) return;
     if (owes_greeting_ && greeting_.is_due(timebase_.now_ms())) {
       owes_greeting_ = false;
       JsonWriter json = uplink_.compose("up/link");
       // Without a will, a retained "online" would stand for ever.
-      uplink_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
-      sender_.on_published();
+      flow_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
     }
-    if (heartbeat_wait_ms() == 0 && sender_.may_publish()) calls_->beat(*this);
+    if (heartbeat_wait_ms() == 0 && flow_.may_publish()) calls_->beat(*this);
   }
 
   // How long until poll() has something to do.
   uint32_t quiet_ms() const {
-    if (!sender_.may_announce()) return never_ms;
+    if (!flow_.may_publish()) return never_ms;
     return smaller(heartbeat_wait_ms(), owes_greeting_ ? greeting_.remaining_ms(timebase_.now_ms()) : never_ms);
   }
 
@@ -73,36 +69,37 @@ class Announcer {
   };
 
   Heartbeat::State state() const {
-    const uint32_t count = sender_.outstanding();
-    const bool is_calm = count <= uplink_.config().pace.max_batch && sender_.lanes().first_stuck() == nullptr &&
+    const uint32_t count = flow_.lanes().outstanding();
+    const bool is_calm = count <= uplink_.config().pace.max_batch && flow_.lanes().first_stuck() == nullptr &&
                          timebase_.clock().disagreement_ms() == 0;
-    return Heartbeat::State{is_calm, count != 0 && !sender_.is_unanswered()};
+    return Heartbeat::State{is_calm, count != 0 && !flow_.lanes().is_any_unanswered()};
   }
 
   bool has_heartbeat() const { return uplink_.config().heartbeat_s != 0; }
   uint32_t heartbeat_wait_ms() const { return has_heartbeat() ? calls_->wait_ms(*this) : never_ms; }
 
   static uint32_t wait_ms(const Announcer& self) {
-    return self.heartbeat_.wait_ms(self.sender_.lanes(), self.state(), self.timebase_.now_ms());
+    return self.heartbeat_.wait_ms(self.flow_.lanes(), self.state(), self.timebase_.now_ms());
   }
 
   static void beat(Announcer& self) {
-    self.heartbeat_.start_waiting(self.uplink_.config(), self.sender_.lanes(), self.state(), self.timebase_.now_ms());
-    self.heartbeat_.send(self.uplink_, self.sender_.lanes(), self.timebase_.clock());
-    self.sender_.on_published();
-    self.sender_.check_in();
+    self.heartbeat_.start_waiting(self.uplink_.config(), self.flow_.lanes(), self.state(), self.timebase_.now_ms());
+    JsonWriter json = self.uplink_.compose("up/status");
+    self.heartbeat_.write(json, self.uplink_.config(), self.flow_.lanes(), self.timebase_.clock());
+    self.flow_.publish(json);
+    self.flow_.check_in();
   }
 
   static void count_refusals_found(Announcer& self) {
     uint32_t count = 0;
-    self.sender_.refusals().for_each_untold(
+    self.timebase_.clock().refusals().for_each_untold(
         [&count](const Refusals& /*lane*/, const RefusalNote& note) { count += note.count; });
-    self.heartbeat_.count_at_least(count, self.sender_.lanes());
+    self.heartbeat_.count_at_least(count, self.flow_.lanes());
   }
 
   const Uplink& uplink_;
-  const Timebase& timebase_;
-  Sender& sender_;
+  Timebase& timebase_;
+  Flow& flow_;
   const HeartbeatCalls* calls_ = nullptr;
   Heartbeat heartbeat_;
   Timer greeting_;

@@ -2,47 +2,73 @@
 #pragma once
 
 #include "../forward/batch_writer.hpp"
-#include "lane_store.hpp"
+#include "../forward/part.hpp"
+#include "flow.hpp"
 
 namespace larder {
 namespace detail {
 
 class BatchBuilder {
  public:
-  // Opens the batch.
-  BatchBuilder(LaneStore& lane, Clock& clock, BatchWriter& writer, uint32_t max_records)
-      : max_records_(static_cast<uint8_t>(max_records)), lane_(lane), clock_(clock), writer_(writer) {
-    clock_.report(writer_.clock());
+  BatchBuilder(const Uplink& uplink, Timebase& timebase, Flow& flow, const Send& send, uint32_t token,
+               KnownShapes& shapes, TooLarge too_large)
+      : uplink_(uplink),
+        timebase_(timebase),
+        flow_(flow),
+        lane_(LaneParts::of(*send.lane)),
+        send_(send),
+        too_large_(too_large),
+        max_records_(static_cast<uint8_t>(uplink.config().encoder.is_plain ? 1 : flow.batch_size())),
+        writer_(uplink.config().encoder, uplink.compose_batch(lane_.store.options(), suffix()),
+                lane_.store.journal().stream(), token, send.range.first, larger(lane_.head(), send.range.last),
+                shapes) {}
+
+  // Adds as many seqs as fit. If the flash cannot be read just now, that is none. False if the first needs parts.
+  [[gnu::noinline]] bool fill() {
+    // The budget may be low for a reason that has nothing to do with size, so a first probe still brings its points.
+    const uint32_t budget = send_.purpose == Purpose::probe && lane_.misses() < 2 ? 0 : flow_.pacer().budget();
+    writer_.name_children_by(uplink_.config().child_key);
+    writer_.limit_to(uplink_.payload_within(budget, writer_.sink()),
+                     uplink_.payload_within(uplink_.limits().max_message, writer_.sink()));
+    timebase_.clock().report(writer_.clock());
     writer_.open();
-  }
-
-  // Adds seqs up to `last`, or as many of them as fit. If the flash cannot be read just now, that is none.
-  void add_up_to(uint32_t last) {
+    lane_.was_last_oversize = false;
+    if (send_.purpose == Purpose::declare) writer_.add_loss(send_.range.last, "undeliverable");
     // The clock searches its own journal between two runs and not within one, so that only one reader is on the stack.
-    for (Stamp undated = 0; add_run(last, undated);) clock_.look_up(undated);
+    for (Stamp undated = 0; add_run(undated);) timebase_.clock().look_up(undated);
+    lane_.last_sent = (send_.range = writer_.range()).last;
+    timebase_.advance();
+    return !needs_parts_;
   }
 
-  // The batch is one reading, which is declared `oversize`.
-  bool is_oversize() const { return is_oversize_; }
+  BatchWriter& writer() { return writer_; }
 
-  // How long until the youngest record is too old; 0 for never.
-  uint32_t expiry_s() const { return expiry_s_; }
+  void close() { writer_.close(crc_of_text(uplink_.names("/up/data/", lane_.store.options().name), suffix())); }
+
+  // After close(). Its answer is known by `name`, and `tag` is as in a Message.
+  void launch(uint32_t name, uint32_t tag = 0) {
+    flow_.launch(send_, writer_.sink(), writer_.lost(), name, expiry_s_, tag);
+  }
 
  private:
   // Expired readings take no room, so something else has to bound the work.
   static constexpr uint8_t max_steps = 255;
+  // A part of a shorter reading would be no smaller than the whole.
+  static constexpr size_t least_to_split = 128;
+  static constexpr size_t least_part = 64;
+
+  const char* suffix() const { return too_large_ == TooLarge::split ? part_suffix : ""; }
 
   // True if it stopped only because the clock has to look up `undated`.
-  [[gnu::noinline]] bool add_run(uint32_t last, Stamp& undated) {
-    JournalReader reader(lane_.journal(), writer_.range().last + 1);
+  [[gnu::noinline]] bool add_run(Stamp& undated) {
+    const uint32_t last = send_.range.last;
+    JournalReader reader(lane_.store.journal(), writer_.range().last + 1);
     JournalItem item;
     while (writer_.range().last < last && writer_.records() < max_records_ && steps_ < max_steps &&
            reader.next(item, writer_.spare(), writer_.spare_size())) {
       item.last = smaller(item.last, last);
-      if (item.gap == Gap::none && epoch_of(item.reading.stamp) != 0 && !clock_.has_at_hand(item.reading.stamp)) {
-        undated = item.reading.stamp;
-        return true;
-      }
+      undated = item.reading.stamp;
+      if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
       ++steps_;
       if (!(item.gap == Gap::none ? add_reading(item.reading, item.first) : add_gap(item))) break;
     }
@@ -50,34 +76,66 @@ class BatchBuilder {
   }
 
   [[gnu::noinline]] bool add_reading(Reading& reading, uint32_t seq) {
-    const uint32_t life_s = lane_.life_s(reading.stamp);
+    const uint32_t life_s = lane_.store.life_s(reading.stamp);
     if (life_s == 0) return writer_.add_loss(seq, "expired");
+    const bool is_first = writer_.range().is_empty();
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
-    if (max_records_ == 1 && !writer_.range().is_empty()) return false;
-    if (!packs_on_flash && reading.data != nullptr) turn_into_text(reading);
+    if ((max_records_ == 1 || too_large_ == TooLarge::split) && !is_first) return false;
+    const Clock& clock = timebase_.clock();
     const bool is_tick = epoch_of(reading.stamp) != 0;
-    const Bracket& bracket = clock_.bracket(reading.stamp);
-    Record record = {
-        as_vouched_for(clock_.time_of(reading.stamp, bracket), reading), &reading, lane_.decoder(), seq, is_tick, {}};
-    if (reading.data != nullptr && writer_.add_record(record, reading, is_tick ? &bracket : nullptr)) {
-      if (lane_.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
-      return true;
+    const Bracket& around = clock.bracket(reading.stamp);
+    const Time time = as_vouched_for(clock.time_of(reading.stamp, around), reading);
+    Record record = {time, &reading, lane_.store.decoder(), seq, is_tick, {}};
+    if (reading.data != nullptr) {
+      if (!packs_on_flash || too_large_ == TooLarge::split) turn_into_text(reading);
+      if (too_large_ == TooLarge::split) cut_part(reading, seq);
+      bool is_added = false;
+      while (!(is_added = writer_.add_record(record, reading, is_tick ? &around : nullptr)) && is_first &&
+             make_smaller(record, reading)) {
+      }
+      if (is_added && lane_.store.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
+      if (is_added) return too_large_ != TooLarge::split;
+      needs_parts_ = needs_parts_ || (is_first && too_large_ == TooLarge::ask);
     }
-    // It does not fit even alone: the buffer, or the limit that was stated, is smaller than when it was appended.
-    is_oversize_ = writer_.range().is_empty() && writer_.add_loss(seq, "oversize");
+    // The buffer, or the limit that was stated, is smaller than when it was appended.
+    lane_.was_last_oversize = is_first && !needs_parts_ && writer_.add_loss(seq, "oversize");
     return false;
   }
 
-  // The compact wire takes differences between texts, and only a packed struct comes from flash as one.
-  void turn_into_text(Reading& reading) const {
-    JsonWriter text(writer_.spare() + reading.size, (writer_.spare_size() - reading.size) / 3);
-    if (lane_.decoder()(reading, text) && text.fits())
+  bool make_smaller(Record& record, Reading& reading) {
+    if (too_large_ == TooLarge::split && reading.size > least_part) {
+      reading.size -= reading.size / 4;
+      return true;
+    }
+    needs_parts_ = too_large_ == TooLarge::stop && lane_.store.json_size_of(reading) >= least_to_split;
+    return !needs_parts_ && writer_.leave_out_more(record);
+  }
+
+  // Only a packed struct comes from flash as text. Unless it goes in parts, room is left for the encoder.
+  [[gnu::noinline]] void turn_into_text(Reading& reading) const {
+    const size_t room = writer_.spare_size() - reading.size;
+    JsonWriter text(writer_.spare() + reading.size, packs_on_flash || too_large_ == TooLarge::split ? room : room / 3);
+    if (lane_.store.decoder()(reading, text) && text.fits())
       reading = Reading{reading.stamp, json_kind, text.data(), text.size()};
+  }
+
+  // Puts all that the receiver lacks of the reading in its place.
+  void cut_part(Reading& reading, uint32_t seq) {
+    const size_t offset = lane_.part_seq == seq && lane_.part_offset < reading.size ? lane_.part_offset : 0U;
+    const size_t size = smaller(reading.size - offset, writer_.spare_size() - part_head_size);
+    uint8_t* const part = reinterpret_cast<uint8_t*>(writer_.spare());
+    const uint32_t crc = crc32(0, reading.data, reading.size);
+    memmove(part + part_head_size, static_cast<const char*>(reading.data) + offset, size);
+    store32(part, reading.kind);
+    store32(part + 4, crc);
+    store32(part + 8, static_cast<uint32_t>(reading.size) | static_cast<uint32_t>(offset) << 16);
+    reading = Reading{reading.stamp, bytes_kind, part, part_head_size + size};
+    send_.purpose = Purpose::part;
   }
 
   // Seqs that were delivered are missing for another reason than those after them, so such a gap is two losses.
   bool add_gap(JournalItem item) {
-    const uint32_t delivered = lane_.journal().delivered();
+    const uint32_t delivered = lane_.store.journal().delivered();
     if (item.first <= delivered && delivered < item.last) {
       JournalItem older = item;
       older.last = delivered;
@@ -88,17 +146,21 @@ class BatchBuilder {
   }
 
   bool add_loss(const JournalItem& item) {
-    const char* const why = lane_.why_missing(item);
+    const char* const why = lane_.store.why_missing(item);
     return why != nullptr && writer_.add_loss(item.last, why);
   }
 
+  const Uplink& uplink_;
+  Timebase& timebase_;
+  Flow& flow_;
+  LaneParts& lane_;
+  Send send_;
+  TooLarge too_large_;
   uint8_t max_records_;
   uint8_t steps_ = 0;
-  bool is_oversize_ = false;
-  LaneStore& lane_;
-  Clock& clock_;
-  BatchWriter& writer_;
-  uint32_t expiry_s_ = 0;
+  bool needs_parts_ = false;
+  uint32_t expiry_s_ = 0;  // until the youngest record is too old; 0 for never
+  BatchWriter writer_;
 };
 
 }  // namespace detail

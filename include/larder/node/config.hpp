@@ -37,11 +37,6 @@ struct Config {
         keep_alive_s(0),
         retain(false) {}
 
-  // Whether batches or receipts go anywhere but on Larder's topics.
-  [[gnu::always_inline]] bool names_topics() const {
-    return encoder.topic != nullptr || topics.batches != nullptr || topics.receipts != nullptr;
-  }
-
   const char* device;                       // the id: 1 to 64 of A-Z a-z 0-9 _ . : -
   const char* prefix = "larder";            // the topics' first levels; 128 bytes at most
   FixedTopics topics = {nullptr, nullptr};  // in place of the prefix

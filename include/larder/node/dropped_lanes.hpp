@@ -19,6 +19,7 @@ class DroppedLanes {
   explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder, Retention()) { lane_.store.set_orphan(); }
 
   LaneParts& lane() { return lane_; }
+  const LaneParts& lane() const { return lane_; }
   bool is_open() const { return lane_.store.journal().is_open(); }
 
   // Whether the region has one that has not been retired.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../pacing/timer.hpp"
+#include "config.hpp"
 #include "lane_parts.hpp"
-#include "uplink.hpp"
 
 namespace larder {
 namespace detail {
@@ -83,10 +83,9 @@ class Heartbeat {
     earlier_.was_calm = state.is_calm;
   }
 
-  void send(const Uplink& uplink, Lanes lanes, const Clock& clock) const {
+  void write(JsonWriter& json, const Config& config, Lanes lanes, const Clock& clock) const {
     const LaneStats sum = totals(lanes);
-    JsonWriter json = uplink.compose("up/status");
-    json.member("{\"every_s\":", uplink.config().heartbeat_s)
+    json.member("{\"every_s\":", config.heartbeat_s)
         .member(",\"pending\":", sum.pending)
         .member(",\"free_bytes\":", sum.free_bytes)
         .member(",\"refused\":", sum.refused)
@@ -95,7 +94,7 @@ class Heartbeat {
     if (const LaneParts* stuck = lanes.first_stuck())
       json.raw(",\"stuck\":\"").raw(stuck->store.options().name).put('"');
     if (clock.disagreement_ms() != 0) json.raw(",\"clocks_disagree\":true");
-    uplink.publish(json.put('}'));
+    json.put('}');
   }
 
  private:

@@ -27,7 +27,8 @@ class LaneBase {
   // How many of this lane's readings have no receipt yet. 0 until begin() has succeeded.
   uint32_t pending() const { return parts_.pending(); }
 
-  // After begin(): the most bytes of JSON that the send buffer and config.max_message allow in one reading.
+  // After begin(): the most bytes of JSON that the send buffer and config.max_message allow in a reading that goes
+  // whole.
   size_t max_json_size() const { return parts_.store.max_json_size(); }
 
   // The seq that is now being declared `oversize`, or 0. Code that checks this after each poll() sees every such seq.

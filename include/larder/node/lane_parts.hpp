@@ -13,6 +13,31 @@ struct LaneParts : LaneProgress {
   LaneParts(const LaneOptions& options, Decoder decoder, Retention retention)
       : LaneProgress(options.priority), store(options, decoder, retention), partition(store.journal(), options.name) {}
 
+  // What is kept through deep sleep.
+  struct Memory {
+    uint32_t stream;
+    uint32_t rest_began_ms;
+    Obstacle obstacle;
+    SeqRange done[SeqLedger::max_runs - 1];
+  };
+
+  // False if the flash has all that matters.
+  bool remember(Memory& memory) const {
+    if (!obstacle().is_in_use() && store.journal().unsaved() == 0) return false;
+    memory = Memory{static_cast<uint32_t>(store.journal().stream()), rest_began_ms, obstacle(), {}};
+    for (size_t i = 0; i < SeqLedger::max_runs - 1; ++i) memory.done[i] = ledger().run(i);
+    return true;
+  }
+
+  // Ignores another lane's.
+  void recall(const Memory& memory) {
+    if (memory.stream != static_cast<uint32_t>(store.journal().stream())) return;
+    for (const SeqRange& run : memory.done) set_done(run);
+    store.journal().release(release());
+    LaneProgress::recall(memory.obstacle);
+    rest_began_ms = memory.rest_began_ms;
+  }
+
   static LaneParts& of(LaneProgress& progress) { return static_cast<LaneParts&>(progress); }
 
   // Seqs that have no receipt.
@@ -38,6 +63,12 @@ struct LaneParts : LaneProgress {
     return pause == never_ms ? pause : pause - smaller(pause, now_ms - rest_began_ms);
   }
 
+  // Before each look for something to send.
+  void follow_journal() {
+    store.prepare_to_send();
+    on_appended(store.sendable_head());
+  }
+
   void try_again_if_due(uint32_t now_ms) {
     if (rest_ms(now_ms) == 0) try_again();
     if (!obstacle().is_resting()) rest_began_ms = now_ms;
@@ -45,6 +76,8 @@ struct LaneParts : LaneProgress {
 
   bool was_last_oversize = false;  // the latest batch was one reading, which it declared so
   uint32_t last_sent = 0;          // the end of the latest batch
+  uint32_t part_seq = 0;           // the reading that is going in parts
+  size_t part_offset = 0;          // how much of it the receiver has
   uint32_t rest_began_ms = 0;
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
@@ -67,6 +100,20 @@ class Lanes {
     uint8_t lanes = 0;
     for (const LaneProgress* lane = at_; lane != nullptr; lane = lane->next()) ++lanes;
     return lanes;
+  }
+
+  // How many seqs are pending, or have to be sent again.
+  uint32_t outstanding() const {
+    uint32_t count = 0;
+    for (const LaneParts& lane : *this) count += lane.outstanding();
+    return count;
+  }
+
+  bool is_any_unanswered() const {
+    for (const LaneParts& lane : *this) {
+      if (lane.misses() != 0) return true;
+    }
+    return false;
   }
 
   // Null if no lane is stuck.

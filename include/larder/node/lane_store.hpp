@@ -1,6 +1,7 @@
 // One lane's readings on flash: what is refused, when deliveries are recorded, and why a reading is missing.
 #pragma once
 
+#include "../forward/part.hpp"
 #include "../journal/reader.hpp"
 #include "lane_packing.hpp"
 #include "retention.hpp"
@@ -21,8 +22,9 @@ class LaneStore {
   const Journal& journal() const { return journal_; }
 
   // Once the journal is open. A reading's stored bytes and its JSON together may take `send_room` bytes, and the JSON
-  // alone `max_values_size`.
-  void start(Timebase& timebase, size_t send_room, size_t max_values_size) {
+  // alone `max_values_size`. `too_large` says whether the receiver may take parts.
+  void start(Timebase& timebase, size_t send_room, size_t max_values_size, const TooLarge& too_large) {
+    too_large_ = &too_large;
     max_values_size_ = max_values_size;
     timebase_ = &timebase;
     send_room_ = send_room;
@@ -50,6 +52,12 @@ class LaneStore {
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
 
+  [[gnu::noinline]] size_t json_size_of(const Reading& reading) const {
+    JsonWriter counter(nullptr, 0);
+    write_values(reading, decoder_, counter);
+    return counter.size();
+  }
+
   // Stores all or none. Returns ok, full, too_large, bad_description, not_begun or flash_error.
   Status append(const Reading* readings, size_t count) {
     if (!is_started()) return Status::not_begun;
@@ -60,7 +68,11 @@ class LaneStore {
       if (reading.kind == unsound_kind) return Status::bad_description;
       const size_t json_size = reading.size <= send_room_ ? json_size_of(reading) : ~size_t{0};
       // What is read from flash and its JSON are in the send buffer at the same time. A packed struct is read as JSON.
-      if (json_size > smaller(send_room_ - smaller(send_room_, reading.size), max_values_size_))
+      // Text and bytes that go in parts are there only once.
+      const bool splits = *too_large_ != TooLarge::declare;
+      const size_t room =
+          smaller(send_room_ - smaller(send_room_, reading.size), splits ? send_room_ : max_values_size_);
+      if (splits && reading.kind < unsound_kind ? reading.size > send_room_ : json_size > room)
         return Status::too_large;
       if (json_size > send_room_ / 2) chosen = nullptr;
     }
@@ -118,12 +130,6 @@ class LaneStore {
   static constexpr uint8_t max_failed_reads = 3;
   static constexpr uint32_t retry_ms = 60000;
 
-  [[gnu::noinline]] size_t json_size_of(const Reading& reading) const {
-    JsonWriter counter(nullptr, 0);
-    write_values(reading, decoder_, counter);
-    return counter.size();
-  }
-
   // A flush that fails may have cost an erase, so it is not tried again until more has been released. One that found
   // no room has cost only a search, and another lane may make room.
   void flush() {
@@ -145,6 +151,7 @@ class LaneStore {
   Decoder decoder_;
   Retention retention_;
   Timebase* timebase_ = nullptr;
+  const TooLarge* too_large_ = nullptr;
   size_t send_room_ = 0;
   size_t max_values_size_ = 0;
   uint32_t delivered_at_flush_ = 0;

@@ -12,7 +12,7 @@ namespace larder {
 template <class... Types>
 class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
  public:
-  // Each message is composed in `buffer`, so its size limits a batch. A reading can be just under half of it.
+  // Each message is composed in `buffer`, so its size limits a batch. A reading over half of it goes in parts.
   template <class Flash, class Adapter, class Board>
   [[gnu::always_inline]] Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size,
                               const LaneOptions& main = LaneOptions())
@@ -31,19 +31,15 @@ class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
     static_assert(AdapterTraits<Adapter>::shows_puback,
                   "This MQTT client never shows a PUBACK, so no reading would ever be freed: "
                   "run a receiver that sends receipts, or use a client that reports PUBACKs");
-    free_on_broker_answer();
+    free_on_broker_answer(false);
   }
 
   // Before begin(), for an encoder with a topic of its own. The node subscribes to it, and frees a reading when the
   // broker sends that back. This shows that the broker passed it on, and not that anyone stored it.
-  LARDER_NOT_IF_LEAN void free_on_echo() {
-    stop();  // until begin() has checked that the settings suit this
-    node_parts().uplink.hear_echoes();
-    free_on_broker_answer();
-  }
+  LARDER_NOT_IF_LEAN void free_on_echo() { free_on_broker_answer(true); }
 
   // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
-  LARDER_NOT_IF_LEAN void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(); }
+  LARDER_NOT_IF_LEAN void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(false); }
 };
 
 }  // namespace larder

@@ -1,7 +1,9 @@
 // Finds what is wrong with a node's settings, before anything touches the flash.
 #pragma once
 
-#include "node_parts.hpp"
+#include "../forward/batch_writer.hpp"
+#include "lane_parts.hpp"
+#include "uplink.hpp"
 
 namespace larder {
 namespace detail {
@@ -20,24 +22,33 @@ inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
   return most - smaller(most, uplink.envelope_size() + uplink.child_key_size());
 }
 
+inline bool is_topic_or_null(const char* topic) {
+  return topic == nullptr || (*topic != 0 && strpbrk(topic, "+#") == nullptr);
+}
+
 inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
   if (!is_valid_name(lane.name)) return Status::bad_name;
-  if (lane.topic != nullptr && uplink.speaks_larder()) return Status::bad_topic;
+  if (lane.topic != nullptr && (uplink.speaks_larder() || !is_topic_or_null(lane.topic))) return Status::bad_topic;
   if (payload_room(uplink, lane) < min_payload_room) return Status::buffer_too_small;
   return max_values_size(uplink, lane) < 16 ? Status::max_message_too_small : Status::ok;
 }
 
-[[gnu::noinline]] inline Status check_settings(const NodeParts& parts) {
-  const Config& config = parts.uplink.config();
+[[gnu::noinline]] inline Status check_settings(const Uplink& uplink, Lanes lanes, const Partitions& partitions) {
+  const Config& config = uplink.config();
   if (!is_valid_name(config.device) || !is_valid_prefix(config.prefix)) return Status::bad_name;
-  if (config.child_key != nullptr && parts.uplink.child_key_size() == 0) return Status::bad_name;
-  for (const LaneParts& lane : parts.sender.lanes()) {
-    const Status status = check_lane(parts.uplink, lane.store.options());
+  if (config.child_key != nullptr && uplink.child_key_size() == 0) return Status::bad_name;
+  const char* const receipts = config.topics.receipts;
+  if (!has_own_backend && (config.encoder.topic != nullptr || receipts != nullptr)) return Status::not_in_lean_build;
+  if (!is_topic_or_null(config.encoder.topic) ||
+      (receipts != nullptr && (*receipts == 0 || uplink.speaks_larder() || config.encoder.is_plain)))
+    return Status::bad_topic;
+  for (const LaneParts& lane : lanes) {
+    const Status status = check_lane(uplink, lane.store.options());
     if (!status) return status;
   }
-  if (parts.partitions.is_misused()) return Status::lane_added_twice;
-  if (!parts.partitions.are_distinct()) return Status::lanes_share_name;
-  return config.run_connection && !parts.uplink.can_connect() ? Status::cannot_connect : Status::ok;
+  if (partitions.is_misused()) return Status::lane_added_twice;
+  if (!partitions.are_distinct()) return Status::lanes_share_name;
+  return config.run_connection && !uplink.can_connect() ? Status::cannot_connect : Status::ok;
 }
 
 }  // namespace detail

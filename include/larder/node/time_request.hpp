@@ -2,20 +2,20 @@
 // backend may read `ts`. Readings wait for one time-out at most.
 #pragma once
 
-#include "sender.hpp"
+#include "flow.hpp"
 
 namespace larder {
 namespace detail {
 
 class TimeRequest {
  public:
-  TimeRequest(const Uplink& uplink, Timebase& timebase, Sender& sender)
-      : uplink_(uplink), timebase_(timebase), sender_(sender) {}
+  TimeRequest(const Uplink& uplink, Timebase& timebase, Flow& flow)
+      : uplink_(uplink), timebase_(timebase), flow_(flow) {}
 
   // Asks even if no reading needs it.
   void want() {
     is_wanted_ = true;
-    if (state_ == State::done) state_ = State::may_ask;
+    if (state_ >= State::late) state_ = State::may_ask;
   }
 
   bool is_wanted() const { return is_wanted_; }
@@ -27,17 +27,17 @@ class TimeRequest {
 
   // The tick may stand still in a sleep, so an answer that comes afterwards has no known round trip.
   void on_sleep() {
-    if (is_open()) finish();
+    if (state_ != State::may_ask) finish();
     on_connected();
   }
 
   // While connected. True while readings should wait.
   bool poll() {
     const uint32_t now_ms = timebase_.now_ms();
-    if (is_open() && timer_.is_due(now_ms)) finish();
-    if (state_ == State::done && timer_.elapsed_ms(now_ms) >= hour_ms) on_connected();
+    if (is_open() && timer_.is_due(now_ms)) give_up();
+    if (state_ >= State::late && timer_.elapsed_ms(now_ms) >= hour_ms) on_connected();
     const bool is_needed = do_readings_need_it();
-    if (state_ == State::may_ask && (is_needed || is_wanted_) && sender_.may_publish()) ask();
+    if (state_ == State::may_ask && (is_needed || is_wanted_) && flow_.may_publish()) ask();
     return is_needed && state_ < State::unawaited;
   }
 
@@ -48,37 +48,46 @@ class TimeRequest {
 
   uint32_t quiet_ms() const { return is_open() ? timer_.remaining_ms(timebase_.now_ms()) : never_ms; }
 
-  // Brokers deliver old answers, so a token is good once, and only until its time-out.
+  // Brokers deliver old answers, so a token is good once. After its time-out, that is only while it can prove a time.
   void on_answer(const Reply& reply) {
-    if (!is_open() || reply.token != token_ || timer_.is_due(timebase_.now_ms())) return;
-    learn(reply.now, timer_.elapsed_ms(timebase_.now_ms()));
+    const uint32_t round_trip_ms = timer_.elapsed_ms(timebase_.now_ms());
+    const bool is_of_use = !timer_.is_due(timebase_.now_ms()) || round_trip_ms < synced_within_ms;
+    if (state_ == State::may_ask || state_ == State::done || reply.token != token_ || !is_of_use) return;
+    learn(reply.now, round_trip_ms);
     finish();
   }
 
   // The receiver read its clock at some moment of the round trip, which is never_ms for an answer that is not awaited.
   void learn(int64_t unix_ms, uint32_t round_trip_ms) {
     const uint32_t error_ms = round_trip_ms / 2 + round_trip_ms / 12 + 2;  // the tick's tolerance, and rounding
-    if (round_trip_ms != never_ms) timebase_.clock().sync(unix_ms, error_ms, round_trip_ms / 2, TimeSource::receiver);
+    if (round_trip_ms == never_ms) return;
+    timebase_.clock().sync(unix_ms, error_ms, round_trip_ms / 2, TimeSource::receiver);
+    if (is_open() && !uplink_.speaks_larder()) finish();
   }
 
  private:
-  enum class State : uint8_t { may_ask, awaited, unawaited, done };
+  enum class State : uint8_t { may_ask, awaited, unawaited, late, done };
 
   static constexpr uint32_t hour_ms = 3600000;
 
   bool is_open() const { return state_ == State::awaited || state_ == State::unawaited; }
 
-  void finish() {
-    state_ = State::done;
+  void give_up() {
+    state_ = State::late;
     is_wanted_ = false;
+  }
+
+  void finish() {
+    give_up();
+    state_ = State::done;
   }
 
   bool do_readings_need_it() const {
     const Encoder& encoder = uplink_.config().encoder;
     // Only Larder's receiver reads a wire of differences.
-    if (encoder.density > 1 || (encoder.is_plain() && encoder.keys.ts == nullptr)) return false;
+    if (encoder.density > 1 || (encoder.is_plain && encoder.keys.ts == nullptr)) return false;
     bool has_ticks = false;
-    for (const LaneParts& lane : sender_.lanes())
+    for (const LaneParts& lane : flow_.lanes())
       has_ticks = has_ticks || (lane.pending() != 0 && epoch_of(lane.store.journal().top_stamp()) != 0);
     const Clock& clock = timebase_.clock();
     const SyncPoint& point = clock.best().newest;
@@ -87,25 +96,23 @@ class TimeRequest {
     return uplink_.hears_receipts() && (is_old || point.source == TimeSource::suggested);
   }
 
-  void ask() {
+  [[gnu::noinline]] void ask() {
     state_ = State::awaited;
-    timer_.start(timebase_.now_ms(), sender_.timeout_ms());
+    timer_.start(timebase_.now_ms(), flow_.timeout_ms());
     if (uplink_.speaks_larder()) {
       token_ = timebase_.entropy();
       ByteSink request = uplink_.compose("up/time");
       uplink_.config().encoder.replies.ask_for_time(request, token_);
-      uplink_.publish(request);
-      sender_.on_published();
+      flow_.publish(request);
     } else if (uplink_.hears_receipts()) {
       // Fixed topics have none for this, but the receipt of a probe may bring the time.
-      sender_.probe_first();
-      finish();
+      (*flow_.lanes()).probe_first();
     }
   }
 
   const Uplink& uplink_;
   Timebase& timebase_;
-  Sender& sender_;
+  Flow& flow_;
   Timer timer_;
   uint32_t token_ = 0;
   State state_ = State::may_ask;

@@ -2,6 +2,7 @@
 // The buffer holds nothing between two messages, so the application may use it too.
 #pragma once
 
+#include "../detail/features.hpp"
 #include "../forward/topics.hpp"
 #include "../mqtt/adapter.hpp"
 #include "config.hpp"
@@ -19,8 +20,6 @@ inline uint32_t echo_checksum(const char* topic, const void* payload, size_t siz
 
 class Uplink {
  public:
-  using TopicWriter = void (*)(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic);
-
   Uplink(AdapterPort adapter, char* buffer, size_t capacity, const char* its_main_name)
       : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(its_main_name) {}
 
@@ -33,32 +32,34 @@ class Uplink {
     if (config.topics.batches != nullptr) config_.encoder.topic = config.topics.batches;
     envelope_size_ = larder_envelope_size;
     // A pace's gap is for a whole batch of readings.
-    if (config.encoder.is_plain()) config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
+    if (has_own_backend && config.encoder.is_plain)
+      config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
   }
 
-  // After configure(), for a node that does not speak Larder's protocol.
-  void use_own_topics(TopicWriter writer) { write_own_topic_ = writer; }
+  // After configure().
   void set_envelope_size(size_t size) { envelope_size_ = static_cast<uint8_t>(size); }
 
   // The most that a message puts around one reading.
   size_t envelope_size() const { return envelope_size_; }
 
-  // The most that config.child_key adds to that.
+  // The most that config.child_key adds to that; 0 if it is not valid.
   size_t child_key_size() const { return child_key_size_; }
 
-  // Before configure(). Only firmware that names a key links this. One that is not valid gets the size 0.
+  // Before configure(). Only firmware that names a key links this.
   [[gnu::always_inline]] void measure_child_key(const char* keys) {
     child_key_size_ = static_cast<uint8_t>(keys != nullptr && is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
   }
 
-  const char* main_name() const { return main_name_; }
-
-  void tell_adapter(const Needs& needs) const {
-    if (adapter_.ops->set_needs != nullptr) adapter_.ops->set_needs(adapter_.adapter, needs);
+  // After configure(). With `has_echoes`, each batch comes back.
+  void tell_adapter(bool has_echoes) {
+    constexpr size_t room_for_properties = 256;  // which a service may add to a fixed topic
+    has_echoes_ = has_echoes;
+    const Needs own = {&kind_of_own_topic, this, hears_receipts() ? max_receipt_size + room_for_properties : 0,
+                       has_echoes};
+    if (adapter_.ops->set_needs != nullptr)
+      adapter_.ops->set_needs(adapter_.adapter, speaks_larder() ? protocol_needs() : own);
   }
 
-  void hear_echoes() { hears_echoes_ = true; }
-  bool hears_echoes() const { return has_own_backend && hears_echoes_; }
   bool hears_receipts() const { return speaks_larder() || config_.topics.receipts != nullptr; }
 
   const Config& config() const { return config_; }
@@ -86,16 +87,30 @@ class Uplink {
   bool speaks_larder() const { return !has_own_backend || config_.encoder.topic == nullptr; }
 
   // Starts a message to PREFIX/DEVICE/`levels``name`. The result takes the payload.
-  JsonWriter compose(const char* levels, const char* name = "") const {
+  JsonWriter compose(const char* levels, const char* name = "", const char* suffix = "") const {
     JsonWriter topic(buffer_, capacity_);
-    return after(topic.raw(config_.prefix).put('/').raw(config_.device).put('/').raw(levels).raw(name));
+    return after(topic.raw(config_.prefix).put('/').raw(config_.device).put('/').raw(levels).raw(name).raw(suffix));
   }
 
-  JsonWriter compose_batch(const LaneOptions& lane) const {
-    if (speaks_larder()) return compose("up/data/", lane.name);
+  JsonWriter compose_batch(const LaneOptions& lane, const char* suffix = "") const {
+    if (speaks_larder()) return compose("up/data/", lane.name, suffix);
     JsonWriter topic(buffer_, capacity_);
-    write_own_topic_(*this, lane, topic);
-    return after(topic);
+    topic.raw(own_topic(lane));
+    return after(has_own_level(lane) ? topic.put('/').raw(lane.name) : topic);
+  }
+
+  const char* own_topic(const LaneOptions& lane) const {
+    return lane.topic != nullptr ? lane.topic : config_.encoder.topic;
+  }
+
+  // A plain message does not name its stream, so the seqs of two lanes on one topic would pass for repeats.
+  bool has_own_level(const LaneOptions& lane) const {
+    return lane.topic == nullptr && config_.encoder.is_plain && strcmp(lane.name, main_name_) != 0;
+  }
+
+  bool is_fixed_receipt_topic(const char* topic, size_t size) const {
+    return has_own_backend && config_.topics.receipts != nullptr &&
+           matches_filter(config_.topics.receipts, topic, size);
   }
 
   // Of a message that has been composed, as its echo will have it.
@@ -156,6 +171,14 @@ class Uplink {
  private:
   static constexpr uint8_t larder_envelope_size = 184 + json_checksum_size;
 
+  // For an adapter whose client has a task. That task must not walk the lanes, which may change, so all that is no
+  // receipt passes for an echo. One that is not has the wrong checksum.
+  static MessageKind kind_of_own_topic(const void* context, const char* topic, size_t size) {
+    const Uplink& self = *static_cast<const Uplink*>(context);
+    if (self.is_fixed_receipt_topic(topic, size)) return MessageKind::answer;
+    return self.has_echoes_ ? MessageKind::echo : MessageKind::not_ours;
+  }
+
   uint32_t names_composed() const { return crc_of_text(0, buffer_ + strlen(config_.prefix) + 1); }
 
   // Ends the topic, and gives the rest of the buffer.
@@ -168,8 +191,7 @@ class Uplink {
   char* buffer_;
   size_t capacity_;
   const char* main_name_;
-  TopicWriter write_own_topic_ = nullptr;
-  bool hears_echoes_ = false;
+  bool has_echoes_ = false;
   uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
   Config config_{Config::Blank()};

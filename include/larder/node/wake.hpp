@@ -22,12 +22,11 @@ struct WakePlan {
 class Wake {
  public:
   // Make it just after the node's begin(). The carry is ignored unless `config.tick_ran_on` is set.
-  Wake(NodeBase& node, Carry& carry, const WakePlan& plan = WakePlan())
-      : node_(node), parts_(node.node_parts()), carry_(carry), plan_(plan) {
-    const uint32_t now_ms = parts_.timebase.advance();
+  Wake(NodeBase& node, Carry& carry, const WakePlan& plan = WakePlan()) : node_(node), carry_(carry), plan_(plan) {
+    const uint32_t now_ms = node_.timebase_.advance();
     budget_.start(now_ms, plan_.budget_ms);
     schedule_.wake_ms = now_ms;
-    if (is_running() && parts_.timebase.clock().expect_carry()) restore();
+    if (is_running() && node_.timebase_.clock().expect_carry()) restore();
   }
 
   // Whether this wake should turn the radio on. If a reading is urgent, you may connect and poll() anyway.
@@ -40,24 +39,24 @@ class Wake {
       tried_ = true;
       outstanding_ = node_.outstanding();
       // With nothing to send, one round trip still lets queued commands in.
-      if (outstanding_ == 0) parts_.sender.check_in();
+      if (outstanding_ == 0) node_.flow_.check_in();
     }
     node_.poll();
     outstanding_ = detail::larger(outstanding_, node_.outstanding());  // a receipt may ask for readings again
     limit_wait_for_time();
-    drained_ = parts_.connection.is_up() && node_.is_done_for_now(true);
+    drained_ = node_.connection_.is_up() && node_.is_done_for_now(true);
     return !drained_ && !budget_.is_due(now_ms());
   }
 
   // Announces the sleep, disconnects, and fills the carry. Returns the milliseconds until the next wake.
   uint32_t finish() {
-    parts_.timebase.advance();
+    node_.timebase_.advance();
     if (tried_) plan_next_connection();
-    parts_.sender.on_wake_over();
+    node_.flow_.on_wake_over();
     const uint32_t sleep_ms = plan_next_wake();
     const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
     node_.sleep((quiet_ms + 999) / 1000);
-    parts_.timebase.clock().expect_sleep(sleep_ms / 1000);  // the next wake may come before the next connection
+    node_.timebase_.clock().expect_sleep(sleep_ms / 1000);  // the next wake may come before the next connection
     if (is_running()) save();
     return sleep_ms;
   }
@@ -75,7 +74,10 @@ class Wake {
     Clock::Recent points;
     Stamp saved;
     Schedule schedule;
+    Pacer pacer;
     detail::Sender::Memory sender;
+    detail::LaneParts::Memory
+        lane;  // the first in which readings are failing, or that had no room to record its receipts
     detail::Heartbeat::Memory heartbeat;
     uint32_t refusing_label;  // of the first lane with refusals to tell of, or else of the main lane
     detail::RefusalNote refusals[2];
@@ -96,24 +98,31 @@ class Wake {
     Memory memory;
     memcpy(static_cast<void*>(&memory), carry_.bytes, sizeof memory);
     if (detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) return;
-    parts_.timebase.clock().restore(memory.points);
+    node_.timebase_.clock().restore(memory.points);
     schedule_ = memory.schedule;
-    parts_.sender.recall(memory.sender);
-    parts_.announcer.heartbeat().recall(memory.heartbeat);
-    detail::Refusals* const lane = parts_.timebase.clock().refusals().of(memory.refusing_label);
+    node_.flow_.pacer() = memory.pacer;
+    node_.flow_.pacer().limit_gap(plan_.budget_ms / 4);  // a wake has to last a few messages
+    node_.sender_.memory() = memory.sender;
+    for (detail::LaneParts& each : node_.lanes()) each.recall(memory.lane);
+    node_.announcer_.heartbeat().recall(memory.heartbeat);
+    detail::Refusals* const lane = node_.timebase_.clock().refusals().of(memory.refusing_label);
     for (size_t i = 0; lane != nullptr && i < 2; ++i) {
       if (memory.refusals[i].count >= lane->notes[i].count) lane->notes[i] = memory.refusals[i];
     }
   }
 
   void save() {
-    Memory memory;
+    Memory memory = Memory();
     memory.points = node_.clock().recent();
     memory.saved = node_.clock().now();
     memory.schedule = schedule_;
-    memory.sender = parts_.sender.remember();
-    memory.heartbeat = parts_.announcer.heartbeat().remember(parts_.sender.lanes());
-    detail::Refusals* lane = parts_.timebase.clock().refusals().first();
+    memory.pacer = node_.flow_.pacer();
+    memory.sender = node_.sender_.memory();
+    for (const detail::LaneParts& each : node_.lanes()) {
+      if (each.remember(memory.lane)) break;
+    }
+    memory.heartbeat = node_.announcer_.heartbeat().remember(node_.lanes());
+    detail::Refusals* lane = node_.timebase_.clock().refusals().first();
     while (lane->untold() == nullptr && lane->next != nullptr) lane = lane->next;
     memory.refusing_label = lane->journal->chain().label;
     memcpy(memory.refusals, lane->notes, sizeof memory.refusals);
@@ -123,10 +132,10 @@ class Wake {
 
   // The time-out for a time that nobody gives can outlast any budget. The readings get half of what connecting left.
   void limit_wait_for_time() {
-    if (!parts_.connection.is_up()) return;
+    if (!node_.connection_.is_up()) return;
     const uint32_t awake_ms = budget_.elapsed_ms(now_ms());
     if (time_deadline_ms_ == 0) time_deadline_ms_ = awake_ms + budget_.remaining_ms(now_ms()) / 2;
-    if (awake_ms >= time_deadline_ms_) parts_.time_request.stop_waiting();
+    if (awake_ms >= time_deadline_ms_) node_.time_request_.stop_waiting();
   }
 
   void plan_next_connection() {
@@ -156,7 +165,6 @@ class Wake {
   }
 
   NodeBase& node_;
-  detail::NodeParts& parts_;
   Carry& carry_;
   WakePlan plan_;
   Schedule schedule_;

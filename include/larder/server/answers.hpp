@@ -25,11 +25,12 @@ class Answers {
     return R"({"token":)" + token_json(token) + now_and_others() + '}';
   }
 
-  [[nodiscard]] std::string receipt(const Batch& batch, Seq through) const {
-    if (batch.compact_token) return compact_receipt(batch, through);
+  // `parts` is how many bytes there are of a reading in parts.
+  [[nodiscard]] std::string receipt(const Batch& batch, Seq through, std::optional<std::size_t> parts = {}) const {
+    if (batch.compact_token) return compact_receipt(batch, through, parts);
     return R"({"stream":")" + batch.key.stream + R"(","first":)" + std::to_string(batch.range.first) + R"(,"last":)" +
            std::to_string(batch.range.last) + R"(,"token":)" + batch.token_json + R"(,"through":)" +
-           std::to_string(through) + now_and_others() + '}';
+           std::to_string(through) + (parts ? R"(,"parts":)" + std::to_string(*parts) : "") + now_and_others() + '}';
   }
 
   [[nodiscard]] std::string request_for_shapes(std::uint32_t token) const {
@@ -52,13 +53,15 @@ class Answers {
     });
   }
 
-  [[nodiscard]] std::string compact_receipt(const Batch& batch, Seq through) const {
-    return compact_front(compact::is_receipt, batch.compact_token.value_or(0)) + written_by([&](ByteSink& sink) {
+  [[nodiscard]] std::string compact_receipt(const Batch& batch, Seq through, std::optional<std::size_t> parts) const {
+    const unsigned flags = compact::is_receipt | (parts ? compact::has_parts : 0U);
+    return compact_front(flags, batch.compact_token.value_or(0)) + written_by([&](ByteSink& sink) {
              larder::detail::put_fixed(sink, std::stoull(batch.key.stream, nullptr, 16), sizeof(std::uint64_t));
              larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.first));
              larder::detail::put_varint(sink, static_cast<std::uint64_t>(batch.range.size()));
              larder::detail::put_varint(sink,
                                         larder::detail::zigzag(static_cast<std::uint64_t>(through - batch.range.last)));
+             if (parts) larder::detail::put_varint(sink, *parts);
            });
   }
 

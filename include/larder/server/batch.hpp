@@ -12,6 +12,14 @@ namespace larder::server {
 inline constexpr UnixMs earliest_ts = 946'684'800'000;  // 2000-01-01
 inline constexpr UnixMs max_ts_lead_ms = 86'400'000;
 
+struct Part {
+  std::uint32_t kind = 0;  // these three are of the whole reading
+  std::uint32_t crc = 0;
+  std::size_t whole_size = 0;
+  std::size_t offset = 0;
+  std::string bytes{};
+};
+
 // Every seq in `range` is in at least one of the lists, and none outside it is.
 struct Batch {
   StreamKey key;
@@ -25,6 +33,7 @@ struct Batch {
   std::optional<Refusal> refusal;
   std::string child_key;  // the keys that name the sensor behind a gateway, with commas between them; or empty
   std::optional<BatchClock> clock;
+  std::optional<Part> part;                    // if its one reading is only that
   std::optional<std::uint32_t> compact_token;  // if it came on the compact wire
   bool is_checked = false;                     // it had a checksum, so its device can take a receipt with one
 };

@@ -53,6 +53,14 @@ class MemoryStore : public Store {
   std::optional<Lane> find_lane(const StreamKey& key) override { return row_at(lanes_, LaneKey(key.device, key.lane)); }
   void put_lane(const Lane& lane) override { change(lanes_, LaneKey(lane.device, lane.name)) = lane; }
 
+  [[nodiscard]] bool takes_parts() const override { return true; }
+  std::optional<PartialReading> partial_reading(const StreamKey& key) override {
+    return row_at(partial_readings_, LaneKey(key.device, key.lane));
+  }
+  void put_partial_reading(const StreamKey& key, const PartialReading& reading) override {
+    change(partial_readings_, LaneKey(key.device, key.lane)) = reading;
+  }
+
   std::optional<Stream> find_stream(const StreamKey& key) override {
     const auto found = streams_.find(key);
     if (found == streams_.end()) return std::nullopt;
@@ -212,6 +220,7 @@ class MemoryStore : public Store {
   std::map<std::string, Device> devices_;
   std::map<std::string, std::int64_t> damaged_;
   std::map<LaneKey, Lane> lanes_;
+  std::map<LaneKey, PartialReading> partial_readings_;
   Pages pages_;
   Listening listening_;
   std::vector<std::function<void()>> undo_;

@@ -88,6 +88,12 @@ struct Reading {
   bool stamp_is_guess = false;  // it may have been taken before that
 };
 
+// The first bytes of a reading that is coming in parts.
+struct PartialReading {
+  std::string name{};  // empty if there is none
+  std::string base64{};
+};
+
 // A record that could not become a reading.
 struct Rejection {
   Seq seq = 0;

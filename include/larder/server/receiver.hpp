@@ -12,6 +12,7 @@
 #include "checksums.hpp"
 #include "clock_notices.hpp"
 #include "message.hpp"
+#include "parts.hpp"
 #include "settle.hpp"
 #include "signs.hpp"
 
@@ -123,6 +124,7 @@ class Receiver {
         std::optional<Batch> batch = read_batch(topic, message.payload, is_checked, now, outcome);
         if (!batch) return false;
         batch->is_checked = is_checked;
+        if (topic.has_part) batch->part = detail::part_in(*batch);
         add(std::move(*batch));
         break;
       }
@@ -232,14 +234,18 @@ class Receiver {
     }
     auto& batch = std::get<Batch>(news.body);
     detail::note_alive(device, news.sent_since);
+    // A probe's answer says that parts are taken. Firmware that sends no checksum has no room for that.
+    std::optional<std::size_t> parts;
+    if (batch.range.size() == 0 && batch.is_checked && store_.takes_parts()) parts = 0;
+    if (batch.part) parts = detail::join_part(store_, batch, now);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
     if (batch.clock) {
       const ClockKey clock{batch.key.device, batch.clock->id};
       for (const Point& point : batch.clock->points) own_clock_.note(clock, point);
-      own_clock_.note_answer(clock.device, now);
     }
+    own_clock_.note_answer(batch.key.device, now);
     detail::note_clock_offset(device, pending.settled.back().clock_offset_ms, now);
-    std::string receipt = answers(now, batch.is_checked).receipt(batch, pending.settled.back().through);
+    std::string receipt = answers(now, batch.is_checked).receipt(batch, pending.settled.back().through, parts);
     pending.replies.push_back(reply(batch.key.device, "receipt", std::move(receipt), batch.is_checked));
     if (!batch.rejections.empty()) pending.notices.push_back(rejection_notice(batch));
     return pending.settled.back().fetched_bytes;

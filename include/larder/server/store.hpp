@@ -91,6 +91,11 @@ class Store {
   // Sets `ts`, `ts_error_ms`, `time_quality` and `device_ts`.
   virtual void update_time(const StreamKey& /*key*/, const Reading& /*reading*/) {}
 
+  // A store that keeps one of these for each lane lets devices send a large reading in parts.
+  [[nodiscard]] virtual bool takes_parts() const { return false; }
+  virtual std::optional<PartialReading> partial_reading(const StreamKey& /*key*/) { return std::nullopt; }
+  virtual void put_partial_reading(const StreamKey& /*key*/, const PartialReading& /*reading*/) {}
+
   // The last `limit` conflicts added for this seq, in any order.
   virtual std::vector<Reading> recent_conflicts(const StreamKey& key, Seq seq, std::size_t limit) = 0;
   virtual void add_conflict(const StreamKey& key, const Reading& reading) = 0;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "../forward/part.hpp"
+
 namespace larder::server {
 
 // True for what may be a device id, a lane, a stream or a reason: 1 to 64 characters of A-Z a-z 0-9 _ . : -
@@ -25,6 +27,7 @@ struct Topic {
   Kind kind = Kind::other;
   std::string_view device;
   std::string_view lane;
+  bool has_part = false;  // of a reading
 };
 
 class Topics {
@@ -75,7 +78,10 @@ class Topics {
     if (text == "status") return named(Topic::Kind::status);
     if (text == "link") return named(Topic::Kind::link);
     if (take_level(text) != "data") return {};
-    return {is_name(device) && is_name(text) ? Topic::Kind::data : Topic::Kind::misnamed, device, text};
+    const std::size_t suffix = std::min(text.find('~'), text.size());
+    const bool has_part = text.substr(suffix) == larder::detail::part_suffix;
+    if (has_part) text = text.substr(0, suffix);
+    return {is_name(device) && is_name(text) ? Topic::Kind::data : Topic::Kind::misnamed, device, text, has_part};
   }
 
  private:

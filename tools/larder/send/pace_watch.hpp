@@ -11,7 +11,7 @@ class PaceWatch {
  public:
   // `density` is the encoder's.
   explicit PaceWatch(const Pace& pace, uint8_t density = 1)
-      : gap_ms_(pace.steady_gap_ms), batch_(readings_in_batch(pace.max_batch, density)) {}
+      : gap_ms_(pace.steady_gap_ms), batch_(std::min(pace.max_batch * uint32_t{density}, 255U)) {}
 
   // For a pace that has a limit.
   [[nodiscard]] int64_t readings_per_s() const { return batch_ * 1000 / gap_ms_; }

@@ -141,6 +141,8 @@ void Checker::audit_refusals(const Rows& rows) {
 
 void Checker::audit_unhindered() {
   result_.counts.stuck += waiting(true);
+  if (waiting(true) != 0 && setting_.takes_parts)
+    breach(view_.delivered + 1, "is too large, and has not gone in parts");
   if (waiting(true) != 0 && waiting(false) != 0)
     breach(view_.delivered + 1, fmt::format("is too large, and holds up {} readings that are not", waiting(false)));
 }
@@ -181,7 +183,7 @@ void Checker::audit_times(const Rows& rows, size_t database) {
   }
   counts.provable += provable;
   counts.proven += proven;
-  // The last few may still be waiting for a point.
+  // What is provable is itself an estimate, so a few rows show nothing.
   if (4 * (proven + 5) < 3 * provable)
     breach(1, database, fmt::format("and its lane have {} synced times, where {} could be", proven, provable));
 }
@@ -298,6 +300,7 @@ bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t da
     return (lost.is_too_large || lost.has_failed_a_commit) && seq <= last_full_head_ &&
            std::any_of(entries_.begin() + seq, entries_.end(), is_stored);
   }
+  if (reason == "oversize") return !setting_.takes_parts && lost.accepted->values.size() > setting_.bytes_sure_to_fit;
   // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
   if (reason == "unspecified") return lost.may_go_early && (plan_.drop_oldest || plan_.max_age_s != 0);
   if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);

@@ -37,6 +37,7 @@ struct Setting {
   const TimeWitness& witness;
   size_t databases;
   size_t bytes_sure_to_fit;  // a reading with no more JSON than this is never too large to append
+  bool takes_parts = true;   // the receivers say that they do
 };
 
 class Checker {
@@ -78,6 +79,7 @@ class Checker {
 
   // Once, when all that can pass the broker's limit on size has had its time.
   void audit_unhindered();
+  [[nodiscard]] bool takes_parts() const { return setting_.takes_parts; }
 
   // Calls what is open now the backlog.
   void mark_backlog();

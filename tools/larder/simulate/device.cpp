@@ -53,10 +53,10 @@ Device::Device(World& world, const std::string& name, uint64_t seed)
   for (const LanePlan& plan : scenario_.device.lanes) {
     const auto phase_ms = static_cast<int64_t>(seeds_.next() % static_cast<uint64_t>(plan.every_ms));
     world.timeline.after(1 + phase_ms, [this, lane = lanes_.size()] { take_reading(lane); });
-    lanes_.emplace_back(
-        name, plan,
-        Setting{world.timeline, hardware_.witness, scenario_.receivers.size(), bytes_sure_to_fit(scenario_.device)},
-        world.result);
+    lanes_.emplace_back(name, plan,
+                        Setting{world.timeline, hardware_.witness, scenario_.receivers.size(),
+                                bytes_sure_to_fit(scenario_.device), !scenario_.receivers[0].options.four_key_receipts},
+                        world.result);
   }
   start_faults();
 }

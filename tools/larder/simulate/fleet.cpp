@@ -40,6 +40,8 @@ class Fleet {
     drain(true);
     lift_size_limit();
     end_recovery();
+    world_.result.traffic = traffic();
+    world_.timeline.run_for(settling_ms);
     for (Device& device : devices_) {
       for (Checker& lane : device.lanes()) {
         for (size_t i = 0; i < backends_.size(); ++i) lane.audit(rows_of(lane.key(), backends_[i].receiver.store()), i);
@@ -47,13 +49,14 @@ class Fleet {
       world_.result.counts.damaged += static_cast<int64_t>(device.link().damaged());
       if (!device.flash_misuse().empty()) world_.result.breaches.add("flash was misused: " + device.flash_misuse());
     }
-    world_.result.traffic = traffic();
     return std::move(world_.result);
   }
 
  private:
   // Eight heartbeats. A device that has done nothing for so long on a sound link never will.
   static constexpr int64_t patience_ms = 7'200'000;
+  // The last readings are dated by a point that one heartbeat's probe asks for, and the next one tells.
+  static constexpr int64_t settling_ms = 2'100'000;
   static constexpr int64_t look_every_ms = 60'000;
 
   static const Checker::Rows* rows_of(const server::StreamKey& key, const server::MemoryStore& store) {
@@ -153,8 +156,12 @@ class Fleet {
     return found != lanes.end() ? *found : lanes.front();  // which reports a stream that it does not have
   }
 
-  void check(size_t database, const server::Batch& batch, size_t bytes) {
+  void check(size_t database, server::Batch batch, size_t bytes) {
     const Checker::Rows& rows = backends_[database].receiver.store().streams().at(batch.key);
+    if (batch.part) {
+      batch.readings.clear();
+      if (rows.readings.count(batch.range.first) == 0) --batch.range.last;
+    }
     const auto device = index_.find(batch.key.device);
     if (batch.clock && device != index_.end())
       devices_[device->second].witness().on_commit(database, *batch.clock, backends_[database].receiver.unix_ms());
@@ -205,7 +212,8 @@ class Fleet {
         for (const Checker& lane : device.lanes()) {
           // After a restart, a node has to find again which readings the broker refuses.
           open += lane.open() + lane.waiting(false) - lane.tried();
-          const bool is_stuck = is_limited && lane.waiting(true) != 0 && lane.waiting(false) == 0;
+          const bool is_stuck =
+              is_limited && !lane.takes_parts() && lane.waiting(true) != 0 && lane.waiting(false) == 0;
           is_drained = is_drained && (is_stuck || lane.is_drained());
         }
       }

@@ -1,5 +1,6 @@
 #include <larder/forward/compact.hpp>
 #include <larder/node/node.hpp>
+#include <larder/testing/insight.hpp>
 
 #include "simulate/firmware.hpp"
 #include "simulate/wiretap.hpp"
@@ -148,7 +149,7 @@ class NodeFirmware final : public Firmware {
       node_.add(others_[lane - 1], plans[lane].sectors);
     }
     if (frees_on_puback) node_.free_on_puback(radio_);
-    dropped_ = &node_.node_parts().dropped.get()->lane().store.journal();
+    dropped_ = &larder::detail::Insight::dropped_journal(node_);
 #endif
   }
 

@@ -83,7 +83,7 @@ class Mixer {
     const int sign = pick({-1, 1});
     parent[key] = {{"every_s", duration_s_ / pick({2, 8})},
                    {"min_s", 1},
-                   {"max_s", pick({600, duration_s_ / 8})},
+                   {"max_s", pick({600, duration_s_ / 8, duration_s_ / 2})},
                    {"offset_s", sign * unit_s * pick({1, 60, 120, 700'000})}};
   }
 

@@ -38,9 +38,7 @@ TimeWitness::TimeWitness(const Scenario& scenario, const testing::Timeline& time
       databases_(scenario.receivers.size()) {}
 
 void TimeWitness::on_stamp(Stamp now) {
-  if (epoch_of(now) != epoch_of(now_)) ended_ms_.emplace(epoch_of(now_), now_ms_);
   now_ = now;
-  now_ms_ = timeline_.unix_ms();
   if (may_have_faults_) true_ms_.emplace(now, timeline_.unix_ms());
 }
 
@@ -153,16 +151,16 @@ bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const 
   return true;
 }
 
-// By the nearest answer alone, with a third of the limit left for the round trip. A power cut loses the points that are
-// not stored yet, and a long wait for the database thins those that are.
+// By the nearest answer alone, with a third of the limit left for the round trip. A power cut or a sleep forgets the
+// newest points, so the epoch must hear a later one too. A long wait for the database thins those that are stored.
 bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const {
   constexpr int64_t settling_ms = 1'200'000;
-  const auto ended = ended_ms_.find(epoch);
-  if (stored_ms > taken_ms + settling_ms || (ended != ended_ms_.end() && ended->second < taken_ms + settling_ms))
-    return false;
+  if (stored_ms > taken_ms + settling_ms) return false;
   const int64_t reach_ms = int64_t{synced_within_ms} * 600'000 / tick_.tolerance_ppm;
   const auto near = std::lower_bound(heard_.begin(), heard_.end(), std::pair(epoch, taken_ms - reach_ms));
-  return near != heard_.end() && *near <= std::pair(epoch, taken_ms + reach_ms);
+  if (near == heard_.end() || *near > std::pair(epoch, taken_ms + reach_ms)) return false;
+  const auto later = std::lower_bound(near, heard_.end(), std::pair(epoch, near->second + settling_ms));
+  return later != heard_.end() && later->first == epoch;
 }
 
 TimeWitness::Duty TimeWitness::duty(size_t database, const server::Reading& row, int64_t taken_ms) const {

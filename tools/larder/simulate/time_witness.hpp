@@ -81,8 +81,6 @@ class TimeWitness {
   TickQuality tick_;
   bool may_have_faults_;
   Stamp now_ = 0;
-  int64_t now_ms_ = 0;
-  std::map<uint32_t, int64_t> ended_ms_;  // by epoch
   std::map<Stamp, int64_t> true_ms_;      // if it may have faults
   std::vector<Stop> stops_;
   std::vector<std::pair<uint32_t, int64_t>> heard_;  // the epoch and the time of each prompt answer or fix

@@ -3,7 +3,7 @@
 
 #include <larder/server/batch_parser.hpp>
 #include <larder/server/checksums.hpp>
-#include <larder/server/compact_batch.hpp>
+#include <larder/server/parts.hpp>
 
 namespace larder::sim {
 
@@ -29,8 +29,10 @@ class Wiretap {
   [[nodiscard]] std::optional<server::Batch> batch_in(const std::string& topic_name, const std::string& text,
                                                       server::UnixMs now) const try {
     const server::Topic topic = topics_.parse(topic_name);
-    return topic.kind == server::Topic::Kind::data ? std::optional(server::parse_batch(topic, text, now))
-                                                   : std::nullopt;
+    if (topic.kind != server::Topic::Kind::data) return std::nullopt;
+    server::Batch batch = server::parse_batch(topic, text, now);
+    if (topic.has_part) batch.part = server::detail::part_in(batch);
+    return batch;
   } catch (const server::Malformed&) {
     return std::nullopt;
   }

@@ -36,7 +36,8 @@ DO $$ DECLARE held record; BEGIN
               FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
               WHERE oid IN ('devices'::regclass, 'larder_cursor'::regclass) AND NOT relrowsecurity LOOP
     IF held.relkind <> 'S' THEN
-      EXECUTE format('GRANT %s ON refusals, damaged_messages, clock_pages, children, children_cursor TO %s',
+      EXECUTE format('GRANT %s ON refusals, damaged_messages, clock_pages, partial_readings, children, '
+                     'children_cursor TO %s',
                      held.privilege_type, held.who);
       IF held.privilege_type = 'UPDATE' THEN EXECUTE 'GRANT DELETE ON clock_pages, children TO ' || held.who; END IF;
     ELSIF held.privilege_type = 'USAGE' THEN

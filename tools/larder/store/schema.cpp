@@ -145,6 +145,11 @@ CREATE TABLE clock_pages (
 );  -- with a rowid, the fleet's newest pages lie together, so a commit writes few
 CREATE INDEX stale_clock_pages ON clock_pages (device, clock, from_stamp) WHERE is_stale = 1;
 
+CREATE TABLE partial_readings (
+  device {name}, lane {name}, name TEXT NOT NULL, base64 TEXT NOT NULL,
+  PRIMARY KEY (device, lane)
+);
+
 CREATE TABLE children (
   device {name}, child {name}, lane {name},
   newest_stream {name}, newest_seq {integer}, newest_ts {integer}, newest_time_quality {name},

@@ -109,6 +109,20 @@ std::optional<server::Reading> SqlStore::last_stamped_reading(const Key& key, se
   return found;
 }
 
+std::optional<server::PartialReading> SqlStore::partial_reading(const Key& key) {
+  std::optional<server::PartialReading> found;
+  session().query("SELECT name, base64 FROM partial_readings WHERE device = ?1 AND lane = ?2", {key.device, key.lane},
+                  [&found](const sql::Row& row) {
+                    found = {row.text(0), row.text(1)};
+                  });
+  return found;
+}
+
+void SqlStore::put_partial_reading(const Key& key, const server::PartialReading& reading) {
+  static const std::string sql = rows::upsert({"partial_readings", "device, lane", "name, base64"});
+  session().run(sql, {key.device, key.lane, reading.name, reading.base64});
+}
+
 std::vector<server::Reading> SqlStore::recent_conflicts(const Key& key, server::Seq seq, size_t limit) {
   // With `seq = ?4`, the primary key would give the order too, and PostgreSQL may then walk back through all conflicts.
   static const std::string sql =

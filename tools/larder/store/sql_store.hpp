@@ -58,6 +58,9 @@ class SqlStore : public server::Store {
   std::optional<std::pair<server::ClockKey, Stamp>> stale_clock_page() override;
   std::vector<server::Reading> stamped_readings(const Key& key, server::Range range, size_t limit) override;
   std::optional<server::Reading> last_stamped_reading(const Key& key, server::Range range) override;
+  [[nodiscard]] bool takes_parts() const override { return true; }
+  std::optional<server::PartialReading> partial_reading(const Key& key) override;
+  void put_partial_reading(const Key& key, const server::PartialReading& reading) override;
   std::vector<server::Reading> recent_conflicts(const Key& key, server::Seq seq, size_t limit) override;
   void add_conflict(const Key& key, const server::Reading& reading) override;
   void add_rejection(const Key& key, const server::Rejection& rejection) override;

@@ -28,8 +28,16 @@ using Points = Evidence::const_iterator;
 inline double time_of(const Point& point) { return static_cast<double>(point.unix_ms + point.correction_ms); }
 inline double error_of(const Point& point) { return static_cast<double>(point.error_ms + point.doubt_ms); }
 
-// For one epoch. Any stretch without a fault shows the rate to within the tick's stability. One fault spoils two
-// stretches at most, and those in opposite ways, so the middle one of three or more can be believed.
+inline bool is_drift(const Point& a, const Point& b, const Rates& rates) {
+  const double ticks = ticks_between(a.stamp, b.stamp);
+  const double passed = time_of(b) - time_of(a);
+  const double noise = error_of(a) + error_of(b);
+  return passed + noise >= ticks * rates.low && passed - noise <= ticks * rates.high;
+}
+
+// For one epoch. Any stretch without a fault shows the rate to within the tick's stability, so none spans a jump. A
+// fault that passes for drift spoils two stretches at most, and in opposite ways, so the middle one of three or more can
+// be believed.
 inline Rates rates_of(Points first, Points end) {
   double tolerance = 0;
   double stability = 0;
@@ -41,15 +49,16 @@ inline Rates rates_of(Points first, Points end) {
   std::vector<double> lows;
   std::vector<double> highs;
   std::array<const Point*, 2> starts{};
+  std::array<const Point*, 2> lasts{};
   for (auto point = first; point != end; ++point) {
     if (!point->proves()) continue;
     const Point*& start = starts[static_cast<std::size_t>(point->source)];
-    if (start == nullptr) start = &*point;
+    const Point* const last = std::exchange(lasts[static_cast<std::size_t>(point->source)], &*point);
+    if (last == nullptr || !is_drift(*last, *point, rates) || !is_drift(*start, *point, rates)) start = &*point;
     const double ticks = ticks_between(start->stamp, point->stamp);
     const double noise = error_of(*start) + error_of(*point);
     if (ticks * stability <= 4 * noise) continue;
     const double passed = time_of(*point) - time_of(*std::exchange(start, &*point));
-    if (passed + noise < ticks * rates.low || passed - noise > ticks * rates.high) continue;
     lows.push_back((passed - noise) / ticks);
     highs.push_back((passed + noise) / ticks);
   }

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "../forward/encoder.hpp"
 #include "../json/scanner.hpp"
-#include "encoder.hpp"
 
 namespace larder {
 namespace detail {
@@ -75,7 +75,8 @@ inline bool read_nothing(const void* /*payload*/, size_t /*size*/, Reply& /*repl
 inline Encoder plain_encoder(const char* topic, const PlainKeys& keys = PlainKeys()) {
   Encoder encoder(topic != nullptr ? topic : "",
                   Encoder::Ops{&detail::open_plain, &detail::add_plain, &detail::close_plain},
-                  Encoder::Replies{&detail::ask_nobody, &detail::read_nothing}, 0);
+                  Encoder::Replies{&detail::ask_nobody, &detail::read_nothing}, 1);
+  encoder.is_plain = true;
   encoder.keys = keys;
   return encoder;
 }

@@ -1,0 +1,252 @@
+// Runs delivery by the clock: says which batch may go now, times the flights, and tells the pacer how each one ended.
+// It knows no wire. A sender builds the batches, and reports their answers.
+#pragma once
+
+#include "../delivery/delivery.hpp"
+#include "../pacing/pacer.hpp"
+#include "lane_parts.hpp"
+#include "uplink.hpp"
+
+namespace larder {
+namespace detail {
+
+class Flow {
+ public:
+  Flow(const Uplink& uplink, Timebase& timebase) : uplink_(uplink), timebase_(timebase) {}
+
+  Lanes lanes() const { return Lanes(delivery_.lanes()); }
+  const Delivery& flights() const { return delivery_; }
+  Pacer& pacer() { return pacer_; }
+  uint32_t timeout_ms() const { return pacer_.timeout_ms(pace()); }
+  uint32_t batch_size() const { return pacer_.batch_size(pace(), density()); }
+  uint32_t elapsed_ms(size_t slot) const { return now_ms() - delivery_[slot].sent_ms; }
+
+  // Does nothing to a lane that is here already.
+  void add(LaneParts& lane) {
+    is_subscribed = false;  // its topic may be new
+    for (const LaneParts& other : lanes()) {
+      if (&other == &lane) return;
+    }
+    delivery_.add(lane);
+  }
+
+  [[gnu::noinline]] void start() {
+    pacer_ = Pacer();
+    close();
+  }
+
+  // Has each lane that falls idle ask how far the database goes.
+  void check_in() {
+    for (LaneParts& lane : lanes()) check_in(lane);
+    timebase_.clock().refusals().for_each_untold(
+        [](const Refusals& /*lane*/, RefusalNote& note) { note.state = RefusalNote::State::owed; });
+    has_checked_in = true;
+  }
+
+  void check_in(LaneParts& lane) const {
+    if (probes != 0 && lane.ledger().released() != 0) lane.ask_for_receipt();
+  }
+
+  void on_connected() {
+    close();
+    pacer_.on_connect(pace(), now_ms(), timebase_.entropy());
+  }
+
+  // A broker may hang up on a message that is too large or too soon, and need not be a batch.
+  void on_connection_lost() {
+    Departure last = last_message_;
+    for (size_t slot = 0; slot < delivery_.in_flight(); ++slot)
+      last.size = larger(last.size, delivery_[slot].departure.size);
+    while (delivery_.in_flight() != 0) fail(0);
+    if (now_ms() - last_message_ms_ < timeout_ms() && last_message_.size != 0) pacer_.on_dropped(last);
+    close();
+  }
+
+  // The connection was ended on purpose.
+  void close() {
+    delivery_.on_new_connection();
+    missed_.id = 0;
+    last_message_.size = 0;
+    is_subscribed = false;
+    backlog_batches_ = 0;
+  }
+
+  // A time-out that has grown longer than a wake would never end, and no later answer would show a batch as dropped.
+  void on_wake_over() {
+    time_out_after(pacer_.usual_timeout_ms(pace()));
+    judge_miss();
+  }
+
+  void check_timeouts() { time_out_after(timeout_ms()); }
+
+  // Messages that are no batch keep the gap too.
+  bool may_publish() const { return pacer_.gap_ms(now_ms()) == 0; }
+
+  bool publish(ByteSink& payload, bool retain = false) {
+    if (uplink_.speaks_larder()) on_published(payload);
+    return uplink_.publish(payload, retain);
+  }
+
+  // While the node `waits` for something else, only a probe or an alarm may go.
+  Send next(bool waits) {
+    for (LaneParts& lane : lanes()) {
+      lane.follow_journal();
+      lane.try_again_if_due(now_ms());
+    }
+    const uint32_t most_unanswered = uplink_.limits().max_unanswered;
+    const uint32_t window =
+        !has_window ? 1 : lower_limit(pacer_.window(), most_unanswered - (most_unanswered > 1 ? 1 : 0));
+    const Allowance allowed = {!waits && pacer_.pause_ms(Traffic::live, now_ms()) == 0,
+                               !waits && pacer_.pause_ms(Traffic::backlog, now_ms()) == 0, !waits || probes != 0,
+                               static_cast<uint8_t>(batch_size()), static_cast<uint8_t>(window)};
+    const Send send = may_publish() ? delivery_.next(allowed) : Send();
+    has_more_ = send.lane != nullptr;
+    return send;
+  }
+
+  // Publishes the batch that has been composed for `send`. It counts as in flight, even if it fails at once.
+  void launch(const Send& send, const ByteSink& payload, uint32_t lost, uint32_t name, uint32_t expiry_s,
+              uint32_t tag) {
+    const size_t slot = delivery_.in_flight();
+    const bool is_built = send.purpose == Purpose::probe || !send.range.is_empty();
+    delivery_.on_sent(Flight{send, delivery_.next_id(), name, lost, now_ms(), on_published(payload)});
+    if (is_built && uplink_.publish_batch(payload, expiry_s, tag, uplink_.config().encoder.retain)) return;
+    pacer_.on_refused();
+    if (is_built && slot != 0) return delivery_.take_back(slot);
+    time_out(slot);
+    missed_.id = 0;  // it never went, so it says nothing of the path
+  }
+
+  // The receiver wants the batch again, in another form.
+  void send_again(size_t slot) {
+    delivery_.take_back(slot);
+    has_more_ = true;
+  }
+
+  // Any answer for the lane. `slot` is that of the flight which it answers, or no_slot if it is late or repeated.
+  void on_receipt(LaneParts& lane, const Receipt& receipt, size_t slot) {
+    if (receipt.id == missed_.id) missed_.id = 0;
+    if (slot != no_slot) {
+      on_answer(lane, slot);
+    } else if (receipt.id != 0 && has_timed_out_) {
+      pacer_.on_late_answer(pace());
+    }
+    has_timed_out_ = false;
+    // What the database lacks of one lane, it may lack of the others.
+    if (lane.on_receipt(receipt, slot != no_slot)) check_in();
+    lane.store.journal().release(lane.release());
+  }
+
+  // Just after next(): how long until there is something to do.
+  uint32_t quiet_ms() const {
+    if (has_more_ || has_checked_in) return 0;
+    uint32_t quiet = never_ms;
+    const uint32_t waits_ms[] = {pacer_.gap_ms(now_ms()), pacer_.pause_ms(Traffic::live, now_ms()),
+                                 pacer_.pause_ms(Traffic::backlog, now_ms())};
+    for (const uint32_t wait_ms : waits_ms) quiet = wait_ms == 0 ? quiet : smaller(quiet, wait_ms);
+    for (const LaneParts& lane : lanes()) quiet = smaller(quiet, lane.rest_ms(now_ms()));
+    return delivery_.in_flight() == 0 ? quiet : smaller(quiet, timeout_ms() - smaller(timeout_ms(), elapsed_ms(0)));
+  }
+
+  // While connected: there is no answer to wait for, and nothing to send but what waits for its next round.
+  bool is_idle() const {
+    for (const LaneParts& lane : lanes()) {
+      if (!lane.has_sent_all(lane.store.journal().head()) || lane.rest_ms(now_ms()) == 0 || lane.wants_probe())
+        return false;
+    }
+    return delivery_.in_flight() == 0;
+  }
+
+  // This connection has moved enough of a backlog to count as a good one.
+  bool has_made_headway() const { return backlog_batches_ == 3; }
+
+  // How many probes may follow a failure. A backend that has never answered one may ignore them, and a broker has none.
+  uint8_t probes = 1;
+  bool is_subscribed = false;
+  bool has_checked_in = false;      // for the lanes that are not here just now
+  bool has_moved_readings = false;  // a batch of them has been answered; whoever reads this clears it
+
+ private:
+  // The last batch that failed, until it is judged.
+  struct Miss {
+    uint32_t id;  // or 0
+    Departure departure;
+    Purpose purpose;
+  };
+
+  // It waits for no pause, and so must not make the others wait.
+  static bool is_alarm(const Send& send) { return send.traffic == Traffic::live && send.lane->is_urgent(); }
+
+  const Pace& pace() const { return uplink_.config().pace; }
+  uint8_t density() const { return uplink_.config().encoder.density; }
+  uint32_t now_ms() const { return timebase_.now_ms(); }
+
+  Departure on_published(const ByteSink& payload) {
+    last_message_ms_ = now_ms();
+    const size_t size = uplink_.packet_overhead(payload) + payload.size();
+    return last_message_ = pacer_.on_message(static_cast<uint32_t>(size), now_ms());
+  }
+
+  void on_answer(LaneParts& lane, size_t slot) {
+    const Flight& answered = delivery_[slot];
+    const Send& send = answered.send;
+    if (answered.id == delivery_.last_id() && answered.sent_ms == last_message_ms_) last_message_.size = 0;
+    judge_miss();
+    if (send.purpose != Purpose::probe) {
+      pacer_.on_receipt(pace(), send.traffic, answered.departure, answered.sent_ms, now_ms());
+      if (!is_alarm(send)) pacer_.rest(pace(), send.traffic, now_ms(), timebase_.entropy());
+      if (send.traffic == Traffic::backlog && !has_made_headway()) ++backlog_batches_;
+      has_moved_readings = true;
+    } else {
+      pacer_.on_probe_answered(answered.sent_ms);
+    }
+    lane.lost += answered.lost;
+    delivery_.on_answer(slot);
+  }
+
+  void time_out_after(uint32_t limit_ms) {
+    while (delivery_.in_flight() != 0 && elapsed_ms(0) >= limit_ms) time_out(0);
+  }
+
+  void time_out(size_t slot) {
+    const Send send = delivery_[slot].send;
+    if (!fail(slot)) return;
+    has_timed_out_ = true;
+    if (send.purpose == missed_.purpose) pacer_.back_off(pace());  // not for the probes that follow a batch
+    if (send.purpose != Purpose::probe && !is_alarm(send)) pacer_.fall_back(pace(), now_ms(), timebase_.entropy());
+  }
+
+  // False if it is part of a failure that has been counted.
+  bool fail(size_t slot) {
+    const Send send = delivery_[slot].send;
+    const Departure departure = delivery_[slot].departure;
+    const uint32_t id = delivery_[slot].id;
+    if (!delivery_.on_failure(slot, probes, pacer_.can_shrink(departure))) return false;
+    is_subscribed = false;  // an application may have reconnected between two polls
+    if (send.purpose == Purpose::probe && missed_.id != 0) return true;
+    if (send.purpose != Purpose::probe) pacer_.on_miss(pace(), send.range.count(), density());
+    missed_ = Miss{id, departure, send.purpose};
+    return true;
+  }
+
+  // A time-out alone says nothing of the batch, since the link may be slow or down. One that still has no receipt when
+  // a later one is answered was dropped.
+  void judge_miss() {
+    if (missed_.id != 0) pacer_.on_dropped(missed_.departure);
+    missed_.id = 0;
+  }
+
+  const Uplink& uplink_;
+  Timebase& timebase_;
+  bool has_more_ = false;        // the next poll may have something to send
+  bool has_timed_out_ = false;   // since the last answer
+  uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
+  uint32_t last_message_ms_ = 0;
+  Departure last_message_ = Departure();  // its size is 0 once it has been answered
+  Miss missed_ = Miss();
+  Pacer pacer_;
+  Delivery delivery_;
+};
+
+}  // namespace detail
+}  // namespace larder

@@ -1,0 +1,128 @@
+// Sends a node's readings to a backend that has no receipts. The broker's PUBACK, or its echo, frees each message.
+#pragma once
+
+#include "../node/batch_builder.hpp"
+#include "retained_wait.hpp"
+
+namespace larder {
+namespace detail {
+
+class PlainSender {
+ public:
+  // A node calls through these, so firmware that never asks for them links none of this.
+  struct Calls {
+    Status (*set_up)(PlainSender&);         // after Uplink::configure(). Returns ok, or what is wrong with the settings
+    bool (*keep_subscribed)(PlainSender&);  // false while nothing may be sent
+    void (*poll)(PlainSender&, bool waits);
+    bool (*on_message)(PlainSender&, const char* topic, const void* payload, size_t size);  // true if it was an echo
+    void (*on_answer)(PlainSender&, uint32_t name);  // a PUBACK's tag, or an echo's checksum
+  };
+
+  PlainSender(Uplink& uplink, Timebase& timebase, Flow& flow) : uplink_(uplink), timebase_(timebase), flow_(flow) {}
+
+  const Calls* use(bool hears_echoes) {
+    static constexpr Calls calls = {&set_up, &keep_subscribed, &poll, &on_message, &on_answer};
+    hears_echoes_ = hears_echoes_ || hears_echoes;
+    flow_.probes = 0;
+    return &calls;
+  }
+
+  bool hears_echoes() const { return hears_echoes_; }
+  uint32_t quiet_ms() const { return retained_.quiet_ms(timebase_.now_ms()); }
+
+ private:
+  static Status set_up(PlainSender& self) {
+    const Encoder& encoder = self.uplink_.config().encoder;
+    if (encoder.is_plain && encoder.keys.size() > PlainKeys::max_size) return Status::keys_too_long;
+    if (encoder.is_plain) self.uplink_.set_envelope_size(encoder.keys.size() + PlainKeys::max_values_size);
+    return self.hears_echoes_ && self.uplink_.speaks_larder() ? Status::echo_needs_topic : Status::ok;
+  }
+
+  static bool keep_subscribed(PlainSender& self) {
+    Flow& flow = self.flow_;
+    const Encoder& encoder = self.uplink_.config().encoder;
+    const bool may_hear_old_copy = self.hears_echoes_ && encoder.retain && encoder.keys.seq == nullptr;
+    const uint32_t now_ms = self.timebase_.now_ms();
+    if (!flow.is_subscribed && !(may_hear_old_copy && flow.flights().in_flight() != 0)) {
+      flow.is_subscribed = self.subscribe();
+      if (may_hear_old_copy) self.retained_.start(flow.lanes().count(), now_ms, flow.timeout_ms());
+    }
+    return !may_hear_old_copy || (flow.is_subscribed && self.retained_.remaining_ms(now_ms) == 0);
+  }
+
+  static void poll(PlainSender& self, bool waits) {
+    for (LaneParts& lane : self.flow_.lanes()) {
+      lane.follow_journal();
+      // A consumer may keep only the last value, so the newest reading does not go ahead of the others.
+      if (self.is_plain() && lane.head() - lane.ledger().done_through() > 1) lane.add_to_backlog(lane.head());
+      // A full lane has no new readings to show that the link works, so the connection has to show it.
+      if (lane.is_full() && lane.obstacle().is_resting()) lane.on_link_answered();
+    }
+    const Send send = self.flow_.next(waits);
+    if (send.lane != nullptr) self.publish(send);
+  }
+
+  static bool on_message(PlainSender& self, const char* topic, const void* payload, size_t size) {
+    for (const LaneParts& lane : self.flow_.lanes()) {
+      if (!self.hears_echoes_ || !self.is_topic_of(lane.store.options(), topic)) continue;
+      on_answer(self, echo_checksum(topic, payload, size));
+      return true;
+    }
+    return false;
+  }
+
+  // Two messages may have the same bytes, and then the older counts.
+  static void on_answer(PlainSender& self, uint32_t name) {
+    self.timebase_.advance();
+    self.retained_.on_message();
+    const size_t slot = self.flow_.flights().find(name);
+    if (slot == no_slot) return;
+    const Flight flight = self.flow_.flights()[slot];
+    LaneParts& lane = LaneParts::of(*flight.send.lane);
+    self.flow_.on_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, slot);
+    // After an older reading, the newest goes again. An echo may be that of an earlier try, so the last sent counts
+    // too.
+    const uint32_t newest = lane.ledger().top();
+    if (self.is_plain() && smaller(flight.send.range.last, lane.last_sent) < newest) lane.send_again(newest - 1, 1);
+  }
+
+  bool is_plain() const { return uplink_.config().encoder.is_plain; }
+
+  bool is_topic_of(const LaneOptions& lane, const char* topic) const {
+    const char* const base = uplink_.own_topic(lane);
+    if (strncmp(topic, base, strlen(base)) != 0) return false;
+    const char* const rest = topic + strlen(base);
+    return uplink_.has_own_level(lane) ? *rest == '/' && strcmp(rest + 1, lane.name) == 0 : *rest == 0;
+  }
+
+  bool subscribe() const {
+    for (const LaneParts& lane : flow_.lanes()) {
+      if (hears_echoes_ && !uplink_.subscribe_to_echoes(lane.store.options())) return false;
+    }
+    return uplink_.subscribe();
+  }
+
+  void publish(const Send& send) {
+    LaneParts& lane = LaneParts::of(*send.lane);
+    const uint32_t id = flow_.flights().next_id();
+    KnownShapes shapes;  // nobody can ask for one, so each batch brings its own
+    BatchBuilder batch(uplink_, timebase_, flow_, send, id, shapes, TooLarge::declare);
+    batch.fill();
+    const BatchWriter& writer = batch.writer();
+    if (is_plain() && writer.records() == 0 && writer.lost() != 0) {
+      lane.lost += writer.lost();
+      return lane.set_done(writer.range());  // no message can say so
+    }
+    batch.close();
+    batch.launch(hears_echoes_ ? uplink_.checksum(writer.sink()) : id, hears_echoes_ ? 0 : id);
+  }
+
+  Uplink& uplink_;
+  Timebase& timebase_;
+  Flow& flow_;
+  RetainedWait retained_;
+  bool hears_echoes_ = false;
+};
+
+}  // namespace detail
+}  // namespace larder
