@@ -2,7 +2,6 @@
 #include "send/followed_input.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -12,19 +11,17 @@
 #include "rig/files.hpp"
 #include "rig/wait.hpp"
 #include "support/catch.hpp"
-#include "support/scratch.hpp"
+#include "support/log_files.hpp"
 
 namespace larder::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-class FollowedLog : public Scratch {
+class FollowedLog : public LogFiles {
  public:
   // If `restarts`, each look is a new run that has only the last one's place.
   explicit FollowedLog(bool restarts) : restarts_(restarts) { options_.follow = at("app.log"); }
-
-  [[nodiscard]] fs::path at(const std::string& name) const { return path() / name; }
 
   std::string new_lines(size_t count) {
     std::string lines;
@@ -35,12 +32,7 @@ class FollowedLog : public Scratch {
 
   void repeat_first_line() { add(written_.emplace_back(std::string(written_.front())) + '\n'); }
 
-  void add(const std::string& text, const std::string& name = "app.log") const {
-    std::ofstream(at(name), std::ios::app) << text;
-  }
-
   void write(size_t count, const std::string& name = "app.log") { add(new_lines(count), name); }
-  void move(const std::string& from, const std::string& to) const { fs::rename(at(from), at(to)); }
 
   void copy_and_truncate(const std::string& to) const {
     await_next_tick();
@@ -48,22 +40,14 @@ class FollowedLog : public Scratch {
     fs::resize_file(at("app.log"), 0);
   }
 
-  // As gzip and logrotate do. A logging library that compresses by itself does not keep the time of change.
   void compress(const std::string& name, bool keeps_time = true) const {
     await_next_tick();
-    const std::string text = rig::read_file(at(name));
-    gzFile file = gzopen(at(name + ".gz").c_str(), "wb");
-    gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
-    REQUIRE(gzclose(file) == Z_OK);
-    if (keeps_time) fs::last_write_time(at(name + ".gz"), fs::last_write_time(at(name)));
-    fs::remove(at(name));
+    LogFiles::compress(name, keeps_time);
   }
 
-  // As a move of the folder by `cp -r` does: a new file, with the time of the copy.
   void make_anew(const std::string& name) const {
     await_next_tick();
-    fs::copy_file(at(name), at("copy"));
-    move("copy", name);
+    LogFiles::make_anew(name);
   }
 
   // As logrotate does: each count goes up by one, and the log becomes the first.
@@ -481,6 +465,66 @@ TEST_CASE("another log with a number in its name is no rotation") {
   log.write(2, next);
   log.write(2);
   log.require_all_read();
+}
+
+TEST_CASE("lines that a producer writes to a file after it was compressed and deleted are read") {
+  FollowedLog log(false);
+  log.write(3);
+  log.require_all_read();
+  std::ofstream producer(log.at("app.log"), std::ios::app);
+  log.move("app.log", "app.log.1");
+  log.write(0);
+  log.compress("app.log.1");
+  for (int look = 0; look < 2; ++look) {
+    producer << log.new_lines(2) << std::flush;
+    log.require_all_read();
+  }
+  log.write(1);
+  log.require_all_read();
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("rotations that were away for a while are not read again") {
+  FollowedLog log(GENERATE(false, true));
+  const auto name = [](const char* folder, int day) { return fmt::format("{}/app.log-202603{}", folder, day); };
+  for (int day = 10; day < 30; ++day) {
+    log.write(2);
+    log.require_all_read();
+    log.move("app.log", name(".", day));
+  }
+  log.write(2);
+  log.require_all_read();
+  fs::create_directory(log.at("away"));
+  for (const auto& [from, to] : {std::pair(".", "away"), std::pair("away", ".")}) {
+    for (int day = 10; day < 30; ++day) log.move(name(from, day), name(to, day));
+    log.require_all_read();
+  }
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("rotations that are named for their dates alone are read, but not those from before the first run") {
+  FollowedLog log(GENERATE(false, true));
+  log.add("{}\n", "20260301.log");
+  log.await_next_tick();
+  log.write(2);
+  log.require_all_read();
+  for (const char* name : {"20260302.log", "20260303.log"}) {
+    log.write(2);
+    log.move("app.log", name);
+  }
+  log.write(1);
+  log.require_all_read();
+}
+
+TEST_CASE("a log with as many files as the limit is followed, and one with more is refused") {
+  FollowedLog log(true);
+  for (size_t n = 1; n < cli::LogMemory::most_files; ++n)
+    log.add(fmt::format("{{\"old\":{}}}\n", n), fmt::format("app.log.{}", n));
+  log.write(2);
+  log.require_all_read();
+  log.move("app.log", "app.log.0");
+  log.write(1);
+  CHECK_THROWS_WITH(log.require_all_read(), Catch::Contains("2001 files, and the limit is 2000"));
 }
 
 TEST_CASE("half a line at the end of a rotated file is refused once, and joins no other") {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <sstream>
 
 #include "common/failure.hpp"
 #include "export/times.hpp"
+#include "send/log_folder.hpp"
 
 namespace larder::cli {
 namespace {
@@ -34,14 +34,37 @@ std::optional<LogFile> open_log(const std::filesystem::path& path) {
   throw Failure(EX_NOINPUT, fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
 }
 
+enum class LogTrace { nothing, copy, same_file };
+
+// What the folder of `log` has of the files that were sent from `place`.
+LogTrace trace_of_place(const std::filesystem::path& log, const std::string& place) {
+  std::optional<LogMemory> memory = LogMemory::of_place(place);
+  std::optional<LogSurvey> survey;
+  while (memory && !survey) survey = survey_log(log, &*memory);
+  if (!survey) return LogTrace::nothing;
+  if (survey->log) survey->rotations.push_back(*survey->log);
+  LogTrace trace = LogTrace::nothing;
+  for (const LogSurvey::File& file : survey->rotations) {
+    const KnownFile* known = memory->find(file.number);
+    if (known != nullptr)
+      trace = std::max(trace, known->place.file_id == file.facts.id ? LogTrace::same_file : LogTrace::copy);
+  }
+  return trace;
+}
+
 }  // namespace
 
-FollowedInput::Track::Track(FollowedInput& input, LogFile its_file, const ItemSplitter::Mark& start)
-    : file(std::move(its_file)), place(file.place_at(start)), splitter([this, &input](const ItemSplitter::Item& item) {
+FollowedInput::Track::Track(FollowedInput& input, LogFile its_file, const KnownFile& known)
+    : file(std::move(its_file)),
+      number(known.number),
+      is_log(known.is_log),
+      place(known.place),
+      splitter([this, &input](const ItemSplitter::Item& item) {
         place = file.place_at(splitter.mark());
+        input.short_place_ = KnownFile::text_of(number, place);
         input.take(item);
       }) {
-  splitter.start_at(start);
+  splitter.start_at(place.mark);
 }
 
 FollowedInput::FollowedInput(const SendOptions& options) : Input(options), path_(path_of_log(options.follow)) {
@@ -52,20 +75,12 @@ FollowedInput::FollowedInput(const SendOptions& options) : Input(options), path_
 // a new inode counts only if the old path leads to no other log, and this path has no file that was read before.
 std::string FollowedInput::place_among(const Bookmark& bookmark) const {
   if (bookmark.namesakes.empty()) return bookmark.place;
-  const LogRotation files(path_, 0);
-  enum class Found { nothing, copy, same_file };
-  const auto look_for = [&files](const std::string& place) {
-    std::istringstream text(place);
-    LogPlace front;
-    const std::optional<LogFile> file = text >> front ? files.find(front) : std::nullopt;
-    return !file ? Found::nothing : file->inode() == front.inode ? Found::same_file : Found::copy;
-  };
-  const bool has_own_file = look_for(bookmark.place) == Found::same_file;
+  const bool has_own_file = trace_of_place(path_, bookmark.place) == LogTrace::same_file;
   for (const auto& [old_path, place] : bookmark.namesakes) {
     const std::optional<FileFacts> there = facts_of_file(old_path);
-    const bool is_vacated = !there || there->inode == facts_of_file(path_).value_or(FileFacts()).inode;
-    const Found found = look_for(place);
-    if (found == Found::nothing || (found == Found::copy && (has_own_file || !is_vacated))) continue;
+    const bool is_vacated = !there || there->id == facts_of_file(path_).value_or(FileFacts()).id;
+    const LogTrace trace = trace_of_place(path_, place);
+    if (trace == LogTrace::nothing || (trace == LogTrace::copy && (has_own_file || !is_vacated))) continue;
     log_line(fmt::format("{} was {}: going on from its place there", path_.string(), old_path));
     return place;
   }
@@ -76,180 +91,191 @@ std::string FollowedInput::place_among(const Bookmark& bookmark) const {
 void FollowedInput::start_from(const std::string& place) {
   waiting().clear();
   caught_up_at_.reset();
-  behind_.reset();
-  std::istringstream text(place);
-  LogPlace front;
-  if (!(text >> front)) {
-    unread_since_ns_ = wall_clock_ns();
-    front_ = track_from_start(path_);
-    if (front_) unread_since_ns_ = front_->place.changed_ns;
-    return;
-  }
-  if (LogPlace behind; text >> behind) behind_ = track_behind(behind, front);
-  go_on_from(front);
+  track_.reset();
+  survey_.reset();
+  surveyed_folder_ns_ = 0;
+  short_place_ = place.substr(0, place.find('\n'));
+  memory_text_ = place.substr(short_place_.size());
+  if (std::optional<LogMemory> memory = LogMemory::of_place(place)) survey_.emplace().memory = std::move(*memory);
 }
 
-std::string FollowedInput::place() const {
-  const LogPlace front = front_ ? front_->place : LogPlace{0, unread_since_ns_, {}};
-  return behind_ ? front.text() + ' ' + behind_->place.text() : front.text();
-}
-
-LogRotation FollowedInput::rotation() const { return {path_, behind_ ? behind_->file.inode() : 0}; }
-
-// `file` is open at `place`. What is wrong with it is said when it is first met, and not by each later run.
-std::unique_ptr<FollowedInput::Track> FollowedInput::track_in(std::optional<LogFile> file, const LogPlace& place) {
-  if (!file) return nullptr;
-  if (file->inode() != place.inode && !file->problem().empty()) {
-    report_lost_lines(fmt::format("{} {}. Give its other lines to another run", file->name(), file->problem()));
-  }
-  return std::make_unique<Track>(*this, std::move(*file), place.mark);
-}
-
-std::unique_ptr<FollowedInput::Track> FollowedInput::track_from_start(const std::filesystem::path& path) {
-  return track_in(open_log(path), {});
-}
-
-// Its bytes may be too few to tell it from the file at the front.
-std::unique_ptr<FollowedInput::Track> FollowedInput::track_behind(const LogPlace& place, const LogPlace& front) {
-  const LogRotation files(path_, 0);
-  std::optional<LogFile> file = files.find(place);
-  if (!file && place.mark.offset == 0) {
-    const std::optional<LogFile> packed_front = front.mark.offset != 0 ? files.find_packed(front) : std::nullopt;
-    file = LogRotation(path_, packed_front ? packed_front->inode() : 0).find_packed(place);
-  }
-  if (file && file->name() == path_) return nullptr;
-  return track_in(std::move(file), place);
-}
-
-void FollowedInput::go_on_from(const LogPlace& place) {
-  unread_since_ns_ = place.changed_ns;
-  const LogPlace lost = place;  // it may be a part of `front_`
-  const LogRotation files = rotation();
-  front_ = track_in(files.find(lost), lost);
-  if (front_ || lost.mark.offset == 0) return;
-  const LogPlace start{lost.inode, lost.changed_ns, {}};
-  front_ = track_in(files.find(start), start);  // it may have been renamed since
-  if (files.was_packed_at(lost)) return;
-  const std::string what = fmt::format(
-      "{} was truncated or replaced, and its folder has no readable copy of the old content. That was read as far as "
-      "line {}",
-      path_.string(), lost.mark.line);
-  if (InputAge::is_recent(caught_up_at_, tick())) return log_line(what + ", its end; going on with the new");
-  report_lost_lines(what + ", and may have had more");
-}
-
-// A file of which nothing has been read cannot show that it was truncated, but the copy that was made of it does.
-void FollowedInput::check_unread_file() {
-  const FileFacts facts = front_->file.facts();
-  if (front_->file.bytes_read() != 0 || facts.changed_ns == front_->place.changed_ns) return;
-  const std::optional<std::filesystem::path> copy = rotation().rotated_since(front_->place.changed_ns);
-  if (copy && copy != next_file()) {
-    if (auto track = track_from_start(*copy)) front_ = std::move(track);
-  } else {
-    front_->place.changed_ns = facts.changed_ns;
-  }
-}
-
-// Nor can a log that was truncated and has the same bytes again. Its copy shows it, or else a write that added nothing.
-void FollowedInput::check_rewritten_file() {
-  const LogPlace place = front_->place;
-  if (place.mark.offset == 0 || !front_->file.was_written()) return;
-  if (facts_of_file(path_).value_or(FileFacts()).inode != place.inode) return;
-  if (LogRotation::may_have_new_file(path_, place.changed_ns)) {
-    if (std::unique_ptr<Track> copy = track_in(rotation().find_truncated(place), place)) {
-      front_ = std::move(copy);
-      return;
-    }
-  }
-  if (!front_->file.take_rewrite() || !front_->file.is_intact()) return;
-  front_->place.changed_ns = front_->file.facts().changed_ns;
-  report_lost_lines(fmt::format(
-      "{} was written again with the same bytes, or was touched. If those are new readings, have the producer append",
-      path_.string()));
-}
-
-// Nothing while the file at the front is the log itself.
-std::optional<std::filesystem::path> FollowedInput::next_file() const {
-  const FileFacts facts = front_->file.facts();
-  const std::optional<FileFacts> present = facts_of_file(path_);
-  if (present && present->inode == facts.inode) return std::nullopt;
-  if (auto rotated = rotation().rotated_after(facts, front_->place, unread_since_ns_)) return rotated;
-  // Until the new file is written to, the producer still has the old one.
-  return present && present->size != 0 ? std::optional(path_) : std::nullopt;
+// Whether no more lines are to be expected in a rotation. A producer may still write to the newest.
+bool FollowedInput::is_closed(uint64_t number, const FileFacts& facts) const {
+  if (!survey_->rotations.empty() && number != 0 && survey_->rotations.back().number != number) return true;
+  const bool is_idle = wall_clock_ns() - facts.changed_ns > last_line_patience_ns;
+  const bool has_moved_on = facts_of_file(path_).value_or(FileFacts()).size != 0;
+  return facts.is_deleted ? is_idle || has_moved_on : is_idle && has_moved_on;
 }
 
 // Whether its half line has to be refused now, since the rest will not come or would not be seen.
-bool FollowedInput::must_end_behind() const {
-  if (!behind_ || !behind_->splitter.is_mid_item() || behind_->file.has_more()) return false;
-  const FileFacts facts = behind_->file.facts();
-  return facts.is_deleted || wall_clock_ns() - facts.changed_ns > last_line_patience_ns ||
-         (front_ && !front_->file.has_more() && next_file());
+bool FollowedInput::must_end_track() const {
+  if (!track_ || !track_->splitter.is_mid_item() || track_->file.has_more()) return false;
+  const FileFacts facts = track_->file.facts();
+  return (!track_->is_log || facts.is_deleted) && is_closed(track_->is_log ? 0 : track_->number, facts);
 }
 
-// Or its space would never be freed. If it was compressed, that file takes its place, and so is not taken for a new
-// one.
-void FollowedInput::let_go_of_deleted_file() {
-  if (!behind_ || !behind_->file.facts().is_deleted || behind_->file.has_more() || behind_->splitter.is_mid_item())
-    return;
-  const LogPlace place = behind_->place;
-  unread_since_ns_ = std::max(unread_since_ns_, behind_->file.facts().changed_ns);
-  behind_ = place.mark.offset != 0 ? track_in(LogRotation(path_, 0).find_packed(place), place) : nullptr;
+void FollowedInput::note_progress() {
+  KnownFile* const known = track_ ? survey_->memory.find(track_->number) : nullptr;
+  if (known == nullptr || !track_->was_read) return;
+  track_->was_read = false;
+  known->place = track_->place;
+  known->rest = KnownFile::Rest::unread;
+  if (track_->file.bytes_read() < track_->file.known_size()) return;
+  known->place.size = track_->file.bytes_read();
+  known->place.changed_ns = track_->file.changed_ns();
+  known->rest = track_->splitter.is_mid_item() ? KnownFile::Rest::half_line : KnownFile::Rest::none;
 }
 
-void FollowedInput::follow_rotation() {
-  if (behind_ && !behind_->file.is_intact()) behind_.reset();
-  let_go_of_deleted_file();
-  if (front_ && !front_->file.is_intact()) go_on_from(front_->place);
-  if (!front_) front_ = track_from_start(rotation().rotated_since(unread_since_ns_).value_or(path_));
-  if (!front_) return absence_.report(fmt::format("{} does not exist: waiting for it", path_.string()));
-  absence_.clear();
-  check_unread_file();
-  check_rewritten_file();
+void FollowedInput::report(const KnownFile& lost) {
+  const bool is_at_hand = track_ && track_->number == lost.number;
+  if (is_at_hand && track_->file.facts().is_deleted) return;
+  const std::string what = fmt::format(
+      "{}{} was truncated, replaced or removed, and its folder has no readable copy of the old content. That was read "
+      "as far as line {}",
+      lost.is_log ? "" : "a rotation of ", path_.string(), lost.place.mark.line);
+  if (is_at_hand && InputAge::is_recent(caught_up_at_, tick()))
+    return log_line(what + ", its end; going on with the new");
+  report_lost_lines(what + ", and may have had more");
+}
 
-  while (!(behind_ && behind_->file.has_more()) && !must_end_behind()) {
-    const std::optional<std::filesystem::path> path = front_->file.has_more() ? std::nullopt : next_file();
-    std::optional<LogFile> next = path ? open_log(*path) : std::nullopt;
-    if (!next || front_->file.has_more()) return;
-    // An editor or rsync puts a copy in the file's place.
-    const LogPlace place = front_->place;
-    const bool is_gone = front_->file.facts().is_deleted && place.mark.offset != 0 && !rotation().find_packed(place);
-    if (is_gone && next->go_to(place)) {
-      front_ = track_in(std::move(next), place);
-    } else {
-      behind_ = std::exchange(front_, track_in(std::move(next), {}));
-      if (path == path_) unread_since_ns_ = front_->place.changed_ns;
-      let_go_of_deleted_file();
-    }
+bool FollowedInput::needs_survey() const {
+  if (surveyed_folder_ns_ == 0 || surveyed_folder_ns_ != log_folder_changed_ns(path_)) return true;
+  if (track_ && !track_->file.is_intact()) return true;
+  if (facts_of_file(path_).value_or(FileFacts()).id != (survey_->log ? survey_->log->facts.id : 0)) return true;
+  if (survey_->rotations.empty()) return false;
+  const LogSurvey::File& newest = survey_->rotations.back();
+  return facts_of_file(newest.path).value_or(FileFacts()).size != newest.facts.size;
+}
+
+// False if the files are changing just now.
+bool FollowedInput::survey() {
+  // A second change within one tick of the clock would leave the folder's time as it is.
+  constexpr int64_t longest_tick_ns = 50'000'000;
+  const int64_t folder_ns = log_folder_changed_ns(path_);
+  const bool is_calm = std::abs(wall_clock_ns() - folder_ns) > longest_tick_ns;
+  surveyed_folder_ns_ = 0;
+  const bool is_deleted = track_ && track_->file.facts().is_deleted;
+  std::optional<LogSurvey> found =
+      survey_log(path_, survey_ ? &survey_->memory : nullptr, is_deleted ? &track_->file : nullptr);
+  if (!found) return false;
+  if (is_calm && found->is_final) surveyed_folder_ns_ = folder_ns;
+  survey_ = std::move(found);
+  for (const KnownFile& lost : survey_->lost) report(lost);
+  for (const std::string& why : survey_->unreadable) report_lost_lines(why + ". Give its other lines to another run");
+  for (const std::string& remark : survey_->remarks) log_line(remark);
+
+  if (!track_) return true;
+  const KnownFile* known = survey_->memory.find(track_->number);
+  const bool is_found = known != nullptr && !known->is_gone && known->place.file_id == track_->file.id();
+  track_->is_log = is_found && known->is_log;
+  // A rotation that has not been begun takes its turn with the others.
+  const bool awaits_turn = !track_->is_log && track_->file.bytes_read() == 0 && track_->file.has_more();
+  if (is_deleted) track_->number = 0;  // it stays open for a producer that has not opened the new log
+  if (!track_->file.is_intact() || (!is_deleted && (!is_found || awaits_turn))) track_.reset();
+  return true;
+}
+
+// Null if the file at hand is as good as any.
+LogSurvey::File* FollowedInput::next_file() {
+  const uint64_t at_hand = track_ ? track_->number : 0;
+  for (LogSurvey::File& file : survey_->rotations) {
+    const KnownFile* known = survey_->memory.find(file.number);
+    if (known == nullptr) return &file;
+    const bool must_end = known->rest == KnownFile::Rest::half_line && is_closed(file.number, file.facts);
+    if (file.number != at_hand && (known->rest == KnownFile::Rest::unread || must_end)) return &file;
   }
+  if (!survey_->log || (track_ && track_->is_log)) return nullptr;
+  // Until the new log is written to, the producer still has the old one.
+  return track_ && facts_of_file(path_).value_or(FileFacts()).size == 0 ? nullptr : &*survey_->log;
+}
+
+// False if the file is no longer as the survey found it.
+bool FollowedInput::turn_to(LogSurvey::File& next) {
+  KnownFile* known = survey_->memory.find(next.number);
+  std::optional<LogFile> file = open_log(next.path);
+  if (!file || file->id() != next.facts.id || (known != nullptr && !file->go_to(known->place))) {
+    if (known != nullptr) known->place.changed_ns = 0;  // so the next survey does not take it on trust
+    surveyed_folder_ns_ = 0;
+    return false;
+  }
+  if (known == nullptr) {
+    if (!file->problem().empty())
+      report_lost_lines(fmt::format("{} {}. Give its other lines to another run", file->name(), file->problem()));
+    known = &survey_->memory.add(KnownFile::Kind::own, file->place_at({}));
+    known->is_log = next.path == path_;
+    known->place.size = file->facts().size;
+    next.number = known->number;
+  }
+  if (!file->has_more()) known->rest = KnownFile::Rest::none;
+  track_ = std::make_unique<Track>(*this, std::move(*file), *known);
+  return true;
+}
+
+// A log that was truncated and has the same bytes again shows only by a write that added nothing.
+bool FollowedInput::take_rewrite() {
+  if (!track_ || !track_->is_log || track_->place.mark.offset == 0) return false;
+  if (!track_->file.take_rewrite() || !track_->file.is_intact()) return false;
+  survey_->memory.find(track_->number)->place.changed_ns = track_->file.changed_ns();
+  report_lost_lines(fmt::format(
+      "{} was written again with the same bytes, or was touched. If those are new readings, have the producer append",
+      path_.string()));
+  return true;
+}
+
+// A rotation that is open can lose no lines, so it is read to its end before the folder is looked at again.
+bool FollowedInput::is_amid_rotation() const {
+  if (!track_ || !track_->file.is_intact()) return false;
+  if (track_->file.facts().is_deleted) return track_->file.has_more() || track_->splitter.is_mid_item();
+  return !track_->is_log && (track_->file.has_more() || must_end_track());
+}
+
+// Leaves the file that has the next lines at hand. False if the files are changing just now.
+bool FollowedInput::look() {
+  if (is_amid_rotation()) return true;
+  note_progress();
+  bool is_changed = needs_survey();
+  if (is_changed && !survey()) return false;
+  bool is_sure = true;
+  for (; is_sure && !is_amid_rotation() && next_file() != nullptr; is_changed = true) {
+    is_sure = turn_to(*next_file());
+  }
+  if ((is_sure && take_rewrite()) || is_changed) memory_text_ = survey_->memory.text();
+  return is_sure;
 }
 
 bool FollowedInput::is_ready() {
   if (!waiting().empty()) return false;
   const InputAge::Tick before = tick();
-  follow_rotation();
+  if (!look() && !look()) return false;
+  if (track_) {
+    absence_.clear();
+  } else {
+    absence_.report(fmt::format("{} does not exist: waiting for it", path_.string()));
+  }
   caught_up_at_.reset();
-  if (has_leftovers() || must_end_behind()) return true;
+  if (track_ && (track_->file.has_more() || must_end_track())) return true;
   caught_up_at_ = before;
   on_empty(before);
   return false;
 }
 
 size_t FollowedInput::read(const ReadMoment& now) {
-  const bool ends_behind = must_end_behind();
-  Track* const track = ends_behind || (behind_ && behind_->file.has_more()) ? behind_.get() : front_.get();
-  if (track == nullptr) return 0;
-  const std::string_view bytes = track->file.read(file_read_size);
-  begin_read(bytes.size(), track->splitter.is_mid_item());
-  track->splitter.feed(bytes);
-  if (ends_behind && bytes.empty()) track->splitter.finish();
-  if (!track->file.has_more()) track->splitter.pause();
+  if (!track_) return 0;
+  const bool ends = must_end_track();
+  track_->was_read = true;
+  const std::string_view bytes = track_->file.read(file_read_size);
+  begin_read(bytes.size(), track_->splitter.is_mid_item());
+  track_->splitter.feed(bytes);
+  if (ends && bytes.empty()) track_->splitter.finish();
+  if (!track_->file.has_more()) track_->splitter.pause();
   end_read(now, bytes.size() >= burst_size, true);
   return bytes.size();
 }
 
 // Half a line is not one: a later run reads it again.
 bool FollowedInput::has_leftovers() const {
-  return !waiting().empty() || (front_ && front_->file.has_more()) || (behind_ && behind_->file.has_more());
+  const bool log_waits = !(track_ && track_->is_log) && facts_of_file(path_).value_or(FileFacts()).size != 0;
+  return !waiting().empty() || (track_ && track_->file.has_more()) || log_waits;
 }
 
 std::string FollowedInput::describe_rest() const {

@@ -1,11 +1,11 @@
-// --follow: reads a log as it grows, and goes from each of its files to the next.
+// --follow: reads a log as it grows, and before it whatever its rotations have that the journal lacks.
 #pragma once
 
 #include <memory>
 
 #include "common/trouble.hpp"
 #include "send/input.hpp"
-#include "send/log_rotation.hpp"
+#include "send/log_survey.hpp"
 
 namespace larder::cli {
 
@@ -17,7 +17,8 @@ class FollowedInput final : public Input {
   [[nodiscard]] Source source() const override { return {path_, true}; }
   [[nodiscard]] std::string place_among(const Bookmark& bookmark) const override;
   void start_from(const std::string& place) override;
-  [[nodiscard]] std::string place() const override;
+  [[nodiscard]] std::string place() const override { return short_place_ + memory_text_; }
+  [[nodiscard]] std::string short_place() const override { return short_place_; }
   bool is_ready() override;
   [[nodiscard]] int descriptor() const override { return -1; }
   size_t read(const ReadMoment& now) override;
@@ -25,31 +26,36 @@ class FollowedInput final : public Input {
   [[nodiscard]] std::string describe_rest() const override;
 
  private:
-  // A file that is being read.
+  // The file that is being read.
   struct Track {
-    Track(FollowedInput& input, LogFile its_file, const ItemSplitter::Mark& start);
+    Track(FollowedInput& input, LogFile its_file, const KnownFile& known);
 
     LogFile file;
-    LogPlace place;  // after its last item
+    uint64_t number;  // in the memory; 0 once it has been deleted
+    bool is_log;
+    LogPlace place;         // after its last item
+    bool was_read = false;  // since the memory was told
     ItemSplitter splitter;
   };
 
-  [[nodiscard]] LogRotation rotation() const;
-  [[nodiscard]] std::unique_ptr<Track> track_in(std::optional<LogFile> file, const LogPlace& place);
-  [[nodiscard]] std::unique_ptr<Track> track_from_start(const std::filesystem::path& path);
-  [[nodiscard]] std::unique_ptr<Track> track_behind(const LogPlace& place, const LogPlace& front);
-  void go_on_from(const LogPlace& place);
-  void follow_rotation();
-  void let_go_of_deleted_file();
-  void check_unread_file();
-  void check_rewritten_file();
-  [[nodiscard]] std::optional<std::filesystem::path> next_file() const;
-  [[nodiscard]] bool must_end_behind() const;
+  bool look();
+  [[nodiscard]] bool is_amid_rotation() const;
+  [[nodiscard]] bool needs_survey() const;
+  bool survey();
+  void note_progress();
+  void report(const KnownFile& lost);
+  [[nodiscard]] LogSurvey::File* next_file();
+  bool turn_to(LogSurvey::File& next);
+  bool take_rewrite();
+  [[nodiscard]] bool is_closed(uint64_t number, const FileFacts& facts) const;
+  [[nodiscard]] bool must_end_track() const;
 
   std::filesystem::path path_;
-  std::unique_ptr<Track> front_;   // null while there is no file
-  std::unique_ptr<Track> behind_;  // the one before it, to which a producer may still write
-  int64_t unread_since_ns_ = 0;    // the files that are still to be read were changed after this time
+  std::optional<LogSurvey> survey_;  // nothing before the first look of the first run
+  int64_t surveyed_folder_ns_ = 0;   // the folder's time of change at that survey; 0 if another is due
+  std::unique_ptr<Track> track_;     // null while there is no file
+  std::string short_place_;
+  std::string memory_text_;
   // Of the last look, if it found nothing to read.
   std::optional<InputAge::Tick> caught_up_at_;
   Trouble absence_;

@@ -84,7 +84,7 @@ void Input::take(const ItemSplitter::Item& item) {
   if (!line.problem.empty()) return log_.refuse(item, line.problem);
   if (!fits(item.place, line.values)) return;
   log_.accept();
-  taken_.push_back({item.place, std::move(line), place(), is_new});
+  taken_.push_back({item.place, std::move(line), short_place(), is_new});
 }
 
 // Many lines that come together were held somewhere: in a file, a buffer, or another program's queue.

@@ -37,6 +37,9 @@ class Input {
   // Where the source stands after all that has been taken from it.
   [[nodiscard]] virtual std::string place() const = 0;
 
+  // The first line of place(). The others change only in is_ready().
+  [[nodiscard]] virtual std::string short_place() const { return place(); }
+
   // Whether to call read(). False while readings wait: a full journal reads no more.
   // Call at least every second. Only input that was lately seen empty is known to be new.
   virtual bool is_ready() = 0;
@@ -81,7 +84,7 @@ class Input {
   // For lines that may have been written and cannot be read. Their number is unknown, so they count as one refusal.
   void report_lost_lines(std::string_view why) { log_.refuse_unread(why); }
 
-  // A read is begin_read(), then take() for each item, with place() just after it, and then end_read().
+  // A read is begin_read(), then take() for each item, with short_place() just after it, and then end_read().
   void begin_read(size_t bytes, bool is_mid_item);
   void take(const ItemSplitter::Item& item);
   void end_read(const ReadMoment& now, bool is_burst, bool is_from_file);

@@ -1,6 +1,7 @@
 // A reading on its way from an input to the journal.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +24,11 @@ struct Bookmark {
   // The paths and places of logs with its name in other folders, if they were read later than it. The latest is first.
   std::vector<std::pair<std::string, std::string>> namesakes{};
 };
+
+// A place may have more lines than its first, for what its source seldom changes. A reading carries only the first.
+inline std::string moved_place(const std::string& place, const std::string& first_line) {
+  return first_line + place.substr(std::min(place.find('\n'), place.size()));
+}
 
 struct InputReading {
   InputPlace place;

@@ -85,7 +85,7 @@ void Outlet::change_host() {
   std::deque<InputReading>& waiting = input_.waiting();
   const Bookmark bookmark = spool_->bookmark();
   const auto last = std::find_if(waiting.begin(), waiting.end(), [&bookmark](const InputReading& reading) {
-    return reading.source_place == bookmark.place;
+    return bookmark.place.compare(0, bookmark.place.find('\n'), reading.source_place) == 0;
   });
   if (last != waiting.end()) {
     const auto count = static_cast<size_t>(last - waiting.begin()) + 1;
@@ -111,6 +111,7 @@ auto Outlet::with_spool(Call call) {
 }
 
 size_t Outlet::read() {
+  append();  // the readings' places build on the one that the input has now
   return input_.read(with_spool([this] { return spool_->now(); }));
 }
 
@@ -121,7 +122,8 @@ void Outlet::append() {
       spool_->count_refused(static_cast<uint32_t>(bad));
       counted_bad_lines_ += bad;
     }
-    const std::string last_place = waiting.empty() ? kept_place_ : waiting.back().source_place;
+    const std::string last_place =
+        waiting.empty() ? kept_place_ : moved_place(kept_place_, waiting.back().source_place);
     spool_->append(waiting, [this](size_t count, uint32_t last_seq) { on_accepted(count, last_seq); });
     if (!waiting.empty() || !input_.source().is_lasting) return;
     // Or a refused line at the end of a log would be refused again by each run.

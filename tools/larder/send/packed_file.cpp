@@ -19,9 +19,8 @@ bool is_packed_name(const std::filesystem::path& path) {
 
 PackedFile::PackedFile(int fd) : file_(gzdopen(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "rb"), gzclose) {
   if (!file_) throw Failure(EX_IOERR, std::string("cannot unpack a rotated log: ") + std::strerror(errno));
-  if (gzdirect(file_.get()) == 0) return;
-  size_ = 0;
-  problem_ = "is not in gzip's format, which is the only one that send unpacks";
+  is_opaque_ = gzdirect(file_.get()) != 0;
+  if (is_opaque_) problem_ = "is not in gzip's format, which is the only one that send unpacks";
 }
 
 std::string PackedFile::bytes_at(uint64_t offset, size_t size) {

@@ -11,7 +11,9 @@ namespace larder::cli {
 namespace {
 
 // The rest of a record is for an intent. Beyond this, the source that has longest stood still is forgotten.
-constexpr size_t most_bookmark_bytes = RecordFile::half_size / 2;
+constexpr size_t most_bookmark_bytes = RecordFile::half_size - (size_t{64} << 10);
+// A bookmark has to fit in one message to a guest.
+constexpr size_t most_found_bytes = size_t{120} << 10;
 constexpr size_t bookmark_framing = 16;
 
 }  // namespace
@@ -49,10 +51,15 @@ void Places::keep_child_key(const std::string& key) {
 Bookmark Places::find(const std::string& source) const {
   const std::filesystem::path path(source);
   Bookmark found;
-  for (const auto& [name, bookmark] : bookmarks_) {
-    if (name == source) return {bookmark.place, bookmark.last_seq, std::move(found.namesakes)};
-    if (path.is_absolute() && std::filesystem::path(name).filename() == path.filename())
-      found.namesakes.emplace_back(name, bookmark.place);
+  const auto own = std::find_if(bookmarks_.begin(), bookmarks_.end(),
+                                [&source](const auto& entry) { return entry.first == source; });
+  if (own != bookmarks_.end()) found = own->second;
+  size_t bytes = found.place.size();
+  for (auto other = bookmarks_.begin(); other != own && path.is_absolute(); ++other) {
+    const auto& [name, bookmark] = *other;
+    if (std::filesystem::path(name).filename() != path.filename()) continue;
+    if ((bytes += name.size() + bookmark.place.size() + bookmark_framing) > most_found_bytes) break;
+    found.namesakes.emplace_back(name, bookmark.place);
   }
   return found;
 }
@@ -93,7 +100,10 @@ void Places::on_appended(size_t count) {
 }
 
 void Places::settle(size_t count) {
-  if (count != 0) put(intent_.source, {intent_.places[count - 1], intent_.head + static_cast<uint32_t>(count)});
+  if (count != 0) {
+    put(intent_.source, {moved_place(find(intent_.source).place, intent_.places[count - 1]),
+                         intent_.head + static_cast<uint32_t>(count)});
+  }
   intent_ = {};
 }
 

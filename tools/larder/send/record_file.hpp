@@ -13,7 +13,7 @@ namespace larder::cli {
 // Each call may throw Failure.
 class RecordFile {
  public:
-  static constexpr uint32_t half_size = 8 * FileFlash::sector_size;
+  static constexpr uint32_t half_size = 32 * FileFlash::sector_size;
 
   // The file is made by open(), or by the first save.
   RecordFile(std::string journal, const char* suffix);

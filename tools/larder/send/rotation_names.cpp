@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
-#include <larder/server/json_scalars.hpp>
 
 namespace larder::cli {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
 constexpr size_t least_date_digits = 6;
+// A higher number in a name may well be that of another log, as in app-433.log.
+constexpr int highest_small_count = 99;
 
 bool is_decimal_digit(char c) { return decimal_digits.find(c) != std::string_view::npos; }
 
@@ -31,14 +32,14 @@ NameParts parts_of_name(std::string_view name) {
   return parts;
 }
 
-}  // namespace
-
+// Such as app.log.1 and app.log-20260301 for app.log, but not app.log.bak.
 bool has_rotation_suffix(const std::string& name, const std::string& log) {
   return name.size() > log.size() + 1 && name.rfind(log, 0) == 0 &&
          name.find_first_of("._-", log.size()) == log.size() &&
          name.find_first_not_of("0123456789._-:T", log.size()) == std::string::npos;
 }
 
+// After app-4.log, that is a small count, and after app-120.log one up to 121. After a date, it is another date.
 bool may_follow_in_rotation(const std::string& name, const std::string& example, const std::string& log) {
   // Beside sensor1.log, sensor2.log is another log.
   if (are_named_alike(example, log)) return false;
@@ -51,12 +52,52 @@ bool may_follow_in_rotation(const std::string& name, const std::string& example,
   if (next.shape != given.shape || next.digits.empty()) return false;
   const bool is_date = given.digits.size() >= least_date_digits;
   if (is_date != (next.digits.size() >= least_date_digits)) return false;
-  return is_date ? next.digits.front() == given.digits.front() : std::stoi(next.digits) <= std::stoi(given.digits) + 1;
+  if (!is_date) return std::stoi(next.digits) <= std::max(std::stoi(given.digits) + 1, highest_small_count);
+  return next.digits.size() == given.digits.size() || next.digits.front() == given.digits.front();
 }
 
+// app.bak and app-old.log are for app.log, and app2.log is not.
 bool is_named_after(const std::string& name, const std::string& log) {
   const std::string stem = std::filesystem::path(log).stem();
   return name.rfind(stem, 0) == 0 && std::isalnum(static_cast<unsigned char>(name[stem.size()])) == 0;
+}
+
+}  // namespace
+
+bool RotationNames::is_rotation(const std::string& name) const {
+  return has_rotation_suffix(name, log) ||
+         std::any_of(examples.begin(), examples.end(),
+                     [&](const std::string& example) { return may_follow_in_rotation(name, example, log); });
+}
+
+bool RotationNames::is_kin(const std::string& name) const { return is_named_after(name, log) || is_rotation(name); }
+
+bool RotationNames::is_likely(const std::string& name) const {
+  if (const auto number = number_in_name(name, log)) return number->is_date || number->value <= highest_small_count;
+  constexpr size_t day_digits = 8;  // the year may come last
+  const std::string digits = parts_of_name(name).digits;
+  return digits.size() == parts_of_name(log).digits.size() + day_digits &&
+         digits.compare(digits.size() - 4, 2, "20") == 0;
+}
+
+bool RotationNames::may_be_learnt(const std::string& name) const {
+  return !has_rotation_suffix(name, log) && may_follow_in_rotation(name, name, log);
+}
+
+bool RotationNames::learn(const std::string& name) {
+  if (!may_be_learnt(name)) return false;
+  const auto alike = std::find_if(examples.begin(), examples.end(), [&](const std::string& example) {
+    return may_follow_in_rotation(name, example, log) || may_follow_in_rotation(example, name, log);
+  });
+  if (alike == examples.end()) {
+    constexpr size_t most_examples = 8;
+    if (examples.size() == most_examples) examples.erase(examples.begin());
+    examples.push_back(name);
+    return true;
+  }
+  const bool is_higher = std::pair(name.size(), name) > std::pair(alike->size(), *alike);
+  if (is_higher) *alike = name;
+  return is_higher;
 }
 
 bool are_named_alike(const std::string& name, const std::string& other) {
@@ -83,14 +124,6 @@ std::optional<NameNumber> number_in_name(const std::string& name, const std::str
   digits.resize(digits.size() - digits.size() % 2);
   digits.resize(most_digits, '0');
   return NameNumber{shape, std::stoll(digits), true};
-}
-
-int64_t rank_of_name(const std::string& name) {
-  const size_t end = name.find_last_of(decimal_digits) + 1;
-  const size_t start = end == 0 ? 0 : name.find_last_not_of(decimal_digits, end - 1) + 1;
-  const int64_t number = server::detail::parse_as<int64_t>(name.substr(start, end - start)).value_or(0);
-  const bool is_count = end - start <= 4 && start != 0 && name[start - 1] == '.';
-  return is_count ? -number : number;
 }
 
 }  // namespace larder::cli

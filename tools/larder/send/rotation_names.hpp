@@ -5,18 +5,26 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace larder::cli {
 
-// Such as app.log.1 and app.log-20260301 for app.log, but not app.log.bak.
-bool has_rotation_suffix(const std::string& name, const std::string& log);
+// Which names are those of a log's rotations: its own with a number or a date after it, and those like an example.
+struct RotationNames {
+  std::string log;
+  std::vector<std::string> examples;  // the highest of each other form that rotation has been seen to give
 
-// Whether the rotation that gave `log` the name `example` may give `name` to the file after it. After app-4.log, that
-// is app-5.log or a lower count. After a name with a date, it is another date.
-bool may_follow_in_rotation(const std::string& name, const std::string& example, const std::string& log);
+  [[nodiscard]] bool is_rotation(const std::string& name) const;
+  // Whether it may at least be a copy of the log, as app.bak may.
+  [[nodiscard]] bool is_kin(const std::string& name) const;
 
-// Whether it may be a copy of the log: app.bak and app-old.log are for app.log, and app2.log is not.
-bool is_named_after(const std::string& name, const std::string& log);
+  // Whether it is named after the log, with a small count or a date.
+  [[nodiscard]] bool is_likely(const std::string& name) const;
+
+  [[nodiscard]] bool may_be_learnt(const std::string& name) const;
+  // Rotation has given that name. True if it is now an example.
+  bool learn(const std::string& name);
+};
 
 // Whether they differ only in their numbers.
 bool are_named_alike(const std::string& name, const std::string& other);
@@ -29,8 +37,5 @@ struct NameNumber {
 
 // The count, or the date with its year first, that rotation has added to the log's name. Nothing for any other name.
 std::optional<NameNumber> number_in_name(const std::string& name, const std::string& log);
-
-// The later file has the higher: a count rises with age, and a date falls.
-int64_t rank_of_name(const std::string& name);
 
 }  // namespace larder::cli
