@@ -1,7 +1,7 @@
 // Thirty sensors of three kinds behind one node, which is offline for a week.
 #pragma once
 
-#include "measure/node_rig.hpp"
+#include "measure/offline_gateway.hpp"
 
 namespace larder::measure {
 
@@ -33,26 +33,12 @@ class Sensors {
 
 // Every sensor reports each quarter of an hour, in turn.
 inline Json gateway_week(const Encoder& encoder) {
-  constexpr size_t readings = Sensors::count * 4 * 24 * 7;
-  testing::StrictFlash flash({4096, 256, 1, 0xFF});
-  testing::VirtualBoard board;
-  CountingLink link(board);
-  std::array<char, 4096> buffer{};
-  Node<> node(flash, link, board, buffer.data(), buffer.size());
-  Config config("barn");
-  config.child_key = "model,id";
-  config.encoder = encoder;
-  config.pace = eager_pace();
-  config.run_connection = true;
-  if (!node.begin(config)) throw std::runtime_error("the gateway did not begin");
-
+  constexpr size_t readings = Sensors::count * OfflineGateway::turns_a_week;
+  OfflineGateway gateway("model,id", 256, encoder);
   Sensors sensors;
-  for (size_t i = 0; i < readings; ++i) {
-    if (!node.append_json(sensors.report(i % Sensors::count).c_str())) throw std::runtime_error("the gateway is full");
-    board.advance(900'000 / Sensors::count);
-  }
-  const uint64_t programmed = flash.counters().bytes_programmed;
-  for (node.poll(); node.health() == Health::offline || !node.may_sleep(); node.poll()) board.advance(10);
+  for (size_t i = 0; i < readings; ++i) gateway.take(sensors.report(i % Sensors::count), Sensors::count);
+  const uint64_t programmed = gateway.flash_bytes();
+  const CountingLink& link = gateway.deliver();
   return {{"readings", link.readings().size()},
           {"children", link.children()},
           {"flash_bytes", each(programmed, readings)},

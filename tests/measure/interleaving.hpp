@@ -1,7 +1,7 @@
 // What it costs in flash that a gateway's children take turns in one lane, on real readings.
 #pragma once
 
-#include "measure/node_rig.hpp"
+#include "measure/offline_gateway.hpp"
 
 namespace larder::measure {
 
@@ -9,28 +9,17 @@ using ChildReadings = std::vector<std::string>;
 
 // The bytes that a node without a link programs, when these children report in turn every quarter of an hour.
 inline uint64_t flash_bytes_in_one_lane(const std::vector<ChildReadings>& children) {
-  testing::StrictFlash flash({4096, 1024, 1, 0xFF});
-  testing::VirtualBoard board;
-  CountingLink link(board);
-  std::array<char, 4096> buffer{};
-  Node<> node(flash, link, board, buffer.data(), buffer.size());
-  Config config("barn");
-  config.child_key = "id";
-  if (!node.begin(config)) throw std::runtime_error("the gateway did not begin");
-  const uint64_t before = flash.counters().bytes_programmed;
+  OfflineGateway gateway("id", 1024);
   for (size_t turn = 0; turn < children.front().size(); ++turn) {
-    for (const ChildReadings& child : children) {
-      if (!node.append_json(child.at(turn).c_str())) throw std::runtime_error("the gateway is full");
-      board.advance(900'000 / static_cast<int64_t>(children.size()));
-    }
+    for (const ChildReadings& child : children) gateway.take(child.at(turn), children.size());
   }
-  return flash.counters().bytes_programmed - before;
+  return gateway.flash_bytes();
 }
 
 // Thirty children for a week, of the given kinds in turn. Each replays its kind's readings from a start of its own.
 inline Json together_and_apart(const std::vector<std::vector<std::string>>& kinds) {
   constexpr size_t count = 30;
-  constexpr size_t week = size_t{4} * 24 * 7;
+  constexpr size_t week = OfflineGateway::turns_a_week;
   std::vector<ChildReadings> children(count);
   uint64_t apart = 0;
   for (size_t child = 0; child < count; ++child) {
