@@ -10,7 +10,8 @@ namespace {
 constexpr std::int64_t watched_child_kept_ms = 14 * day_ms;
 constexpr std::int64_t unwatched_child_kept_ms = 2 * day_ms;
 
-void judge_child(ChildStatus& child, const Hearings& habits, const Hearings& of_gateway, const GatewayView& gateway) {
+void judge_child(ChildStatus& child, const Hearings& of_gateway, const Outages& outages, const GatewayView& gateway) {
+  const Hearings habits = outages.taken_out_of(child.heard);
   const server::UnixMs last = child.heard.last();
   const server::UnixMs until = std::min(gateway.complete_until, gateway.now);
   // In its longest time without any reading, the gateway may have been off. No further reading can shorten the rest.
@@ -22,9 +23,10 @@ void judge_child(ChildStatus& child, const Hearings& habits, const Hearings& of_
     return;
   }
   child.silent_after_ms = gateway.stale_after_ms != 0 ? gateway.stale_after_ms : allowed_ms;
+  const std::int64_t missed_ms = std::min(silence_ms, until - last - outages.habitual_ms(last, until));
   if (silence_ms > allowed_ms + watched_child_kept_ms) {
     child.presence = ChildPresence::gone;
-  } else if (silence_ms > child.silent_after_ms && gateway.is_present) {
+  } else if (missed_ms > child.silent_after_ms && gateway.is_present) {
     child.presence = ChildPresence::silent;
   } else {
     child.presence = gateway.now - last > child.silent_after_ms ? ChildPresence::unknown : ChildPresence::online;
@@ -54,8 +56,7 @@ std::vector<ChildStatus> judge_children(const ChildRecords& records, const std::
     if (record.is_ignored) children.back().presence = ChildPresence::ignored;
   }
   for (ChildStatus& child : children) {
-    if (child.presence != ChildPresence::ignored)
-      judge_child(child, outages.taken_out_of(child.heard), of_gateway, gateway);
+    if (child.presence != ChildPresence::ignored) judge_child(child, of_gateway, outages, gateway);
   }
   return children;
 }

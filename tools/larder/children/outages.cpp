@@ -4,13 +4,11 @@
 
 namespace larder::cli {
 
-Outages::Outages(const Hearings& of_gateway) {
-  if (!of_gateway.is_steady()) return;
-  const std::int64_t usual = of_gateway.usual_gap_ms() / quarter_hour_ms;
+Outages::Outages(const Hearings& of_gateway) : usual_gap_(of_gateway.usual_gap_ms() / quarter_hour_ms) {
   const std::int64_t limit = of_gateway.long_gap_ms() / quarter_hour_ms;
   std::int64_t to = of_gateway.last() / quarter_hour_ms;
   for (const std::int64_t gap : of_gateway.gaps()) {
-    if (gap > limit) outages_.push_back({to - gap + usual, to});
+    if (gap > limit) outages_.push_back({to - gap + usual_gap_, to});
     to -= gap;
   }
 }
@@ -29,6 +27,28 @@ Hearings Outages::taken_out_of(const Hearings& of_child) const {
     to = from;
   }
   return {of_child.last(), gaps};
+}
+
+std::int64_t Outages::habitual_ms(server::UnixMs from, server::UnixMs to) const {
+  constexpr std::int64_t week = 7 * server::day_ms / quarter_hour_ms;
+  constexpr size_t least_for_a_habit = 3;
+  const std::int64_t first = from / quarter_hour_ms;
+  const auto earlier =
+      std::find_if(outages_.begin(), outages_.end(), [first](const Outage& outage) { return outage.to <= first; });
+  if (earlier == outages_.begin()) return 0;
+  std::vector<std::int64_t> lengths;
+  for (auto outage = earlier; outage != outages_.end() && outage->to > first - week; ++outage)
+    lengths.push_back(outage->to - outage->from);
+  if (lengths.size() < least_for_a_habit) return 0;
+  std::sort(lengths.begin(), lengths.end());
+  const std::int64_t shortest = lengths[lengths.size() / 2] * 3 / 4;
+  std::int64_t total = 0;
+  for (auto outage = outages_.begin(); outage != earlier; ++outage) {
+    const std::int64_t overlap =
+        std::min(outage->to, to / quarter_hour_ms) - std::max(outage->from - usual_gap_, first);
+    if (outage->to - outage->from >= shortest) total += std::max<std::int64_t>(overlap, 0);
+  }
+  return total * quarter_hour_ms;
 }
 
 }  // namespace larder::cli

@@ -1,7 +1,6 @@
 // When a gateway was off. A child could not be heard then, so that time says nothing about its habits.
 //
-// An outage is a long gap in the readings of a gateway that is otherwise steady. The gaps of any other gateway may only
-// mean that nothing was in range.
+// An outage is any long gap in a gateway's readings, however often it comes: some gateways are off every night.
 #pragma once
 
 #include "children/hearings.hpp"
@@ -15,6 +14,10 @@ class Outages {
   // The child's hearings as if each outage had been one of the gateway's usual gaps. The last one stays where it is.
   [[nodiscard]] Hearings taken_out_of(const Hearings& of_child) const;
 
+  // How much of the time from `from` to `to` went by in outages like those of the week before, if it had several.
+  // Shorter gaps do not count: they come when the child that was heard most often has stopped.
+  [[nodiscard]] std::int64_t habitual_ms(server::UnixMs from, server::UnixMs to) const;
+
  private:
   // In quarter hours since 1970.
   struct Outage {
@@ -22,6 +25,7 @@ class Outages {
     std::int64_t to;
   };
 
+  std::int64_t usual_gap_;       // an outage starts so long after a hearing
   std::vector<Outage> outages_;  // the latest first
 };
 
