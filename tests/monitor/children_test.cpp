@@ -136,6 +136,47 @@ TEST_CASE("a gateway's outages do not count against its children's habits") {
   }
 }
 
+TEST_CASE("a sensor behind a gateway that is off every night is watched, and missed only when it stops") {
+  Field field;
+  const std::int64_t on_ms = GENERATE(2, 6, 10, 16) * hour_ms;
+  CAPTURE(on_ms);
+  GatewaySite site(field);
+  for (int day = 0; day < 8; ++day) {
+    field.wait(day_ms - on_ms + (day == 6 ? 2 * day_ms : 0));
+    site.gateway.take(R"({"uptime_s":5})", field.now());
+    site.send_news();
+    REQUIRE_THAT(site.outline(), !Catch::Contains("silent"));
+    site.run_for(on_ms);
+    site.send_news();
+  }
+  site.sum_up();
+  CHECK(site.outline() == "Tower/1 online, Tower/2 online, Tower/3 online");
+  for (int day = 0; day < 3; ++day) {
+    field.wait(day_ms - on_ms);
+    site.run_for(on_ms, 2);
+    site.send_news();
+    // Its longest gap was an hour, so it may miss three hours of the gateway's time.
+    if (day < 2 && on_ms == 2 * hour_ms) continue;
+    CHECK(site.outline() == "Tower/1 silent, Tower/2 online, Tower/3 online, silent_children");
+  }
+}
+
+TEST_CASE("the only sensor of a gateway that is off every night is missed by the gateway's own rare readings") {
+  Field field;
+  GatewaySite site(field);
+  for (int day = 0; day < 5; ++day) {
+    field.wait(14 * hour_ms);
+    site.run_for(10 * hour_ms, 3);
+  }
+  field.wait(11 * hour_ms);
+  for (int reading = 0; reading < 3; ++reading) {
+    field.wait(3 * hour_ms);
+    site.gateway.take(R"({"uptime_s":5})", field.now());
+  }
+  site.send_news();
+  CHECK(site.outline() == "Tower/3 silent, silent_children");
+}
+
 TEST_CASE("a passing car does not end the silence of a gateway's only sensor") {
   ON_EACH_DATABASE();
   GatewaySite site(field);
@@ -216,8 +257,23 @@ TEST_CASE("a corrected time does not cost a child the hearings whose readings we
     session.run("DELETE FROM readings WHERE ts < ?1", {field.now() - hour_ms});
     session.run("UPDATE streams SET pruned_before = ?1", {field.now() - hour_ms});
   });
-  site.move_times(3 * second_ms, "seq > 0");
+  site.move_times(GENERATE(3 * second_ms, 15 * minute_ms), "seq > 0");
   CHECK(field.worst().children.at(0).heard.count() == 16);
+}
+
+TEST_CASE("a small correction moves a child's last hearing without a look at its other readings") {
+  ON_EACH_DATABASE();
+  field.wait(20 * minute_ms - field.now() % quarter_hour_ms);
+  GatewaySite site(field);
+  site.run_for(8 * hour_ms, 3);
+  site.send_news();
+  site.sum_up();
+  // A recount would miss these.
+  site.in_transaction([](sql::Session& session) { session.run("DELETE FROM readings WHERE seq <= 30", {}); });
+  site.move_times(-3 * second_ms, "seq > 0");
+  site.sum_up();
+  CHECK(field.worst().children.at(0).heard.count() == 16);
+  CHECK(field.worst().children.at(0).heard.last() == field.now() - 3 * second_ms);
 }
 
 TEST_CASE("a forgotten child comes back when it is heard, and not when its readings are dated again") {
@@ -270,6 +326,22 @@ TEST_CASE("a child whose own clock is slow is silent only when it stops") {
   CHECK(site.outline() == "Slow/1 online, Tower/3 online");
   run_for(3 * hour_ms, false);
   CHECK(site.outline() == "Slow/1 silent, Tower/3 online, silent_children");
+}
+
+TEST_CASE("a child with a slow clock is heard with its neighbours, though they arrived by a clock that was behind") {
+  ON_EACH_DATABASE();
+  const std::int64_t slow_ms = GENERATE(0, 3) * hour_ms;
+  GatewaySite site(field);
+  for (int turn = 0; turn < 16; ++turn) {
+    site.run_for(30 * minute_ms, 3);
+    site.gateway.hear("Slow", "1", field.now() - slow_ms);
+    site.send_news();
+  }
+  field.wait(5 * hour_ms);
+  site.move_times(5 * hour_ms, "child = 'Tower/3'");
+  const std::vector<ChildStatus> children = field.worst().children;
+  REQUIRE(children.size() == 2);
+  for (const ChildStatus& child : children) CHECK(child.heard.last() == field.now());
 }
 
 TEST_CASE("passing cars, a commuter and a sensor at the edge of the range raise no alarm") {

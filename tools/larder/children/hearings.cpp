@@ -38,6 +38,12 @@ bool Hearings::add_quarter(std::int64_t quarter) {
   return true;
 }
 
+bool Hearings::covers(server::UnixMs at) const {
+  const std::int64_t quarter = at / quarter_hour_ms;
+  const auto place = std::lower_bound(quarters_.begin(), quarters_.end(), quarter, std::greater<>());
+  return place != quarters_.end() ? *place == quarter : quarters_.size() >= kept_;
+}
+
 std::vector<std::int64_t> Hearings::gaps() const {
   std::vector<std::int64_t> gaps;
   gaps.reserve(quarters_.size());

@@ -30,6 +30,9 @@ class Hearings {
   bool add(server::UnixMs at);
   void add(const Hearings& other);
 
+  // Whether adding that time would leave the quarter hours as they are.
+  [[nodiscard]] bool covers(server::UnixMs at) const;
+
   // 0 if it has never been heard.
   [[nodiscard]] server::UnixMs last() const { return last_; }
   [[nodiscard]] size_t count() const { return quarters_.size(); }

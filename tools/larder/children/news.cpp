@@ -4,6 +4,7 @@
 
 #include <larder/server/lanes.hpp>
 #include <set>
+#include <utility>
 
 #include "children/recount.hpp"
 #include "status/wording.hpp"
@@ -19,12 +20,16 @@ std::int64_t integer_from(sql::Session& session, const std::string& sql, sql::Va
   return value;
 }
 
+namespace news_column {
+enum : int { cursor = child_column::count, stamp, reading };
+}  // namespace news_column
+
 // A row of children, or nulls, and then a gateway's reading. The test of `child` is written so that no planner takes
 // the index on it, which would cover all time.
 const std::string& child_news_sql() {
   static const std::string sql = fmt::format(
-      "SELECT r.device, coalesce(r.child, ''), r.lane, {}, r.stream, r.seq, r.ts, r.time_quality, r.received_at, "
-      "r.cursor, coalesce(r.stamp, 0) "
+      "SELECT r.device, coalesce(r.child, ''), r.lane, {}, r.cursor, coalesce(r.stamp, 0), "
+      "r.stream, r.seq, r.ts, r.time_quality, r.received_at "
       "FROM readings_by_cursor r LEFT JOIN children c ON c.device = r.device AND c.child = r.child AND c.lane = r.lane "
       "WHERE r.cursor > ?1 AND r.cursor <= ?2 "
       "AND (coalesce(r.child, '') <> '' OR r.device IN (SELECT device FROM lanes WHERE child_key <> '')) "
@@ -49,14 +54,24 @@ bool follows(const ChildReading& taken, server::Newest newest, server::UnixMs no
   return server::detail::is_newer(stream, dated, newest);
 }
 
+// Most corrections are small, and leave a reading in its quarter hour. Only the newest reading's old time is known.
+bool hear_again(ChildRecord& record, const ChildReading& taken, bool is_newest) {
+  const server::UnixMs at = taken.heard_at();
+  if (!is_newest) return record.heard.covers(at);
+  const server::UnixMs before = ChildReading{std::exchange(record.newest, taken.reading), taken.stamp}.heard_at();
+  if (before != record.heard.last() || before / quarter_hour_ms != at / quarter_hour_ms) return false;
+  record.heard = Hearings(at, record.heard.gaps());
+  return true;
+}
+
 // A row that is dated again comes past a second time, with the arrival that it had. That is not a new hearing.
 // False if the record may now hold a time at which the child was not heard.
 bool hear_child(ChildRecord& record, const ChildReading& taken, server::UnixMs now) {
   const server::Newest& reading = taken.reading;
   const bool is_newest = reading.stream == record.newest.stream && reading.seq == record.newest.seq;
   const bool is_newer = !is_newest && follows(taken, record.newest, now);
-  if (is_newest) record.newest = reading;
-  if (!is_newer && reading.received_at <= std::max(record.newest.received_at, record.left_at)) return false;
+  if (is_newest || (!is_newer && reading.received_at <= std::max(record.newest.received_at, record.left_at)))
+    return hear_again(record, taken, is_newest);
 
   if (record.left_at != 0) record = {};
   if (is_newer || record.newest.stream.empty()) record.newest = reading;
@@ -83,13 +98,15 @@ class NewsGatherer {
   // `row` is of child_news_sql().
   void take(const sql::Row& row) {
     const ChildId id = child_id_in(row);
-    const ChildReading taken{rows::newest_in(row, 12), static_cast<std::uint64_t>(row.integer(18))};
+    const ChildReading taken{rows::newest_in(row, news_column::reading),
+                             static_cast<std::uint64_t>(row.integer(news_column::stamp))};
     gateways_.try_emplace(id.device, 0, std::vector<std::int64_t>(), Hearings::kept_of_gateway)
         .first->second.add(taken.heard_at());
     if (id.is_gateway()) return;
     const auto [entry, is_first] = records_.try_emplace(id);
-    if (is_first && !row.is_null(3)) entry->second = child_record_in(row);
-    if (is_first && (row.is_null(3) || entry->second.left_at != 0)) joining_[id.device].push_back(entry);
+    const bool is_in_table = !row.is_null(child_column::newest);
+    if (is_first && is_in_table) entry->second = child_record_in(row);
+    if (is_first && (!is_in_table || entry->second.left_at != 0)) joining_[id.device].push_back(entry);
     if (!hear_child(entry->second, taken, now_)) in_doubt_.insert(id);
   }
 
@@ -137,7 +154,7 @@ ChildNews read_child_news(sql::Session& session, server::UnixMs now, std::int64_
   session.query(child_news_sql(), {entered, news.through, max_readings}, [&](const sql::Row& row) {
     gatherer.take(row);
     news.has_more = ++readings == max_readings;
-    if (news.has_more) news.through = row.integer(17);
+    if (news.has_more) news.through = row.integer(news_column::cursor);
   });
   news.records = std::move(gatherer).finish(session);
   return news;

@@ -6,12 +6,15 @@
 
 namespace larder::cli {
 
-ChildId child_id_in(const sql::Row& row) { return {row.text(0), row.text(1), row.text(2)}; }
+ChildId child_id_in(const sql::Row& row) {
+  return {row.text(child_column::device), row.text(child_column::child), row.text(child_column::lane)};
+}
 
 ChildRecord child_record_in(const sql::Row& row) {
-  const size_t kept = row.view(1).empty() ? Hearings::kept_of_gateway : Hearings::kept_of_child;
-  return {rows::newest_in(row, 3), Hearings(row.integer(8), rows::gaps_in(row.view(9)), kept), row.integer(10) != 0,
-          row.integer(11)};
+  const size_t kept = row.view(child_column::child).empty() ? Hearings::kept_of_gateway : Hearings::kept_of_child;
+  return {rows::newest_in(row, child_column::newest),
+          Hearings(row.integer(child_column::heard_at), rows::gaps_in(row.view(child_column::gaps)), kept),
+          row.integer(child_column::is_ignored) != 0, row.integer(child_column::left_at)};
 }
 
 ChildRecord read_gateway(sql::Session& session, const std::string& device) {

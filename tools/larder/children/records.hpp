@@ -45,7 +45,11 @@ using ChildRecords = std::map<ChildId, ChildRecord>;
 ChildRecords read_children(sql::Session& session, std::string_view device);
 void put_child(sql::Session& session, const ChildId& id, const ChildRecord& record);
 
-// The row's first columns are those of the table.
+// Where they are in a row that starts with the table's columns. `newest` is the first of five.
+namespace child_column {
+enum : int { device, child, lane, newest, heard_at = newest + 5, gaps, is_ignored, left_at, count };
+}  // namespace child_column
+
 ChildId child_id_in(const sql::Row& row);
 ChildRecord child_record_in(const sql::Row& row);
 

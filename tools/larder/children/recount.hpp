@@ -1,6 +1,7 @@
 // Works out a child's hearings afresh from its stored readings.
 //
-// When a row is dated again, its old time is gone. So nobody can tell which hearing to take back.
+// When a row is dated again into another quarter hour, its old time is gone. So nobody can tell which hearing to take
+// back.
 #pragma once
 
 #include "children/records.hpp"
