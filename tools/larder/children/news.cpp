@@ -146,7 +146,8 @@ ChildNews read_child_news(sql::Session& session, server::UnixMs now, std::int64_
   const Cursor entered = integer_from(session, "SELECT cursor FROM children_cursor");
   ChildNews news{{}, std::max(entered, integer_from(session, children_are_behind))};
   // A fleet without children is spared the look at its readings.
-  if (integer_from(session, "SELECT 1 FROM readings_by_cursor WHERE child IS NOT NULL ORDER BY child LIMIT 1") == 0)
+  if (integer_from(session, "SELECT 1 FROM children LIMIT 1") == 0 &&
+      integer_from(session, "SELECT 1 FROM readings_by_cursor WHERE child IS NOT NULL ORDER BY child LIMIT 1") == 0)
     return news;
 
   NewsGatherer gatherer(now);

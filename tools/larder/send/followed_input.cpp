@@ -37,7 +37,7 @@ std::optional<LogFile> open_log(const std::filesystem::path& path) {
 enum class LogTrace { nothing, copy, same_file };
 
 // What the folder of `log` has of the files that were sent from `place`.
-LogTrace trace_of_place(const std::filesystem::path& log, const std::string& place) {
+LogTrace trace_of_place(const std::filesystem::path& log, const std::string& place, bool counts_gone_files) {
   std::optional<LogMemory> memory = LogMemory::of_place(place);
   std::optional<LogSurvey> survey;
   while (memory && !survey) survey = survey_log(log, &*memory);
@@ -46,7 +46,7 @@ LogTrace trace_of_place(const std::filesystem::path& log, const std::string& pla
   LogTrace trace = LogTrace::nothing;
   for (const LogSurvey::File& file : survey->rotations) {
     const KnownFile* known = memory->find(file.number);
-    if (known != nullptr)
+    if (known != nullptr && (counts_gone_files || !known->is_gone))
       trace = std::max(trace, known->place.file_id == file.facts.id ? LogTrace::same_file : LogTrace::copy);
   }
   return trace;
@@ -75,11 +75,11 @@ FollowedInput::FollowedInput(const SendOptions& options) : Input(options), path_
 // a new inode counts only if the old path leads to no other log, and this path has no file that was read before.
 std::string FollowedInput::place_among(const Bookmark& bookmark) const {
   if (bookmark.namesakes.empty()) return bookmark.place;
-  const bool has_own_file = trace_of_place(path_, bookmark.place) == LogTrace::same_file;
+  const bool has_own_file = trace_of_place(path_, bookmark.place, false) == LogTrace::same_file;
   for (const auto& [old_path, place] : bookmark.namesakes) {
     const std::optional<FileFacts> there = facts_of_file(old_path);
     const bool is_vacated = !there || there->id == facts_of_file(path_).value_or(FileFacts()).id;
-    const LogTrace trace = trace_of_place(path_, place);
+    const LogTrace trace = trace_of_place(path_, place, !has_own_file);
     if (trace == LogTrace::nothing || (trace == LogTrace::copy && (has_own_file || !is_vacated))) continue;
     log_line(fmt::format("{} was {}: going on from its place there", path_.string(), old_path));
     return place;
