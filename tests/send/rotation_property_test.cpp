@@ -48,8 +48,8 @@ class RandomLog : public LogFiles {
     std::vector<std::string> lost_or_repeated;
     std::set_symmetric_difference(taken_.begin(), taken_.end(), written_.begin(), written_.end(),
                                   std::back_inserter(lost_or_repeated));
-    CAPTURE(taken_.size(), written_.size());
-    REQUIRE(lost_or_repeated == std::vector<std::string>());
+    CAPTURE(taken_.size(), written_.size(), lost_or_repeated);
+    REQUIRE(lost_or_repeated.empty());
     REQUIRE(refused_ == 0);
   }
 

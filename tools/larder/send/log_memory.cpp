@@ -12,21 +12,23 @@ namespace {
 // References to what is kept of each, in the order in which it is kept.
 template <class Place>
 auto fields_of_place(Place& place) {
-  return std::tie(place.file_id, place.changed_ns, place.mark.offset, place.mark.line, place.mark.is_in_array,
-                  place.head_crc, place.tail_crc, place.size);
+  return std::tie(place.changed_ns, place.mark.offset, place.mark.line, place.mark.is_in_array, place.head_crc,
+                  place.tail_crc, place.size);
 }
 
 template <class File>
 auto fields_of_known_file(File& file) {
-  return std::tuple_cat(std::tie(file.number, file.kind, file.rest, file.is_log, file.is_gone),
+  return std::tuple_cat(std::tie(file.number, file.kind, file.rest, file.is_log, file.is_gone, file.place.file_id),
                         fields_of_place(file.place));
 }
 
 }  // namespace
 
+// Each reading carries one, and their size sets how many share a sync.
 std::string KnownFile::text_of(uint64_t number, const LogPlace& place) {
-  return std::apply([number](auto... field) { return fmt::format("{} {} {} {} {} {:d} {} {} {}", number, field...); },
-                    fields_of_place(place));
+  return std::apply(
+      [number](auto... field) { return fmt::format("{:x} {:x} {:x} {:x} {:d} {:x} {:x} {:x}", number, field...); },
+      fields_of_place(place));
 }
 
 std::optional<LogMemory> LogMemory::of_place(const std::string& place) {
@@ -41,9 +43,11 @@ std::optional<LogMemory> LogMemory::of_place(const std::string& place) {
   // The first line has what readings have added since the rest was kept.
   std::istringstream line(place.substr(0, line_end));
   KnownFile moved;
-  std::apply([&](auto&... field) { ((line >> moved.number) >> ... >> field); }, fields_of_place(moved.place));
+  std::apply([&](auto&... field) { ((line >> std::hex >> moved.number) >> ... >> field); },
+             fields_of_place(moved.place));
   if (KnownFile* file = memory.find(moved.number);
       file != nullptr && moved.place.mark.offset > file->place.mark.offset) {
+    moved.place.file_id = file->place.file_id;
     file->place = moved.place;
     file->rest = KnownFile::Rest::unread;
   }
