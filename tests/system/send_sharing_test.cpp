@@ -2,6 +2,7 @@
 #include <larder/flash/file_flash.hpp>
 #include <list>
 
+#include "support/four_key_backend.hpp"
 #include "system/send_lines.hpp"
 
 namespace larder::test {
