@@ -5,6 +5,7 @@
 #include <array>
 
 #include "common/failure.hpp"
+#include "store/expectations_schema.hpp"
 
 namespace larder::cli {
 namespace {
@@ -171,6 +172,10 @@ void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::str
                         fmt::arg("integer", dialect.integer), fmt::arg("serial", dialect.serial),
                         fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least)));
     own_part(from + 1, log);
+    if (from + 1 == 3) {
+      execute(fmt::format(expectations_schema, fmt::arg("name", dialect.name), fmt::arg("integer", dialect.integer),
+                          fmt::arg("keyed", dialect.keyed)));
+    }
   }
   // Only now: in a publication, PostgreSQL refuses to update this table until schema 3 has given it a replica identity.
   if (version < schema_version) execute(fmt::format("UPDATE larder_schema SET version = {}", schema_version));
