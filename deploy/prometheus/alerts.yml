@@ -29,7 +29,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: The receiver at {{ $labels.instance }} cannot write its database. Its log says why.
+          summary: The receiver at {{ $labels.instance }} cannot write its database, whose disk may be full. Its log says why.
 
       - alert: LarderBehind
         expr: time() - larder_caught_up_timestamp_seconds > 60
@@ -43,6 +43,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Republishing is over five minutes behind the database. larder status names the feed.
+
+      # A consumer that runs once a day can be two days behind.
+      - alert: LarderConsumerBehind
+        expr: max by (consumer) (larder_consumer_lag_seconds) > 3 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: The consumer {{ $labels.consumer }} is over three days behind, and holds up larder prune.
 
       # The rules after this one are silent while the database cannot be read.
       - alert: LarderFleetUnknown
@@ -67,7 +74,7 @@ groups:
         annotations:
           summary: Devices are connected, but hold readings that have not arrived. larder status names them.
 
-      # Delete this rule if your devices report only on events.
+      # Mark a device that reports only on events with larder expect --on-events.
       - alert: LarderReadingsStale
         expr: max(larder_fleet_findings{kind="stale"}) > 0
         for: 15m

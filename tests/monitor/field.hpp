@@ -108,6 +108,14 @@ class Field : public larder::test::Scratch {
             first, last, why));
   }
 
+  // It has just refused `count` readings, with `after` as its newest seq.
+  void refuse(const std::string& device, server::Seq after, int count, const std::string& why) {
+    say(device, "data/main",
+        fmt::format(R"({{"v":1,"stream":"aa","first":{0},"last":{1},"token":"t",)"
+                    R"("refused":{{"after":{1},"until":{1},"count":{2},"why":"{3}"}}}})",
+                    after + 1, after, count, why));
+  }
+
   // The device's next reading, taken now.
   void report(const std::string& device, const std::string& values = "{}") {
     send(device, {++heads_[device], at(now_), values});

@@ -23,7 +23,7 @@ TEST_CASE("a silent device is late and then offline, at its own pace") {
   CHECK(presence_in(field, 5 * minute_ms) == "offline");
   field.report("probe");
   CHECK(presence_in(field, 0) == "online");
-  CHECK(field.worst().expected_silence_ms == every_ms);  // the outage has not become its habit
+  CHECK(field.worst().patience.expected_ms == every_ms);  // the outage has not become its habit
 }
 
 TEST_CASE("a receiver whose clock was ahead does not pass for listening") {
@@ -48,9 +48,9 @@ TEST_CASE("a burst before a sleep of unknown length is not taken for the device'
   Field field;
   field.report_every(second_ms, "gateway");
   field.say("gateway", "link", R"({"state":"sleeping","wake_in_s":0})");
-  CHECK(presence_in(field, 20 * minute_ms) == "sleeping");
+  CHECK(presence_in(field, 2 * day_ms) == "sleeping");
   CHECK(field.worst().freshness == Freshness::fresh);
-  CHECK(presence_in(field, 20 * minute_ms) == "late");
+  CHECK(presence_in(field, minute_ms) == "late");
 }
 
 TEST_CASE("a will hurries the verdict, and the device's next word undoes it") {
@@ -59,6 +59,7 @@ TEST_CASE("a will hurries the verdict, and the device's next word undoes it") {
   field.wait(second_ms);
   field.say("probe", "link", R"({"state":"offline"})");
   CHECK(presence_in(field, 0) == "late");
+  CHECK(field.fleet().level() == Level::ok);
   CHECK(presence_in(field, 11 * minute_ms) == "offline");
   field.report("probe");
   CHECK(presence_in(field, 0) == "online");
@@ -78,12 +79,13 @@ TEST_CASE("a device that said online and then nothing goes offline without a wil
   CHECK(presence_in(field, 2 * hour_ms) == "offline");
 }
 
-TEST_CASE("a device that reports in bursts is not offline until its heartbeat is missed") {
+TEST_CASE("a device that reports in bursts is not late until its heartbeat is missed") {
   Field field;
   field.say("door", "status", R"({"every_s":900})");
   field.report_every(second_ms, "door");
-  CHECK(presence_in(field, 20 * minute_ms) == "late");
-  CHECK(presence_in(field, 11 * minute_ms) == "offline");
+  CHECK(presence_in(field, 30 * minute_ms) == "online");
+  CHECK(presence_in(field, minute_ms) == "late");
+  CHECK(presence_in(field, 35 * minute_ms) == "offline");
 }
 
 TEST_CASE("silence that no receiver could hear is not held against a device") {
@@ -95,7 +97,8 @@ TEST_CASE("silence that no receiver could hear is not held against a device") {
   const FleetStatus deaf = field.fleet(3 * hour_ms);
   CHECK(deaf.level() == Level::critical);
   CHECK(status_as_text(deaf, 0) ==
-        "No receiver has been listening for 3 h. 2 devices: 1 offline, 1 unknown. 1 needs attention.\n");
+        "No receiver has been listening for 3 h: it has stopped, lost its broker, or cannot write, as on a full disk. "
+        "2 devices: 1 offline, 1 unknown. 1 needs attention.\n");
 
   field.be_deaf_for(3 * hour_ms);
   field.wait(5 * minute_ms);

@@ -150,11 +150,7 @@ TEST_CASE("refusals are shown with their causes for good, and a heartbeat's coun
   field.report("probe");
   const auto refuse = [&field](int after, int count, const char* why) {
     field.wait(minute_ms);
-    field.say(
-        "probe", "data/main",
-        fmt::format(
-            R"({{"v":1,"stream":"aa","first":2,"last":1,"token":"t","refused":{{"after":{0},"until":{0},"count":{1},"why":"{2}"}}}})",
-            after, count, why));
+    field.refuse("probe", after, count, why);
   };
   refuse(0, 24, "full");
   refuse(1, 1000, "full");
@@ -162,10 +158,9 @@ TEST_CASE("refusals are shown with their causes for good, and a heartbeat's coun
   field.say("probe", "status", R"({"every_s":900,"refused":7})");
   REQUIRE(findings_in(field) == "critical refusing");
   CHECK(field.worst().findings[0].text ==
-        "could not keep 1026 new readings: 2 for being invalid or too large (last on main after seq 1, reported 0 s "
-        "ago), "
-        "1024 for lack of room (last on main after seq 1, reported 60 s ago)");
-  CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("log the status that append returns"));
+        "could not keep 1026 new readings: 1024 for lack of room (last on main after seq 1, reported 60 s ago), "
+        "2 as bad input (last on main after seq 1, reported 0 s ago)");
+  CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("give that lane more room"));
   CHECK(nlohmann::json::parse(status_as_json(field.fleet()))["devices"][0]["refusals"][1] ==
         nlohmann::json{{"cause", "full"},
                        {"count", 1024},
@@ -233,7 +228,7 @@ TEST_CASE("a heartbeat that crosses a receipt raises no alarm") {
   CHECK(findings_in(field).empty());
 }
 
-TEST_CASE("times that disagree with the receiver's clock are pointed out for a day") {
+TEST_CASE("times that disagree with the receiver's clock are pointed out until they agree") {
   ON_EACH_DATABASE();
   const auto report_ahead = [&field](const char* device) {
     field.send(device, {1, Field::at(field.now() + 2 * day_ms)});
@@ -251,14 +246,10 @@ TEST_CASE("times that disagree with the receiver's clock are pointed out for a d
   CHECK_THAT(status_as_text(field.fleet(), 0), Catch::StartsWith("The receiver's clock is probably wrong") &&
                                                    Catch::Contains("3 devices gave times 2 d ahead of it"));
 
-  const auto findings_after = [&field](std::int64_t ms, server::Seq seq) {
-    field.wait(ms);
-    field.send("a", {seq, Field::at(field.now())});
-    Snapshot snapshot(field.db());
-    return read_fleet_status(snapshot, {field.now(), {"a"}}).devices.at(0).findings.size();
-  };
-  CHECK(findings_after(2 * day_ms, 2) == 1);  // the clock is mended
-  CHECK(findings_after(day_ms, 3) == 0);
+  field.wait(minute_ms);
+  for (const char* device : {"a", "b", "c", "another-way"}) field.send(device, {2, Field::at(field.now())});
+  CHECK(field.fleet().level() == Level::ok);
+  CHECK(receiver_notice(field.fleet()).empty());
 }
 
 TEST_CASE("a receiver's clock that is ahead is pointed out, unless the operator allows data of that age") {

@@ -5,7 +5,9 @@
 
 #include "cli/command.hpp"
 #include "cli/copy.hpp"
+#include "cli/coverage.hpp"
 #include "cli/demo.hpp"
+#include "cli/expect.hpp"
 #include "cli/export.hpp"
 #include "cli/forget.hpp"
 #include "cli/import.hpp"
@@ -29,6 +31,8 @@ int main(int argc, char** argv) try {
   larder::cli::add_send(app, exit_status);
   larder::cli::add_receive(app, exit_status);
   larder::cli::add_status(app, exit_status);
+  larder::cli::add_coverage(app, exit_status);
+  larder::cli::add_expect(app);
   larder::cli::add_report(app, exit_status);
   larder::cli::add_export(app, exit_status);
   larder::cli::add_prune(app, exit_status);

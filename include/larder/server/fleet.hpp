@@ -3,8 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
+#include "durations.hpp"
 #include "model.hpp"
 
 namespace larder::server {
@@ -72,7 +74,7 @@ struct Lane {
   Newest newest{};
   UnixMs reported_at = 0;
   std::string reported_by{};            // the stream
-  std::vector<std::int64_t> gaps_ms{};  // between the last few reports, oldest first
+  std::vector<std::int64_t> gaps_ms{};  // between its reports: see add_gap()
   // Reports from a replaced stream that came straight after another stream's. One may be a late delivery; more mean
   // that two devices share the id.
   std::int64_t interleavings = 0;
@@ -94,11 +96,36 @@ struct Listening {
 inline constexpr UnixMs listening_renewal_ms = 10'000;
 inline constexpr UnixMs listening_break_ms = 30'000;
 
-// How often the lane usually reports, or 0 before its second report. The median, which an outage does not move.
-inline std::int64_t usual_gap_ms(const Lane& lane) {
-  std::vector<std::int64_t> gaps = lane.gaps_ms;
-  std::sort(gaps.begin(), gaps.end());
-  return gaps.empty() ? 0 : gaps[gaps.size() / 2];
+// The latest gaps between reports or readings, oldest first. Those within a minute are a burst, and count as part of
+// the gap after them, so that a burst cannot push the long gaps out.
+using Gaps = std::vector<std::int64_t>;
+inline constexpr std::size_t gaps_kept = 32;
+
+// False if it only made the last one longer.
+inline bool add_gap(Gaps& gaps, std::int64_t gap_ms) {
+  if (!gaps.empty() && gaps.back() < minute_ms) {
+    gaps.back() += gap_ms;
+    return false;
+  }
+  if (gaps.size() >= gaps_kept) gaps.erase(gaps.begin());
+  gaps.push_back(gap_ms);
+  return true;
 }
+
+// Half of the time passes in gaps of this length or more, so short ones count for little however many they are. The
+// two longest may be outages, and are left out. 0 if there has only been a burst.
+inline std::int64_t usual_gap_ms(Gaps gaps) {
+  if (!gaps.empty() && gaps.back() < minute_ms) gaps.pop_back();
+  std::sort(gaps.begin(), gaps.end());
+  gaps.resize(gaps.size() - std::min<std::size_t>(gaps.size() / 4, 2));
+  std::int64_t half_ms = std::accumulate(gaps.begin(), gaps.end(), std::int64_t{0}) / 2;
+  for (const std::int64_t gap_ms : gaps) {
+    half_ms -= gap_ms;
+    if (half_ms < 0) return gap_ms;
+  }
+  return 0;
+}
+
+inline std::int64_t usual_gap_ms(const Lane& lane) { return usual_gap_ms(lane.gaps_ms); }
 
 }  // namespace larder::server

@@ -27,14 +27,12 @@ inline bool is_newer(const Stream& stream, const Reading& reading, const Newest&
 
 // `sent` is the batch's sent_since().
 inline void note_report(Lane& lane, const Stream& stream, UnixMs sent) {
-  constexpr std::size_t gaps_kept = 7;
   if (sent == 0) return;
   if (!stream.current && lane.reported_by != stream.key.stream) {
     ++lane.interleavings;
     lane.interleaved_at = sent;
   }
-  if (lane.reported_at != 0 && sent > lane.reported_at) lane.gaps_ms.push_back(sent - lane.reported_at);
-  if (lane.gaps_ms.size() > gaps_kept) lane.gaps_ms.erase(lane.gaps_ms.begin());
+  if (lane.reported_at != 0 && sent > lane.reported_at) add_gap(lane.gaps_ms, sent - lane.reported_at);
   lane.reported_at = sent;
   lane.reported_by = stream.key.stream;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <larder/forward/refusal.hpp>
+#include <larder/server/text.hpp>
 #include <utility>
 
 #include "metrics/exposition.hpp"
@@ -38,6 +39,19 @@ std::string feed_metrics(const FleetStatus& fleet) {
              .text();
 }
 
+// An operator names the consumers, so they are few.
+std::string consumer_metrics(const FleetStatus& fleet) {
+  MetricText waiting("larder_consumer_waiting_readings", "gauge", "Stored, and not yet confirmed by the consumer.");
+  MetricText lag("larder_consumer_lag_seconds", "gauge", "How long the first of those has waited.");
+  for (const FeedLag& consumer : fleet.consumers) {
+    // Prometheus would refuse the whole scrape for a name that is not UTF-8.
+    const std::string name = server::detail::storable_text(consumer.topic);
+    waiting.labelled("consumer", name, consumer.waiting);
+    lag.labelled("consumer", name, consumer.lag_ms / 1000);
+  }
+  return waiting.text() + lag.text();
+}
+
 std::string mishap_metrics(const FleetStatus& fleet) {
   std::int64_t damaged = 0;
   std::map<std::string_view, std::int64_t> by_cause;
@@ -65,7 +79,8 @@ std::string read_fleet_metrics(const std::string& db) try {
   MetricText children("larder_fleet_children", "gauge", "Sensors behind gateways, as larder status sees them.");
   for (const ChildPresence presence : listed_child_presences)
     children.labelled("presence", name_of(presence), fleet.count(presence));
-  return devices.text() + children.text() + findings_metric(fleet) + feed_metrics(fleet) + mishap_metrics(fleet) +
+  return devices.text() + children.text() + findings_metric(fleet) + feed_metrics(fleet) + consumer_metrics(fleet) +
+         mishap_metrics(fleet) +
          MetricText("larder_fleet_devices_needing_attention", "gauge", "Those that larder status has a finding on.")
              .sample(fleet.needing_attention())
              .text() +

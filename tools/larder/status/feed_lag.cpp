@@ -3,13 +3,12 @@
 #include "store/snapshot.hpp"
 
 namespace larder::cli {
+namespace {
 
-std::vector<FeedLag> read_feed_lags(Snapshot& snapshot, server::UnixMs now) {
+std::vector<FeedLag> read_lags(Snapshot& snapshot, const std::string& places, server::UnixMs now) {
   std::vector<FeedLag> feeds;
   if (snapshot.schema_version() < 2) return feeds;
-  snapshot.query("SELECT topic, cursor FROM larder_feeds ORDER BY topic", {}, [&feeds](const sql::Row& row) {
-    feeds.push_back({row.text(0), row.integer(1)});
-  });
+  snapshot.query(places, {}, [&feeds](const sql::Row& row) { feeds.push_back({row.text(0), row.integer(1)}); });
   for (FeedLag& feed : feeds) {
     snapshot.query(
         "SELECT count(*), min(cursor), min(received_at) FROM "
@@ -21,6 +20,16 @@ std::vector<FeedLag> read_feed_lags(Snapshot& snapshot, server::UnixMs now) {
         });
   }
   return feeds;
+}
+
+}  // namespace
+
+std::vector<FeedLag> read_feed_lags(Snapshot& snapshot, server::UnixMs now) {
+  return read_lags(snapshot, "SELECT topic, cursor FROM larder_feeds ORDER BY topic", now);
+}
+
+std::vector<FeedLag> read_consumer_lags(Snapshot& snapshot, server::UnixMs now) {
+  return read_lags(snapshot, "SELECT name, cursor FROM larder_consumers ORDER BY name", now);
 }
 
 }  // namespace larder::cli

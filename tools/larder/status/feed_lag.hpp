@@ -1,4 +1,4 @@
-// How far each republished feed is behind the database.
+// How far each republished feed and each consumer is behind the database.
 #pragma once
 
 #include <vector>
@@ -11,12 +11,13 @@ namespace larder::cli {
 inline constexpr std::int64_t max_counted_lag = 100'000;
 
 struct FeedLag {
-  std::string topic;
-  Cursor cursor = 0;         // the broker has acknowledged all up to here
+  std::string topic;         // or a consumer's name
+  Cursor cursor = 0;         // the broker or the consumer has acknowledged all up to here
   std::int64_t waiting = 0;  // readings after that
   std::int64_t lag_ms = 0;   // since the first of them was stored or corrected
 };
 
 std::vector<FeedLag> read_feed_lags(Snapshot& snapshot, server::UnixMs now);
+std::vector<FeedLag> read_consumer_lags(Snapshot& snapshot, server::UnixMs now);
 
 }  // namespace larder::cli

@@ -21,17 +21,18 @@ std::int64_t as_shown(std::int64_t ms) {
 
 class Examiner {
  public:
-  Examiner(const DeviceStatus& status, server::UnixMs now) : status_(status), now_(now) {}
+  Examiner(const DeviceStatus& status, const FleetStatus& fleet) : status_(status), fleet_(fleet), now_(fleet.now) {}
 
-  std::vector<Finding> examine(std::int64_t stale_after_ms) {
+  std::vector<Finding> examine(bool is_stale_given) {
     look_for_refusals();
     look_for_twins();
     look_at_presence();
     look_at_clock();
     look_at_heartbeat();
     look_for_undecoded();
-    // Old data is no news from a device that is away.
-    if (status_.is_present()) look_at_data(stale_after_ms);
+    // Old data is no news from a device that is away, and not its fault while nothing can be stored.
+    if (status_.is_present() && is_listening(fleet_.listening, now_) && !fleet_.is_disk_full)
+      look_at_data(is_stale_given);
     look_at_children();
     look_for_damage();
     look_at_losses();
@@ -42,9 +43,12 @@ class Examiner {
  private:
   using Kind = Finding::Kind;
 
-  // An event raises the alarm for a day, so that a check clears by itself.
-  [[nodiscard]] bool is_recent(server::UnixMs at) const { return at != 0 && now_ - at < day_ms; }
+  [[nodiscard]] bool is_recent(server::UnixMs at) const { return at != 0 && now_ - at < alarm_lasts_ms; }
   [[nodiscard]] std::string age(server::UnixMs at) const { return duration_text(now_ - at); }
+  // The time since `at`, without what no receiver heard of it.
+  [[nodiscard]] std::int64_t witnessed_ms(server::UnixMs at) const {
+    return now_ - at - deaf_ms_since(at, fleet_.listening, now_);
+  }
 
   [[nodiscard]] server::UnixMs latest(server::UnixMs server::Lane::*event) const {
     server::UnixMs at = 0;
@@ -56,33 +60,51 @@ class Examiner {
     found_.push_back({kind, status_.presence == Presence::retired ? Level::ok : level, size, std::move(text), advice});
   }
 
+  // Bad input costs only itself. With any other cause, the device can keep no reading at all.
   void look_for_refusals() {
-    const std::vector<Refusals>& refusals = status_.refusals;
-    const bool is_told_lately = !refusals.empty() && is_recent(refusals.front().reported_at);
-    if (!is_told_lately && is_recent(status_.device.refused_at)) return report_counted_refusals();
-    if (refusals.empty()) return;
-    std::int64_t count = 0;
+    std::vector<Refusals> shown;
+    const std::vector<Refusals>& all = status_.refusals;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(shown), [](const auto& some) { return some.lately != 0; });
+    const bool is_recent_one = !shown.empty();
+    // Heartbeats count the same refusals, and may come later.
+    const server::UnixMs counted_at = status_.device.refused_at;
+    if (is_recent(counted_at) && (all.empty() || counted_at - all.front().reported_at >= alarm_lasts_ms))
+      return report_counted_refusals();
+    if (all.empty()) return;
+    if (!is_recent_one) shown = all;
+    const auto is_grave = [](const Refusals& some) { return some.cause != "bad_reading"; };
+    std::stable_partition(shown.begin(), shown.end(), is_grave);
+    std::int64_t total = 0;
     std::string causes;
-    for (const Refusals& some : refusals) {
-      count += some.count;
-      causes +=
-          fmt::format("{}{} {} (last on {} after seq {}, reported {} ago)", causes.empty() ? "" : ", ", some.count,
-                      explain_refusal(some.cause).cause, some.lane, some.after_seq, age(some.reported_at));
+    for (const Refusals& some : shown) {
+      const std::int64_t count = is_recent_one ? some.lately : some.count;
+      total += count;
+      causes += fmt::format("{}{} {} (last on {} after seq {}, reported {} ago)", causes.empty() ? "" : ", ", count,
+                            explain_refusal(some.cause).cause, some.lane, some.after_seq, age(some.reported_at));
     }
-    add(Kind::refusing, is_told_lately ? Level::critical : Level::ok, count,
-        fmt::format("could not keep {}: {}", count_text(count, "new reading"), causes),
-        explain_refusal(refusals.front().cause).advice);
+    const LossWords worst = explain_refusal(shown.front().cause);
+    if (!is_grave(shown.front())) {
+      return add(Kind::refusing, Level::ok, total,
+                 fmt::format("skipped {} that it could not read or keep, such as a bad line, the last {} ago",
+                             count_text(total, "input"), age(shown.front().reported_at)),
+                 worst.advice);
+    }
+    add(Kind::refusing, is_recent_one ? Level::critical : Level::ok, total,
+        fmt::format("could not keep {}: {}", count_text(total, "new reading"), causes), worst.advice);
   }
 
   // A heartbeat gives no cause. It is all that there is from older firmware, or while no batch arrives.
   void report_counted_refusals() {
+    constexpr std::int64_t sector_bytes = 4096;
     const server::Device& device = status_.device;
     // The count starts again at a reboot.
     const std::int64_t refused = device.heartbeat.refused;
-    add(Kind::refusing, Level::critical, refused,
-        fmt::format("could not keep {}, {} ago: its journal is probably full",
-                    refused != 0 ? count_text(refused, "new reading") : "new readings", age(device.refused_at)),
-        "Let it connect and deliver, or give its journal more room. If it has room, look for bad readings in its log.");
+    const bool has_room = device.heartbeat.free_bytes >= sector_bytes;
+    add(Kind::refusing, has_room ? Level::warning : Level::critical, refused,
+        fmt::format("could not keep {}, {} ago: {}", refused != 0 ? count_text(refused, "new reading") : "new readings",
+                    age(device.refused_at), has_room ? "it has not said why" : "its journal is probably full"),
+        has_room ? "Look in its log for bad input. If it was away for long, give its journal more room."
+                 : "Let it connect and deliver, or give its journal more room.");
   }
 
   void look_for_twins() {
@@ -105,13 +127,20 @@ class Examiner {
     const bool offline = status_.presence == Presence::offline;
     if (!offline && status_.presence != Presence::late) return;
     const server::Device& device = status_.device;
+    const Kind kind = offline ? Kind::offline : Kind::late;
+    // A connection that drops is usually back soon. If it is not, the device becomes offline.
+    const Level level = offline ? Level::critical : has_dropped(device) ? Level::ok : Level::warning;
+    if (device.heard_at == 0 && device.link.empty() && status_.lanes.empty() && status_.stated.listed_at != 0) {
+      return add(kind, level, as_shown(now_ - status_.stated.listed_at),
+                 fmt::format("was listed {} ago, and has never been heard", age(status_.stated.listed_at)),
+                 "Check its id, its login and its network. If it should not exist, run `larder expect --clear`.");
+    }
     std::string text = "known only from old messages";
     if (device.heard_at != 0) {
       text =
           fmt::format("silent for {}{}", age(device.heard_at), has_dropped(device) ? ": its connection dropped" : "");
     }
-    add(offline ? Kind::offline : Kind::late, offline ? Level::critical : Level::warning,
-        as_shown(now_ - device.heard_at), std::move(text),
+    add(kind, level, as_shown(now_ - device.heard_at), std::move(text),
         "Check its power and its network. If it is gone for good, run `larder forget`.");
   }
 
@@ -149,30 +178,44 @@ class Examiner {
         "List the struct of those readings in its firmware.");
   }
 
-  // Heartbeats that pass while batches do not: a broker's access rules, or its limit on size.
-  [[nodiscard]] bool is_undelivered(std::int64_t stale_after_ms) const {
+  // Heartbeats that pass while batches do not: the database fails on new rows, or the broker does not carry them.
+  [[nodiscard]] bool is_undelivered() const {
     const server::Device& device = status_.device;
-    const server::UnixMs batch_at = status_.tally.last_heard;
-    // One that closely follows a batch counts the readings whose receipt is on its way.
-    if (device.heartbeat.pending == 0 || device.heartbeat_at - batch_at <= minute_ms) return false;
+    if (!says_it_holds_readings()) return false;
     // A batch gets a minute to follow a heartbeat, but each new heartbeat must not start that minute again.
     const bool long_connected = device.link == server::link_online && device.heartbeat_at - device.link_at > minute_ms;
-    return now_ - device.heartbeat_at > minute_ms || (long_connected && now_ - batch_at > stale_after_ms);
+    return now_ - device.heartbeat_at > minute_ms ||
+           (long_connected && witnessed_ms(status_.tally.last_heard) > status_.patience.stale_ms);
   }
 
-  void look_at_data(std::int64_t stale_after_ms) {
-    if (is_undelivered(stale_after_ms)) {
+  // A heartbeat that closely follows a batch counts the readings whose receipt is on its way.
+  [[nodiscard]] bool says_it_holds_readings() const {
+    const server::Device& device = status_.device;
+    return device.heartbeat.pending != 0 && device.heartbeat_at - status_.tally.last_heard > minute_ms;
+  }
+
+  // The sensor is to blame only if the device has been heard since a reading was overdue, and had none.
+  [[nodiscard]] bool has_taken_no_reading() const {
+    const server::Device& device = status_.device;
+    const bool is_just_back = device.link == server::link_online && device.link_at > status_.tally.last_heard &&
+                              now_ - device.link_at < minute_ms;
+    return !says_it_holds_readings() && !is_just_back &&
+           witnessed_ms(status_.newest->ts) - (now_ - device.heard_at) > status_.patience.stale_ms;
+  }
+
+  void look_at_data(bool is_stale_given) {
+    if (is_undelivered()) {
       add(Kind::undelivered, Level::warning, status_.device.heartbeat.pending,
           fmt::format("says that it holds {}, but none arrives",
                       count_text(status_.device.heartbeat.pending, "reading")),
-          "Check the broker's access rules, and its limit on a message's size.");
-    }
-    if (status_.freshness == Freshness::stale) {
+          "Look in the receiver's log: the database's disk may be full. If not, check the broker's access rules, and "
+          "its limit on a message's size.");
+    } else if (status_.freshness == Freshness::stale && (is_stale_given || has_taken_no_reading())) {
       add(Kind::stale, Level::warning, as_shown(now_ - status_.newest->ts),
           fmt::format("its newest reading is {} old", age(status_.newest->ts)),
-          "Check its sensor. If it reports only on events, set --stale-after.");
+          "Check its sensor. If it reports only on events, run `larder expect --on-events`.");
     }
-    if (status_.backlog_since != 0 && now_ - status_.backlog_since > stale_after_ms) {
+    if (status_.backlog_since != 0 && witnessed_ms(status_.backlog_since) > status_.patience.stale_ms) {
       add(Kind::backlog, Level::warning, as_shown(now_ - status_.backlog_since),
           fmt::format(status_.backlog_may_be_older ? "has yet to send {} of readings, or more"
                                                    : "has yet to send up to {} of readings",
@@ -212,8 +255,13 @@ class Examiner {
 
   void look_at_losses() {
     if (status_.tally.lost == 0) return;
-    const auto& by_reason = status_.tally.lost_by_reason;
-    std::string text = "lost " + count_text(status_.tally.lost, "reading");
+    // An alarm is about the losses that raise it.
+    const bool is_lately = !status_.lately_lost.empty();
+    const auto& by_reason = is_lately ? status_.lately_lost : status_.tally.lost_by_reason;
+    std::int64_t lost = is_lately ? 0 : status_.tally.lost;
+    for (const auto& [reason, count] : status_.lately_lost) server::add_to_count(lost, count);
+    std::string text = "lost " + count_text(lost, "reading");
+    if (lost != status_.tally.lost) text += " in the last day";
     std::string_view advice;  // for the commonest reason
     std::int64_t most = 0;
     for (const auto& [reason, count] : by_reason) {
@@ -223,19 +271,20 @@ class Examiner {
       if (count > most) advice = words.advice;
       most = std::max(most, count);
     }
-    add(Kind::losses, is_recent(latest(&server::Lane::lost_at)) ? Level::warning : Level::ok, status_.tally.lost,
-        std::move(text), advice);
+    add(Kind::losses, is_recent(latest(&server::Lane::lost_at)) ? Level::warning : Level::ok, lost, std::move(text),
+        advice);
   }
 
   const DeviceStatus& status_;
+  const FleetStatus& fleet_;
   server::UnixMs now_;
   std::vector<Finding> found_;
 };
 
 }  // namespace
 
-std::vector<Finding> findings_of(const DeviceStatus& status, std::int64_t stale_after_ms, server::UnixMs now) {
-  return Examiner(status, now).examine(stale_after_ms);
+std::vector<Finding> findings_of(const DeviceStatus& status, const FleetStatus& fleet, bool is_stale_given) {
+  return Examiner(status, fleet).examine(is_stale_given);
 }
 
 }  // namespace larder::cli

@@ -5,7 +5,8 @@
 
 namespace larder::cli {
 
-// Worst first. `status` has everything but its findings.
-std::vector<Finding> findings_of(const DeviceStatus& status, std::int64_t stale_after_ms, server::UnixMs now);
+// Worst first. `status` has everything but its findings, and `fleet` all but its devices. `is_stale_given` if the
+// operator has named the age at which data is stale.
+std::vector<Finding> findings_of(const DeviceStatus& status, const FleetStatus& fleet, bool is_stale_given);
 
 }  // namespace larder::cli

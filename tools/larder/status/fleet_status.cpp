@@ -2,8 +2,10 @@
 
 #include <larder/server/clocks.hpp>
 
+#include "common/failure.hpp"
 #include "export/selection.hpp"
 #include "status/children.hpp"
+#include "status/disk.hpp"
 #include "status/findings.hpp"
 #include "status/gaps.hpp"
 #include "status/order.hpp"
@@ -13,13 +15,17 @@ namespace {
 
 using Facts = std::map<std::string, DeviceStatus>;
 
-Facts gather_present_facts(Snapshot& snapshot) {
+Facts gather_present_facts(Snapshot& snapshot, server::UnixMs now) {
   Facts facts;
   for (server::Device& device : snapshot.devices()) facts[device.id].device = device;
   for (server::Lane& lane : snapshot.lanes()) facts[lane.device].lanes.push_back(lane);
   scan_undecoded_lanes(snapshot,
                        [&facts](const UndecodedLane& lane) { facts[lane.device].undecoded_lanes.push_back(lane); });
-  scan_refusals(snapshot,
+  scan_expectations(snapshot, [&facts](const std::string& id, const Expectation& stated) {
+    facts[id].device.id = id;
+    facts[id].stated = stated;
+  });
+  scan_refusals(snapshot, now - alarm_lasts_ms,
                 [&facts](const std::string& id, const Refusals& of_cause) { facts[id].refusals.push_back(of_cause); });
   scan_damaged_messages(
       snapshot, [&facts](const std::string& id, const DamagedMessages& damaged) { facts[id].damaged = damaged; });
@@ -41,11 +47,13 @@ void note_backlog(DeviceStatus& status, const Gap& gap) {
   status.backlog_may_be_older = gap.before.seq == 0;
 }
 
-void tally_from_history(Snapshot& snapshot, Facts& facts) {
+void tally_from_history(Snapshot& snapshot, Facts& facts, server::UnixMs now) {
   for (auto& [id, tally] : server::read_ledger(snapshot).devices) facts[id].tally = std::move(tally);
-  scan_gaps(snapshot, "", [&facts](const Gap& gap) {
+  scan_gaps(snapshot, "", [&facts, now](const Gap& gap) {
     DeviceStatus& status = facts[gap.key.device];
     ++status.gaps;
+    if (!gap.span.awaited() && now - gap.span.declared_at < alarm_lasts_ms)
+      server::add_to_count(status.lately_lost[gap.span.reason], gap.span.range.size());
     note_backlog(status, gap);
   });
 }
@@ -68,17 +76,31 @@ void tally_from_summaries(Snapshot& snapshot, Facts& facts) {
   });
 }
 
+// A reading that has come since, with a time of its own that is close to its arrival, shows that the clocks agree
+// again.
+bool has_clock_come_right(const DeviceStatus& status, server::UnixMs now) {
+  const server::UnixMs disagreed_at = status.device.clock_offset_at;
+  const bool has_clock_gone_back = disagreed_at > now + server::max_clock_offset_ms;
+  return std::any_of(status.lanes.begin(), status.lanes.end(), [&](const server::Lane& lane) {
+    const server::Newest& newest = lane.newest;
+    const bool is_since = has_clock_gone_back ? newest.received_at <= now : newest.received_at > disagreed_at;
+    return is_since && newest.time_quality == server::TimeQuality::synced &&
+           std::abs(newest.received_at - newest.ts) <= server::max_clock_offset_ms;
+  });
+}
+
 // An operator who allows old data has devices whose readings reach them late, and that looks like a slow clock.
-bool has_clock_offset(const server::Device& device, const StatusQuestion& question) {
+bool has_clock_offset(const DeviceStatus& status, const StatusQuestion& question) {
+  const server::Device& device = status.device;
   const bool is_allowed = device.clock_offset_ms < 0 && -device.clock_offset_ms <= question.stale_after_ms;
-  return server::disagreed_lately(device, question.now) && !is_allowed;
+  return server::disagreed_lately(device, question.now) && !is_allowed && !has_clock_come_right(status, question.now);
 }
 
 void compare_clocks(Facts& facts, const StatusQuestion& question) {
   std::vector<DeviceStatus*> disagreeing;
   std::vector<std::int64_t> offsets;
   for (auto& [id, status] : facts) {
-    if (!has_clock_offset(status.device, question)) continue;
+    if (!has_clock_offset(status, question)) continue;
     disagreeing.push_back(&status);
     offsets.push_back(status.device.clock_offset_ms);
   }
@@ -90,21 +112,22 @@ void compare_clocks(Facts& facts, const StatusQuestion& question) {
 
 void judge_device(DeviceStatus& status, const FleetStatus& fleet, const ChildRecords& children,
                   std::int64_t given_stale_after_ms) {
-  const std::int64_t gap_ms = report_gap_ms(status.lanes);
-  const std::int64_t stale_after_ms =
-      given_stale_after_ms != 0 ? given_stale_after_ms : usual_stale_after_ms(status.device, gap_ms);
-  status.presence = judge_presence(status.device, gap_ms, fleet.listening, fleet.now);
-  status.expected_silence_ms = expected_silence_ms(status.device, gap_ms);
+  status.patience = patience_with(status.device, report_gap_ms(status.lanes), status.stated);
+  if (given_stale_after_ms != 0) status.patience.stale_ms = given_stale_after_ms;
+  status.presence = judge_presence(status.device, status.patience, status.stated.listed_at, fleet.listening, fleet.now);
   status.newest = newest_reading(status.lanes);
-  status.freshness = judge_freshness(status.newest, stale_after_ms, fleet.now);
+  status.freshness =
+      judge_freshness(status.newest, status.stated.on_events ? fleet.now : status.patience.stale_ms, fleet.now);
   status.children = children_of(status, children, given_stale_after_ms, fleet.now);
-  status.findings = findings_of(status, stale_after_ms, fleet.now);
+  status.findings = findings_of(status, fleet, given_stale_after_ms != 0);
 }
 
 FleetStatus judge_fleet(Snapshot& snapshot, Facts facts, const StatusQuestion& question) {
   const std::vector<std::string>& wanted = question.devices;
   FleetStatus fleet{question.now, snapshot.listening()};
   fleet.feeds = read_feed_lags(snapshot, question.now);
+  fleet.consumers = read_consumer_lags(snapshot, question.now);
+  fleet.is_disk_full = has_full_disk(snapshot);
   compare_clocks(facts, question);
   const ChildRecords children = read_present_children(snapshot, question.now);
   fleet.devices.reserve(facts.size());
@@ -143,7 +166,7 @@ std::int64_t DeviceStatus::count(ChildPresence of_child) const {
 }
 
 Level FleetStatus::level() const {
-  if (!is_listening(listening, now)) return Level::critical;
+  if (!is_listening(listening, now) || is_disk_full) return Level::critical;
   return devices.empty() ? Level::ok : devices.front().level();
 }
 
@@ -161,16 +184,23 @@ std::int64_t FleetStatus::needing_attention() const {
   return std::count_if(devices.begin(), devices.end(), [](const auto& status) { return status.level() != Level::ok; });
 }
 
+void require_undamaged(Snapshot& snapshot) {
+  if (const std::optional<std::string> sign = snapshot.damage()) {
+    throw Failure(EX_DATAERR,
+                  "the database is damaged (" + *sign + "), and no receiver stores in it. Restore a backup");
+  }
+}
+
 FleetStatus read_fleet_status(Snapshot& snapshot, const StatusQuestion& question) {
   require_known_devices(snapshot, question.devices);
-  Facts facts = gather_present_facts(snapshot);
-  tally_from_history(snapshot, facts);
+  Facts facts = gather_present_facts(snapshot, question.now);
+  tally_from_history(snapshot, facts, question.now);
   return judge_fleet(snapshot, std::move(facts), question);
 }
 
 FleetStatus read_fleet_summary(Snapshot& snapshot, server::UnixMs now) {
   snapshot.plan_by_keys();
-  Facts facts = gather_present_facts(snapshot);
+  Facts facts = gather_present_facts(snapshot, now);
   tally_from_summaries(snapshot, facts);
   return judge_fleet(snapshot, std::move(facts), {now});
 }

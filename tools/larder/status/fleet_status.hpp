@@ -18,6 +18,9 @@ class Snapshot;
 enum class Level { ok, warning, critical };
 std::string_view name_of(Level level);
 
+// An event raises the alarm for a day, so that a check clears by itself.
+inline constexpr std::int64_t alarm_lasts_ms = server::day_ms;
+
 struct Finding {
   // Worst first.
   enum class Kind {
@@ -50,7 +53,10 @@ std::string_view name_of(Finding::Kind kind);
 struct DeviceStatus {
   server::Device device;
   std::vector<server::Lane> lanes{};
+  Expectation stated{};
   server::Tally tally{};
+  std::map<std::string, std::int64_t> lately_lost{};  // by reason: those declared in the last day
+
   std::int64_t gaps = 0;              // ranges that are pending or lost
   server::UnixMs backlog_since = 0;   // the time of the reading before the oldest pending one, or 0
   bool backlog_may_be_older = false;  // that reading is not stored, so the time is a later one
@@ -58,11 +64,10 @@ struct DeviceStatus {
   std::vector<Refusals> refusals{};  // the latest first
   DamagedMessages damaged{};
 
-  // If its times lately disagreed with the receiver's clock: how many devices' did so by about as much, itself
-  // included.
+  // If its times disagree with the receiver's clock: how many devices' do so by about as much, itself included.
   size_t clocks_alike = 0;
   Presence presence = Presence::unknown;
-  std::int64_t expected_silence_ms = 0;
+  Patience patience{};
   std::optional<server::Newest> newest{};
   Freshness freshness = Freshness::none;
   std::vector<ChildStatus> children{};  // worst first
@@ -82,6 +87,8 @@ struct FleetStatus {
   server::Tally total{};
   std::int64_t gaps = 0;
   std::vector<FeedLag> feeds{};
+  std::vector<FeedLag> consumers{};
+  bool is_disk_full = false;  // the database's; only SQLite's can be seen
 
   [[nodiscard]] Level level() const;
   [[nodiscard]] std::int64_t count(Presence presence) const;
@@ -97,6 +104,9 @@ struct StatusQuestion {
   std::vector<std::string> devices{};  // all if empty
   std::int64_t stale_after_ms = 0;     // 0 to go by each device's habits
 };
+
+// Throws Failure if a receiver has found the database damaged.
+void require_undamaged(Snapshot& snapshot);
 
 // Reads no more than a few readings for each gap. Throws Failure for a device that the database does not know.
 FleetStatus read_fleet_status(Snapshot& snapshot, const StatusQuestion& question);

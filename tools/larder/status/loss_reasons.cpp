@@ -32,8 +32,9 @@ LossWords explain_refusal(std::string_view cause) {
   static const std::map<std::string_view, LossWords> known{
       {"full", {"for lack of room", "Let it connect and deliver, or give that lane more room."}},
       {"bad_reading",
-       {"for being invalid or too large",
-        "Its firmware appends readings that cannot be kept: log the status that append returns."}},
+       {"as bad input",
+        "Its log names each: a line or a file that `larder send` could not read, or a reading that append did not "
+        "take."}},
       {"flash_error", {"for a flash error", "Check its flash or card, its flash driver and its power supply."}},
   };
   const auto found = known.find(cause);

@@ -15,6 +15,7 @@ struct Refusals {
   std::string lane;
   server::Seq after_seq = 0;
   server::UnixMs reported_at = 0;
+  std::int64_t lately = 0;  // of `count`
 };
 
 struct DamagedMessages {
@@ -22,8 +23,10 @@ struct DamagedMessages {
   server::UnixMs last_at = 0;
 };
 
-// Both visit nothing in a database of an older schema. A device's latest refusals come first.
-void scan_refusals(Snapshot& snapshot, const std::function<void(const std::string& device, const Refusals&)>& visit);
+// Both visit nothing in a database of an older schema. A device's latest refusals come first. Those that were
+// reported after `since` count as `lately`.
+void scan_refusals(Snapshot& snapshot, server::UnixMs since,
+                   const std::function<void(const std::string& device, const Refusals&)>& visit);
 void scan_damaged_messages(Snapshot& snapshot,
                            const std::function<void(const std::string& device, const DamagedMessages&)>& visit);
 

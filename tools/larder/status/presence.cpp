@@ -7,8 +7,12 @@
 namespace larder::cli {
 namespace {
 
-// A device's default heartbeat: what we expect of one whose habits are not known yet.
+// What we expect of a device whose habits are not known yet: the default heartbeat, or a daily run if it has said
+// goodbye.
 constexpr std::int64_t assumed_gap_ms = 15 * minute_ms;
+constexpr std::int64_t assumed_sleep_ms = day_ms;
+// Of one that reports on events, and has promised neither a heartbeat nor a wake.
+constexpr std::int64_t unpromised_gap_ms = 366 * day_ms;
 
 bool last_said(const server::Device& device, std::string_view state) {
   return device.link == state && device.link_at >= device.heard_at;
@@ -28,19 +32,22 @@ std::int64_t witnessed_silence_ms(server::UnixMs heard_at, const server::Listeni
          (heard_at == 0 ? 0 : after_heard(0, listening.previous_until));
 }
 
-Presence presence_after(std::int64_t silence_ms, const server::Device& device, std::int64_t expected_ms) {
+std::int64_t expected_silence_ms(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated) {
+  if (const std::int64_t known_ms = std::max(announced_sleep_ms(device), stated.every_ms); known_ms != 0)
+    return known_ms;
   const bool asleep = last_said(device, server::link_sleeping);
-  // One report may go missing. A wake that was announced may only slip, as a sleep timer does.
-  const std::int64_t late_ms =
-      announced_sleep_ms(device) != 0 ? expected_ms + expected_ms / 10 + minute_ms : 2 * expected_ms + 30 * second_ms;
-  // A will only hurries the verdict: a device that sleeps without disconnecting leaves one at every wake.
-  if (has_dropped(device)) return silence_ms > late_ms ? Presence::offline : Presence::late;
+  const std::int64_t heartbeat_ms = asleep ? 0 : device.heartbeat.every_s * second_ms;
+  if (stated.on_events && device.heard_at != 0) return heartbeat_ms != 0 ? heartbeat_ms : unpromised_gap_ms;
+  if (report_gap_ms == 0) return asleep ? assumed_sleep_ms : heartbeat_ms != 0 ? heartbeat_ms : assumed_gap_ms;
+  // Heartbeats go only while it is connected.
+  return heartbeat_ms != 0 && !has_dropped(device) ? std::min(report_gap_ms, heartbeat_ms) : report_gap_ms;
+}
 
-  // A device that reports in bursts is not gone until its heartbeat is.
-  const std::int64_t heartbeats_ms = asleep ? 0 : 2 * device.heartbeat.every_s * second_ms;
-  if (silence_ms > std::max(4 * expected_ms + 5 * minute_ms, heartbeats_ms)) return Presence::offline;
-  if (silence_ms > late_ms) return Presence::late;
-  return asleep ? Presence::sleeping : Presence::online;
+// A will only hurries the verdict: a device that sleeps without disconnecting leaves one at every wake.
+Presence presence_after(std::int64_t silence_ms, const server::Device& device, const Patience& patience) {
+  if (silence_ms > patience.offline_ms) return Presence::offline;
+  if (silence_ms > patience.late_ms || has_dropped(device)) return Presence::late;
+  return last_said(device, server::link_sleeping) ? Presence::sleeping : Presence::online;
 }
 
 }  // namespace
@@ -60,6 +67,14 @@ bool is_listening(const server::Listening& listening, server::UnixMs now) {
   return listening.until != 0 && std::abs(now - listening.until) <= server::listening_break_ms;
 }
 
+std::int64_t deaf_ms_since(server::UnixMs at, const server::Listening& listening, server::UnixMs now) {
+  const auto after = [at](server::UnixMs from, server::UnixMs to) {
+    return from != 0 ? std::max<std::int64_t>(to - std::max(from, at), 0) : 0;
+  };
+  return after(listening.previous_until, listening.since) +
+         (is_listening(listening, now) ? 0 : after(listening.until, now));
+}
+
 std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes) {
   std::int64_t shortest = 0;
   for (const server::Lane& lane : lanes) {
@@ -69,27 +84,34 @@ std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes) {
   return shortest;
 }
 
-std::int64_t expected_silence_ms(const server::Device& device, std::int64_t report_gap_ms) {
-  if (const std::int64_t sleep_ms = announced_sleep_ms(device); sleep_ms != 0) return sleep_ms;
-  // Reports this close came in one connection, and say nothing of the sleep between connections.
-  if (last_said(device, server::link_sleeping) && report_gap_ms < 10 * second_ms) return assumed_gap_ms;
-  const std::int64_t heartbeat_ms = device.heartbeat.every_s * second_ms;
-  if (report_gap_ms == 0) return heartbeat_ms != 0 ? heartbeat_ms : assumed_gap_ms;
-  // Heartbeats go only while it is connected.
-  const bool beats = heartbeat_ms != 0 && !last_said(device, server::link_sleeping) && !has_dropped(device);
-  return beats ? std::min(report_gap_ms, heartbeat_ms) : report_gap_ms;
+Patience patience_with(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated) {
+  const std::int64_t expected_ms = expected_silence_ms(device, report_gap_ms, stated);
+  // One report may go missing. A wake that was announced may only slip, as a sleep timer does.
+  const std::int64_t slip_ms =
+      announced_sleep_ms(device) == expected_ms ? expected_ms / 10 + minute_ms : expected_ms + 30 * second_ms;
+  // A habit is no promise, and short outages are normal. The heartbeat's period is how the firmware says what is short.
+  const std::int64_t heartbeat_ms = stated.every_ms != 0 ? 0 : device.heartbeat.every_s * second_ms;
+  const std::int64_t late_ms = std::max(expected_ms + slip_ms, 2 * heartbeat_ms + 30 * second_ms);
+  const std::int64_t offline_ms = std::max({4 * expected_ms + 5 * minute_ms, 4 * heartbeat_ms, late_ms});
+
+  const std::int64_t gap_ms = stated.every_ms != 0 ? stated.every_ms
+                              : report_gap_ms != 0 ? report_gap_ms
+                                                   : assumed_gap_ms;
+  const std::int64_t sleep_ms = last_said(device, server::link_sleeping) ? expected_ms : 0;
+  return {expected_ms, late_ms, has_dropped(device) ? late_ms : offline_ms,
+          3 * std::max(gap_ms, sleep_ms) + 5 * minute_ms};
 }
 
 bool has_dropped(const server::Device& device) { return last_said(device, server::link_offline); }
 
-Presence judge_presence(const server::Device& device, std::int64_t report_gap_ms, const server::Listening& listening,
-                        server::UnixMs now) {
+Presence judge_presence(const server::Device& device, const Patience& patience, server::UnixMs listed_at,
+                        const server::Listening& listening, server::UnixMs now) {
   if (device.link == server::link_retired) return Presence::retired;
   if (device.heard_at == 0 && has_dropped(device)) return Presence::offline;
   if (device.heard_at > now + server::listening_break_ms) return Presence::unknown;
-  const std::int64_t expected_ms = expected_silence_ms(device, report_gap_ms);
-  const Presence by_clock = presence_after(now - device.heard_at, device, expected_ms);
-  const Presence witnessed = presence_after(witnessed_silence_ms(device.heard_at, listening, now), device, expected_ms);
+  const server::UnixMs since = device.heard_at != 0 ? device.heard_at : listed_at;
+  const Presence by_clock = presence_after(now - device.heard_at, device, patience);
+  const Presence witnessed = presence_after(witnessed_silence_ms(since, listening, now), device, patience);
   const bool looks_well = witnessed == Presence::online || witnessed == Presence::sleeping;
   return looks_well && witnessed != by_clock ? Presence::unknown : witnessed;
 }
@@ -105,12 +127,6 @@ std::optional<server::Newest> newest_reading(const std::vector<server::Lane>& la
     if (!reading.stream.empty() && (!newest || order(reading) > order(*newest))) newest = std::move(reading);
   }
   return newest;
-}
-
-std::int64_t usual_stale_after_ms(const server::Device& device, std::int64_t report_gap_ms) {
-  const std::int64_t gap_ms = report_gap_ms != 0 ? report_gap_ms : assumed_gap_ms;
-  const bool asleep = last_said(device, server::link_sleeping);
-  return 3 * std::max(gap_ms, asleep ? expected_silence_ms(device, report_gap_ms) : 0) + 5 * minute_ms;
 }
 
 Freshness judge_freshness(const std::optional<server::Newest>& newest, std::int64_t stale_after_ms,

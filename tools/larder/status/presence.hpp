@@ -5,6 +5,8 @@
 #include <larder/server/fleet.hpp>
 #include <optional>
 
+#include "expect/expectation.hpp"
+
 namespace larder::cli {
 
 // `unknown`: it would be late, but no receiver was listening for enough of its silence.
@@ -17,24 +19,32 @@ std::string_view name_of(Freshness freshness);
 
 bool is_listening(const server::Listening& listening, server::UnixMs now);
 
+// How much of the time since `at` is known to have passed with no receiver listening.
+std::int64_t deaf_ms_since(server::UnixMs at, const server::Listening& listening, server::UnixMs now);
+
 // The shortest usual gap between reports among the lanes, or 0 while none is known.
 std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes);
 
-// How long the device is expected to keep silent after it was last heard. Never 0.
-std::int64_t expected_silence_ms(const server::Device& device, std::int64_t report_gap_ms);
+// How long a device may keep silent after it was last heard. None is 0.
+struct Patience {
+  std::int64_t expected_ms = 0;
+  std::int64_t late_ms = 0;
+  std::int64_t offline_ms = 0;
+  std::int64_t stale_ms = 0;  // the age at which its data is stale
+};
+
+Patience patience_with(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated);
 
 // True if the broker has sent the device's will since the device was last heard.
 bool has_dropped(const server::Device& device);
 
-Presence judge_presence(const server::Device& device, std::int64_t report_gap_ms, const server::Listening& listening,
-                        server::UnixMs now);
+// The silence of one that was never heard counts from `listed_at`.
+Presence judge_presence(const server::Device& device, const Patience& patience, server::UnixMs listed_at,
+                        const server::Listening& listening, server::UnixMs now);
 
 // The newest reading of any lane. One with a time of its own goes before one without, and no time is later than the
 // reading's arrival.
 std::optional<server::Newest> newest_reading(const std::vector<server::Lane>& lanes);
-
-// The age past which this device's data is stale, unless the operator names one.
-std::int64_t usual_stale_after_ms(const server::Device& device, std::int64_t report_gap_ms);
 
 Freshness judge_freshness(const std::optional<server::Newest>& newest, std::int64_t stale_after_ms, server::UnixMs now);
 

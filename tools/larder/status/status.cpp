@@ -30,10 +30,7 @@ ChildRows children_to_show(const StatusOptions& options) {
 int run_status(const StatusOptions& options) try {
   const std::int64_t stale_after_ms = options.stale_after.empty() ? 0 : parse_age("--stale-after", options.stale_after);
   Snapshot snapshot(options.db);
-  if (const std::optional<std::string> sign = snapshot.damage()) {
-    throw Failure(EX_DATAERR,
-                  "the database is damaged (" + *sign + "), and no receiver stores in it. Restore a backup");
-  }
+  require_undamaged(snapshot);
   const FleetStatus fleet = read_fleet_status(snapshot, {wall_clock_ms(), options.devices, stale_after_ms});
   Output output("", options.db);
   output.write(options.json ? status_as_json(fleet)

@@ -60,13 +60,12 @@ StatusJson children_json(const DeviceStatus& status) {
   return json;
 }
 
-StatusJson feeds_json(const FleetStatus& fleet) {
+std::string lags_as_json(const std::vector<FeedLag>& feeds, const char* noun) {
   StatusJson json = StatusJson::array();
-  for (const FeedLag& feed : fleet.feeds) {
-    json.push_back(
-        {{"topic", feed.topic}, {"cursor", feed.cursor}, {"waiting", feed.waiting}, {"lag_ms", feed.lag_ms}});
+  for (const FeedLag& feed : feeds) {
+    json.push_back({{noun, feed.topic}, {"cursor", feed.cursor}, {"waiting", feed.waiting}, {"lag_ms", feed.lag_ms}});
   }
-  return json;
+  return json.dump(-1, ' ', false, StatusJson::error_handler_t::replace);
 }
 
 }  // namespace
@@ -78,7 +77,11 @@ std::string device_as_json(const DeviceStatus& status, server::UnixMs now) {
   json["level"] = name_of(status.level());
   json["presence"] = name_of(status.presence);
   json["last_heard"] = time_or_null(status.device.heard_at);
-  json["expected_every_ms"] = status.expected_silence_ms;
+  json["expected_every_ms"] = status.patience.expected_ms;
+  if (const Expectation& stated = status.stated; stated.listed_at != 0) {
+    json["stated"] = {
+        {"every_ms", time_or_null(stated.every_ms)}, {"on_events", stated.on_events}, {"listed_at", stated.listed_at}};
+  }
   json["freshness"] = name_of(status.freshness);
   json["newest_ts"] = status.newest ? StatusJson(status.newest->ts) : StatusJson();
   json["newest_time_quality"] = status.newest ? StatusJson(name_of(status.newest->time_quality)) : StatusJson();
@@ -114,10 +117,12 @@ std::string total_as_json(const FleetStatus& fleet) {
 std::string status_as_json(const FleetStatus& fleet) {
   const StatusJson receiver{{"listening", is_listening(fleet.listening, fleet.now)},
                             {"since", time_or_null(fleet.listening.since)},
-                            {"until", time_or_null(fleet.listening.until)}};
-  std::string text =
-      fmt::format("{{\"now\":{},\"level\":\"{}\",\"receiver\":{},\"feeds\":{},\n\"total\":{},\n\"devices\":[",
-                  fleet.now, name_of(fleet.level()), receiver.dump(), feeds_json(fleet).dump(), total_as_json(fleet));
+                            {"until", time_or_null(fleet.listening.until)},
+                            {"disk_full", fleet.is_disk_full}};
+  std::string text = fmt::format(
+      "{{\"now\":{},\"level\":\"{}\",\"receiver\":{},\"feeds\":{},\"consumers\":{},\n\"total\":{},\n\"devices\":[",
+      fleet.now, name_of(fleet.level()), receiver.dump(), lags_as_json(fleet.feeds, "topic"),
+      lags_as_json(fleet.consumers, "name"), total_as_json(fleet));
   for (const DeviceStatus& status : fleet.devices) {
     text += &status == fleet.devices.data() ? "\n" : ",\n";
     text += device_as_json(status, fleet.now);

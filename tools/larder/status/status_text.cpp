@@ -4,14 +4,12 @@
 
 #include <larder/server/clock_notices.hpp>
 
+#include "common/json_string.hpp"
+#include "status/table.hpp"
 #include "status/wording.hpp"
 
 namespace larder::cli {
 namespace {
-
-// A mark and two names, then figures, then the notes.
-using StatusRow = std::array<std::string, 14>;
-constexpr size_t status_name_columns = 3;
 
 std::string newest_cell(const DeviceStatus& status, server::UnixMs now) {
   if (!status.newest) return "-";
@@ -20,7 +18,7 @@ std::string newest_cell(const DeviceStatus& status, server::UnixMs now) {
   return (exact ? "" : "~") + duration_text(now - status.newest->ts);
 }
 
-StatusRow figures_row(const std::string& name, const server::Tally& tally, std::int64_t gaps) {
+TableRow figures_row(const std::string& name, const server::Tally& tally, std::int64_t gaps) {
   using std::to_string;
   return {"",
           name,
@@ -38,10 +36,10 @@ StatusRow figures_row(const std::string& name, const server::Tally& tally, std::
           ""};
 }
 
-StatusRow device_row(const DeviceStatus& status, server::UnixMs now) {
+TableRow device_row(const DeviceStatus& status, server::UnixMs now) {
   const auto age = [now](server::UnixMs at, const char* none) { return at != 0 ? duration_text(now - at) : none; };
   const std::optional<std::int64_t> delay_ms = status.delay_ms();
-  StatusRow row = figures_row(status.device.id, status.tally, status.gaps);
+  TableRow row = figures_row(status.device.id, status.tally, status.gaps);
   row[0] = std::string(static_cast<size_t>(status.level()), '!');
   row[2] = name_of(status.presence);
   row[3] = age(status.device.heard_at, "-");
@@ -50,26 +48,6 @@ StatusRow device_row(const DeviceStatus& status, server::UnixMs now) {
   row[8] = age(status.backlog_since, status.tally.pending != 0 ? "?" : "-") + (status.backlog_may_be_older ? "+" : "");
   for (const Finding& finding : status.findings) row.back() += (row.back().empty() ? "" : "; ") + finding.text;
   return row;
-}
-
-std::string aligned_rows(const std::vector<StatusRow>& rows) {
-  std::array<size_t, std::tuple_size_v<StatusRow> - 1> widths{};
-  for (const StatusRow& row : rows) {
-    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const StatusRow& row : rows) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      if (widths[i] == 0) continue;
-      const std::string padding(widths[i] - row[i].size(), ' ');
-      text += i < status_name_columns ? row[i] + padding : padding + row[i];
-      text += i == 0 ? " " : "  ";
-    }
-    text += row.back();
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
 }
 
 // Each piece of advice once, after the first few of the worst `rows` devices that it is for.
@@ -96,9 +74,14 @@ std::string advice_lines(const FleetStatus& fleet, size_t rows) {
 
 std::string listening_notice(const FleetStatus& fleet) {
   const server::Listening& listening = fleet.listening;
+  if (fleet.is_disk_full) {
+    return "The database's disk is full, so readings wait on their devices. Free some room, or run `larder prune`.";
+  }
   if (listening.until == 0) return "No receiver has listened yet.";
   if (!is_listening(listening, fleet.now)) {
-    return fmt::format("No receiver has been listening for {}.", duration_text(fleet.now - listening.until));
+    return fmt::format(
+        "No receiver has been listening for {}: it has stopped, lost its broker, or cannot write, as on a full disk.",
+        duration_text(fleet.now - listening.until));
   }
   if (fleet.count(Presence::unknown) == 0) return "";
   return fmt::format("A receiver has been listening for only {}, too short to judge the unknown devices.",
@@ -109,18 +92,21 @@ std::string clock_notice(const FleetStatus& fleet) {
   const auto most = std::max_element(fleet.devices.begin(), fleet.devices.end(),
                                      [](const auto& a, const auto& b) { return a.clocks_alike < b.clocks_alike; });
   if (most == fleet.devices.end() || most->clocks_alike < server::many_devices) return "";
-  return fmt::format("The receiver's clock is probably wrong, or was in the last day: {} devices gave times {} it.",
-                     most->clocks_alike, server::offset_text(most->device.clock_offset_ms));
+  return fmt::format("The receiver's clock is probably wrong: {} devices gave times {} it.", most->clocks_alike,
+                     server::offset_text(most->device.clock_offset_ms));
 }
 
-// A feed's place is recorded once a second, so a short lag says nothing.
-std::string feed_notices(const FleetStatus& fleet) {
+// A place is recorded once a second at best, so a short lag says nothing.
+std::string lag_notices(const FleetStatus& fleet) {
   std::string text;
-  for (const FeedLag& feed : fleet.feeds) {
-    if (feed.lag_ms < 10 * second_ms) continue;
-    text += fmt::format("The feed {} is {} behind, with {}{} to republish.\n", feed.topic, duration_text(feed.lag_ms),
-                        feed.waiting == max_counted_lag ? "at least " : "", count_text(feed.waiting, "reading"));
-  }
+  const auto add = [&text](const FeedLag& feed, const std::string& who, std::string_view work) {
+    if (feed.lag_ms < 10 * second_ms) return;
+    text += fmt::format("The {} is {} behind, with {}{} {}.\n", who, duration_text(feed.lag_ms),
+                        feed.waiting == max_counted_lag ? "at least " : "", count_text(feed.waiting, "reading"), work);
+  };
+  for (const FeedLag& feed : fleet.feeds) add(feed, "feed " + feed.topic, "to republish");
+  for (const FeedLag& consumer : fleet.consumers)
+    add(consumer, "consumer " + as_json_string(consumer.topic), "that `larder prune` keeps for it");
   return text;
 }
 
@@ -149,16 +135,18 @@ std::string receiver_notice(const FleetStatus& fleet) {
 
 std::string status_as_text(const FleetStatus& fleet, size_t rows, ChildRows children) {
   const std::string notice = receiver_notice(fleet);
-  std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n' + feed_notices(fleet);
+  std::string text = (notice.empty() ? "" : notice + ' ') + headline(fleet) + '\n' + lag_notices(fleet);
   rows = std::min(rows, fleet.devices.size());
   if (rows == 0) return text;
 
-  std::vector<StatusRow> table{{"", "device", "presence", "heard", "newest", "delay", "stored", "pending", "backlog",
-                                "lost", "gaps", "duplicates", fleet.total.pruned != 0 ? "pruned" : "", ""}};
+  constexpr size_t name_columns = 3;
+  std::vector<TableRow> table{{"", "device", "presence", "heard", "newest", "delay", "stored", "pending", "backlog",
+                               "lost", "gaps", "duplicates", fleet.total.pruned != 0 ? "pruned" : "", ""}};
   for (size_t i = 0; i < rows; ++i) table.push_back(device_row(fleet.devices[i], fleet.now));
   if (rows < fleet.devices.size()) table.push_back({"", fmt::format("({} more)", fleet.devices.size() - rows)});
   if (fleet.devices.size() > 1) table.push_back(figures_row("all devices", fleet.total, fleet.gaps));
-  return text + '\n' + aligned_rows(table) + children_as_text(fleet, rows, children) + advice_lines(fleet, rows);
+  return text + '\n' + aligned_rows(table, name_columns) + children_as_text(fleet, rows, children) +
+         advice_lines(fleet, rows);
 }
 
 }  // namespace larder::cli

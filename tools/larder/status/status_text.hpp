@@ -9,8 +9,8 @@ namespace larder::cli {
 // One line that can stand alone in an alert.
 std::string headline(const FleetStatus& fleet);
 
-// Says that no receiver is listening, or that devices are unknown because none was; and that its clock is probably
-// wrong. Otherwise empty.
+// Says that the disk is full, that no receiver is listening, or that devices are unknown because none was; and that its
+// clock is probably wrong. Otherwise empty.
 std::string receiver_notice(const FleetStatus& fleet);
 
 // The headline, a table of the worst `rows` devices and one of their children, and what to do about them.
