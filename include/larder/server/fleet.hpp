@@ -34,7 +34,7 @@ struct Device {
   UnixMs heard_at = 0;  // it was alive at this time or later
   std::string link{};   // one of the four above, or empty
   UnixMs link_at = 0;   // before `heard_at` if the device has spoken since
-  UnixMs wake_at = 0;   // when a sleeping device means to connect
+  UnixMs wake_at = 0;   // when a sleeping device means to connect, or meant to before its will
   Heartbeat heartbeat{};
   UnixMs heartbeat_at = 0;
   UnixMs refused_at = 0;  // the last heartbeat that showed new refusals

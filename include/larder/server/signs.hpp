@@ -59,6 +59,7 @@ inline void note_link(Device& device, const LinkNews& news, UnixMs sent, bool re
   if (news.state == link_online || news.state == link_sleeping) note_alive(device, sent);
   device.link = news.state;
   device.link_at = retained ? 0 : std::max(sent, device.heard_at);
+  if (news.state == link_offline) return;  // its last wake still shows that it is one that sleeps
   const bool wake_known = news.state == link_sleeping && news.wake_in_s != 0 && device.link_at != 0;
   device.wake_at = wake_known ? device.link_at + news.wake_in_s * 1000 : 0;
 }

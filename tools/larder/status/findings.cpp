@@ -204,16 +204,19 @@ class Examiner {
   }
 
   void look_at_data(bool is_stale_given) {
+    const server::Device& device = status_.device;
     if (is_undelivered()) {
-      add(Kind::undelivered, Level::warning, status_.device.heartbeat.pending,
-          fmt::format("says that it holds {}, but none arrives",
-                      count_text(status_.device.heartbeat.pending, "reading")),
+      add(Kind::undelivered, Level::warning, device.heartbeat.pending,
+          fmt::format("says that it holds {}, but none arrives", count_text(device.heartbeat.pending, "reading")),
           "Look in the receiver's log: the database's disk may be full. If not, check the broker's access rules, and "
           "its limit on a message's size.");
     } else if (status_.freshness == Freshness::stale && (is_stale_given || has_taken_no_reading())) {
+      const bool holds_none = device.heartbeat.pending == 0 && device.heartbeat_at > status_.tally.last_heard;
       add(Kind::stale, Level::warning, as_shown(now_ - status_.newest->ts),
           fmt::format("its newest reading is {} old", age(status_.newest->ts)),
-          "Check its sensor. If it reports only on events, run `larder expect --on-events`.");
+          holds_none ? "Check its sensor. If it reports only on events, run `larder expect --on-events`."
+                     : "Look in the receiver's log: the database's disk may be full. If not, the device takes no "
+                       "readings. If it reports only on events, run `larder expect --on-events`.");
     }
     if (status_.backlog_since != 0 && witnessed_ms(status_.backlog_since) > status_.patience.stale_ms) {
       add(Kind::backlog, Level::warning, as_shown(now_ - status_.backlog_since),

@@ -112,9 +112,12 @@ void compare_clocks(Facts& facts, const StatusQuestion& question) {
 
 void judge_device(DeviceStatus& status, const FleetStatus& fleet, const ChildRecords& children,
                   std::int64_t given_stale_after_ms) {
-  status.patience = patience_with(status.device, report_gap_ms(status.lanes), status.stated);
+  status.patience = patience_with(status.device, status.lanes, status.stated);
   if (given_stale_after_ms != 0) status.patience.stale_ms = given_stale_after_ms;
   status.presence = judge_presence(status.device, status.patience, status.stated.listed_at, fleet.listening, fleet.now);
+  // Its messages may have come, and failed to be stored.
+  const bool is_missed = status.presence == Presence::late || status.presence == Presence::offline;
+  if (is_missed && fleet.is_disk_full) status.presence = Presence::unknown;
   status.newest = newest_reading(status.lanes);
   status.freshness =
       judge_freshness(status.newest, status.stated.on_events ? fleet.now : status.patience.stale_ms, fleet.now);

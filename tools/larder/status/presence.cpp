@@ -18,6 +18,9 @@ bool last_said(const server::Device& device, std::string_view state) {
   return device.link == state && device.link_at >= device.heard_at;
 }
 
+// A short wake does not say `online`, and its goodbye may be lost, or give way to a will.
+bool is_sleeper(const server::Device& device) { return device.link == server::link_sleeping || device.wake_at != 0; }
+
 // 0 unless it is asleep and has said until when.
 std::int64_t announced_sleep_ms(const server::Device& device) {
   return last_said(device, server::link_sleeping) ? std::max<std::int64_t>(device.wake_at - device.heard_at, 0) : 0;
@@ -32,18 +35,27 @@ std::int64_t witnessed_silence_ms(server::UnixMs heard_at, const server::Listeni
          (heard_at == 0 ? 0 : after_heard(0, listening.previous_until));
 }
 
-std::int64_t expected_silence_ms(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated) {
-  if (const std::int64_t known_ms = std::max(announced_sleep_ms(device), stated.every_ms); known_ms != 0)
-    return known_ms;
-  const bool asleep = last_said(device, server::link_sleeping);
-  const std::int64_t heartbeat_ms = asleep ? 0 : device.heartbeat.every_s * second_ms;
-  if (stated.on_events && device.heard_at != 0) return heartbeat_ms != 0 ? heartbeat_ms : unpromised_gap_ms;
-  if (report_gap_ms == 0) return asleep ? assumed_sleep_ms : heartbeat_ms != 0 ? heartbeat_ms : assumed_gap_ms;
-  // Heartbeats go only while it is connected.
-  return heartbeat_ms != 0 && !has_dropped(device) ? std::min(report_gap_ms, heartbeat_ms) : report_gap_ms;
+// Heartbeats go only while it is connected. A device that sleeps without disconnecting leaves a will at every wake, and
+// has its heartbeats beside its reports. One whose last heartbeat came between reports should be back at once.
+bool should_be_connected(const server::Device& device, const std::vector<server::Lane>& lanes) {
+  if (!has_dropped(device)) return true;
+  return std::all_of(lanes.begin(), lanes.end(), [&device](const server::Lane& lane) {
+    constexpr std::int64_t wake_ms = 2 * minute_ms;
+    const std::int64_t after_ms = device.heartbeat_at - lane.reported_at;
+    return after_ms > wake_ms || (after_ms < -wake_ms && after_ms > wake_ms - server::usual_gap_ms(lane));
+  });
 }
 
-// A will only hurries the verdict: a device that sleeps without disconnecting leaves one at every wake.
+std::int64_t expected_silence_ms(const server::Device& device, const std::vector<server::Lane>& lanes,
+                                 std::int64_t gap_ms, const Expectation& stated) {
+  if (const std::int64_t said_ms = std::max(announced_sleep_ms(device), stated.every_ms); said_ms != 0) return said_ms;
+  const bool asleep = is_sleeper(device);
+  const std::int64_t heartbeat_ms = asleep ? 0 : device.heartbeat.every_s * second_ms;
+  if (stated.on_events && device.heard_at != 0) return heartbeat_ms != 0 ? heartbeat_ms : unpromised_gap_ms;
+  if (gap_ms == 0) return asleep ? assumed_sleep_ms : heartbeat_ms != 0 ? heartbeat_ms : assumed_gap_ms;
+  return heartbeat_ms != 0 && should_be_connected(device, lanes) ? std::min(gap_ms, heartbeat_ms) : gap_ms;
+}
+
 Presence presence_after(std::int64_t silence_ms, const server::Device& device, const Patience& patience) {
   if (silence_ms > patience.offline_ms) return Presence::offline;
   if (silence_ms > patience.late_ms || has_dropped(device)) return Presence::late;
@@ -84,22 +96,26 @@ std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes) {
   return shortest;
 }
 
-Patience patience_with(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated) {
-  const std::int64_t expected_ms = expected_silence_ms(device, report_gap_ms, stated);
-  // One report may go missing. A wake that was announced may only slip, as a sleep timer does.
-  const std::int64_t slip_ms =
-      announced_sleep_ms(device) == expected_ms ? expected_ms / 10 + minute_ms : expected_ms + 30 * second_ms;
+Patience patience_with(const server::Device& device, const std::vector<server::Lane>& lanes,
+                       const Expectation& stated) {
+  const std::int64_t gap_ms = stated.every_ms != 0 ? stated.every_ms : report_gap_ms(lanes);
+  const std::int64_t expected_ms = expected_silence_ms(device, lanes, gap_ms, stated);
+  // One report may go missing. A wake that was announced is a promise, so there that is an hour at most, or what a
+  // sleep timer slips.
+  const std::int64_t report_ms = gap_ms != 0 ? std::min(gap_ms, hour_ms) : hour_ms;
+  const std::int64_t missed_ms =
+      announced_sleep_ms(device) == expected_ms
+          ? std::max(expected_ms, report_ms) + std::max(report_ms, expected_ms / 10) + minute_ms
+          : 2 * expected_ms + 30 * second_ms;
   // A habit is no promise, and short outages are normal. The heartbeat's period is how the firmware says what is short.
-  const std::int64_t heartbeat_ms = stated.every_ms != 0 ? 0 : device.heartbeat.every_s * second_ms;
-  const std::int64_t late_ms = std::max(expected_ms + slip_ms, 2 * heartbeat_ms + 30 * second_ms);
-  const std::int64_t offline_ms = std::max({4 * expected_ms + 5 * minute_ms, 4 * heartbeat_ms, late_ms});
+  // A sleeper doubles its wait after each try that fails, so an outage may keep it away for twice as long.
+  const std::int64_t heartbeats = stated.every_ms != 0 ? 0 : is_sleeper(device) ? 4 : 2;
+  const std::int64_t late_ms = std::max(missed_ms, (heartbeats * device.heartbeat.every_s + 30) * second_ms);
+  const std::int64_t offline_ms = std::max(4 * expected_ms + 5 * minute_ms, 2 * late_ms);
 
-  const std::int64_t gap_ms = stated.every_ms != 0 ? stated.every_ms
-                              : report_gap_ms != 0 ? report_gap_ms
-                                                   : assumed_gap_ms;
-  const std::int64_t sleep_ms = last_said(device, server::link_sleeping) ? expected_ms : 0;
-  return {expected_ms, late_ms, has_dropped(device) ? late_ms : offline_ms,
-          3 * std::max(gap_ms, sleep_ms) + 5 * minute_ms};
+  const std::int64_t sleep_ms = is_sleeper(device) ? expected_ms : 0;
+  const std::int64_t stale_ms = std::max(gap_ms != 0 ? 3 * gap_ms : day_ms, 3 * sleep_ms) + 5 * minute_ms;
+  return {expected_ms, late_ms, has_dropped(device) ? late_ms : offline_ms, stale_ms};
 }
 
 bool has_dropped(const server::Device& device) { return last_said(device, server::link_offline); }

@@ -33,7 +33,7 @@ struct Patience {
   std::int64_t stale_ms = 0;  // the age at which its data is stale
 };
 
-Patience patience_with(const server::Device& device, std::int64_t report_gap_ms, const Expectation& stated);
+Patience patience_with(const server::Device& device, const std::vector<server::Lane>& lanes, const Expectation& stated);
 
 // True if the broker has sent the device's will since the device was last heard.
 bool has_dropped(const server::Device& device);
