@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "coverage/missing.hpp"
 #include "coverage/reading_times.hpp"
 #include "coverage/silences.hpp"
@@ -20,7 +22,8 @@ constexpr std::int64_t childs_allowed_gap_ms = hour_ms;
 struct CoveredSeries {
   Silences silences;
   Coverage coverage{};
-  Hearings heard{};  // of a child
+  Hearings heard{};         // of a child
+  bool is_watched = false;  // by `status`
 
   void count(const ReadingTimes& times) {
     coverage.stored += static_cast<std::int64_t>(times.all.size());
@@ -68,14 +71,27 @@ Silences silences_for(const DeviceStatus& status, const Selection& selection) {
   return {gap_ms != 0 ? gap_ms : status.patience.expected_ms, false};
 }
 
+// Unlike the pace that a silence is measured by, this one should not be generous while it is not known.
+std::int64_t pace_for_guesses_ms(const DeviceStatus& status) {
+  const std::int64_t gap_ms = status.stated.every_ms != 0 ? status.stated.every_ms : report_gap_ms(status.lanes);
+  return gap_ms != 0 ? gap_ms : quarter_hour_ms;
+}
+
 // Takes a device's times, and then finds its holes and its children's.
 class HoleFinder {
  public:
   HoleFinder(const DeviceStatus& status, const Selection& selection, server::UnixMs now)
       : status_(status), selection_(selection), own_{silences_for(status, selection)} {
     // A device that is not overdue may hold readings that it has yet to tell of.
-    const bool is_overdue = status.newest ? status.freshness == Freshness::stale : !status.is_present();
-    known_until_ = is_overdue && status.presence != Presence::retired ? now : status.newest ? status.newest->ts : 0;
+    const bool is_overdue = status.freshness != Freshness::fresh && status.freshness != Freshness::undated &&
+                            (!status.is_present() || (status.newest && status.patience.knows_pace));
+    if (status.newest) known_until_ = status.newest->ts;
+    if (is_overdue && status.presence != Presence::retired) known_until_ = now;
+    // One that `status` watches may have no reading in the period.
+    for (const ChildStatus& child : status.children) {
+      if (child.silent_after_ms == 0 || !selection.lane.empty()) continue;
+      children_.emplace(child.name, CoveredSeries{{child.heard.usual_gap_ms(), false}, {child.name}, {}, true});
+    }
   }
 
   void take(TimesByChild& times) {
@@ -116,7 +132,8 @@ class HoleFinder {
   }
 
   void add_missing(Snapshot& snapshot) {
-    const std::int64_t every_ms = own_.silences.first_pace_ms();
+    const std::int64_t every_ms =
+        own_.silences.shows_pace() ? own_.silences.first_pace_ms() : pace_for_guesses_ms(status_);
     for (Hole& hole : read_missing(snapshot, status_)) {
       hole.is_from_guess = hole.from == 0;
       if (hole.is_from_guess) hole.from = hole.to - std::min(hole.count, hole.to / every_ms) * every_ms;
@@ -146,18 +163,15 @@ class HoleFinder {
   }
 
   std::vector<Coverage> finish_children(Snapshot& snapshot) {
-    std::map<std::string_view, bool> is_watched;  // where `status` has decided it
+    std::set<std::string_view> ignored;
     for (const ChildStatus& child : status_.children) {
-      if (child.presence == ChildPresence::unwatched) continue;
-      is_watched[child.name] = child.presence != ChildPresence::ignored;
-      if (child.presence != ChildPresence::ignored && selection_.lane.empty() && children_.count(child.name) == 0)
-        children_.emplace(child.name, CoveredSeries{{child.heard.usual_gap_ms(), false}, {child.name}});
+      if (child.presence == ChildPresence::ignored) ignored.insert(child.name);
     }
     std::vector<Coverage> children;
     for (auto& [name, series] : children_) {
       if (!selection_.child.empty() && selection_.child != name) continue;
-      const auto known = is_watched.find(name);
-      if (known != is_watched.end() ? known->second : series.heard.is_steady()) add_childs_silences(snapshot, series);
+      if (series.is_watched || (series.heard.is_steady() && ignored.count(name) == 0))
+        add_childs_silences(snapshot, series);
       if (series.coverage.stored != 0 || !series.coverage.holes.empty()) children.push_back(std::move(series.coverage));
     }
     std::sort(children.begin(), children.end(),
@@ -196,7 +210,8 @@ class HoleFinder {
     if (times.first() != 0 && is_silence(snapshot, tail, period)) silences.push_back(tail);
     Silence head{period.from, times.first() != 0 ? times.first() : period.to, times.first_pace_ms()};
     if (!is_silence(snapshot, head, period)) return silences;
-    if (!has_earlier_reading(snapshot, status_.device.id, period)) {
+    const bool had_pruned_ones = pruned_before_ != 0 && child.empty() && selection_.lane.empty();
+    if (!had_pruned_ones && !has_earlier_reading(snapshot, status_.device.id, period)) {
       const bool is_listed = child.empty() && selection_.lane.empty() && status_.stated.listed_at != 0;
       head.from = std::max(head.from, status_.stated.listed_at);
       if (!is_listed || head.to - head.from <= allowed_gap_ms(head.every_ms)) return silences;

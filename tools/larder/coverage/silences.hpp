@@ -29,6 +29,7 @@ class Silences {
   // 0 if the series is empty.
   [[nodiscard]] server::UnixMs first() const { return first_; }
   [[nodiscard]] server::UnixMs last() const { return last_; }
+  [[nodiscard]] bool shows_pace() const { return pace_of_last(gaps_.size()) != 0; }
   [[nodiscard]] std::int64_t first_pace_ms() const { return first_pace_ms_ != 0 ? first_pace_ms_ : last_pace_ms(); }
   [[nodiscard]] std::int64_t last_pace_ms() const { return or_given(pace_of_last(gaps_.size())); }
 

@@ -45,9 +45,9 @@ class Examiner {
 
   [[nodiscard]] bool is_recent(server::UnixMs at) const { return at != 0 && now_ - at < alarm_lasts_ms; }
   [[nodiscard]] std::string age(server::UnixMs at) const { return duration_text(now_ - at); }
-  // The time since `at`, without what no receiver heard of it.
+  // The time since `at`, or since a receiver came back: a device needs time to deliver after that.
   [[nodiscard]] std::int64_t witnessed_ms(server::UnixMs at) const {
-    return now_ - at - deaf_ms_since(at, fleet_.listening, now_);
+    return now_ - std::max(at, fleet_.listening.previous_until != 0 ? fleet_.listening.since : 0);
   }
 
   [[nodiscard]] server::UnixMs latest(server::UnixMs server::Lane::*event) const {
@@ -130,7 +130,7 @@ class Examiner {
     const Kind kind = offline ? Kind::offline : Kind::late;
     // A connection that drops is usually back soon. If it is not, the device becomes offline.
     const Level level = offline ? Level::critical : has_dropped(device) ? Level::ok : Level::warning;
-    if (device.heard_at == 0 && device.link.empty() && status_.lanes.empty() && status_.stated.listed_at != 0) {
+    if (status_.is_only_listed()) {
       return add(kind, level, as_shown(now_ - status_.stated.listed_at),
                  fmt::format("was listed {} ago, and has never been heard", age(status_.stated.listed_at)),
                  "Check its id, its login and its network. If it should not exist, run `larder expect --clear`.");
@@ -181,26 +181,24 @@ class Examiner {
   // Heartbeats that pass while batches do not: the database fails on new rows, or the broker does not carry them.
   [[nodiscard]] bool is_undelivered() const {
     const server::Device& device = status_.device;
-    if (!says_it_holds_readings()) return false;
+    // One that closely follows a batch counts the readings whose receipt is on its way.
+    if (device.heartbeat.pending == 0 || device.heartbeat_at - status_.tally.last_heard <= minute_ms) return false;
     // A batch gets a minute to follow a heartbeat, but each new heartbeat must not start that minute again.
     const bool long_connected = device.link == server::link_online && device.heartbeat_at - device.link_at > minute_ms;
     return now_ - device.heartbeat_at > minute_ms ||
            (long_connected && witnessed_ms(status_.tally.last_heard) > status_.patience.stale_ms);
   }
 
-  // A heartbeat that closely follows a batch counts the readings whose receipt is on its way.
-  [[nodiscard]] bool says_it_holds_readings() const {
-    const server::Device& device = status_.device;
-    return device.heartbeat.pending != 0 && device.heartbeat_at - status_.tally.last_heard > minute_ms;
-  }
-
-  // The sensor is to blame only if the device has been heard since a reading was overdue, and had none.
+  // Old data is news only once the device has shown that it has nothing newer: by a heartbeat or a goodbye with nothing
+  // pending, or by sending that reading so late. Until then, its link may be down for a while.
   [[nodiscard]] bool has_taken_no_reading() const {
     const server::Device& device = status_.device;
-    const bool is_just_back = device.link == server::link_online && device.link_at > status_.tally.last_heard &&
-                              now_ - device.link_at < minute_ms;
-    return !says_it_holds_readings() && !is_just_back &&
-           witnessed_ms(status_.newest->ts) - (now_ - device.heard_at) > status_.patience.stale_ms;
+    const server::Newest& newest = *status_.newest;
+    const std::int64_t stale_ms = std::max(status_.patience.stale_ms, status_.patience.knows_pace ? 0 : day_ms);
+    const bool holds_none = device.heartbeat.pending == 0;
+    if (holds_none && device.heartbeat_at - newest.ts > stale_ms) return true;
+    const server::UnixMs goodbye_at = holds_none && device.link == server::link_sleeping ? device.link_at : 0;
+    return witnessed_ms(newest.ts) - witnessed_ms(std::max(newest.received_at, goodbye_at)) > stale_ms;
   }
 
   void look_at_data(bool is_stale_given) {

@@ -75,6 +75,10 @@ struct DeviceStatus {
 
   [[nodiscard]] Level level() const { return findings.empty() ? Level::ok : findings.front().level; }
   [[nodiscard]] bool is_present() const { return presence == Presence::online || presence == Presence::sleeping; }
+  // An operator has said that it should exist, and nothing has come from it.
+  [[nodiscard]] bool is_only_listed() const {
+    return stated.listed_at != 0 && device.heard_at == 0 && device.link.empty() && lanes.empty();
+  }
   [[nodiscard]] std::int64_t count(ChildPresence of_child) const;
   // From the newest reading's time to its arrival, if it had a time.
   [[nodiscard]] std::optional<std::int64_t> delay_ms() const;

@@ -79,14 +79,6 @@ bool is_listening(const server::Listening& listening, server::UnixMs now) {
   return listening.until != 0 && std::abs(now - listening.until) <= server::listening_break_ms;
 }
 
-std::int64_t deaf_ms_since(server::UnixMs at, const server::Listening& listening, server::UnixMs now) {
-  const auto after = [at](server::UnixMs from, server::UnixMs to) {
-    return from != 0 ? std::max<std::int64_t>(to - std::max(from, at), 0) : 0;
-  };
-  return after(listening.previous_until, listening.since) +
-         (is_listening(listening, now) ? 0 : after(listening.until, now));
-}
-
 std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes) {
   std::int64_t shortest = 0;
   for (const server::Lane& lane : lanes) {
@@ -114,8 +106,8 @@ Patience patience_with(const server::Device& device, const std::vector<server::L
   const std::int64_t offline_ms = std::max(4 * expected_ms + 5 * minute_ms, 2 * late_ms);
 
   const std::int64_t sleep_ms = is_sleeper(device) ? expected_ms : 0;
-  const std::int64_t stale_ms = std::max(gap_ms != 0 ? 3 * gap_ms : day_ms, 3 * sleep_ms) + 5 * minute_ms;
-  return {expected_ms, late_ms, has_dropped(device) ? late_ms : offline_ms, stale_ms};
+  const std::int64_t stale_ms = 3 * std::max(gap_ms != 0 ? gap_ms : assumed_gap_ms, sleep_ms) + 5 * minute_ms;
+  return {expected_ms, late_ms, has_dropped(device) ? late_ms : offline_ms, stale_ms, gap_ms != 0};
 }
 
 bool has_dropped(const server::Device& device) { return last_said(device, server::link_offline); }

@@ -19,9 +19,6 @@ std::string_view name_of(Freshness freshness);
 
 bool is_listening(const server::Listening& listening, server::UnixMs now);
 
-// How much of the time since `at` is known to have passed with no receiver listening.
-std::int64_t deaf_ms_since(server::UnixMs at, const server::Listening& listening, server::UnixMs now);
-
 // The shortest usual gap between reports among the lanes, or 0 while none is known.
 std::int64_t report_gap_ms(const std::vector<server::Lane>& lanes);
 
@@ -31,6 +28,7 @@ struct Patience {
   std::int64_t late_ms = 0;
   std::int64_t offline_ms = 0;
   std::int64_t stale_ms = 0;  // the age at which its data is stale
+  bool knows_pace = false;    // otherwise that age is a guess
 };
 
 Patience patience_with(const server::Device& device, const std::vector<server::Lane>& lanes, const Expectation& stated);

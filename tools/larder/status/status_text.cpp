@@ -83,7 +83,10 @@ std::string listening_notice(const FleetStatus& fleet) {
         "No receiver has been listening for {}: it has stopped, lost its broker, or cannot write, as on a full disk.",
         duration_text(fleet.now - listening.until));
   }
-  if (fleet.count(Presence::unknown) == 0) return "";
+  const auto is_unjudged = [](const DeviceStatus& status) {
+    return status.presence == Presence::unknown && !status.is_only_listed();
+  };
+  if (std::none_of(fleet.devices.begin(), fleet.devices.end(), is_unjudged)) return "";
   return fmt::format("A receiver has been listening for only {}, too short to judge the unknown devices.",
                      duration_text(fleet.now - listening.since));
 }
