@@ -154,6 +154,15 @@ TEST_CASE("losses and pending readings are dated by the readings beside them, in
         fmt::format("evicted|4||{}\ntorn|1|{}|{}", hour(2), hour(10), hour(20)));
 }
 
+TEST_CASE("a bad line in a device's first run makes no hole in the day before") {
+  Field field;
+  field.wait(30 * hour_ms);
+  field.refuse("cron", 0, 1, "bad_reading");
+  field.report("cron");
+  field.say("cron", "link", R"({"state":"sleeping","wake_in_s":0})");
+  CHECK(holes_of(field, "cron") == "refused 29.75-30");
+}
+
 TEST_CASE("a device is silent from its last reading once it is overdue, until it is retired") {
   ON_EACH_DATABASE();
   field.wait(10 * hour_ms);
@@ -219,6 +228,9 @@ TEST_CASE("pruned readings are no hole") {
                                             hour(10)));
   CHECK(holes_of(field, "probe").empty());
   CHECK(device_coverage(field, "probe").at("pruned_before") == hour(10));
+  larder::test::ask(field.db(), fmt::format("DELETE FROM readings; UPDATE streams SET pruned_before = {}", hour(25)));
+  field.wait(30 * hour_ms);
+  CHECK(holes_of(field, "probe") == "silent 25-50");
 }
 
 TEST_CASE("a child has holes of its own and those of its gateway, and a passing car has none") {

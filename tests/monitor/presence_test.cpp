@@ -138,7 +138,7 @@ TEST_CASE("a reading without a time is not fresh, and one dated ahead does not s
     field.send("probe", {1, Field::at(field.now() + 20 * hour_ms) + R"(,"time":"estimated")"});
     CHECK(field.worst().freshness == Freshness::fresh);
   }
-  field.wait(day_ms + hour_ms);  // its pace is not known
+  field.wait(hour_ms);
   CHECK(field.worst().freshness == Freshness::stale);
 }
 

@@ -92,6 +92,7 @@ TEST_CASE("a device that should exist is missed though it was never heard") {
   CHECK(run_expect({field.db(), {"new"}}, field.now()) == "new is expected. It has not been heard yet.\n");
   require_well_for(field, 30 * minute_ms);
   CHECK(field.worst().presence == Presence::unknown);
+  CHECK(receiver_notice(field.fleet()).empty());
   field.wait(hour_ms);
   CHECK(field.worst().level() == Level::critical);
   CHECK(field.worst().findings.at(0).text == "was listed 90 min ago, and has never been heard");
@@ -166,7 +167,14 @@ TEST_CASE("a sensor is not blamed for readings that the database does not take")
     CHECK(kinds_found(field) == "undelivered ");
     CHECK_THAT(status_as_text(field.fleet(), 1), Catch::Contains("disk may be full") && !Catch::Contains("sensor"));
   }
-  SECTION("nothing is") {
+  SECTION("the disk is seen to be full") {
+    FleetStatus fleet = field.fleet();
+    REQUIRE(fleet.level() == Level::ok);
+    fleet.is_disk_full = true;
+    CHECK(fleet.level() == Level::critical);
+    CHECK_THAT(status_as_text(fleet, 0), Catch::StartsWith("The database's disk is full"));
+  }
+  SECTION("nothing is stored") {
     field.say("probe", "status", calm_heartbeat);
     CHECK_THAT(status_as_text(field.fleet(25 * minute_ms), 1),
                Catch::Contains("full disk") && !Catch::Contains("sensor"));

@@ -4,6 +4,7 @@
 
 #include "operate/peer.hpp"
 #include "operate/scrape.hpp"
+#include "support/databases.hpp"
 
 namespace larder::test {
 namespace {
@@ -98,7 +99,12 @@ TEST_CASE("the shipped alerts fire when a receiver is killed or in trouble, and 
   history.add("behind", well, without_lines_of(well, "larder_caught_up") + never_caught_up);
   history.add("blind", well, without_lines_of(well, "larder_fleet_"));
   history.add("lagging", well, without_lines_of(well, "larder_republish_lag") + "larder_republish_lag_seconds 301\n");
-  history.require_alerts({"LarderBehind", "LarderFeedBehind", "LarderFleetUnknown"});
+  ask(rig.path() / "larder.db",
+      "PRAGMA busy_timeout = 60000; INSERT INTO larder_consumers (name, cursor) VALUES ('warehouse', 0)");
+  const std::string consumer_lag = R"(larder_consumer_lag_seconds{consumer="warehouse"})";
+  await_metric(port, consumer_lag + " 0");
+  history.add("held-up", scrape(port), without_lines_of(scrape(port), consumer_lag) + consumer_lag + " 260000\n");
+  history.require_alerts({"LarderBehind", "LarderConsumerBehind", "LarderFeedBehind", "LarderFleetUnknown"});
 
   const auto with_finding = [&well](const std::string& kind) {
     const std::string name = fmt::format(R"(larder_fleet_findings{{kind="{}"}})", kind);
