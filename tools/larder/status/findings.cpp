@@ -45,9 +45,10 @@ class Examiner {
 
   [[nodiscard]] bool is_recent(server::UnixMs at) const { return at != 0 && now_ - at < alarm_lasts_ms; }
   [[nodiscard]] std::string age(server::UnixMs at) const { return duration_text(now_ - at); }
-  // The time since `at`, or since a receiver came back: a device needs time to deliver after that.
+  // The time since `at`, or since the device should have noticed that a receiver is back.
   [[nodiscard]] std::int64_t witnessed_ms(server::UnixMs at) const {
-    return now_ - std::max(at, fleet_.listening.previous_until != 0 ? fleet_.listening.since : 0);
+    return now_ -
+           std::max(at, fleet_.listening.previous_until != 0 ? fleet_.listening.since + status_.patience.late_ms : 0);
   }
 
   [[nodiscard]] server::UnixMs latest(server::UnixMs server::Lane::*event) const {
