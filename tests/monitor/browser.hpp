@@ -59,11 +59,15 @@ class Browser {
                                     {"mobileEmulation", {{"deviceMetrics", metrics}}}};
     wanted["goog:loggingPrefs"]["browser"] = "WARNING";
     session_ += "/" + post("", {{"capabilities", {{"alwaysMatch", wanted}}}}).at("sessionId").get<std::string>();
-    post("/goog/cdp/execute", {{"cmd", "Emulation.setTimezoneOverride"}, {"params", {{"timezoneId", "UTC"}}}});
+    set_zone("UTC");
   }
   Browser(const Browser&) = delete;
   Browser& operator=(const Browser&) = delete;
   ~Browser() { client_.Delete(session_); }
+
+  void set_zone(const std::string& name) {
+    post("/goog/cdp/execute", {{"cmd", "Emulation.setTimezoneOverride"}, {"params", {{"timezoneId", name}}}});
+  }
 
   // Loads the page anew, whatever was shown before.
   void visit(const std::string& url) {
@@ -119,6 +123,11 @@ class Browser {
       for (const char* type : {"keyDown", "keyUp"}) actions.push_back({{"type", type}, {"value", key}});
     }
     act({{"type", "key"}, {"id", "keys"}, {"actions", actions}});
+  }
+  void type(const std::string& text) {
+    Texts keys;
+    for (const char key : text) keys.emplace_back(1, key);
+    press(keys);
   }
 
  private:

@@ -353,6 +353,11 @@ TEST_CASE("the report charts each child by itself, without the keys that name it
   CHECK(page.texts(".child .key bdi") == Page::Texts{"temp_c"});
   page.point_at(page.place_in(".child .plot"));
   CHECK(page.text(".child .value") == "2");
+  page.click(".child:nth-child(1) summary");
+  page.await("$('.child .holes')");
+  CHECK(page.texts(".child .holes li") ==
+        Page::Texts{"Silent: no readings Between 1 Jan 2026 08:00 and 16:00 For 8 h"});
+  CHECK(page.number("$$('.child summary rect.silent').length") == 1);
   page.reload();
   page.await("$('.child canvas')");
   CHECK(page.complaints().empty());

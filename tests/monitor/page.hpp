@@ -11,7 +11,12 @@ class Page : public Browser {
  public:
   explicit Page(const Field& field, Screen screen = desktop, size_t chart_bytes = ReportOptions{}.chart_bytes)
       : Browser(screen), file_(field.path() / "report.html") {
-    run_report({field.db(), file_, "", {}, chart_bytes});
+    write(field, {}, chart_bytes);
+  }
+
+  // At the field's own time.
+  void write(const Field& field, const SelectionOptions& selection, size_t chart_bytes = ReportOptions{}.chart_bytes) {
+    run_report({field.db(), file_, "", selection, chart_bytes}, field.now());
   }
 
   // `address` is what follows the #.
@@ -20,7 +25,7 @@ class Page : public Browser {
   // With only this device listed and open, once its strip and its charts are drawn.
   void open(const std::string& device, const std::string& zoom = "") {
     go(fmt::format("filter={0}&open={0}&zoom.{0}={1}", device, zoom));
-    await("$('.detail .lane') && $('.period rect')");
+    await("$('.detail section') && $('.period rect')");
   }
 
   std::string readout() { return text(".readout"); }

@@ -1,12 +1,10 @@
 // The report in a real browser: its list of devices, its address, its marks, and users' text.
 #include "monitor/page.hpp"
-#include "export/times.hpp"
 
 namespace larder::cli::test {
 
 TEST_CASE("the page has the order and the words of status, and names each level") {
   Field field;
-  field.wait(std::max<std::int64_t>(wall_clock_ms() - field.now(), 0));  // a report goes by the real clock
   for (const char* device : {"hobo10", "hobo2", "twins"}) field.report(device, R"({"n":1})");
   field.send("twins", {1, Field::at(field.now()), R"({"n":2})"});
   field.lose("hobo10", 2, 2004, "evicted");
@@ -15,8 +13,7 @@ TEST_CASE("the page has the order and the words of status, and names each level"
   page.go("open=hobo2");
   page.await("$('.advice')");
 
-  Snapshot snapshot(field.db());
-  const FleetStatus fleet = read_fleet_status(snapshot, {page.value_of("fleet.now")});
+  const FleetStatus fleet = field.fleet();
   Page::Texts findings;
   for (const DeviceStatus& status : fleet.devices) {
     for (const Finding& finding : status.findings) {
@@ -25,6 +22,8 @@ TEST_CASE("the page has the order and the words of status, and names each level"
   }
   CHECK(page.texts("summary .name") == Page::Texts{"twins", "hobo10", "hobo2"});
   CHECK(page.texts("summary small") == findings);
+  for (const DeviceStatus& status : fleet.devices)
+    CHECK(page.text("[data-device=" + status.device.id + "] .presence") == name_of(status.presence));
   CHECK(page.text(".advice li") == fleet.devices.at(2).findings.at(0).advice);
 }
 
@@ -88,7 +87,8 @@ TEST_CASE("a browser draws every mark, fetches nothing, and shows users' text as
   Page page(field);
   page.open("probe");
   CHECK(page.texts(".lane .cluster") ==
-        Page::Texts{"Lane main 2 live, 3 backfilled, 1 estimated, 2 lost, 2 pending", "Lane radio 1 backfilled"});
+        Page::Texts{"Lane main 2 live, 3 backfilled, 1 estimated", "Lane radio 1 backfilled"});
+  CHECK(page.text(".holes .cluster") == "2 holes 2 lost, 2 pending");
   CHECK(page.texts(".key bdi") == Page::Texts{"temp_c", "open", "gps \u203A fix[0]", key, "__proto__"});
   CHECK_THAT(page.text(".lane pre"), Catch::Contains("<i id=value>"));
   CHECK(page.texts("i").empty());

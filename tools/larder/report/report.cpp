@@ -1,12 +1,12 @@
 #include "report/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/failure.hpp"
 #include "common/json_string.hpp"
 #include "export/output.hpp"
-#include "export/times.hpp"
 #include "report/charts.hpp"
+#include "report/hole_data.hpp"
 #include "report/series.hpp"
 #include "report_page.hpp"
 #include "status/status_json.hpp"
@@ -43,52 +43,68 @@ void write_plain_status(Output& output, const FleetStatus& fleet) {
   output.write(html + "</pre></noscript>\n");
 }
 
-// A block for each device, which the page unpacks only when it shows that device. What one device leaves of its share
-// of `bytes` goes to the later ones. Returns the times that they span.
-std::pair<server::UnixMs, server::UnixMs> write_charts(Output& output, Snapshot& snapshot, const FleetStatus& fleet,
-                                                       const Selection& selection, size_t bytes) {
-  const size_t charted = std::min(fleet.devices.size(), max_charted_devices);
-  size_t shares = 0;
-  for (size_t i = 0; i < charted; ++i) shares += budget_shares(fleet.devices[i]);
-
-  server::UnixMs first = 0;
-  server::UnixMs last = 0;
-  for (size_t i = 0; i < charted; ++i) {
-    const DeviceStatus& status = fleet.devices[i];
-    const DeviceCharts charts = read_charts(snapshot, status, selection, bytes * budget_shares(status) / shares);
-    write_data_block(output, fmt::format("charts-{}", i), charts.json);
-    if (!charts.children_json.empty()) write_data_block(output, fmt::format("children-{}", i), charts.children_json);
-    bytes -= std::min(bytes, charts.json.size() + charts.children_json.size());
-    shares -= budget_shares(status);
-    if (first == 0 || (charts.first != 0 && charts.first < first)) first = charts.first;
-    last = std::max(last, charts.last);
-  }
-  return {first, last};
-}
-
-void write_page(Output& output, Snapshot& snapshot, const FleetStatus& fleet, const Selection& selection,
-                size_t chart_bytes) {
-  output.write(report_page_head);
-  write_plain_status(output, fleet);
-  const auto [first, last] = write_charts(output, snapshot, fleet, selection, chart_bytes);
-
-  std::string json = fmt::format(
-      R"({{"now":{},"first":{},"last":{},"live_within_ms":{},"attention":{},"notice":{},"total":{},"devices":[)",
-      fleet.now, first, last, live_within_ms, fleet.needing_attention(), as_json_string(receiver_notice(fleet)),
-      total_as_json(fleet));
+void write_fleet(Output& output, const FleetStatus& fleet) {
+  std::string json = fmt::format(R"({{"now":{},"live_within_ms":{},"attention":{},"notice":{},"total":{},"devices":[)",
+                                 fleet.now, live_within_ms, fleet.needing_attention(),
+                                 as_json_string(receiver_notice(fleet)), total_as_json(fleet));
   for (const DeviceStatus& status : fleet.devices) {
     json += (json.back() == '[' ? "\n" : ",\n") + device_as_json(status, fleet.now);
   }
   write_data_block(output, "fleet", json += "]}");
+}
+
+// Blocks for each device, which the page unpacks only when it shows that device. What one device leaves of its share
+// of `bytes` goes to the later ones. Returns the times that they span.
+TimeSpan write_devices(Output& output, Snapshot& snapshot, const FleetStatus& fleet, const Selection& selection,
+                       size_t bytes) {
+  const std::vector<DeviceCoverage> coverage = read_coverage(snapshot, fleet, selection);
+  size_t shares = 0;
+  for (const DeviceStatus& status : fleet.devices) shares += budget_shares(status);
+
+  TimeSpan span;
+  for (size_t i = 0; i < fleet.devices.size(); ++i) {
+    const auto write_block = [&](std::string_view name, const std::string& json) {
+      if (!json.empty()) write_data_block(output, fmt::format("{}-{}", name, i), json);
+      bytes -= std::min(bytes, json.size());
+    };
+    if (coverage[i].has_holes()) write_block("holes", holes_as_json(coverage[i]));
+    for (const Hole& hole : coverage[i].holes) {
+      span.include(std::max(hole.from, selection.from));
+      span.include(std::min(hole.to, selection.to));
+    }
+    const DeviceStatus& status = fleet.devices[i];
+    const DeviceCharts charts = read_charts(snapshot, status, selection, bytes * budget_shares(status) / shares, span);
+    write_block("charts", charts.json);
+    write_block("children", charts.children_json);
+    shares -= budget_shares(status);
+  }
+  return span;
+}
+
+// What was selected, and the times that were found in it.
+std::string scope_as_json(const Selection& selection, TimeSpan span) {
+  const bool has_end = selection.to != Selection{}.to;
+  return fmt::format(R"({{"devices":{},"lane":{},"child":{},"from":{},"to":{},"first":{},"last":{}}})",
+                     selection.devices.size(), as_json_string(selection.lane), as_json_string(selection.child),
+                     selection.from, has_end ? std::to_string(selection.to) : "null", span.first, span.last);
+}
+
+void write_page(Output& output, Snapshot& snapshot, FleetStatus fleet, const Selection& selection, size_t chart_bytes) {
+  output.write(report_page_head);
+  write_plain_status(output, fleet);
+  write_fleet(output, fleet);
+  fleet.devices.resize(std::min(fleet.devices.size(), max_charted_devices));
+  const TimeSpan span = write_devices(output, snapshot, fleet, selection, chart_bytes);
+  write_data_block(output, "scope", scope_as_json(selection, span));
   output.write(report_page_tail);
 }
 
 }  // namespace
 
-int run_report(const ReportOptions& options) try {
+int run_report(const ReportOptions& options, server::UnixMs now) try {
   const std::int64_t stale_after_ms = options.stale_after.empty() ? 0 : parse_age("--stale-after", options.stale_after);
   Snapshot snapshot(options.db);
-  const server::UnixMs now = wall_clock_ms();
+  require_undamaged(snapshot);
   const Selection selection = resolve_selection(snapshot, options.selection, now);
   Output output(options.out, options.db);
   write_page(output, snapshot, read_fleet_status(snapshot, {now, selection.devices, stale_after_ms}), selection,

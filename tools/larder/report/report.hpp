@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/selection.hpp"
+#include "export/times.hpp"
 
 namespace larder::cli {
 
@@ -13,6 +14,6 @@ struct ReportOptions {
   size_t chart_bytes = 20'000'000;  // what all the charts may take of the page
 };
 
-int run_report(const ReportOptions& options);
+int run_report(const ReportOptions& options, server::UnixMs now = wall_clock_ms());
 
 }  // namespace larder::cli

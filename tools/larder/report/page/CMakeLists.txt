@@ -24,7 +24,7 @@ string(REPLACE "&" "&amp;" library_licence "${library_licence}")
 string(REPLACE "<" "&lt;" library_licence "${library_licence}")
 read_page_files(page_style ${DYGRAPHS_DIR}/dygraph.min.css page.css)
 read_page_files(page_body body.html)
-read_page_files(page_script words.js views.js gaps.js data.js address.js strip.js panel.js gestures.js chart.js
+read_page_files(page_script words.js views.js holes.js data.js address.js strip.js panel.js gestures.js chart.js
                 children.js device.js row.js fleet.js)
 configure_file(report_page.hpp.in report_page.hpp @ONLY)
 target_include_directories(larder-parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,26 +3,20 @@
 const CHILDREN_AT_ONCE = 50;
 
 /** @param {{presence: string}[]} children */
-function children_text(children) {
-  const counts = ["online", "silent", "unknown", "unwatched", "ignored", "gone"]
-    .map((name) => ({ name, count: children.filter(({ presence }) => presence === name).length }));
-  return counts.filter(({ count }) => count).map(({ name, count }) => `${count_text(count)} ${name}`).join(", ");
-}
+const children_text = (children) => counts_text(["online", "silent", "unknown", "unwatched", "ignored", "gone"]
+  .map((name) => [name, children.filter(({ presence }) => presence === name).length]));
 
 /**
- * A child that has gone is known only by its charts. Those with something to show come first.
+ * A child that has gone is known only by its readings. Those with something to show come first.
  * @param {Device} device
- * @param {ChildLane[]} lanes
+ * @param {Map<string, Readings>} readings
  */
-function children_to_list(device, lanes) {
+function children_to_list(device, readings) {
   /** @type {Map<string, ListedChild>} */
-  const by_name = new Map(device.children.map((child) => [child.child, { ...child, lanes: [] }]));
-  for (const lane of lanes) {
-    const child = by_name.get(lane.child) ?? { child: lane.child, presence: "gone", last_heard: null, lanes: [] };
-    by_name.set(lane.child, { ...child, lanes: [...child.lanes, lane] });
-  }
+  const by_name = new Map(device.children.map((child) => [child.child, { ...child, lanes: [], holes: [] }]));
+  for (const [child, own] of readings) by_name.set(child, { child, presence: "gone", last_heard: null, ...by_name.get(child), ...own });
   /** @param {ListedChild} child */
-  const is_plain = (child) => Number(!child.lanes.length && child.presence !== "silent");
+  const is_plain = (child) => Number(!readings.has(child.child) && child.presence !== "silent");
   return [...by_name.values()].sort((a, b) => is_plain(a) - is_plain(b));
 }
 
@@ -31,10 +25,9 @@ function children_to_list(device, lanes) {
  * @param {ListedChild} child
  * @param {ChildrenView} view
  */
-function child_row(device, child, { now, whole, add_chart, draw }) {
+function child_row(device, child, { now, whole, sections_of, draw }) {
   const id = `${device.device}/${child.child}`, strip = svg("svg", { class: "strip", "aria-hidden": "true" });
-  // The gaps are the gateway's, and here they would hide a child's own silence.
-  draw_strip(strip, child.lanes.map((lane) => ({ ...lane, gaps: [] })), whole, 280);
+  draw_strip(strip, child, whole, 280);
   const row = html("details", { class: "child" }, html("summary", { class: "row" },
     html("b", { class: "name" }, html("bdi", {}, child.child)),
     html("span", { class: `presence ${child.presence}` }, child.presence),
@@ -44,9 +37,9 @@ function child_row(device, child, { now, whole, add_chart, draw }) {
   row.ontoggle = () => {
     address.set_open(id, row.open);
     if (row.open && row.children.length === 1) {
-      const sections = child.lanes.map((lane) => lane_section(device, { ...lane, gaps: [] }, add_chart(lane)));
-      row.append(html("div", { class: "detail" },
-        sections.length ? sections : note("Its charts are not in this page. Run ", own_report(device), " with --child.")));
+      const is_charted = child.lanes.length > 0;
+      row.append(html("div", { class: "detail" }, sections_of(child),
+        is_charted ? [] : note("It has no charts in this page. Run ", own_report(device), " with --child.")));
     }
     draw();
   };
@@ -55,11 +48,11 @@ function child_row(device, child, { now, whole, add_chart, draw }) {
 
 /**
  * @param {Device} device
- * @param {ChildLane[]} lanes
+ * @param {Map<string, Readings>} readings
  * @param {ChildrenView} view
  */
-function children_section(device, lanes, view) {
-  const children = children_to_list(device, lanes);
+function children_section(device, readings, view) {
+  const children = children_to_list(device, readings);
   if (!children.length) return [];
   // Those that the page's filter or address names must be in sight.
   const words = filter_words(), open = address.open_devices();

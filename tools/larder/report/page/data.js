@@ -1,4 +1,4 @@
-// Unpacks what report/charts.cpp, report/child_charts.cpp and report/columns.cpp wrote.
+// Unpacks what the program wrote for each device.
 
 const ARRIVALS = ["live", "backfilled", "estimated"];
 
@@ -39,57 +39,62 @@ function unpack_values(key) {
 }
 
 /**
- * Marks each point that must not be joined to the one before: a gap or a long silence lies between them. A silence is
- * judged by the steps around it, since a device may change its pace.
- * @param {Point[]} points
- * @param {Gap[]} gaps
+ * A lane has its own holes, and the silences, which are of all lanes. No line is drawn across a hole.
+ * @param {LaneFacts & Columns} chart
+ * @param {Hole[]} all The device's or the child's.
+ * @returns {Lane}
  */
-function mark_breaks(points, gaps) {
-  /** @param {number} i */
-  const step = (i) => (i > 0 && i < points.length ? points[i].first - points[i - 1].first : 0);
-  const middles = gaps.map(middle_of).sort((a, b) => a - b);
-  const usual = median_of(points.map((_, i) => step(i)));
+function unpack_lane(chart, all) {
+  const points = unpack_points(chart), holes = all.filter(({ lane, is_drawn }) => is_drawn && (!lane || lane === chart.name));
+  const middles = holes.map(middle_of).sort((a, b) => a - b);
   let passed = 0;
   for (let i = 1; i < points.length; ++i) {
-    const point = points[i], previous = points[i - 1];
-    while (middles[passed] < previous.last) ++passed;
-    const silence = point.first - previous.last > 4 * Math.max(usual, Math.min(step(i - 1), step(i + 1)));
-    point.after_break = silence || middles[passed] < point.first;
+    while (middles[passed] < points[i - 1].last) ++passed;
+    points[i].after_break = middles[passed] < points[i].first;
   }
+  const { name, newest, keys, more_keys, thinned, by_key } = chart;
+  return { name, newest, keys, more_keys, thinned, by_key, points, holes };
 }
+
+/** @param {string} id */
+const data_block = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
 
 /**
  * @param {number} rank The device's place in the fleet, worst first.
- * @returns {Promise<Lane[] | null>} Null for a device whose charts are not in the page.
+ * @returns {Promise<{own: HoleFacts[], children: [string, HoleFacts[]][]}>}
  */
-async function read_lanes(rank) {
-  const json = document.getElementById(`charts-${rank}`)?.textContent;
-  if (!json) return null;
-  /** @type {(LaneFacts & {packed: string})[]} */
-  const lanes = JSON.parse(json);
-  return Promise.all(lanes.map(async ({ packed, ...facts }) => {
-    /** @type {LaneColumns} */
-    const columns = await inflate(packed);
-    const points = unpack_points(columns);
-    const gaps = place_gaps(columns.gaps, points);
-    mark_breaks(points, gaps);
-    return { ...facts, points, gaps, by_key: columns.by_key };
-  }));
+async function read_holes(rank) {
+  const packed = data_block(`holes-${rank}`);
+  return packed ? inflate(packed) : { own: [], children: [] };
 }
 
 /**
- * A gap may be any child's, so each is drawn with those of its lane.
  * @param {number} rank
- * @param {Lane[]} lanes The device's.
- * @returns {Promise<ChildLane[]>}
+ * @returns {Promise<Readings | null>} Null for a device whose charts are not in the page.
  */
-async function read_child_lanes(rank, lanes) {
-  const json = document.getElementById(`children-${rank}`)?.textContent;
+async function read_device(rank) {
+  /** @type {(LaneFacts & {packed: string})[] | null} */
+  const charts = data_block(`charts-${rank}`);
+  if (!charts) return null;
+  const holes = place_holes((await read_holes(rank)).own);
+  const lanes = charts.map(async (facts) => unpack_lane({ ...facts, .../** @type {Columns} */ (await inflate(facts.packed)) }, holes));
+  return { holes, lanes: await Promise.all(lanes) };
+}
+
+/**
+ * @param {number} rank
+ * @returns {Promise<Map<string, Readings>>} By name, for the children that have charts or holes.
+ */
+async function read_children(rank) {
+  const packed = data_block(`children-${rank}`);
   /** @type {(LaneFacts & Columns & {child: string})[]} */
-  const charts = json ? await inflate(JSON.parse(json)) : [];
-  return charts.map((chart) => {
-    const points = unpack_points(chart), gaps = lanes.find(({ name }) => name === chart.name)?.gaps ?? [];
-    mark_breaks(points, gaps);
-    return { ...chart, points, gaps };
-  });
+  const charts = packed ? await inflate(packed) : [];
+  /** @type {Map<string, Readings>} */
+  const children = new Map((await read_holes(rank)).children.map(([name, holes]) => [name, { holes: place_holes(holes), lanes: [] }]));
+  for (const chart of charts) {
+    const child = children.get(chart.child) ?? { holes: [], lanes: [] };
+    child.lanes.push(unpack_lane(chart, child.holes));
+    children.set(chart.child, child);
+  }
+  return children;
 }

@@ -3,11 +3,13 @@
 const ROWS_AT_ONCE = 500;
 
 /** @type {Fleet} */
-const fleet = JSON.parse(by_id("fleet").textContent ?? "");
+const fleet = data_block("fleet");
+/** @type {Scope} */
+const scope = data_block("scope");
 const filter_box = /** @type {HTMLInputElement} */ (by_id("filter"));
 // At most a month, so that one stray old reading does not squeeze every strip.
-const strip_first = Math.max(fleet.first, fleet.last - 31 * DAY);
-const strip_view = period_holding([{ first: strip_first, last: fleet.last }]);
+const strip_first = Math.max(scope.first, scope.last - 31 * DAY);
+const strip_view = with_margin({ first: strip_first, last: scope.last });
 
 /** @type {DeviceRow[]} By rank. A row is made when it is first listed, and then kept. */
 const rows = [];
@@ -51,6 +53,16 @@ async function follow_address() {
   if (linked && linked !== listed[0]) linked.element.scrollIntoView();
 }
 
+// Empty for a report of the whole database.
+function partial_text() {
+  const { devices, lane, child, from, to } = scope;
+  const limits = [child && `of child ${child}`, lane && `on lane ${lane}`, from && `from ${moment_text(from)}`,
+    to !== null && `before ${moment_text(to)}`].filter(Boolean).join(" ");
+  const sentences = [devices && `It has only ${plural(devices, "selected device")}.`,
+    limits && `Charts and holes are only those ${limits}. Findings and totals have no such limit.`].filter(Boolean);
+  return sentences.length ? ["This report is partial.", ...sentences].join(" ") : "";
+}
+
 function show_totals() {
   const { total, attention, devices, notice, now } = fleet;
   const all = plural(devices.length, "device"), some = attention < devices.length ? `${count_text(attention)} of ` : "";
@@ -60,6 +72,7 @@ function show_totals() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   by_id("written").textContent = `Larder report as of ${moment_text(now)}. Times are in ${zone}.`;
   Object.assign(by_id("notice"), { textContent: notice, hidden: !notice });
+  Object.assign(by_id("partial"), { textContent: partial_text(), hidden: !partial_text() });
   const children = sum_of(Object.values(total.children));
   by_id("totals").replaceWith(fact_list({ id: "totals" }, [
     ...Object.entries(total.presence).map(([name, count], i) => (count > 0 || i < 4) && [name, count_text(count)]),
@@ -70,7 +83,7 @@ function show_totals() {
     ["lost", count_text(total.lost), total.lost ? "critical" : ""],
     ["duplicates", count_text(total.duplicates)],
   ]));
-  if (fleet.last) by_id("period").append(html("span", {}, day_text(strip_first)), html("span", {}, date_text(fleet.last)));
+  if (scope.last) by_id("period").append(html("span", {}, day_text(strip_first)), html("span", {}, date_text(scope.last)));
   by_id("live").title = `Arrived within ${duration_text(fleet.live_within_ms)} of being taken`;
 }
 

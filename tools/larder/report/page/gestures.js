@@ -34,11 +34,16 @@ function follow_pointer(chart) {
   plot.onpointerup = (event) => {
     if (start === null) return;
     const place = place_of(event), time = scale(chart.area, chart.view), dragged = Math.abs(place - start);
-    if (dragged > 8) chart.move_view(period_around(time((start + place) / 2), Math.abs(time(place) - time(start))));
-    else chart.point_at(place);
+    if (dragged > 8) {
+      chart.move_view(period_around(time((start + place) / 2), Math.abs(time(place) - time(start))));
+    } else {
+      chart.point_at(place);
+      chart.hold();
+    }
     end_drag();
   };
   plot.onpointercancel = end_drag;
+  plot.onpointerleave = () => chart.return_to_held();
   // Chromium would take a quick sideways drag for a fling, and spend the next tap on stopping it.
   plot.addEventListener("touchmove", (event) => is_sideways && event.touches.length === 1 && event.cancelable && event.preventDefault());
 }
@@ -62,7 +67,23 @@ function follow_keys(chart) {
     event.preventDefault();
     actions[event.key]();
   };
-  chart.plot.onfocus = () => chart.plot.matches(":focus-visible") && chart.step(0);
+  chart.plot.onfocus = () => chart.plot.matches(":focus-visible") && chart.chosen < 0 && chart.choose(chart.first_stop(0));
+}
+
+/** @param {LaneChart} chart */
+function date_box(chart) {
+  const example = date_text(middle_of(chart.stops[chart.stops.length >> 1]));
+  const box = html("input", { class: "date", placeholder: `Go to ${example}`, "aria-label": "Go to a date", enterkeyhint: "go" });
+  box.oninput = () => box.setCustomValidity("");
+  box.onkeydown = ({ key }) => {
+    if (key !== "Enter") return;
+    const time = typed_time(box.value);
+    box.setCustomValidity(Number.isNaN(time) ? "Type a date such as 31 Jan 2026, or 2026-01-31 12:00." : "");
+    if (!box.reportValidity()) return;
+    chart.go_to_time(time);
+    chart.plot.focus();
+  };
+  return box;
 }
 
 /**

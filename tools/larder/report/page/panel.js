@@ -1,15 +1,27 @@
 // One key of a lane: its name, the value under the cursor, and its line, which dygraphs draws with both axes.
 // dygraphs writes its labels as HTML, so it is given only numbers and dates.
 
-const TICK_SIZE = 3;
+const TICK_SIZE = 3, LABEL_HEIGHT = 13;
 
 /**
  * No axis can be worked out at the ends of a double's range.
  * @param {number} value
  */
 const drawable = (value) => (Math.abs(value) < 1e-280 ? 0 : clamp(value, -1e300, 1e300));
-/** @param {number} value */
-const tick_text = (value) => String(Number(value.toPrecision(12)));
+
+/**
+ * The closest round values whose labels have room. There are always two or more, which dygraphs does not promise.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} pixels
+ */
+function value_ticks(low, high, pixels) {
+  const least = ((high - low) * LABEL_HEIGHT) / pixels, power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10), first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step)
+    .map((v) => ({ v, label: String(Number(v.toPrecision(15))) }));
+}
+
 /** @param {string} name */
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
@@ -48,7 +60,7 @@ class Panel {
    */
   constructor(lane, key) {
     const name = lane.keys[key];
-    this.gaps = lane.gaps;
+    this.holes = lane.holes;
     this.columns = unpack_values(lane.by_key[key]);
     this.value = html("b", { class: "value" });
     this.time = html("span", { class: "time quiet" });
@@ -60,7 +72,7 @@ class Panel {
   /** The pixels that its axis needs for a label. */
   label_width() {
     const longest = this.columns[0].reduce((/** @type {number} */ most, value) => Math.max(most, String(value).length), 0);
-    return 7 * clamp(longest, 4, 12);
+    return 7 * clamp(longest + 1, 4, 12);
   }
 
   /**
@@ -78,7 +90,8 @@ class Panel {
       series: { backfilled: { strokeWidth: 2 }, estimated: { strokePattern: [2, 3] } },
       strokeWidth: 1.4,
       drawPoints: points.length < 60,
-      pointSize: 2,
+      drawGapEdgePoints: true, // or a burst between two holes would be too short a line to see
+      pointSize: points.length < 60 ? 2 : 1,
       legend: "never",
       interactionModel: {},
       axisLabelFontSize: 11,
@@ -90,9 +103,9 @@ class Panel {
       yRangePad: 6,
       axes: {
         x: { pixelsPerLabel: 64 },
-        y: { pixelsPerLabel: 15, axisLabelWidth: label_width, axisLabelFormatter: tick_text },
+        y: { ticker: value_ticks, axisLabelWidth: label_width },
       },
-      underlayCallback: this.draw_gaps.bind(this, view),
+      underlayCallback: this.draw_holes.bind(this, view),
     };
     this.graph?.resize();
     if (this.graph) this.graph.updateOptions(options);
@@ -105,12 +118,12 @@ class Panel {
    * @param {{y: number, h: number}} area
    * @param {Dygraph} graph
    */
-  draw_gaps(view, context, area, graph) {
+  draw_holes(view, context, area, graph) {
     context.save();
-    context.globalAlpha = 0.18;
-    for (const [kind, name] of [["pending", "quiet"], ["lost", "lost"]]) {
-      context.fillStyle = colour(name);
-      for (const band of gap_stretches(this.gaps, kind, view, (time) => graph.toDomXCoord(time))) {
+    for (const kind of HOLE_KINDS) {
+      context.fillStyle = colour(kind === "lost" || kind === "refused" ? "lost" : "quiet");
+      context.globalAlpha = kind === "silent" ? 0.08 : 0.18;
+      for (const band of hole_stretches(this.holes, kind, view, (time) => graph.toDomXCoord(time))) {
         context.fillRect(band.first, area.y, length_of(band), area.h);
       }
     }

@@ -47,21 +47,20 @@ class DeviceRow {
   /** @param {Period} view */
   async draw_strip(view) {
     this.has_strip = true;
-    const lanes = (await read_lanes(this.rank)) ?? [];
-    draw_strip(this.strip, lanes, view, 280);
-    const unseen = lanes.flatMap(({ gaps }) => gaps.filter((gap) => gap.kind === "lost" && (gap.first < view.first || !gap.is_drawn)));
+    const readings = (await read_device(this.rank)) ?? { lanes: [], holes: [] };
+    draw_strip(this.strip, readings, view, 280);
+    const unseen = readings.holes.filter(({ kind, first, is_drawn }) =>
+      (kind === "lost" || kind === "refused") && (!is_drawn || Math.max(first, scope.from) < view.first));
     if (unseen.length) {
-      const end = unseen.reduce((latest, gap) => Math.max(latest, gap.first), view.first);
-      this.strip.before(html("span", { class: "earlier critical", title: `Readings were lost before ${date_text(end)}` }, "\u25C2"));
+      const end = unseen.reduce((latest, hole) => Math.max(latest, hole.to), view.first);
+      this.strip.before(html("span", { class: "earlier critical", title: `Readings are missing before ${date_text(end)}` }, "\u25C2"));
     }
   }
 
   async draw_detail() {
     if (!this.element.open) return;
-    this.detail ??= read_lanes(this.rank).then(async (lanes) => {
-      const child_lanes = await read_child_lanes(this.rank, lanes ?? []);
-      return fill_detail(this.element.appendChild(html("div", { class: "detail" })), this.device, lanes, child_lanes, this.now);
-    });
+    this.detail ??= Promise.all([read_device(this.rank), read_children(this.rank)]).then(([own, children]) =>
+      fill_detail(this.element.appendChild(html("div", { class: "detail" })), this.device, own, children, this.now));
     (await this.detail)();
   }
 }

@@ -1,7 +1,7 @@
 // The strip that shows how a lane's readings arrived, and where some are missing.
 
 /**
- * Joins stretches that touch on the screen, so that a thousand gaps cost no more than the pixels they cover.
+ * Joins stretches that touch on the screen, so that a thousand holes cost no more than the pixels they cover.
  * @param {Period[]} items
  * @param {Scale} x
  * @param {number} least_width
@@ -18,18 +18,18 @@ function stretches(items, x, least_width) {
   return joined;
 }
 
-/** @type {(gaps: Gap[], kind: string, view: Period, x: Scale) => Period[]} */
-const gap_stretches = (gaps, kind, view, x) =>
-  stretches(gaps.filter((gap) => gap.is_drawn && gap.kind === kind && overlaps(gap, view)), x, 4);
+/** @type {(holes: Hole[], kind: string, view: Period, x: Scale) => Period[]} */
+const hole_stretches = (holes, kind, view, x) =>
+  stretches(holes.filter((hole) => hole.is_drawn && hole.kind === kind && overlaps(hole, view)), x, 4);
 
 /**
  * A stretch is marked for any reading in it, however few. Heights tell the marks apart without colour.
  * @param {Element} strip
- * @param {Lane[]} lanes
+ * @param {Readings} readings
  * @param {Period} view
  * @param {number} width In pixels, roughly: the marks stretch with the strip.
  */
-function draw_strip(strip, lanes, view, width) {
+function draw_strip(strip, { lanes, holes }, view, width) {
   const x = scale(view, { first: 0, last: width });
   /** @param {number} arrival */
   const holding = (arrival) => stretches(lanes.flatMap(({ points }) => points
@@ -42,11 +42,11 @@ function draw_strip(strip, lanes, view, width) {
   const boxes = (kind, places, y, height) => places.map(({ first, last }) =>
     svg("rect", { class: kind, x: `${share(first)}%`, width: `${share(last) - share(first)}%`, y, height }));
 
-  const gaps = lanes.flatMap((lane) => lane.gaps), estimated = holding(2);
+  const estimated = holding(2);
   strip.replaceChildren(
     ...boxes("live", holding(0), 5, 4),
     ...boxes("backfilled", holding(1), 2, 10),
     ...boxes("estimated", estimated, 0, 2),
     ...boxes("estimated", estimated, 12, 2),
-    ...["pending", "lost"].flatMap((kind) => boxes(kind, gap_stretches(gaps, kind, view, x), 0, 14)));
+    ...HOLE_KINDS.flatMap((kind) => boxes(kind, hole_stretches(holes, kind, view, x), 0, 14)));
 }

@@ -7,13 +7,14 @@ type Child = Node | string | Child[];
 
 // From status_json.cpp and report.cpp.
 interface Finding { kind: string; level: string; text: string; advice: string }
-interface Tally { stored: number; pending: number; lost: number; gaps: number; duplicates: number; pruned: number }
+interface Tally { stored: number; pending: number; lost: number; duplicates: number; pruned: number }
 interface ChildStatus { child: string; presence: string; last_heard: number | null }
 interface Device extends Tally {
   device: string;
   presence: string;
   last_heard: number | null;
   expected_every_ms: number;
+  stated?: { on_events: boolean };
   freshness: string;
   newest_ts: number | null;
   newest_time_quality: string | null;
@@ -25,7 +26,7 @@ interface Device extends Tally {
   findings: Finding[];
   children: ChildStatus[];
 }
-interface Fleet extends Period {
+interface Fleet {
   now: number;
   live_within_ms: number;
   attention: number;
@@ -33,26 +34,28 @@ interface Fleet extends Period {
   total: Tally & Record<"presence" | "children", Record<string, number>>;
   devices: Device[];
 }
+interface Scope extends Period { devices: number; lane: string; child: string; from: number; to: number | null }
 
 // From charts.cpp and columns.cpp. A value is null for a break in the line, and "" where the key was not mentioned.
 type Value = number | null | "";
 interface KeyColumns { scale: number; values: Value[]; later_values?: Value[] }
-interface SeqGap {
-  stream: string; first_seq: number; last_seq: number; next_seq: number; reason: string; cause: string; from: number; to: number;
-}
 interface Columns extends Record<"first" | "span" | "error_s" | "live" | "backfilled" | "estimated", number[]> {
   by_key: KeyColumns[];
 }
-interface LaneColumns extends Columns { gaps: SeqGap[] }
 interface LaneFacts { name: string; newest: string; keys: string[]; more_keys: boolean; thinned: boolean }
+
+// From hole_data.cpp. A silence, and any hole of a child, has no count and no lane. A refusal has no seqs.
+interface HoleFacts extends Record<"from" | "to" | "count" | "first_seq" | "next_seq", number> {
+  kind: string; text: string; is_from_guess: boolean; lane: string; stream: string;
+}
 
 // As the page holds them.
 interface Point extends Period { index: number; arrivals: number[]; count: number; error_s: number; after_break: boolean }
-interface Gap extends SeqGap, Period { kind: "lost" | "pending"; count: number; is_drawn: boolean }
-interface Lane extends LaneFacts { points: Point[]; gaps: Gap[]; by_key: KeyColumns[] }
-interface ChildLane extends Lane { child: string }
-interface ListedChild extends ChildStatus { lanes: ChildLane[] }
-interface ChildrenView { now: number; whole: Period; add_chart(lane: Lane): LaneChart; draw(): void }
+interface Hole extends HoleFacts, Period { is_drawn: boolean }
+interface Lane extends LaneFacts { points: Point[]; holes: Hole[]; by_key: KeyColumns[] }
+interface Readings { lanes: Lane[]; holes: Hole[] } // of a device or a child
+interface ListedChild extends ChildStatus, Readings {}
+interface ChildrenView { now: number; whole: Period; sections_of(readings: Readings): Child; draw(): void }
 type GraphRow = [Date, ...(number | null)[]];
 
 declare class Dygraph {

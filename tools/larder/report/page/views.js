@@ -10,8 +10,6 @@ const middle_of = (period) => (period.first + period.last) / 2;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** @param {number[]} numbers */
 const sum_of = (numbers) => numbers.reduce((a, b) => a + b, 0);
-/** @param {number[]} numbers */
-const median_of = (numbers) => Float64Array.from(numbers).sort()[numbers.length >> 1] ?? 0;
 
 /** @type {(middle: number, length: number) => Period} */
 const period_around = (middle, length) => {
@@ -19,14 +17,13 @@ const period_around = (middle, length) => {
   return { first: Math.floor(middle - half), last: Math.ceil(middle + half) };
 };
 
+/** @param {Period[]} items */
+const span_of = (items) => items.reduce((a, b) => ({ first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) }));
 /**
- * With a margin, so that a mark at either end is drawn whole.
- * @param {Period[]} items
+ * So that a mark at either end is drawn whole.
+ * @param {Period} period
  */
-function period_holding(items) {
-  const all = items.reduce((a, b) => ({ first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) }));
-  return period_around(middle_of(all), length_of(all) * 1.01);
-}
+const with_margin = (period) => period_around(middle_of(period), length_of(period) * 1.01);
 
 /**
  * Moves `view` into `whole`, and shortens it only if it must.

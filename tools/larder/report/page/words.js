@@ -36,6 +36,8 @@ const SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
 const count_text = (count) => count.toLocaleString("en");
 /** @type {(count: number, noun: string) => string} */
 const plural = (count, noun) => `${count_text(count)} ${noun}${count === 1 ? "" : "s"}`;
+/** @param {[string, number][]} counts Those of 0 are left out. */
+const counts_text = (counts) => counts.flatMap(([name, count]) => (count ? `${count_text(count)} ${name}` : [])).join(", ");
 
 /** @param {number} ms */
 function duration_text(ms) {
@@ -52,8 +54,23 @@ function duration_text(ms) {
 const time_format = (options) => new Intl.DateTimeFormat("en-GB", options).format;
 const day_text = time_format({ day: "numeric", month: "short" });
 const date_text = time_format({ day: "numeric", month: "short", year: "numeric" });
-const minute_text = time_format({ timeStyle: "short" });
-const second_text = time_format({ timeStyle: "medium" });
+
+/**
+ * When the clocks go back, an hour comes twice. A time in it has its zone's name.
+ * @param {Intl.DateTimeFormatOptions} options
+ * @returns {(ms: number) => string}
+ */
+function clock_format(options) {
+  const plain = time_format(options), zoned = time_format({ ...options, timeZoneName: "short" });
+  /** @param {number} ms */
+  const offset = (ms) => new Date(ms).getTimezoneOffset() * MINUTE;
+  return (ms) => {
+    const back = Math.max(offset(ms + DAY) - offset(ms - DAY), 0);
+    return offset(ms - back) === offset(ms + back) ? plain(ms) : zoned(ms);
+  };
+}
+const minute_text = clock_format({ hour: "2-digit", minute: "2-digit" });
+const second_text = clock_format({ hour: "2-digit", minute: "2-digit", second: "2-digit" });
 /** @param {number} ms */
 const moment_text = (ms) => `${date_text(ms)} ${minute_text(ms)}`;
 /** @param {number} ms */
@@ -66,3 +83,13 @@ const period_text = (from, to, joint = "to") => {
   const other_day = date_text(from) === date_text(to) ? "" : `${date_text(to)} `;
   return `${date_text(from)} ${clock(from)} ${joint} ${other_day}${clock(to)}`;
 };
+
+/**
+ * In the reader's zone, as "2026-01-31 12:00" or as the page writes it. The time of day may be left out.
+ * @param {string} text
+ * @returns {number} NaN for anything else, at which Date.parse would only guess.
+ */
+function typed_time(text) {
+  const parts = /^(\d{4}-\d\d-\d\d|\d\d? [a-z]{3,} \d{4})(?:[ T](\d\d?:\d\d(?::\d\d)?))?$/i.exec(text.trim());
+  return parts ? Date.parse(`${parts[1]} ${parts[2] ?? "00:00"}`) : NaN;
+}
