@@ -19,9 +19,12 @@ function device_facts(device) {
   ]);
 }
 
+/** @param {string} text It has its commands between backticks. */
+const with_commands = (text) => text.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+
 /** @param {Device} device */
 function device_advice(device) {
-  const advice = device.presence === "retired" ? [] : device.findings.map((finding) => html("li", {}, finding.advice));
+  const advice = device.presence === "retired" ? [] : device.findings.map((finding) => html("li", {}, with_commands(finding.advice)));
   return advice.length ? html("div", { class: "advice" }, html("h3", {}, "What to do"), html("ul", {}, advice)) : [];
 }
 
