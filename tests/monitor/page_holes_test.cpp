@@ -93,6 +93,8 @@ TEST_CASE("each hole is listed with its seqs, even where there is no reading") {
   }
   send_hourly(field, "probe", 105, 150);
   send_hourly(field, "probe", 161, 200);
+  for (server::Seq seq = 1; seq <= 20; ++seq)  // a lane that pauses by itself
+    field.send("probe", {seq, Field::at(new_year + (seq + (seq <= 10 ? 110 : 160)) * hour_ms), "{}", "bb", "pump"});
 
   Page page(field);
   const Page::Texts fates{"Lost: 1 frost", "Lost: 3 damaged in its flash", "Lost: 100 dropped to make room"};
@@ -102,6 +104,7 @@ TEST_CASE("each hole is listed with its seqs, even where there is no reading") {
         Page::Texts{"Lane main, seq 104", "Lane main, seqs 101 to 103", "Lane main, seqs 1 to 100"});
 
   page.open("probe");
+  CHECK(page.number("$$('.lane:last-child rect.backfilled').length") == 2);
   CHECK(page.text(".holes li") ==
         "Pending: 10 still on the device Between 7 Jan 2026 05:00 and 16:00 Lane main, seqs 151 to 160");
   for (size_t i = 0; i < fates.size(); ++i) {

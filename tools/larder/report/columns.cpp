@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 #include <utility>
+
+#include "coverage/silences.hpp"
 
 namespace larder::cli {
 namespace {
@@ -61,6 +64,15 @@ void append_values(std::string& json, const SeriesPoints& points, size_t key, do
   });
 }
 
+// One lane may pause while the others go on. That is no hole of the device, but a line must not cross it.
+std::set<server::UnixMs> ends_of_pauses(const SeriesPoints& points) {
+  Silences silences(server::day_ms, false);
+  for (const Series::Point& point : points) silences.add(point.first);
+  std::set<server::UnixMs> ends;
+  for (const Silence& silence : silences.finish()) ends.insert(silence.to);
+  return ends;
+}
+
 }  // namespace
 
 std::string series_as_columns(const Series& series) {
@@ -73,6 +85,9 @@ std::string series_as_columns(const Series& series) {
   server::UnixMs previous = 0;
   add_integers("first", [&](const Series::Point& point) { return point.first - std::exchange(previous, point.first); });
   add_integers("span", [](const Series::Point& point) { return point.last - point.first; });
+  std::set<server::UnixMs> ends = ends_of_pauses(points);
+  add_integers("after_pause",
+               [&ends](const Series::Point& point) { return static_cast<int>(ends.erase(point.first)); });
   // Rounded up, so that the column packs well. 0 is no bound.
   add_integers("error_s", [](const Series::Point& point) {
     return point.error_ms == Series::no_bound ? 0 : point.error_ms / 1000 + 1;

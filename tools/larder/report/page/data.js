@@ -22,8 +22,8 @@ function unpack_points(columns) {
   return columns.first.map((since_previous, index) => {
     first += since_previous;
     const arrivals = [columns.live[index], columns.backfilled[index], columns.estimated[index]];
-    const error_s = columns.error_s[index];
-    return { index, first, last: first + columns.span[index], arrivals, count: sum_of(arrivals), error_s, after_break: true };
+    const error_s = columns.error_s[index], after_break = index === 0 || columns.after_pause[index] === 1;
+    return { index, first, last: first + columns.span[index], arrivals, count: sum_of(arrivals), error_s, after_break };
   });
 }
 
@@ -50,7 +50,7 @@ function unpack_lane(chart, all) {
   let passed = 0;
   for (let i = 1; i < points.length; ++i) {
     while (middles[passed] < points[i - 1].last) ++passed;
-    points[i].after_break = middles[passed] < points[i].first;
+    points[i].after_break ||= middles[passed] < points[i].first;
   }
   const { name, newest, keys, more_keys, thinned, by_key } = chart;
   return { name, newest, keys, more_keys, thinned, by_key, points, holes };

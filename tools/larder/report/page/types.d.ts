@@ -39,7 +39,7 @@ interface Scope extends Period { devices: number; lane: string; child: string; f
 // From charts.cpp and columns.cpp. A value is null for a break in the line, and "" where the key was not mentioned.
 type Value = number | null | "";
 interface KeyColumns { scale: number; values: Value[]; later_values?: Value[] }
-interface Columns extends Record<"first" | "span" | "error_s" | "live" | "backfilled" | "estimated", number[]> {
+interface Columns extends Record<"first" | "span" | "after_pause" | "error_s" | "live" | "backfilled" | "estimated", number[]> {
   by_key: KeyColumns[];
 }
 interface LaneFacts { name: string; newest: string; keys: string[]; more_keys: boolean; thinned: boolean }
