@@ -53,7 +53,7 @@ double store_again_in_turns(const std::string& db, int64_t devices, int64_t end)
 PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000;
 DELETE FROM larder_readings; VACUUM;
 INSERT INTO larder_readings SELECT {} + seq * {} + stream_id, stream_id, seq, ts, 1, ts + 100, payload, NULL, NULL,
-  150, (CAST(3 AS BIGINT) << 42) + seq * 300000, NULL
+  150, (CAST(3 AS BIGINT) << 42) + seq * 300000, NULL, NULL
   FROM week CROSS JOIN larder_stream_ids NOT INDEXED WHERE device LIKE 'soil-%';
 UPDATE larder_counters SET cursor = (SELECT max(cursor) FROM larder_readings);
 PRAGMA journal_mode = WAL;

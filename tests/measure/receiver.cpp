@@ -24,7 +24,7 @@ constexpr CrowdShape headline{500, 40};
 constexpr int64_t readings_a_day = 288;
 // Straight into the table behind the view, whose triggers would slow a yardstick.
 constexpr const char* insert_reading =
-    "INSERT INTO larder_readings VALUES (NULL, ?, ?, ?, 1, ?, ?, NULL, NULL, NULL, NULL, NULL)";
+    "INSERT INTO larder_readings VALUES (NULL, ?, ?, ?, 1, ?, ?, NULL, NULL, NULL, NULL, NULL, NULL)";
 
 int64_t rate(int64_t readings, double seconds) { return std::llround(static_cast<double>(readings) / seconds); }
 

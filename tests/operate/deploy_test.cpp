@@ -125,6 +125,8 @@ TEST_CASE("under the shipped rules each party can do its own job") {
   gate.await_count("larder/gate/down/command", 1);
   gate.publish("larder/gate/up/result", R"({"id":"1","outcome":"done"})");
   REQUIRE(command.wait() == 0);
+  gate.deliver("gate", one_reading_batch(1, "[]"), "bad");
+  reader.await_count("larder/gate/missing/bad", 1);
 
   const Words forget = {LARDER_PROGRAM, "forget", "--device", "gate"};
   const Finished denied = broker.run(forget + broker.options("reader"));

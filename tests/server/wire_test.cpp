@@ -71,7 +71,7 @@ TEST_CASE("topics are read under a prefix of several levels") {
   CHECK(std::string(topic.device) == "A-1.b:_");
   CHECK(std::string(topic.lane) == "soil");
 
-  for (const char* other : {"", "farm/north", "farm/northern/d/up/time", "farm/north/d/up/result",
+  for (const char* other : {"", "farm/north", "farm/northern/d/up/time", "farm/north/d/up/forget",
                             "farm/north/d/down/time", "farm/north/d/up/time/x"}) {
     CHECK(topics.parse(other).kind == Topic::Kind::other);
   }

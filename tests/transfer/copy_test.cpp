@@ -83,7 +83,7 @@ void store_a_history(Bench& bench) {
 std::string history_in(const std::string& db) {
   const int64_t version = std::stoll(ask(db, "SELECT version FROM larder_schema"));
   std::string text = ask(db, fmt::format("SELECT *{} FROM readings_by_cursor ORDER BY cursor",
-                                         version < 3 ? ", NULL, NULL, NULL, NULL" : ""));
+                                         version < 3 ? ", NULL, NULL, NULL, NULL, NULL" : ""));
   for (const std::string table : {"streams", "spans", "conflicts", "rejections", "devices", "lanes"}) {
     const char* const added = table == "conflicts" ? ", NULL, NULL, NULL, NULL" : table == "lanes" ? ", NULL" : "";
     text += '\n' + ask(db, fmt::format("SELECT *{} FROM {} ORDER BY 1, 2, 3, 4", version < 3 ? added : "", table));
@@ -110,7 +110,7 @@ TEST_CASE("copy carries every table and column of the schema") {
                               fmt::join(shared, "', '"))) ==
         "larder_counters|cursor,commits\n"
         "larder_readings|cursor,stream_id,seq,ts,quality,received_at,payload,device_ts,child,"
-        "ts_error_ms,stamp,stamp_is_guess\n"
+        "ts_error_ms,stamp,stamp_is_guess,replaced_ts\n"
         "larder_stream_ids|stream_id,device,lane,stream");
 }
 

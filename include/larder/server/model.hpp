@@ -106,6 +106,13 @@ struct Refusal {
   std::int64_t id = 0;     // tells apart those with one seq and cause, as after a reboot
 };
 
+// A device's answer to a command.
+struct CommandAnswer {
+  std::string id;
+  std::string outcome;
+  std::string why;  // empty if the outcome says it all
+};
+
 // The reasons that the receiver gives. All others are a device's.
 inline constexpr std::string_view reason_rejected = "rejected";
 inline constexpr std::string_view reason_abandoned = "abandoned";

@@ -11,6 +11,7 @@
 #include "batch_parser.hpp"
 #include "checksums.hpp"
 #include "clock_notices.hpp"
+#include "command_answer.hpp"
 #include "message.hpp"
 #include "settle.hpp"
 #include "signs.hpp"
@@ -94,7 +95,7 @@ class Receiver {
 
  private:
   struct News {
-    std::variant<Batch, Heartbeat, detail::LinkNews> body;
+    std::variant<Batch, Heartbeat, detail::LinkNews, CommandAnswer> body;
     UnixMs sent_since;
     bool retained;
     std::size_t index;  // of its message
@@ -131,6 +132,9 @@ class Receiver {
         break;
       case Topic::Kind::link:
         add(detail::parse_link(message.payload));
+        break;
+      case Topic::Kind::result:
+        if (!message.payload.empty() && !message.retained) add(detail::parse_command_answer(message.payload));
         break;
       case Topic::Kind::time:
         own_clock_.note_answer(std::string(topic.device), now);
@@ -230,8 +234,12 @@ class Receiver {
       detail::note_link(device, *link, news.sent_since, news.retained);
       return 0;
     }
-    auto& batch = std::get<Batch>(news.body);
     detail::note_alive(device, news.sent_since);
+    if (const auto* answer = std::get_if<CommandAnswer>(&news.body)) {
+      store_.put_command_answer(device.id, *answer, now);
+      return 0;
+    }
+    auto& batch = std::get<Batch>(news.body);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
     if (batch.clock) {
       const ClockKey clock{batch.key.device, batch.clock->id};

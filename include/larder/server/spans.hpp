@@ -76,12 +76,15 @@ class Spans {
   void cut(const Span& span, Range part) {
     if (!span.awaited()) add_to_count(lane_.lost, -part.size());
     if (part.last < span.range.last) {
-      store_.put_span(key_, {{part.last + 1, span.range.last}, span.reason, span.declared_at});
+      put({{part.last + 1, span.range.last}, span.reason, span.declared_at});
     } else {
       store_.erase_span(key_, span.range.last);
     }
-    if (span.range.first < part.first)
-      store_.put_span(key_, {{span.range.first, part.first - 1}, span.reason, span.declared_at});
+    if (span.range.first < part.first) {
+      put({{span.range.first, part.first - 1}, span.reason, span.declared_at});
+    } else {
+      withdraw(span);
+    }
   }
 
   void insert(Span span) {
@@ -93,8 +96,20 @@ class Spans {
     const std::optional<Span> after = store_.next_span(key_, span.range.last + 1);
     if (after && after->range.first == span.range.last + 1 && after->reason == span.reason) {
       span.range.last = after->range.last;
+      withdraw(*after);
     }
+    put(span);
+  }
+
+  void put(const Span& span) {
     store_.put_span(key_, span);
+    if (!span.awaited()) store_.announce_loss(key_, span);
+  }
+
+  // It no longer starts where it did.
+  void withdraw(const Span& span) {
+    const Seq first = span.range.first;
+    if (!span.awaited()) store_.announce_loss(key_, {{first, first - 1}, span.reason, span.declared_at});
   }
 
   Store& store_;

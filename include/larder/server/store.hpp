@@ -104,11 +104,17 @@ class Store {
   // for a device that has no record. It is called in ascending order, after the last hold_device().
   virtual void count_damaged(const std::string& /*device*/, std::int64_t /*messages*/, UnixMs /*now*/) {}
 
+  // Devices repeat their answers, so this one may be known already. Its device is held.
+  virtual void put_command_answer(const std::string& /*device*/, const CommandAnswer& /*answer*/, UnixMs /*now*/) {}
+
   // A span is known by its last seq. This is the first one that ends at or after `seq`.
   virtual std::optional<Span> next_span(const StreamKey& key, Seq seq) = 0;
   // Inserts, or replaces the span with the same last seq.
   virtual void put_span(const StreamKey& key, const Span& span) = 0;
   virtual void erase_span(const StreamKey& key, Seq last) = 0;
+  // For a store that feeds other systems: the loss that starts at this seq is new, or has changed. An empty range says
+  // that no loss starts there any more.
+  virtual void announce_loss(const StreamKey& /*key*/, const Span& /*loss*/) {}
 };
 
 // Rolls back unless committed.

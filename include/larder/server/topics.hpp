@@ -20,7 +20,7 @@ inline bool is_name(std::string_view text) {
 
 // An incoming topic. The views point into the text that was parsed.
 struct Topic {
-  enum class Kind { other, misnamed, data, time, status, link };
+  enum class Kind { other, misnamed, data, time, status, link, result };
 
   Kind kind = Kind::other;
   std::string_view device;
@@ -74,6 +74,7 @@ class Topics {
     if (text == "time") return named(Topic::Kind::time);
     if (text == "status") return named(Topic::Kind::status);
     if (text == "link") return named(Topic::Kind::link);
+    if (text == "result") return named(Topic::Kind::result);
     if (take_level(text) != "data") return {};
     return {is_name(device) && is_name(text) ? Topic::Kind::data : Topic::Kind::misnamed, device, text};
   }

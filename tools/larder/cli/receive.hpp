@@ -11,12 +11,14 @@ namespace larder::cli {
 
 inline void add_republish_options(CLI::App& command, RepublishOptions& options) {
   CLI::Option* on =
-      command.add_flag("--republish", options.is_on, "Publish each stored or corrected reading as one message");
+      command.add_flag("--republish", options.is_on, "Publish each stored or corrected reading, loss and refusal");
   command.add_option("--republish-topic", options.topic, "Its topic (default: PREFIX/{device}/stored/{lane})")
       ->type_name("TEMPLATE")
       ->needs(on);
-  command.add_option("--republish-format", options.format, "With identity and time, or only the device's own JSON")
-      ->check(CLI::IsMember({"flat", "values"}))
+  command
+      .add_option("--republish-format", options.format,
+                  "JSON with identity and time, only the device's JSON, or InfluxDB's line protocol")
+      ->check(CLI::IsMember({"flat", "values", "influx"}))
       ->capture_default_str()
       ->needs(on);
   command.add_option("--republish-after", options.after, "Go back to this cursor, once; 0 is the start")

@@ -102,6 +102,7 @@ class CommandSender {
       const auto body = nlohmann::json::parse(message.payload, nullptr, false);
       if (message.topic == order_.link_topic) {
         on_link(text_member(body, "state"), message.retained);
+        if (link_state_ == "sleeping") on_sleep(body);
       } else if (text_member(body, "id") == order_.id) {
         on_result(text_member(body, "outcome"), text_member(body, "why"));
       }
@@ -112,6 +113,20 @@ class CommandSender {
   void on_link(const std::string& state, bool retained) {
     link_state_ = state;
     if (state == "online" && !retained) repeat_soon(std::chrono::milliseconds(200));
+  }
+
+  // The message does not say when the sleep began, so all of it may lie ahead.
+  void on_sleep(const nlohmann::json& link) {
+    const auto wake_in_s = link.find("wake_in_s");
+    if (has_warned_of_sleep_ || wake_in_s == link.end() || !wake_in_s->is_number_unsigned()) return;
+    const std::int64_t sleep_s = wake_in_s->get<std::uint32_t>();
+    const std::int64_t left_s = (order_.expires_ms - command_clock_ms() + 999) / 1000;
+    if (left_s <= 0 || left_s >= sleep_s) return;
+    has_warned_of_sleep_ = true;
+    log_line(
+        fmt::format("the device has announced a sleep of {0} s, and the command expires in {1} s, so it may expire "
+                    "before the device wakes. To be sure, give --expires-in more than {0}",
+                    sleep_s, left_s));
   }
 
   void on_result(const std::string& outcome, const std::string& why) {
@@ -146,6 +161,7 @@ class CommandSender {
     log_line(left_ms > 0
                  ? fmt::format("the command may have run, or may start in the next {} s", (left_ms + 999) / 1000)
                  : "the command may have run; it has expired, so it will not start now");
+    log_line("the receiver records a later outcome in the table command_results");
     log_line(fmt::format("to ask again without a second run, repeat it with --id={} --expires-at={}",
                          as_shell_word(order_.id), order_.expires_ms));
     return EX_TEMPFAIL;
@@ -159,6 +175,7 @@ class CommandSender {
   Steady::time_point next_copy_;
   size_t copies_ = 0;
   std::string link_state_;
+  bool has_warned_of_sleep_ = false;
   std::string busy_reason_;
   std::string last_note_;
   std::optional<int> exit_status_;

@@ -128,7 +128,9 @@ void run_copy(const CopyOptions& options) try {
   const std::unique_ptr<CopyTarget> target = on_target(options.to, [&] { return open_empty_target(options.to); });
   const std::int64_t readings = copy_rows(source, watch, *target, options);
   watch.await_silence();
-  on_target(options.to, [&] { target->commit(newest); });
+  // The losses of schema 2 got their cursors only now.
+  on_target(options.to,
+            [&] { target->commit(std::max(newest, target->run("SELECT max(cursor) FROM missing_by_cursor"))); });
   fmt::print("Copied {} of {}. Start the receivers on {}\n", count_text(readings, "reading"),
              count_text(static_cast<std::int64_t>(devices), "device"), database_name(options.to));
 } catch (const server::StoreError& error) {

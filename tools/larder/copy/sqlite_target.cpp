@@ -65,8 +65,9 @@ class SqliteTarget final : public CopyTarget {
 
   // The view `readings` would give it a new cursor.
   void add_reading(const sql::Row& row) {
-    insert_sqlite_reading(insert_reading_, row.integer(column_count_ - 1), id_of(rows::key_in(row)),
-                          rows::reading_in(row));
+    constexpr int replaced_ts = rows::reading_columns + 1;
+    insert_sqlite_reading(insert_reading_, row.integer(rows::reading_columns), id_of(rows::key_in(row)),
+                          rows::reading_in(row), replaced_ts < column_count_ ? row.view(replaced_ts) : "");
   }
 
   std::int64_t id_of(const server::StreamKey& key) {

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "store/missing.hpp"
 #include "store/rows.hpp"
 
 namespace larder::cli {
@@ -35,11 +36,14 @@ std::vector<CopiedTable> copied_tables(std::int64_t version) {
        {rows::refusals, rows::damaged_messages, rows::clock_pages, rows::children, rows::children_cursor}) {
     if (version >= 3) add(table);
   }
+  if (version >= 3) add(rows::command_results);
+  add(rows::missing);
+  if (version < first_schema_with_missing) tables.back().query = missing_rows_of_schema_2();
   add(rows::conflicts, ", id");
   add({"larder_feeds", "topic", "cursor, holder, held_until, replayed_after"});
   add({"larder_consumers", "name", "cursor"});
   // Readings keep their cursors, so that feeds and consumers go on where they were.
-  add(rows::readings, ", cursor", "readings_by_cursor ORDER BY cursor");
+  add(rows::readings, version >= 3 ? ", cursor, replaced_ts" : ", cursor", "readings_by_cursor ORDER BY cursor");
   return tables;
 }
 

@@ -1,4 +1,5 @@
-// Records the cursor that `export --consumer` was given, so that `larder prune` keeps what follows it.
+// A consumer's place: the last cursor that it has named, with --after or --ack. Its next export starts there, and
+// `larder prune` keeps what follows.
 //
 // What the export has written since does not count: it may be in a pipe or a file that the consumer never gets to read.
 #pragma once
@@ -11,9 +12,16 @@
 
 namespace larder::cli {
 
+// Nothing for a consumer that has no row.
+std::optional<Cursor> recorded_place(Snapshot& snapshot, const std::string& consumer);
+
+// `export --ack`. Throws Failure.
+void acknowledge(const std::string& db, const std::string& consumer, const std::string& cursor);
+
+// Records where an export starts.
 class ConsumerPlace {
  public:
-  ConsumerPlace(const ExportOptions& options, Cursor named);
+  ConsumerPlace(const ExportOptions& options, Cursor first);
 
   // True a while after a failure.
   [[nodiscard]] bool is_due() const;
@@ -23,11 +31,10 @@ class ConsumerPlace {
   void record();
 
  private:
-  void write() const;
-
   std::string db_;
   std::string name_;
-  Cursor named_;
+  Cursor first_;
+  bool is_named_;  // by --after
   std::chrono::steady_clock::time_point tried_at_;
   Trouble trouble_;
 };

@@ -28,11 +28,11 @@ bool could_start_formula(std::string_view text) { return is_blank_or_control(tex
 
 // Where a semicolon separates lists, as in much of Europe, a spreadsheet overlooks our commas and so our quotes too.
 // It starts a cell after each semicolon and line break.
-void append_quoted_text(std::string& line, std::string_view text) {
+void append_quoted_text(std::string& line, std::string_view text, CellsFor reader) {
   bool cell_may_start = false;
   for (; !text.empty(); text.remove_prefix(1)) {
     const char c = text.front();
-    if (cell_may_start && starts_with_sign(text)) line += '\'';
+    if (reader == CellsFor::spreadsheets && cell_may_start && starts_with_sign(text)) line += '\'';
     cell_may_start = c == ';' || c == '\n' || c == '\r' || (cell_may_start && (c == '"' || is_blank_or_control(c)));
     if (c == '\0') {
       line += "\\u0000";  // readers take a NUL for the end, or for a binary file
@@ -61,27 +61,29 @@ std::string on_one_line(std::string_view json) {
   return text;
 }
 
-void append_text_cell(std::string& line, std::string_view text) {
+void append_text_cell(std::string& line, std::string_view text, CellsFor reader) {
   const auto special = [](char c) { return c == ',' || c == '"' || c == ';' || static_cast<unsigned char>(c) < ' '; };
   const bool quoted = text.empty() || std::any_of(text.begin(), text.end(), special);
   if (quoted) line += '"';
-  if (!text.empty() && (text.front() == '\'' || could_start_formula(text) || would_change_as_number(text)))
+  if (reader == CellsFor::spreadsheets && !text.empty() &&
+      (text.front() == '\'' || could_start_formula(text) || would_change_as_number(text)))
     line += '\'';
   if (quoted) {
-    append_quoted_text(line, text);
+    append_quoted_text(line, text, reader);
     line += '"';
   } else {
     line += text;
   }
 }
 
-void append_value_cell(std::string& line, std::string_view json) {
+void append_value_cell(std::string& line, std::string_view json, CellsFor reader) {
   if (json.empty() || json == "null") return;
   if (const auto number = server::detail::number_in(json)) {
-    if (!survives_as_number(json, *number)) line += '\'';
+    if (reader == CellsFor::spreadsheets && !survives_as_number(json, *number)) line += '\'';
     line += json;
   } else {
-    append_text_cell(line, json.front() == '"' ? server::detail::string_in(json).value_or("") : on_one_line(json));
+    append_text_cell(line, json.front() == '"' ? server::detail::string_in(json).value_or("") : on_one_line(json),
+                     reader);
   }
 }
 

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "common/failure.hpp"
-#include "export/csv_cells.hpp"
 #include "export/times.hpp"
 
 namespace larder::cli {
@@ -18,7 +17,7 @@ constexpr size_t csv_max_value_columns = 16'000;
 
 }  // namespace
 
-CsvTable::CsvTable(size_t room) : room_(room) { kept_cells_.reserve(room); }
+CsvTable::CsvTable(size_t room, CellsFor reader) : room_(room), reader_(reader) { kept_cells_.reserve(room); }
 
 void CsvTable::learn(const ReadingView& reading) {
   spread(reading.payload);
@@ -79,7 +78,7 @@ std::string CsvTable::header() const {
       while (taken.count(name) != 0 || columns_.count(name) != 0) name = fmt::format("values.{}.{}", keys_[i], n++);
     }
     line += ',';
-    append_text_cell(line, name);
+    append_text_cell(line, name, reader_);
   }
   return line + (has_device_ts_ ? ",device_ts" : "") + (has_child_ ? ",child" : "") +
          (has_ts_error_ ? ",ts_error_ms\n" : "\n");
@@ -108,10 +107,10 @@ void CsvTable::append_row(std::string& line, const ReadingView& reading) {
 // The reading must have been spread.
 void CsvTable::append_cells(std::string& line, const ReadingView& reading) const {
   for (const std::string_view name : {reading.device, reading.lane, reading.stream}) {
-    append_text_cell(line, name);
+    append_text_cell(line, name, reader_);
     line += ',';
   }
-  append_value_cell(line, fmt::format_int(reading.seq).c_str());
+  append_value_cell(line, fmt::format_int(reading.seq).c_str(), reader_);
   const auto append_number = [&line](const fmt::format_int& number) { line.append(number.data(), number.size()); };
   line += ',';
   append_number(fmt::format_int(reading.ts));
@@ -123,17 +122,17 @@ void CsvTable::append_cells(std::string& line, const ReadingView& reading) const
   append_number(fmt::format_int(reading.received_at));
   for (const std::string_view cell : cells_) {
     line += ',';
-    append_value_cell(line, cell);
+    append_value_cell(line, cell, reader_);
   }
 }
 
 void CsvTable::end_row(std::string& line, size_t value_columns, const Extras& extras, std::string_view child) const {
   line.append(keys_.size() - value_columns + (has_device_ts_ ? 1 : 0), ',');
-  if (extras.device_ts) append_value_cell(line, fmt::format_int(*extras.device_ts).c_str());
+  if (extras.device_ts) append_value_cell(line, fmt::format_int(*extras.device_ts).c_str(), reader_);
   if (has_child_) line += ',';
-  if (!child.empty()) append_text_cell(line, child);
+  if (!child.empty()) append_text_cell(line, child, reader_);
   if (has_ts_error_) line += ',';
-  if (extras.ts_error_ms) append_value_cell(line, fmt::format_int(*extras.ts_error_ms).c_str());
+  if (extras.ts_error_ms) append_value_cell(line, fmt::format_int(*extras.ts_error_ms).c_str(), reader_);
   line += '\n';
 }
 

@@ -4,14 +4,17 @@
 #include <deque>
 #include <unordered_map>
 
+#include "export/csv_cells.hpp"
 #include "export/selection.hpp"
 
 namespace larder::cli {
 
 class CsvTable {
  public:
+  static constexpr size_t usual_room = size_t{16} << 20;
+
   // It keeps the rows that it learns from while they fit in so many bytes. A fleet's last hour does.
-  explicit CsvTable(size_t room = size_t{16} << 20);
+  explicit CsvTable(size_t room = usual_room, CellsFor reader = CellsFor::spreadsheets);
 
   // Call for every reading before the header. Throws Failure at more keys than a spreadsheet has columns.
   void learn(const ReadingView& reading);
@@ -55,6 +58,7 @@ class CsvTable {
   bool has_child_ = false;
   bool has_ts_error_ = false;
   size_t room_;
+  CellsFor reader_;
   bool has_kept_all_ = true;
   std::string kept_cells_;
   std::deque<KeptRow> kept_rows_;

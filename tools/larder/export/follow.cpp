@@ -8,6 +8,7 @@
 #include "common/stop_signal.hpp"
 #include "common/trouble.hpp"
 #include "export/consumer_place.hpp"
+#include "export/influx_lines.hpp"
 #include "export/json_line.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
@@ -24,15 +25,18 @@ class Follower {
         cursor_(cursor),
         pruned_(pruned),
         skips_pruned_(options.skip_pruned),
+        has_losses_(options.losses),
+        is_influx_(options.format == "influx"),
         changes_(options.db),
         output_(options.out, options.db) {
     if (!options.consumer.empty()) place_.emplace(options, cursor);
     record_place();
   }
 
-  // The end is fixed beforehand, or a busy receiver could keep a slow consumer from ever reaching it.
+  // The end is fixed beforehand, or a busy receiver could keep a slow consumer from ever reaching it. It also means
+  // that no reading is written twice: one that is corrected meanwhile moves past the end.
   void write_through(Cursor last) {
-    while (cursor_ < last && write_page()) {
+    while (cursor_ < last && write_page(last)) {
     }
     output_.finish();
   }
@@ -87,39 +91,60 @@ class Follower {
     log_line(what);
   }
 
-  // False if there was nothing new.
-  bool write_page() {
+  // A loss has neither a time nor a child, so it may bear on any of its lane's readings.
+  [[nodiscard]] bool is_selected(const Change& change) const {
+    if (!change.missing) return selection_.includes(view_of(change));
+    return (has_losses_ || is_influx_) && selection_.includes_lane(change.key.device, change.key.lane);
+  }
+
+  // False if there was nothing new up to `last`.
+  bool write_page(Cursor last = std::numeric_limits<Cursor>::max()) {
     const std::vector<Change> page = changes_.after(cursor_);
     // Asked after the page, so that nothing can be pruned from it unnoticed.
     if (has_missed_pruned_readings()) report_pruning();
+    const Cursor before = cursor_;
     std::string lines;
-    for (const auto& [cursor, key, reading] : page) {
-      const ReadingView view{key.device,          key.lane,           key.stream,
-                             reading.seq,         reading.ts,         name_of(reading.time_quality),
-                             reading.received_at, reading.payload,    reading.device_ts,
-                             reading.child,       reading.ts_error_ms};
-      if (selection_.includes(view)) append_json_line(lines, view, cursor);
-      cursor_ = cursor;
+    for (const Change& change : page) {
+      if (change.cursor > last) break;
+      cursor_ = change.cursor;
+      if (!is_selected(change)) continue;
+      if (is_influx_) {
+        lines += influx_lines(change);
+      } else {
+        append_json_line(lines, change);
+      }
     }
+    if (is_influx_ && cursor_ != before) lines += fmt::format("# cursor {}\n", cursor_);
     output_.write(lines);
     output_.flush();
-    return !page.empty();
+    return cursor_ != before;
   }
 
   Selection selection_;
   Cursor cursor_;
   Cursor pruned_;  // the highest pruned cursor at the last look
   bool skips_pruned_;
+  bool has_losses_;
+  bool is_influx_;
   Changes changes_;
   Output output_;
   std::optional<ConsumerPlace> place_;
 };
 
+Cursor first_cursor_of(Snapshot& snapshot, const ExportOptions& options) {
+  if (options.losses || options.format == "influx")
+    snapshot.require_upgraded(options.losses ? "--losses" : "--format influx", first_schema_with_missing);
+  if (options.after || options.consumer.empty())
+    return starting_cursor(snapshot, "--after", options.after.value_or("0"));
+  const Cursor recorded = recorded_place(snapshot, options.consumer).value_or(0);
+  return starting_cursor(snapshot, "the consumer's place", std::to_string(recorded));
+}
+
 }  // namespace
 
 void export_after_cursor(const ExportOptions& options) {
   std::optional<Snapshot> snapshot(options.db);
-  const Cursor first = starting_cursor(*snapshot, "--after", options.after.value_or("0"));
+  const Cursor first = first_cursor_of(*snapshot, options);
   const Cursor last = newest_cursor(*snapshot);
   Selection selection = resolve_selection(*snapshot, options.selection, wall_clock_ms());
   // Whoever begins at the start asks for what is there now, and has missed nothing.

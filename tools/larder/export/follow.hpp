@@ -1,4 +1,4 @@
-// `larder export --after`: the readings that were stored or corrected after a cursor, in the order of their commits.
+// `larder export --after`: what was stored, corrected, lost or refused after a cursor, in the order of the commits.
 #pragma once
 
 #include "export/export.hpp"

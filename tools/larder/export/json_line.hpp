@@ -1,11 +1,19 @@
-// A reading as a line of JSON.
+// A reading, a loss or a refusal as a line of JSON.
 #pragma once
 
 #include "export/selection.hpp"
-#include "store/cursor.hpp"
+#include "store/changes.hpp"
 
 namespace larder::cli {
 
-void append_json_line(std::string& text, const ReadingView& reading, std::optional<Cursor> cursor = std::nullopt);
+// Valid as long as the change is.
+ReadingView view_of(const Change& change);
+
+void append_json_line(std::string& text, const ReadingView& reading);
+// The same with its cursor, and the times that it replaces.
+void append_json_line(std::string& text, const Change& change);
+
+// An object that lacks its closing brace.
+std::string open_json_of(const server::StreamKey& key, const Missing& missing);
 
 }  // namespace larder::cli

@@ -9,7 +9,7 @@ namespace larder::cli {
 struct RepublishOptions {
   bool is_on = false;
   std::optional<std::string> topic{};  // a template
-  std::string format = "flat";         // or "values"
+  std::string format = "flat";         // or "values" or "influx"
   std::optional<std::string> after{};  // a cursor to replay from
 };
 

@@ -8,6 +8,8 @@
 #include <larder/server/values.hpp>
 
 #include "common/json_string.hpp"
+#include "export/json_line.hpp"
+#include "feeds/flatten.hpp"
 
 namespace larder::cli {
 namespace {
@@ -15,6 +17,7 @@ namespace {
 constexpr std::array<std::string_view, 11> feed_own_keys = {"device",      "lane",         "stream",       "seq",
                                                             "ts",          "time_quality", "received_at",  "too_large",
                                                             "ts_error_ms", "larder_after", "larder_cursor"};
+constexpr std::string_view feed_replaced_key = "larder_replaced_ts";
 
 // An object that is still open. Only a child's name needs escapes.
 std::string identity_and_time(const server::StreamKey& key, const server::Reading& reading) {
@@ -38,55 +41,22 @@ bool resembles_own_key(std::string_view quoted, bool has_child) {
   name.erase(std::min(name.find('\0'), name.size()));
   name.erase(0, name.find_first_not_of('_'));
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return (has_child && name == "child") ||
+  return (has_child && name == "child") || name.rfind(feed_replaced_key, 0) == 0 ||
          std::find(feed_own_keys.begin(), feed_own_keys.end(), name) != feed_own_keys.end();
 }
 
-std::string_view without_quotes(std::string_view quoted) { return quoted.substr(1, quoted.size() - 2); }
+std::string flat_members(const server::Reading& reading, size_t max_bytes) {
+  std::string members;
+  for_each_leaf(reading.payload, [&](const Leaf& leaf) {
+    members.append(resembles_own_key(leaf.key, !reading.child.empty()) ? ",\"_" : ",\"");
+    return members.append(leaf.path).append("\":").append(leaf.value).size() <= max_bytes;
+  });
+  return members;
+}
 
-// Each leaf repeats its path, so a small reading can flatten to a huge one. The work stops at the limit.
-class Flattener {
- public:
-  explicit Flattener(size_t max_bytes) : max_bytes_(max_bytes) {}
-
-  std::string members_of(const server::Reading& reading) && {
-    server::detail::for_each_member(reading.payload, [&](std::string_view key, std::string_view value) {
-      add(resembles_own_key(key, !reading.child.empty()) ? "_" : "", without_quotes(key), value,
-          server::max_values_depth);
-    });
-    return std::move(members_);
-  }
-
- private:
-  void add(std::string_view joint, std::string_view name, std::string_view value, int depth_left) {
-    if (members_.size() > max_bytes_) return;
-    const size_t parent_size = path_.size();
-    path_.append(joint).append(name);
-    if (value.front() != '{' && value.front() != '[') {
-      add_leaf(value);
-    } else if (depth_left == 0 || add_children(value, depth_left - 1) == 0) {
-      add_leaf("null");
-    }
-    path_.resize(parent_size);
-  }
-
-  size_t add_children(std::string_view value, int depth_left) {
-    size_t count = 0;
-    server::detail::for_each_member(value, [&](std::string_view key, std::string_view member) {
-      ++count;
-      add(".", without_quotes(key), member, depth_left);
-    });
-    server::detail::for_each_element(
-        value, [&](std::string_view element) { add(".", std::to_string(count++), element, depth_left); });
-    return count;
-  }
-
-  void add_leaf(std::string_view value) { members_.append(",\"").append(path_).append("\":").append(value); }
-
-  size_t max_bytes_;
-  std::string path_;
-  std::string members_;
-};
+std::string step_members(FeedStep step) {
+  return fmt::format(R"(,"larder_after":{},"larder_cursor":{})", step.after, step.cursor);
+}
 
 }  // namespace
 
@@ -94,10 +64,16 @@ std::string latest_payload(const server::StreamKey& key, const server::Reading& 
   return close_within(identity_and_time(key, reading), R"(,"values":)" + reading.payload, max_bytes);
 }
 
-std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes,
-                         FeedStep step) {
-  const std::string cursors = fmt::format(R"(,"larder_after":{},"larder_cursor":{})", step.after, step.cursor);
-  return close_within(identity_and_time(key, reading) + cursors, Flattener(max_bytes).members_of(reading), max_bytes);
+std::string flat_payload(const server::StreamKey& key, const server::Reading& reading, size_t max_bytes, FeedStep step,
+                         const std::vector<server::UnixMs>& replaced_ts) {
+  std::string opening = identity_and_time(key, reading) + step_members(step);
+  for (size_t i = 0; i < replaced_ts.size(); ++i)
+    opening += fmt::format(R"(,"{}.{}":{})", feed_replaced_key, i, replaced_ts[i]);
+  return close_within(std::move(opening), flat_members(reading, max_bytes), max_bytes);
+}
+
+std::string missing_payload(const server::StreamKey& key, const Missing& missing, FeedStep step) {
+  return open_json_of(key, missing) + step_members(step) + '}';
 }
 
 }  // namespace larder::cli

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <larder/server/topics.hpp>
+#include <utility>
 
 #include "common/log.hpp"
+#include "export/influx_lines.hpp"
 #include "feeds/payloads.hpp"
 #include "store/snapshot.hpp"
 
@@ -38,7 +40,7 @@ void StoredFeed::start() {
 void StoredFeed::poll(size_t max_bytes) {
   constexpr size_t window = 1024;
   for (; !flights_.empty() && !site_.connection.awaits_ack(flights_.front().id); flights_.pop_front()) {
-    acknowledged_ = flights_.front().cursor;
+    acknowledged_ = flights_.front().place;
   }
   keep_place();
   if (!acknowledged_ || flights_.size() >= window) return;
@@ -77,23 +79,44 @@ void StoredFeed::keep_place() {
 
 void StoredFeed::go_back_to(std::optional<Cursor> cursor) {
   acknowledged_ = cursor;
-  sent_ = cursor.value_or(0);
+  sent_ = last_reading_ = cursor.value_or(0);
+  last_missing_.reset();
   flights_.clear();
 }
 
 void StoredFeed::publish(const Change& change, size_t max_bytes) {
-  const auto& [cursor, key, reading] = change;
+  const server::StreamKey& key = change.key;
   // Only another program can have stored such a name. In a topic, it would make the broker hang up for ever.
   if (!server::is_name(key.device) || !server::is_name(key.lane) || !server::is_name(key.stream)) {
     log_line(fmt::format("the reading at cursor {} is not republished: its device, lane or stream is not a valid name",
-                         cursor));
+                         change.cursor));
+    last_reading_ = change.cursor;
   } else {
-    const bool is_as_sent = options_.format == "values" && reading.payload.size() <= max_bytes;
-    const MqttMessage message{topic_.topic_of(change),
-                              is_as_sent ? reading.payload : flat_payload(key, reading, max_bytes, {sent_, cursor})};
-    flights_.push_back({site_.connection.publish_for_ack(message), message.payload.size(), cursor});
+    const MqttMessage message =
+        change.missing ? missing_message(change, *change.missing) : reading_message(change, max_bytes);
+    flights_.push_back({site_.connection.publish_for_ack(message), message.payload.size(), last_reading_});
   }
-  sent_ = cursor;
+  sent_ = change.cursor;
+}
+
+MqttMessage StoredFeed::reading_message(const Change& change, size_t max_bytes) {
+  const FeedStep step{std::exchange(last_reading_, change.cursor), change.cursor};
+  const server::Reading& reading = change.reading;
+  std::string topic = topic_.topic_of(change);
+  if (options_.format == "influx") return {std::move(topic), influx_lines(change, max_bytes)};
+  if (options_.format == "values" && reading.payload.size() <= max_bytes) return {std::move(topic), reading.payload};
+  return {std::move(topic), flat_payload(change.key, reading, max_bytes, step, change.replaced_ts)};
+}
+
+MqttMessage StoredFeed::missing_message(const Change& change, const Missing& missing) {
+  FeedStep step{last_missing_.value_or(0), change.cursor};
+  if (!last_missing_) {
+    changes_.reader().query("SELECT cursor FROM missing_by_cursor WHERE cursor <= ?1 ORDER BY cursor DESC LIMIT 1",
+                            {sent_}, [&step](const sql::Row& row) { step.after = row.integer(0); });
+  }
+  last_missing_ = change.cursor;
+  return {fmt::format("{}/{}/missing/{}", site_.prefix, change.key.device, change.key.lane),
+          options_.format == "influx" ? influx_lines(change) : missing_payload(change.key, missing, step)};
 }
 
 }  // namespace larder::cli

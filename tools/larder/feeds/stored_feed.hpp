@@ -1,7 +1,11 @@
-// Publishes each stored or corrected reading, in the order of the cursors.
+// Publishes each stored or corrected reading, and each loss and refusal, in the order of the cursors.
 //
 // The database is its only queue, and keeps the cursor that the broker has acknowledged. So after a crash it repeats a
 // second's messages at most, and leaves no gap.
+//
+// Losses and refusals have a topic of their own, and a subscriber may hear only one of the two. So each message names
+// the one before it of its own kind. That is why the feed's place is always a reading's cursor: the losses after it are
+// sent again at the next connection.
 #pragma once
 
 #include <chrono>
@@ -48,12 +52,14 @@ class StoredFeed {
   struct Flight {
     int id;
     size_t size;
-    Cursor cursor;
+    Cursor place;  // the feed's, once this is acknowledged
   };
 
   void keep_place();
   void go_back_to(std::optional<Cursor> cursor);
   void publish(const Change& change, size_t max_bytes);
+  MqttMessage reading_message(const Change& change, size_t max_bytes);
+  MqttMessage missing_message(const Change& change, const Missing& missing);
 
   RepublishOptions options_;
   FeedSite site_;
@@ -64,6 +70,8 @@ class StoredFeed {
   std::optional<Cursor> recorded_;
   std::optional<std::chrono::steady_clock::time_point> recorded_at_;
   Cursor sent_ = 0;
+  Cursor last_reading_ = 0;
+  std::optional<Cursor> last_missing_;  // nothing until one is sent
   std::deque<Flight> flights_;
 };
 

@@ -7,6 +7,7 @@
 #include "common/failure.hpp"
 #include "export/output.hpp"
 #include "export/times.hpp"
+#include "prune/erase.hpp"
 #include "prune/pruner.hpp"
 #include "status/feed_lag.hpp"
 #include "status/wording.hpp"
@@ -38,7 +39,7 @@ void spare_unsent_readings(Snapshot& snapshot, server::UnixMs now, PrunePlan& pl
   }
   snapshot.query("SELECT name, cursor FROM larder_consumers", {}, [&wait_for](const sql::Row& row) {
     wait_for(row.integer(1),
-             fmt::format(R"(The consumer "{}" has yet to name a later cursor with --after)", row.view(0)));
+             fmt::format(R"(The consumer "{}" has yet to name a later cursor with --ack or --after)", row.view(0)));
   });
 }
 
@@ -122,9 +123,15 @@ void prune_and_report(const PruneOptions& options, const PrunePlan& plan) {
 }  // namespace
 
 int run_prune(const PruneOptions& options) try {
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
+  if (options.before.empty() == options.devices.empty())
+    throw Failure(EX_USAGE, "give --before to delete old readings, or --device to erase all of a device");
+  if (!options.devices.empty()) {
+    erase_devices(options);
+    return EX_OK;
+  }
   const server::UnixMs now = wall_clock_ms();
   const PruneLimits limits = limits_in(options.before, now);
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a failed write, like a full disk
   prune_and_report(options, plan_on_any_disk(options, limits, now));
   return EX_OK;
 } catch (const server::StoreError& error) {

@@ -61,7 +61,8 @@ void Pruner::take_step(Progress& progress) {
   store_.delete_readings(key, step, limits_, [&](const sql::Row& row) {
     ++pruned.count;
     pruned.last_seq = std::max(pruned.last_seq, row.integer(0));
-    pruned.last_cursor = std::max(pruned.last_cursor, row.integer(1));
+    // An export stops if readings that it needs are pruned. It must not stop for a device that is being erased.
+    if (limits_.before != PruneLimits::end_of_time) pruned.last_cursor = std::max(pruned.last_cursor, row.integer(1));
   });
   if (pruned.count != 0) count_in_stream_and_lane(key, pruned);
   progress.highest_cursor = std::max(progress.highest_cursor, pruned.last_cursor);

@@ -1,11 +1,12 @@
-// Reads what was stored or corrected after a cursor. It goes a page at a time, so that a slow consumer keeps no
-// transaction open.
+// Reads what was stored, corrected, lost or refused after a cursor. It goes a page at a time, so that a slow consumer
+// keeps no transaction open.
 #pragma once
 
 #include <vector>
 
 #include "store/cursor.hpp"
 #include "store/lasting_reader.hpp"
+#include "store/missing.hpp"
 
 namespace larder::cli {
 
@@ -13,6 +14,8 @@ struct Change {
   Cursor cursor = 0;
   server::StreamKey key;
   server::Reading reading;
+  std::vector<server::UnixMs> replaced_ts{};  // each `ts` that the reading had before a correction, oldest first
+  std::optional<Missing> missing{};           // in place of a reading
 };
 
 class Changes {

@@ -7,6 +7,7 @@
 #include "common/failure.hpp"
 #include "common/log.hpp"
 #include "export/times.hpp"
+#include "store/missing.hpp"
 #include "store/snapshot.hpp"
 
 namespace larder::cli {
@@ -25,12 +26,25 @@ std::string cursor_floor_in_sql(std::string_view now_ms) {
   return fmt::format("(CAST({} AS BIGINT) - {}) * {}", now_ms, cursor_epoch, cursors_per_ms);
 }
 
+std::string replaced_times_in_sql(std::string_view list, std::string_view ts) {
+  return fmt::format(
+      "(CASE WHEN {0} IS NULL THEN '[' || {1} || ']' "
+      "WHEN ',' || rtrim(ltrim({0}, '['), ']') || ',' LIKE '%,' || {1} || ',%' THEN {0} "
+      "WHEN length({0}) < 1400 THEN rtrim({0}, ']') || ',' || {1} || ']' "
+      "ELSE '[' || rtrim(substr(ltrim({0}, '[-0123456789'), 2), ']') || ',' || {1} || ']' END)",
+      list, ts);
+}
+
 server::UnixMs time_of_cursor(Cursor cursor) { return cursor_epoch + cursor / cursors_per_ms; }
 
 Cursor newest_cursor(Snapshot& snapshot) {
   Cursor newest = pruned_cursor(snapshot);
-  snapshot.query("SELECT cursor FROM readings_by_cursor ORDER BY cursor DESC LIMIT 1", {},
-                 [&newest](const sql::Row& row) { newest = std::max(newest, row.integer(0)); });
+  const auto look_in = [&](std::string_view table) {
+    snapshot.query(fmt::format("SELECT cursor FROM {} ORDER BY cursor DESC LIMIT 1", table), {},
+                   [&newest](const sql::Row& row) { newest = std::max(newest, row.integer(0)); });
+  };
+  look_in("readings_by_cursor");
+  if (snapshot.schema_version() >= first_schema_with_missing) look_in(rows::missing.name);
   return newest;
 }
 

@@ -1,5 +1,6 @@
 #include "store/postgres.hpp"
 
+#include <fmt/core.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
@@ -83,6 +84,8 @@ Connection::Connection(const std::string& url, Access access)
       connection_.get(), [](void*, const char*) {}, nullptr);
   expect(PQsetnonblocking(connection_.get(), 1) == 0);
   if (access != Access::read) silence_limit_ = writer_silence_limit;
+  // A pooler greets its clients itself, with a process id that it has made up.
+  is_pooled_ = script("SELECT pg_backend_pid()") != std::to_string(PQbackendPID(connection_.get()));
 }
 
 std::string Connection::script(const std::string& sql) {
@@ -100,8 +103,28 @@ void Connection::long_script(const std::string& sql) {
   silence_limit_ = limit;
 }
 
+void Connection::configure(const std::string& settings) {
+  const std::string sql =
+      fmt::format("SELECT set_config(name, value, {}) FROM ({}) setting (name, value)", is_pooled_, settings);
+  if (is_pooled_) {
+    local_settings_.push_back(sql);
+  } else if (PQpipelineStatus(connection_.get()) == PQ_PIPELINE_OFF) {
+    script(sql);
+  } else {
+    send(sql, {});
+  }
+}
+
+// Without a BEGIN, all that is sent before the next answer is one transaction.
 void Connection::send(const std::string& sql, sql::Values values) {
   if (unread_ >= max_unread_results) sync();
+  const bool begins = sql.rfind("BEGIN", 0) == 0;  // which must come first to choose the isolation
+  while (!begins && local_settings_sent_ < local_settings_.size())
+    send_statement(local_settings_[local_settings_sent_++], {});
+  send_statement(sql, values);
+}
+
+void Connection::send_statement(const std::string& sql, sql::Values values) {
   const std::string& name = prepared(sql, values);
   std::vector<std::string> texts;
   texts.reserve(values.size());
@@ -129,8 +152,9 @@ void Connection::sync() { read_results(nullptr); }
 
 const std::string& Connection::prepared(const std::string& sql, sql::Values values) {
   const auto [entry, is_new] = names_.try_emplace(sql);
-  if (!is_new) return entry->second;
-  entry->second = "larder_" + std::to_string(names_.size());
+  if (!is_new && !is_pooled_) return entry->second;
+  // The statement without a name lasts only until the next.
+  entry->second = is_pooled_ ? "" : "larder_" + std::to_string(names_.size());
   std::vector<Oid> types;
   for (const sql::Value& value : values)
     types.push_back(std::holds_alternative<std::string_view>(value) ? text_oid : bigint_oid);
@@ -152,6 +176,7 @@ void Connection::read_results(const sql::Visitor* visit_last) {
   }
   // Only this proves that no result above was cut short.
   expect(PQresultStatus(next_result().get()) == PGRES_PIPELINE_SYNC);
+  if (PQtransactionStatus(connection_.get()) == PQTRANS_IDLE) local_settings_sent_ = 0;
 }
 
 // Null at the end of one statement's results.

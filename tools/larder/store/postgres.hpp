@@ -1,11 +1,16 @@
 // One libpq connection as an owning type that throws. Statements are prepared once and pipelined, so one that gives no
 // rows costs no round trip.
+//
+// A pooler such as pgbouncer may give each transaction another of the server's sessions, which its other clients use
+// too. So behind a pooler nothing is left in the session: statements are prepared at each use, and settings last one
+// transaction.
 #pragma once
 
 #include <chrono>
 #include <larder/server/store.hpp>
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "store/open_store.hpp"
 #include "store/sql.hpp"
@@ -41,6 +46,9 @@ class Connection {
   // The same for work that may keep the server silent for any length of time.
   void long_script(const std::string& sql);
 
+  // `settings` is a query for names and values. They hold for all that send() and query() run from now on.
+  void configure(const std::string& settings);
+
   // Its result is read by the next query() or sync().
   void send(const std::string& sql, sql::Values values);
   void query(const std::string& sql, sql::Values values, const sql::Visitor& visit);
@@ -50,6 +58,7 @@ class Connection {
  private:
   using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 
+  void send_statement(const std::string& sql, sql::Values values);
   const std::string& prepared(const std::string& sql, sql::Values values);
   void read_results(const sql::Visitor* visit_last);
   Result next_result();
@@ -60,6 +69,9 @@ class Connection {
   std::optional<std::chrono::milliseconds> silence_limit_;
   std::unordered_map<std::string, std::string> names_;  // of prepared statements, by their text
   size_t unread_ = 0;
+  bool is_pooled_ = false;
+  std::vector<std::string> local_settings_;  // the statements with which a pooled transaction starts
+  size_t local_settings_sent_ = 0;           // in this transaction
 };
 
 // True if the server at this URL takes connections, whether or not it would let us in.

@@ -17,16 +17,15 @@ constexpr Dialect postgres_dialect{R"(TEXT COLLATE "C" NOT NULL)", "BIGINT NOT N
 // A receipt depends on the first; any stronger level that the server has is kept. The time-outs keep a receiver that
 // froze in a transaction from holding up the others. The last tells the trigger on `readings` to leave our cursors.
 constexpr const char* postgres_writer_settings = R"sql(
-SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
-SET lock_timeout = '10s';
-SET idle_in_transaction_session_timeout = '20s';
-SET larder.gives_cursors = on;
+VALUES ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')), ('lock_timeout', '10s'),
+       ('idle_in_transaction_session_timeout', '20s'), ('larder.gives_cursors', 'on')
 )sql";
 
 // A table in a publication needs a replica identity, and the others have their primary keys. Each right on `devices`
 // goes for the new tables too, unless that would get round row-level security. The triggers now set the sequence.
 constexpr const char* postgres_to_schema_3 = R"sql(
 ALTER TABLE larder_schema REPLICA IDENTITY FULL;
+SELECT setval('larder_cursor', greatest(nextval('larder_cursor'), max(cursor))) FROM missing_by_cursor;
 CREATE OR REPLACE FUNCTION larder_require_stored(stored bigint, offered integer) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF stored < offered THEN RAISE 'a trigger on readings left out % of % rows', offered - stored, offered; END IF;
@@ -38,11 +37,25 @@ DO $$ DECLARE held record; BEGIN
     IF held.relkind <> 'S' THEN
       EXECUTE format('GRANT %s ON refusals, damaged_messages, clock_pages, children, children_cursor TO %s',
                      held.privilege_type, held.who);
+      EXECUTE format('GRANT %s ON missing_by_cursor, command_results TO %s',
+                     held.privilege_type, held.who);
       IF held.privilege_type = 'UPDATE' THEN EXECUTE 'GRANT DELETE ON clock_pages, children TO ' || held.who; END IF;
     ELSIF held.privilege_type = 'USAGE' THEN
       EXECUTE 'GRANT UPDATE ON SEQUENCE larder_cursor TO ' || held.who;
     END IF;
   END LOOP;
+END $$;
+)sql";
+
+// A payload is text, on which PostgreSQL has no `->>`. With this one, a query reads a value as it does in SQLite. A NUL
+// anywhere in one payload would fail the whole query, so it is read as its escape.
+constexpr const char* postgres_add_member_operator = R"sql(
+CREATE OR REPLACE FUNCTION larder_member(payload text, key text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+  SELECT (CASE WHEN strpos(payload, '\u0000') = 0 THEN payload
+          ELSE replace(replace(payload, '\\', '\u005c'), '\u0000', '\\u0000') END)::json ->> key $$;
+DO $$ BEGIN
+  CREATE OPERATOR ->> (LEFTARG = text, RIGHTARG = text, FUNCTION = larder_member);
+EXCEPTION WHEN duplicate_function THEN NULL;
 END $$;
 )sql";
 
@@ -87,6 +100,7 @@ void upgrade_postgres_schema(postgres::Connection& db, Access access, const std:
         if (to != 3) return;
         equip_postgres_readings(db);
         db.long_script(postgres_to_schema_3);
+        db.script(postgres_add_member_operator);
       });
   if (version == 0 && access == Access::copy) db.script(mark_as_awaiting_copy);
   db.script("COMMIT");
@@ -95,11 +109,11 @@ void upgrade_postgres_schema(postgres::Connection& db, Access access, const std:
 void prepare_postgres_database(postgres::Connection& db, Access access, const std::string& shown) {
   if (access != Access::read) {
     check_postgres_encoding(db, shown);
-    db.script(postgres_writer_settings);
+    db.configure(postgres_writer_settings);
     if (postgres_schema_version(db, shown) < schema_version || db.script(postgres_readings_are_equipped).empty()) {
       upgrade_postgres_schema(db, access, shown);
     }
-    db.script(postgres_plan_by_keys);
+    db.configure(postgres_plan_by_keys);
     if (db.script("SHOW fsync") == "off") {
       log_line(shown + " runs with fsync = off, which no client can change: a power cut may lose what was receipted");
     }

@@ -31,8 +31,9 @@ constexpr std::array<std::string_view, 4> postgres_reading_indexes{rows::reading
 // A reading without a child is not in the index. A view can gain columns only at its end.
 constexpr const char* postgres_add_columns = R"sql(
 ALTER TABLE readings ADD COLUMN IF NOT EXISTS child TEXT COLLATE "C", ADD COLUMN IF NOT EXISTS ts_error_ms BIGINT,
-                     ADD COLUMN IF NOT EXISTS stamp BIGINT, ADD COLUMN IF NOT EXISTS stamp_is_guess BIGINT;
-CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor, {since_3} FROM readings;
+                     ADD COLUMN IF NOT EXISTS stamp BIGINT, ADD COLUMN IF NOT EXISTS stamp_is_guess BIGINT,
+                     ADD COLUMN IF NOT EXISTS replaced_ts TEXT;
+CREATE OR REPLACE VIEW readings_by_cursor AS SELECT {columns}, cursor, {since_3}, replaced_ts FROM readings;
 CREATE OR REPLACE VIEW timed_readings AS SELECT {time} AS time, {columns}, {since_3} FROM readings;
 DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_index WHERE indrelid = 'readings'::regclass AND indisvalid AND
@@ -85,6 +86,7 @@ DECLARE cursors regclass := format('%I.larder_cursor', TG_ARGV[0]);
 BEGIN
   PERFORM pg_advisory_xact_lock(cursors::oid::bigint);
   NEW.cursor := setval(cursors, greatest(nextval(cursors), {cursor_floor}));
+  IF TG_OP = 'UPDATE' THEN NEW.replaced_ts := {replaced_times}; END IF;
   RETURN NEW;
 END $$;
 
@@ -170,7 +172,8 @@ void equip_postgres_readings(postgres::Connection& db) {
   // With ONLY, no index is built on the partitions that exist, and each new one gets the key.
   db.long_script(fmt::format(postgres_add_partitioned_key, fmt::arg("only", "ONLY")));
   db.long_script(postgres_identify_by_whole_row);
-  db.long_script(fmt::format(postgres_add_triggers, fmt::arg("cursor_floor", postgres_cursor_floor())));
+  db.long_script(fmt::format(postgres_add_triggers, fmt::arg("cursor_floor", postgres_cursor_floor()),
+                             fmt::arg("replaced_times", replaced_times_in_sql("OLD.replaced_ts", "OLD.ts"))));
 }
 
 // The server's clock counts too, since the triggers follow that one.

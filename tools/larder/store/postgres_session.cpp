@@ -34,7 +34,9 @@ class PostgresSession final : public sql::Session {
     use([&](postgres::Connection& db) { db.send(sql, values); });
   }
 
-  void plan_by_keys() override { run(postgres_plan_by_keys, {}); }
+  void plan_by_keys() override {
+    use([](postgres::Connection& db) { db.configure(postgres_plan_by_keys); });
+  }
 
   // The view is fixed by the first read.
   std::int64_t begin_reading() override {

@@ -167,12 +167,22 @@ class PostgresStore final : public SqlStore {
     delete_within("DELETE FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3", key, seqs, limits, visit);
   }
 
+  void erase_readings(const std::string& device) override {
+    session().run("DELETE FROM readings WHERE device = ?1", {device});
+  }
+
   server::Listening hold_listening() override {
     return find(rows::select(rows::listening, "WHERE id = 1 FOR UPDATE"), {}, rows::listening_in)
         .value_or(server::Listening());
   }
 
  private:
+  // The rows that are held back can stay so: they take their cursors later, under the same lock.
+  std::string_view take_cursor() override {
+    SqlStore::session().run(postgres_start_cursors(), {cursor_floor()});
+    return "nextval('larder_cursor')";
+  }
+
   template <typename Rows, typename Record>
   static void update_if_fetched(Rows& fetched, const typename Rows::key_type& key, const Record& record) {
     const auto found = fetched.find(key);

@@ -45,6 +45,9 @@ inline constexpr Table children{"children", "device, child, lane",
                                 "newest_stream, newest_seq, newest_ts, newest_time_quality, newest_received_at, "
                                 "heard_at, gaps, is_ignored, left_at"};
 inline constexpr Table children_cursor{"children_cursor", "id", "cursor"};
+inline constexpr Table missing{"missing_by_cursor", "device, lane, stream, id",
+                               "kind, reason, first_seq, last_seq, count, reported_at, cursor"};
+inline constexpr Table command_results{"command_results", "device, id, outcome, why", "first_at, last_at"};
 
 // All of them, with commas. Those that this version of the schema lacks are NULL.
 std::string columns(const Table& table, std::int64_t version = schema_version);

@@ -6,6 +6,7 @@
 
 #include "common/failure.hpp"
 #include "store/expectations_schema.hpp"
+#include "store/missing.hpp"
 
 namespace larder::cli {
 namespace {
@@ -134,6 +135,19 @@ CREATE TABLE refusals (
 
 CREATE TABLE damaged_messages (device {name}, count {integer}, last_at {integer}, PRIMARY KEY (device)) {keyed};
 
+CREATE TABLE missing_by_cursor (
+  device {name}, lane {name}, stream {name}, id {name}, kind {name}, reason {name},
+  first_seq {integer}, last_seq {integer}, count {integer}, reported_at {integer}, cursor {integer},
+  PRIMARY KEY (device, lane, stream, id)
+) {keyed};
+INSERT INTO missing_by_cursor {missing_rows};
+CREATE INDEX missing_in_order ON missing_by_cursor (cursor);
+
+CREATE TABLE command_results (
+  device {name}, id {name}, outcome {name}, why {name}, first_at {integer}, last_at {integer},
+  PRIMARY KEY (device, id, outcome, why)
+) {keyed};
+
 ALTER TABLE conflicts ADD COLUMN child TEXT;
 ALTER TABLE conflicts ADD COLUMN ts_error_ms BIGINT;
 ALTER TABLE conflicts ADD COLUMN stamp BIGINT;
@@ -170,7 +184,8 @@ void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::str
     log.begin(fmt::format("upgrading {} from schema {} to {}", shown, from, from + 1));
     execute(fmt::format(schema_steps.at(static_cast<size_t>(from)), fmt::arg("name", dialect.name),
                         fmt::arg("integer", dialect.integer), fmt::arg("serial", dialect.serial),
-                        fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least)));
+                        fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least),
+                        fmt::arg("missing_rows", missing_rows_of_schema_2())));
     own_part(from + 1, log);
     if (from + 1 == 3) {
       execute(fmt::format(expectations_schema, fmt::arg("name", dialect.name), fmt::arg("integer", dialect.integer),

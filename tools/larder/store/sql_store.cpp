@@ -1,5 +1,7 @@
 #include "store/sql_store.hpp"
 
+#include "store/missing.hpp"
+
 namespace larder::cli {
 namespace {
 
@@ -132,6 +134,8 @@ void SqlStore::put_refusal(const Key& key, const server::Refusal& refusal) {
                    "WHERE refusals.until_seq < ?7 OR refusals.count < ?8");
   session().run(sql, {key.device, key.lane, key.stream, refusal.after_seq, refusal.cause, refusal.id, refusal.until_seq,
                       refusal.count, refusal.reported_at});
+  session_->run(put_missing_refusal(take_cursor()),
+                {key.device, key.lane, key.stream, refusal.after_seq, refusal.cause, refusal.id});
 }
 
 void SqlStore::count_damaged(const std::string& device, std::int64_t messages, server::UnixMs now) {
@@ -139,6 +143,12 @@ void SqlStore::count_damaged(const std::string& device, std::int64_t messages, s
       "INSERT INTO damaged_messages (device, count, last_at) SELECT device, ?2, ?3 FROM devices WHERE device = ?1 "
       "ON CONFLICT (device) DO UPDATE SET count = damaged_messages.count + ?2, last_at = ?3";
   session().run(sql, {device, messages, now});
+}
+
+void SqlStore::put_command_answer(const std::string& device, const server::CommandAnswer& answer, server::UnixMs now) {
+  static const std::string sql =
+      rows::insert(rows::command_results, "ON CONFLICT (device, id, outcome, why) DO UPDATE SET last_at = ?6");
+  session_->run(sql, {device, answer.id, answer.outcome, answer.why, now, now});
 }
 
 std::optional<server::Span> SqlStore::next_span(const Key& key, server::Seq seq) {
@@ -154,6 +164,11 @@ void SqlStore::put_span(const Key& key, const server::Span& span) {
 void SqlStore::erase_span(const Key& key, server::Seq last) {
   static const std::string sql = "DELETE FROM spans " + of_stream("AND last_seq = ?4");
   session().run(sql, {key.device, key.lane, key.stream, last});
+}
+
+void SqlStore::announce_loss(const Key& key, const server::Span& loss) {
+  session_->run(put_missing_loss(take_cursor()),
+                {key.device, key.lane, key.stream, loss.range.first, loss.range.last, loss.reason, loss.declared_at});
 }
 
 // The additions keep the planners off the indexes on time and cursor, which would cover more than these seqs.

@@ -11,9 +11,11 @@ namespace larder::cli {
 
 // Which readings may be pruned.
 struct PruneLimits {
+  static constexpr server::UnixMs end_of_time = std::numeric_limits<server::UnixMs>::max();
+
   server::UnixMs before = 0;
   Cursor last_cursor = 0;
-  server::UnixMs arrived_before = std::numeric_limits<server::UnixMs>::max();
+  server::UnixMs arrived_before = end_of_time;
 };
 
 class SqlStore : public server::Store {
@@ -28,6 +30,10 @@ class SqlStore : public server::Store {
   // Deletes those of these seqs that are within the limits, and visits the seq and cursor of each. Hold the device
   // first.
   virtual void delete_readings(const Key& key, server::Range seqs, PruneLimits limits, const sql::Visitor& visit) = 0;
+
+  // Deletes all that is left of the device's readings, and of whatever only this kind of database has about it. Hold it
+  // first.
+  virtual void erase_readings(const std::string& device) = 0;
 
   // On a full disk, does what it can for the next transaction. Call it outside one. Throws server::StoreError.
   virtual void make_room() {}
@@ -62,13 +68,18 @@ class SqlStore : public server::Store {
   void add_rejection(const Key& key, const server::Rejection& rejection) override;
   void put_refusal(const Key& key, const server::Refusal& refusal) override;
   void count_damaged(const std::string& device, std::int64_t messages, server::UnixMs now) override;
+  void put_command_answer(const std::string& device, const server::CommandAnswer& answer, server::UnixMs now) override;
 
   std::optional<server::Span> next_span(const Key& key, server::Seq seq) override;
   void put_span(const Key& key, const server::Span& span) override;
   void erase_span(const Key& key, server::Seq last) override;
+  void announce_loss(const Key& key, const server::Span& loss) override;
 
  protected:
   explicit SqlStore(std::unique_ptr<sql::Session> session) : session_(std::move(session)) {}
+
+  // Returns SQL for a new cursor, which the next statement may use once.
+  virtual std::string_view take_cursor() = 0;
 
   rows::Use running(const std::string& sql);
 

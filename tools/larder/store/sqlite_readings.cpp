@@ -54,6 +54,8 @@ ALTER TABLE larder_readings ADD COLUMN child TEXT;
 ALTER TABLE larder_readings ADD COLUMN ts_error_ms INTEGER;
 ALTER TABLE larder_readings ADD COLUMN stamp INTEGER;
 ALTER TABLE larder_readings ADD COLUMN stamp_is_guess INTEGER;
+ALTER TABLE larder_readings ADD COLUMN replaced_ts TEXT;
+UPDATE larder_counters SET cursor = max(cursor, (SELECT coalesce(max(cursor), 0) FROM missing_by_cursor));
 CREATE INDEX larder_readings_by_child ON larder_readings (child, stream_id, ts) WHERE child IS NOT NULL;
 DROP VIEW IF EXISTS timed_readings;
 DROP VIEW readings_by_cursor;
@@ -66,7 +68,7 @@ constexpr const char* sqlite_reading_views = R"sql(
 CREATE VIEW readings AS
   SELECT {columns}{since_3} FROM larder_stream_ids CROSS JOIN larder_readings USING (stream_id);
 CREATE VIEW readings_by_cursor AS
-  SELECT {columns}, cursor{since_3} FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
+  SELECT {columns}, cursor{since_3}{replaced_column} FROM larder_readings CROSS JOIN larder_stream_ids USING (stream_id);
 CREATE VIEW timed_readings AS
   SELECT strftime('%Y-%m-%dT%H:%M:%fZ', ts / 1000.0, 'unixepoch') AS time, * FROM readings;
 )sql";
@@ -77,7 +79,7 @@ CREATE TRIGGER larder_insert INSTEAD OF INSERT ON readings BEGIN
   UPDATE larder_counters SET cursor = max(cursor + 1, {cursor_floor});
   INSERT INTO larder_readings VALUES ((SELECT cursor FROM larder_counters), {new_id}, new.seq, new.ts, {quality_code},
                                       new.received_at, new.payload, new.device_ts, new.child, new.ts_error_ms,
-                                      new.stamp, new.stamp_is_guess);
+                                      new.stamp, new.stamp_is_guess, NULL);
 END;
 CREATE TRIGGER larder_delete INSTEAD OF DELETE ON readings BEGIN
   DELETE FROM larder_readings WHERE stream_id = {old_id} AND seq = old.seq;
@@ -88,7 +90,7 @@ CREATE TRIGGER larder_update INSTEAD OF UPDATE ON readings BEGIN
   UPDATE larder_readings SET cursor = (SELECT cursor FROM larder_counters), stream_id = {new_id}, seq = new.seq,
     ts = new.ts, quality = {quality_code}, received_at = new.received_at, payload = new.payload,
     device_ts = new.device_ts, child = new.child, ts_error_ms = new.ts_error_ms, stamp = new.stamp,
-    stamp_is_guess = new.stamp_is_guess
+    stamp_is_guess = new.stamp_is_guess, replaced_ts = {replaced_times}
   WHERE stream_id = {old_id} AND seq = old.seq;
 END;
 )sql";
@@ -111,6 +113,8 @@ std::string with_reading_terms(const char* sql, bool is_schema_3 = false) {
       fmt::arg("cursor_floor", cursor_floor_in_sql("round((julianday('now') - 2440587.5) * 86400000)")),
       fmt::arg("quality_code", "CASE new.time_quality WHEN 'synced' THEN 1 WHEN 'estimated' THEN 0 ELSE 2 END"),
       fmt::arg("since_3", is_schema_3 ? fmt::format(", {}", rows::readings.since_3) : ""),
+      fmt::arg("replaced_column", is_schema_3 ? ", replaced_ts" : ""),
+      fmt::arg("replaced_times", replaced_times_in_sql("replaced_ts", "ts")),
       fmt::arg("columns",
                "device, lane, stream, seq, ts, CASE quality WHEN 1 THEN 'synced' WHEN 0 THEN 'estimated' ELSE "
                "'received' END AS time_quality, received_at, payload, device_ts"));
@@ -143,18 +147,20 @@ void refuse_added_columns(sqlite::Connection& db) {
 }  // namespace
 
 void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
-                           const server::Reading& reading) {
+                           const server::Reading& reading, std::string_view replaced_ts) {
   insert
       .query({cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
               reading.received_at, reading.payload, sql::or_null(reading.device_ts), reading.child,
-              sql::or_null(reading.ts_error_ms), rows::stamp_of(reading), rows::guess_of(reading)})
+              sql::or_null(reading.ts_error_ms), rows::stamp_of(reading), rows::guess_of(reading),
+              replaced_ts.empty() ? sql::Value(sql::Null()) : replaced_ts})
       .next();
 }
 
 void update_sqlite_time(sql::Session& session, Cursor cursor, std::int64_t stream_id, const server::Reading& reading) {
   static const std::string sql =
-      "UPDATE larder_readings SET cursor = ?1, ts = ?4, quality = ?5, ts_error_ms = ?6, device_ts = ?7 "
-      "WHERE stream_id = ?2 AND seq = ?3";
+      "UPDATE larder_readings SET cursor = ?1, ts = ?4, quality = ?5, ts_error_ms = ?6, device_ts = ?7, "
+      "replaced_ts = " +
+      replaced_times_in_sql("replaced_ts", "ts") + " WHERE stream_id = ?2 AND seq = ?3";
   session.run(sql, {cursor, stream_id, reading.seq, reading.ts, sqlite_quality_code(reading.time_quality),
                     sql::or_null(reading.ts_error_ms), sql::or_null(reading.device_ts)});
 }

@@ -17,12 +17,12 @@ inline constexpr const char* sqlite_insert_stream =
 
 // It changes no row if the seq is stored already.
 inline constexpr const char* sqlite_insert_reading =
-    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, ?11, ?12) "
+    "INSERT INTO larder_readings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, ?11, ?12, ?13) "
     "ON CONFLICT (stream_id, seq) DO NOTHING";
 
 // `insert` was prepared from sqlite_insert_reading.
 void insert_sqlite_reading(sqlite::Statement& insert, Cursor cursor, std::int64_t stream_id,
-                           const server::Reading& reading);
+                           const server::Reading& reading, std::string_view replaced_ts = {});
 
 void update_sqlite_time(sql::Session& session, Cursor cursor, std::int64_t stream_id, const server::Reading& reading);
 

@@ -182,6 +182,13 @@ class SqliteStore final : public SqlStore {
                   visit);
   }
 
+  void erase_readings(const std::string& device) override {
+    session().run(
+        "DELETE FROM larder_readings WHERE stream_id IN (SELECT stream_id FROM larder_stream_ids WHERE device = ?1)",
+        {device});
+    session().run("DELETE FROM larder_stream_ids WHERE device = ?1", {device});
+  }
+
   void make_room() override {
     release_reserve(static_cast<SqliteSession&>(session()).file());
     session().run("PRAGMA temp_store = MEMORY", {});  // temporary files may be on the same disk
@@ -195,6 +202,11 @@ class SqliteStore final : public SqlStore {
       "SELECT stream_id FROM larder_stream_ids WHERE device = ?1 AND lane = ?2 AND stream = ?3";
 
   static std::int64_t first_integer(const sql::Row& row) { return row.integer(0); }
+
+  std::string_view take_cursor() override {
+    session().run("UPDATE larder_counters SET cursor = cursor + 1", {});
+    return "(SELECT cursor FROM larder_counters)";
+  }
 
   Cursor last_cursor() { return find("SELECT cursor FROM larder_counters", {}, first_integer).value_or(0); }
 
