@@ -238,6 +238,17 @@ TEST_CASE("a PostgreSQL user who could read or store before an upgrade still can
   CHECK_THROWS_WITH(ask(as_reader, "DELETE FROM larder_feeds"), Catch::Contains("permission denied"));
 }
 
+TEST_CASE("a PostgreSQL user who could only follow the cursors before an upgrade still can") {
+  const Scratch folder;
+  const std::string url = old_database(2, "postgres", folder);
+  ask(url, fmt::format("CREATE ROLE follower; GRANT USAGE ON SCHEMA {} TO follower;"
+                       "GRANT SELECT ON readings_by_cursor, streams, larder_schema TO follower",
+                       ask(url, "SELECT current_schema")));
+  cli::open_store(url, cli::Access::write);
+  cli::run_export({url + "%20-crole%3Dfollower", "jsonl", folder.path() / "after", false, {}, "0"});
+  CHECK_THAT(rig::read_file(folder.path() / "after"), Catch::Contains(R"("cursor":)"));
+}
+
 TEST_CASE("absurd ranges do not prevent an upgrade") {
   const Scratch folder;
   const std::string db = schema_1_database(GENERATE("sqlite", "postgres"), folder);

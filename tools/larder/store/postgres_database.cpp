@@ -22,7 +22,8 @@ VALUES ('synchronous_commit', replace(current_setting('synchronous_commit'), 'of
 )sql";
 
 // A table in a publication needs a replica identity, and the others have their primary keys. Each right on `devices`
-// goes for the new tables too, unless that would get round row-level security. The triggers now set the sequence.
+// goes for the new tables too, unless that would get round row-level security. The triggers now set the sequence. An
+// export by cursors now reads `missing_by_cursor` too.
 constexpr const char* postgres_to_schema_3 = R"sql(
 ALTER TABLE larder_schema REPLICA IDENTITY FULL;
 SELECT setval('larder_cursor', greatest(nextval('larder_cursor'), max(cursor))) FROM missing_by_cursor;
@@ -43,6 +44,11 @@ DO $$ DECLARE held record; BEGIN
     ELSIF held.privilege_type = 'USAGE' THEN
       EXECUTE 'GRANT UPDATE ON SEQUENCE larder_cursor TO ' || held.who;
     END IF;
+  END LOOP;
+  FOR held IN SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
+              FROM pg_class, aclexplode(relacl)
+              WHERE oid = 'readings_by_cursor'::regclass AND privilege_type = 'SELECT' LOOP
+    EXECUTE 'GRANT SELECT ON missing_by_cursor TO ' || held.who;
   END LOOP;
 END $$;
 )sql";
