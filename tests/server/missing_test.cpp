@@ -156,6 +156,18 @@ TEST_CASE("a row lists each time that it has had once, whoever corrects it, and 
   CHECK(times.back() == noon + 199);
 }
 
+TEST_CASE("a page of changes is read in the order of two indexes, and so costs no more in an old database") {
+  Bench bench(GENERATE("sqlite", "postgres"));
+  const bool is_postgres = cli::is_postgres_url(bench.db());
+  std::string plan;
+  cli::LastingReader(bench.db())
+      .query((is_postgres ? "EXPLAIN " : "EXPLAIN QUERY PLAN ") + cli::changes_sql(cli::schema_version, is_postgres),
+             {std::int64_t{0}, std::int64_t{10}},
+             [&](const cli::sql::Row& row) { plan += row.text(is_postgres ? 0 : 3) + '\n'; });
+  CHECK_THAT(plan, Catch::Contains("merge", Catch::CaseSensitive::No) && !Catch::Contains("Sort  (") &&
+                       !Catch::Contains("TEMP B-TREE"));
+}
+
 TEST_CASE("the losses of schema 2 get cursors after its readings', by an upgrade or by a copy") {
   const Scratch folder;
   const std::string kind = GENERATE("sqlite", "postgres");

@@ -13,23 +13,6 @@ constexpr int change_cursor_column = rows::reading_columns;
 constexpr int change_replaced_column = rows::reading_columns + 1;
 constexpr int change_missing_columns = rows::reading_columns + 2;
 
-// One statement sees both tables at one moment. With two, a commit between them could put the page past a row that the
-// first had yet to see.
-std::string changes_sql(std::int64_t version) {
-  const std::string columns = rows::columns(rows::readings, version);
-  if (version < first_schema_with_missing) {
-    return fmt::format(
-        "SELECT {}, cursor, NULL, NULL FROM readings_by_cursor WHERE cursor > ?1 ORDER BY cursor LIMIT ?2", columns);
-  }
-  return fmt::format(
-      "SELECT {}, cursor, replaced_ts, {text}, {text}, {text}, {number}, {number} FROM readings_by_cursor "
-      "WHERE cursor > ?1 UNION ALL "
-      "SELECT device, lane, stream, first_seq, reported_at, {text}, {number}, {text}, {number}, {text}, {number}, "
-      "{number}, {number}, cursor, {text}, id, kind, reason, last_seq, count FROM missing_by_cursor WHERE cursor > ?1 "
-      "ORDER BY cursor LIMIT ?2",
-      columns, fmt::arg("text", "CAST(NULL AS TEXT)"), fmt::arg("number", "CAST(NULL AS BIGINT)"));
-}
-
 Change change_in(const sql::Row& row) {
   Change change{row.integer(change_cursor_column), rows::key_in(row), {}};
   if (constexpr int at = change_missing_columns; !row.is_null(at)) {
@@ -47,6 +30,23 @@ Change change_in(const sql::Row& row) {
 
 }  // namespace
 
+// One statement sees both tables at one moment. With two, a commit between them could put the page past a row that the
+// first had yet to see. Each database merges the two indexes only for its own spelling, and otherwise sorts all that
+// follows the cursor.
+std::string changes_sql(std::int64_t version, bool is_postgres) {
+  const std::string columns = rows::columns(rows::readings, version);
+  constexpr std::string_view page = "WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
+  if (version < first_schema_with_missing)
+    return fmt::format("SELECT {}, cursor, NULL, NULL FROM readings_by_cursor {}", columns, page);
+  const std::string both = fmt::format(
+      "SELECT {}, cursor, replaced_ts, {text}, {text}, {text}, {number}, {number} FROM readings_by_cursor {} UNION ALL "
+      "SELECT device, lane, stream, first_seq, reported_at, {text}, {number}, {text}, {number}, {text}, {number}, "
+      "{number}, {number}, cursor, {text}, id, kind, reason, last_seq, count FROM missing_by_cursor",
+      columns, is_postgres ? "" : "WHERE cursor > ?1", fmt::arg("text", "CAST(NULL AS TEXT)"),
+      fmt::arg("number", "CAST(NULL AS BIGINT)"));
+  return is_postgres ? fmt::format("SELECT * FROM ({}) changes {}", both, page) : fmt::format("{} {}", both, page);
+}
+
 std::vector<Change> Changes::after(Cursor cursor) {
   constexpr size_t max_page_bytes = size_t{8} << 20;
   // An older database may be upgraded while it is followed.
@@ -54,7 +54,7 @@ std::vector<Change> Changes::after(Cursor cursor) {
     reader_.query("SELECT version FROM larder_schema", {}, [this](const sql::Row& row) { version_ = row.integer(0); });
   std::vector<Change> page;
   size_t bytes = 0;
-  reader_.query(changes_sql(version_), {cursor, page_rows_}, [&](const sql::Row& row) {
+  reader_.query(changes_sql(version_, is_postgres_), {cursor, page_rows_}, [&](const sql::Row& row) {
     if (bytes >= max_page_bytes) return;
     page.push_back(change_in(row));
     bytes += page.back().reading.payload.size();
