@@ -110,7 +110,7 @@ void erase_devices(const PruneOptions& options) {
     output.write(
         fmt::format("{} was not retired. If it connects again, it sends all that its journal still holds. Take "
                     "away its login, run larder forget, and then run this{}.\n",
-                    erasure.device, options.dry_run ? "" : " again"));
+                    erasure.device, options.dry_run ? " without --dry-run" : " again"));
   }
   output.finish();
 }
