@@ -22,7 +22,7 @@ inline bool is_name(std::string_view text) {
 
 // An incoming topic. The views point into the text that was parsed.
 struct Topic {
-  enum class Kind { other, misnamed, data, time, status, link };
+  enum class Kind { other, misnamed, data, time, status, link, result };
 
   Kind kind = Kind::other;
   std::string_view device;
@@ -77,6 +77,7 @@ class Topics {
     if (text == "time") return named(Topic::Kind::time);
     if (text == "status") return named(Topic::Kind::status);
     if (text == "link") return named(Topic::Kind::link);
+    if (text == "result") return named(Topic::Kind::result);
     if (take_level(text) != "data") return {};
     const std::size_t suffix = std::min(text.find('~'), text.size());
     const bool has_part = text.substr(suffix) == larder::detail::part_suffix;
