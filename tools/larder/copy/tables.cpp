@@ -32,11 +32,10 @@ std::vector<CopiedTable> copied_tables(std::int64_t version) {
        {rows::devices, rows::lanes, rows::streams, rows::spans, rows::rejections, rows::listening}) {
     add(table);
   }
-  for (const rows::Table& table :
-       {rows::refusals, rows::damaged_messages, rows::clock_pages, rows::children, rows::children_cursor}) {
+  for (const rows::Table& table : {rows::refusals, rows::damaged_messages, rows::clock_pages, rows::partial_readings,
+                                   rows::children, rows::children_cursor, rows::command_results, rows::expectations}) {
     if (version >= 3) add(table);
   }
-  if (version >= 3) add(rows::command_results);
   add(rows::missing);
   if (version < first_schema_with_missing) tables.back().query = missing_rows_of_schema_2();
   add(rows::conflicts, ", id");

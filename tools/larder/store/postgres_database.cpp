@@ -21,9 +21,7 @@ VALUES ('synchronous_commit', replace(current_setting('synchronous_commit'), 'of
        ('idle_in_transaction_session_timeout', '20s'), ('larder.gives_cursors', 'on')
 )sql";
 
-// A table in a publication needs a replica identity, and the others have their primary keys. Each right on `devices`
-// goes for the new tables too, unless that would get round row-level security. The triggers now set the sequence. An
-// export by cursors now reads `missing_by_cursor` too.
+// A table in a publication needs a replica identity, and the others have their primary keys.
 constexpr const char* postgres_to_schema_3 = R"sql(
 ALTER TABLE larder_schema REPLICA IDENTITY FULL;
 SELECT setval('larder_cursor', greatest(nextval('larder_cursor'), max(cursor))) FROM missing_by_cursor;
@@ -31,25 +29,31 @@ CREATE OR REPLACE FUNCTION larder_require_stored(stored bigint, offered integer)
 BEGIN
   IF stored < offered THEN RAISE 'a trigger on readings left out % of % rows', offered - stored, offered; END IF;
 END $$;
+)sql";
+
+// Each right on `devices` goes for the new tables too, unless that would get round row-level security. The triggers now
+// set the sequence. Whoever may read the readings by cursor or by time may read the losses in that way too.
+constexpr const char* postgres_grant_schema_3 = R"sql(
 DO $$ DECLARE held record; BEGIN
   FOR held IN SELECT relkind, privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
               FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
               WHERE oid IN ('devices'::regclass, 'larder_cursor'::regclass) AND NOT relrowsecurity LOOP
     IF held.relkind <> 'S' THEN
       EXECUTE format('GRANT %s ON refusals, damaged_messages, clock_pages, partial_readings, children, '
-                     'children_cursor TO %s',
-                     held.privilege_type, held.who);
-      EXECUTE format('GRANT %s ON missing_by_cursor, command_results TO %s',
+                     'children_cursor, missing_by_cursor, command_results, expectations TO %s',
                      held.privilege_type, held.who);
       IF held.privilege_type = 'UPDATE' THEN EXECUTE 'GRANT DELETE ON clock_pages, children TO ' || held.who; END IF;
     ELSIF held.privilege_type = 'USAGE' THEN
       EXECUTE 'GRANT UPDATE ON SEQUENCE larder_cursor TO ' || held.who;
     END IF;
   END LOOP;
-  FOR held IN SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
+  FOR held IN SELECT CASE relname WHEN 'timed_readings' THEN 'timed_losses, timed_refusals'
+                                  ELSE 'missing_by_cursor' END AS what,
+                     CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who
               FROM pg_class, aclexplode(relacl)
-              WHERE oid = 'readings_by_cursor'::regclass AND privilege_type = 'SELECT' LOOP
-    EXECUTE 'GRANT SELECT ON missing_by_cursor TO ' || held.who;
+              WHERE oid IN ('timed_readings'::regclass, 'readings_by_cursor'::regclass)
+                AND privilege_type = 'SELECT' LOOP
+    EXECUTE format('GRANT SELECT ON %s TO %s', held.what, held.who);
   END LOOP;
 END $$;
 )sql";
@@ -109,6 +113,7 @@ void upgrade_postgres_schema(postgres::Connection& db, Access access, const std:
         db.long_script(postgres_to_schema_3);
         db.script(postgres_add_member_operator);
       });
+  if (version < 3) db.script(postgres_grant_schema_3);
   if (version == 0 && access == Access::copy) db.script(mark_as_awaiting_copy);
   db.script("COMMIT");
 }

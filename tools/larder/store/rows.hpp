@@ -48,6 +48,8 @@ inline constexpr Table children_cursor{"children_cursor", "id", "cursor"};
 inline constexpr Table missing{"missing_by_cursor", "device, lane, stream, id",
                                "kind, reason, first_seq, last_seq, count, reported_at, cursor"};
 inline constexpr Table command_results{"command_results", "device, id, outcome, why", "first_at, last_at"};
+inline constexpr Table partial_readings{"partial_readings", "device, lane", "name, base64"};
+inline constexpr Table expectations{"expectations", "device", "every_ms, on_events, listed_at"};
 
 // All of them, with commas. Those that this version of the schema lacks are NULL.
 std::string columns(const Table& table, std::int64_t version = schema_version);

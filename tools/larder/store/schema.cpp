@@ -5,7 +5,7 @@
 #include <array>
 
 #include "common/failure.hpp"
-#include "store/expectations_schema.hpp"
+#include "store/hole_views.hpp"
 #include "store/missing.hpp"
 
 namespace larder::cli {
@@ -143,6 +143,11 @@ CREATE TABLE missing_by_cursor (
 INSERT INTO missing_by_cursor {missing_rows};
 CREATE INDEX missing_in_order ON missing_by_cursor (cursor);
 
+CREATE TABLE expectations (
+  device {name}, every_ms {integer}, on_events {integer}, listed_at {integer},
+  PRIMARY KEY (device)
+) {keyed};
+
 CREATE TABLE command_results (
   device {name}, id {name}, outcome {name}, why {name}, first_at {integer}, last_at {integer},
   PRIMARY KEY (device, id, outcome, why)
@@ -192,10 +197,7 @@ void upgrade_schema(std::int64_t version, const Dialect& dialect, const std::str
                         fmt::arg("keyed", dialect.keyed), fmt::arg("least", dialect.least),
                         fmt::arg("missing_rows", missing_rows_of_schema_2())));
     own_part(from + 1, log);
-    if (from + 1 == 3) {
-      execute(fmt::format(expectations_schema, fmt::arg("name", dialect.name), fmt::arg("integer", dialect.integer),
-                          fmt::arg("keyed", dialect.keyed)));
-    }
+    if (from + 1 == 3) execute(std::string(hole_views));  // they read a view that `own_part` makes
   }
   // Only now: in a publication, PostgreSQL refuses to update this table until schema 3 has given it a replica identity.
   if (version < schema_version) execute(fmt::format("UPDATE larder_schema SET version = {}", schema_version));

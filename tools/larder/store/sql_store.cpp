@@ -121,7 +121,7 @@ std::optional<server::PartialReading> SqlStore::partial_reading(const Key& key) 
 }
 
 void SqlStore::put_partial_reading(const Key& key, const server::PartialReading& reading) {
-  static const std::string sql = rows::upsert({"partial_readings", "device, lane", "name, base64"});
+  static const std::string sql = rows::upsert(rows::partial_readings);
   session().run(sql, {key.device, key.lane, reading.name, reading.base64});
 }
 

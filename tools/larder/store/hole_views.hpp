@@ -1,4 +1,4 @@
-// The part of schema 3 that holds what operators expect of devices, and the views of dated holes.
+// Schema 3's views of losses and refusals with their times.
 #pragma once
 
 #include <string_view>
@@ -7,12 +7,7 @@ namespace larder::cli {
 
 // The views date a hole as coverage/missing.cpp does. They read `timed_readings`, since that is pointed at the new
 // table when PostgreSQL's `readings` is replaced by a partitioned one.
-inline constexpr std::string_view expectations_schema = R"sql(
-CREATE TABLE expectations (
-  device {name}, every_ms {integer}, on_events {integer}, listed_at {integer},
-  PRIMARY KEY (device)
-) {keyed};
-
+inline constexpr std::string_view hole_views = R"sql(
 CREATE VIEW timed_losses AS
 SELECT device, lane, stream, first_seq, last_seq, last_seq - first_seq + 1 AS count, reason, from_ts,
   CASE WHEN next_ts IS NULL OR declared_at BETWEEN coalesce(from_ts, 0) AND next_ts THEN declared_at ELSE next_ts END
