@@ -8,7 +8,7 @@ namespace {
 // The latest time at which a gap's readings can have been taken: before the next stored one, and before the message
 // that told of them. Where the database has no time for that message, it was no later than the stream's last batch,
 // nor for a loss than the lane's last declared one.
-server::UnixMs end_of_gap(const Gap& gap, const std::vector<server::Lane>& lanes) {
+server::UnixMs end_of_gap(const SeqGap& gap, const std::vector<server::Lane>& lanes) {
   server::UnixMs told_at = gap.stream_heard_at;
   for (const server::Lane& lane : lanes) {
     const bool has_declared_it = lane.name == gap.key.lane && !gap.span.awaited() && lane.lost_at != 0;
@@ -25,7 +25,7 @@ Hole hole_between(server::UnixMs one, server::UnixMs other, std::string_view why
   return {std::min(one, other), std::max(one, other), std::string(why)};
 }
 
-Hole hole_of_gap(const Gap& gap, const std::vector<server::Lane>& lanes) {
+Hole hole_of_gap(const SeqGap& gap, const std::vector<server::Lane>& lanes) {
   Hole hole = hole_between(gap.before.ts, end_of_gap(gap, lanes), gap.span.awaited() ? why_pending : gap.span.reason);
   hole.count = gap.span.range.size();
   hole.lane = gap.key.lane;
@@ -50,7 +50,7 @@ std::vector<Hole> read_missing(Snapshot& snapshot, const DeviceStatus& status) {
   std::vector<Hole> holes;
   const std::string& id = status.device.id;
   if (status.gaps != 0) {
-    scan_gaps(snapshot, id, [&](const Gap& gap) { holes.push_back(hole_of_gap(gap, status.lanes)); });
+    scan_gaps(snapshot, id, [&](const SeqGap& gap) { holes.push_back(hole_of_gap(gap, status.lanes)); });
   }
   if (!status.refusals.empty()) {
     snapshot.query("SELECT lane, stream, from_ts, to_ts, count, cause FROM timed_refusals WHERE device = ?1", {id},

@@ -13,7 +13,7 @@ namespace {
 // Every name differs from the empty one.
 const char* lane_test(const Selection& selection) { return selection.lane.empty() ? "<>" : "="; }
 
-const char* child_column(const Selection& selection) { return selection.child.empty() ? "''" : "child"; }
+const char* child_in_query(const Selection& selection) { return selection.child.empty() ? "''" : "child"; }
 
 // The row has the quality in `column`, and the error after it.
 void count_unproven(UnprovenTimes& times, const sql::Row& row, int column, std::int64_t readings = 1) {
@@ -153,7 +153,7 @@ std::pair<server::UnixMs, server::UnixMs> first_and_last_time(Snapshot& snapshot
   std::pair<server::UnixMs, server::UnixMs> times;
   snapshot.query(fmt::format("SELECT min(ts), max(ts) FROM readings "
                              "WHERE device = ?1 AND lane {} ?2 AND {} = ?3 AND ts >= ?4 AND ts < ?5",
-                             lane_test(selection), child_column(selection)),
+                             lane_test(selection), child_in_query(selection)),
                  {device, selection.lane, selection.child, selection.from, selection.to},
                  [&times](const sql::Row& row) {
                    times = {row.integer(0), row.integer(1)};
@@ -165,7 +165,7 @@ std::pair<server::UnixMs, server::UnixMs> first_and_last_time(Snapshot& snapshot
 bool has_earlier_reading(Snapshot& snapshot, const std::string& device, const Selection& selection) {
   bool found = false;
   snapshot.query(fmt::format("SELECT 1 FROM readings WHERE device = ?1 AND lane {} ?2 AND {} = ?3 AND {} LIMIT 1",
-                             lane_test(selection), child_column(selection),
+                             lane_test(selection), child_in_query(selection),
                              snapshot.is_sqlite()      ? "ts < ?4"
                              : selection.child.empty() ? "ts + 0 < ?4 ORDER BY lane, stream, seq"
                                                        : "ts < ?4 ORDER BY child, device, ts"),

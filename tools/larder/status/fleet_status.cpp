@@ -34,13 +34,13 @@ Facts gather_present_facts(Snapshot& snapshot, server::UnixMs now) {
 
 // With no stored reading before the gap, what came before it was pruned or lost, or it begins the stream. Then the
 // next stored reading, or the time up to which the stream was pruned, still shows that the gap is old.
-server::UnixMs start_of_backlog(const Gap& gap) {
+server::UnixMs start_of_backlog(const SeqGap& gap) {
   if (gap.before.seq != 0) return gap.before.ts;
   if (gap.after.seq == 0) return gap.pruned_before;
   return gap.pruned_before == 0 ? gap.after.ts : std::min(gap.pruned_before, gap.after.ts);
 }
 
-void note_backlog(DeviceStatus& status, const Gap& gap) {
+void note_backlog(DeviceStatus& status, const SeqGap& gap) {
   const server::UnixMs since = gap.span.awaited() ? start_of_backlog(gap) : 0;
   if (since == 0 || (status.backlog_since != 0 && status.backlog_since <= since)) return;
   status.backlog_since = since;
@@ -49,7 +49,7 @@ void note_backlog(DeviceStatus& status, const Gap& gap) {
 
 void tally_from_history(Snapshot& snapshot, Facts& facts, server::UnixMs now) {
   for (auto& [id, tally] : server::read_ledger(snapshot).devices) facts[id].tally = std::move(tally);
-  scan_gaps(snapshot, "", [&facts, now](const Gap& gap) {
+  scan_gaps(snapshot, "", [&facts, now](const SeqGap& gap) {
     DeviceStatus& status = facts[gap.key.device];
     ++status.gaps;
     if (!gap.span.awaited() && now - gap.span.declared_at < alarm_lasts_ms)
@@ -68,7 +68,7 @@ void tally_from_summaries(Snapshot& snapshot, Facts& facts) {
         facts[row.text(0)].tally +=
             {row.integer(1) - lost - pruned, 0, lost, {}, 0, row.integer(3), row.integer(4), pruned};
       });
-  scan_pending_gaps(snapshot, [&facts](const Gap& gap) {
+  scan_pending_gaps(snapshot, [&facts](const SeqGap& gap) {
     DeviceStatus& status = facts[gap.key.device];
     server::add_to_count(status.tally.pending, gap.span.range.size());
     server::add_to_count(status.tally.stored, -gap.span.range.size());

@@ -7,7 +7,7 @@
 
 namespace larder::cli {
 
-struct Gap {
+struct SeqGap {
   server::StreamKey key;
   server::Span span;  // it ends at the stream's head or before
   // The nearest stored readings. A seq of 0 means that there is none.
@@ -19,7 +19,7 @@ struct Gap {
   server::UnixMs pruned_before = 0;    // the stream's pruned readings are older than this; 0 if it has none
 };
 
-using GapVisitor = std::function<void(const Gap&)>;
+using GapVisitor = std::function<void(const SeqGap&)>;
 
 // In the order of device, lane, stream and seq. Of all devices if `device` is empty.
 void scan_gaps(Snapshot& snapshot, std::string_view device, const GapVisitor& visit);
