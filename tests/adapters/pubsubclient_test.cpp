@@ -42,12 +42,12 @@ TEST_CASE("a message past PubSubClient's 16-bit length is refused, and the conne
 }
 
 TEST_CASE("PubSubClient's buffer grows only when a receipt would not fit it") {
-  const size_t names = GENERATE(56U, 57U, 58U, 192U);  // the prefix and the device id together
-  const std::string down = std::string(names - 48, 'p') + "/" + std::string(48, 'd') + "/down/";
+  const size_t names = GENERATE(68U, 69U, 70U, 192U);  // the prefix and the device id together
+  const std::string down = std::string(names - 64, 'p') + "/" + std::string(64, 'd') + "/down/";
   PubSubBench bench;
   REQUIRE(bench.connect());
   REQUIRE(bench.subject().adapter().subscribe((down + "+").c_str()));
-  CHECK((bench.subject().client.getBufferSize() == 256) == (names <= 57));
+  CHECK((bench.subject().client.getBufferSize() == 256) == (names <= 69));
   bench.broker().send({down + "receipt", testing::adapter_rules::longest_receipt()});
   REQUIRE(bench.until([&] { return !bench.subject().own_messages.empty(); }));
   CHECK(bench.subject().own_messages[0] == testing::adapter_rules::longest_receipt());

@@ -220,6 +220,25 @@ TEST_CASE("one wrong source or one stop leaves every time within its bound, and 
   }
 }
 
+TEST_CASE("stops that show between two points do not count towards the tick's rate") {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    CAPTURE(seed);
+    ClockLife life(seed);
+    life.lowest_ppm = 0;
+    for (int stops = 0; stops < 4; ++stops) {
+      for (int points = 0; points < 8; ++points) {
+        life.run(20'000);
+        life.hear();
+      }
+      life.stop(12'000);
+    }
+    life.run(20'000);
+    life.hear();
+    life.hear_for(10 * dating_minute);
+    static_cast<void>(life.require_true_bounds());
+  }
+}
+
 TEST_CASE("while a jump is new, the times after it allow for both sides") {
   ClockLife life(1, crystal_tick());
   life.hear_for(48 * dating_hour);

@@ -1,8 +1,7 @@
 // A reading that is too large for the path goes in parts. Each is an ordinary batch of one reading of raw bytes, on the
 // lane's topic with a suffix that no lane's name can have. The bytes are little-endian:
 //
-//   | the reading's kind (4) | the CRC-32 of all its bytes (4) | their count (2) | an offset (2) | bytes from there on
-//   |
+//   | the reading's kind (4) | the CRC-32 of all its bytes (4) | their count (2) | an offset (2) | those from there |
 #pragma once
 
 #include <stddef.h>

@@ -43,7 +43,7 @@ inline bool matches_filter(const char* filter, const char* topic, size_t size) {
   return topic == end;
 }
 
-constexpr size_t max_receipt_size = 159 + json_checksum_size;
+constexpr size_t max_receipt_size = 151 + json_checksum_size;
 
 // A receipt's topic has "receipt" where the filter has "+". One with a checksum comes at QoS 0, without the two bytes
 // of a packet id for which an adapter allows.

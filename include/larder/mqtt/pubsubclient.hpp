@@ -83,7 +83,7 @@ class PubSubClientAdapter {
     return true;
   }
 
-  // The default 256 bytes are enough until the prefix and the device id together pass 86 characters.
+  // The default 256 bytes are enough until the prefix and the device id together pass 69 characters.
   bool make_room(size_t size) {
     if (client_.getBufferSize() >= size || client_.setBufferSize(static_cast<uint16_t>(size))) return true;
     is_cramped_ = true;
