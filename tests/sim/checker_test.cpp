@@ -199,7 +199,7 @@ TEST_CASE("where a clock may have faults, a time may be wrong for a while, but n
 TEST_CASE("to doubt every time fails too") {
   Witness witness;
   const bool has_points = GENERATE(true, false);
-  for (server::Seq seq = 1; seq <= 10; ++seq) {
+  for (server::Seq seq = 1; seq <= 11; ++seq) {
     const Stamp stamp = detail::one_epoch + static_cast<Stamp>(seq) * 3'600'000;
     if (seq > 3) {
       witness.timeline.run_for(3'600'000);
@@ -214,8 +214,8 @@ TEST_CASE("to doubt every time fails too") {
     if (has_points)
       witness.clocks.on_commit(0, {1, stamp, rc_tick(), {{stamp, witness.rows.readings[seq].ts, 100}}}, INT64_MAX / 2);
   }
-  witness.commit(1, 10);
-  witness.change(10);
+  witness.commit(1, 11);
+  witness.change(11);
   witness.checker.audit(&witness.rows);
   CHECK(witness.says(has_points ? "seq 2 has a bound of -1 ms, and its points prove"
                                 : "have 0 synced times, where 7 could be"));
