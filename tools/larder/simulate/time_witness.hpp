@@ -81,7 +81,7 @@ class TimeWitness {
   TickQuality tick_;
   bool may_have_faults_;
   Stamp now_ = 0;
-  std::map<Stamp, int64_t> true_ms_;      // if it may have faults
+  std::map<Stamp, int64_t> true_ms_;  // if it may have faults
   std::vector<Stop> stops_;
   std::vector<std::pair<uint32_t, int64_t>> heard_;  // the epoch and the time of each prompt answer or fix
   std::map<uint32_t, int64_t> asked_ms_;             // by token

@@ -36,8 +36,8 @@ inline bool is_drift(const Point& a, const Point& b, const Rates& rates) {
 }
 
 // For one epoch. Any stretch without a fault shows the rate to within the tick's stability, so none spans a jump. A
-// fault that passes for drift spoils two stretches at most, and in opposite ways, so the middle one of three or more can
-// be believed.
+// fault that passes for drift spoils two stretches at most, and in opposite ways, so the middle one of three or more
+// can be believed.
 inline Rates rates_of(Points first, Points end) {
   double tolerance = 0;
   double stability = 0;
