@@ -202,11 +202,12 @@ TEST_CASE("republishing sends again what a broken connection swallowed") {
 }
 
 TEST_CASE("a feed's message that the broker will not take does not jam the receiver") {
-  TestRig rig("max_packet_size 2000");
+  const size_t limit = GENERATE(400U, 2000U);
+  TestRig rig(fmt::format("max_packet_size {}", limit));
   rig.broker().start();
   rig.start_receiver({"--republish"}).await_log("subscribed to");
   Peer peer(rig, {"larder/#"});
-  peer.publish("larder/gate/up/data/main", one_reading_batch(1, R"({"a":")" + std::string(1850, 'x') + "\"}"));
+  peer.publish("larder/gate/up/data/main", one_reading_batch(1, R"({"a":")" + std::string(limit - 150, 'x') + "\"}"));
   REQUIRE_THAT(peer.await_count(gate_stored, 1).front(), Contains(R"("too_large":true)"));
   rig.receiver().await_log("hangs up on large messages");
   peer.publish("larder/gate/up/data/main", one_reading_batch(2));

@@ -1,5 +1,6 @@
 // The messages of the two feeds.
 #include "feeds/payloads.hpp"
+#include "feeds/size_limit.hpp"
 #include "operate/peer.hpp"
 
 namespace larder::test {
@@ -57,6 +58,19 @@ TEST_CASE("a message over the limit goes without its values") {
   std::string values = R"({")" + std::string(500'000, 'k') + R"(":[0)";
   for (int i = 0; i < 100'000; ++i) values += ",0";
   REQUIRE(flat(values + "]}") == R"(,"too_large":true})");
+}
+
+TEST_CASE("a feed's limit on size falls for an hour, and not at all once size has been shown not to be the cause") {
+  cli::SizeLimit limit;
+  const auto now = std::chrono::steady_clock::now();
+  const size_t most = limit.bytes(now);
+  for (int i = 0; i < 3; ++i) limit.note_hang_up(400, now);
+  CHECK(limit.bytes(now) == 300);
+  CHECK(limit.bytes(now + std::chrono::hours(1)) == most);
+  for (const size_t size : {200U, 400U}) {
+    for (int i = 0; i < 6; ++i) limit.note_hang_up(size, now);
+    CHECK(limit.bytes(now) == most);
+  }
 }
 
 }  // namespace larder::test

@@ -46,6 +46,7 @@ TEST_CASE("parts that come early, twice or overlapping make one reading, with a 
   CHECK_FALSE(bench.find(1));
   CHECK(answer_to_part(bench, part_bytes(40, 99)) == PartAnswer{1, whole_reading.size()});
   CHECK(bench.stored().payload == whole_reading);
+  CHECK(answer_to_part(bench, part_bytes(0, 20)) == PartAnswer{1, whole_reading.size()});
 }
 
 TEST_CASE("parts of two readings are never joined, and a reading with a wrong CRC starts again") {

@@ -113,6 +113,7 @@ TEST_CASE("without a fault, the points around a reading set the widest bound tha
   if (!is_near) life.take();
   life.run(hour_ms);
   life.tell(1);
+  life.witness.on_own_source(0);
   CHECK(life.duty().is_provable == is_near);
   CHECK(life.duty().widest_ms / 1000 == (is_near ? 10 : 190));
 }
@@ -122,13 +123,13 @@ TEST_CASE("a reading need not be synced if a power cut or a long wait may have t
   life.tell(1);
   life.witness.on_own_source(0);
   life.take();
-  CHECK(life.duty().is_provable);
+  const bool is_cut = GENERATE(true, false);
+  if (is_cut) life.cut_power();
+  life.run(hour_ms);
+  CHECK_FALSE(life.duty().is_provable);
+  life.witness.on_own_source(0);
+  CHECK(life.duty().is_provable == !is_cut);
   CHECK_FALSE(life.duty(hour_ms).is_provable);
-  const bool is_cut_soon = GENERATE(true, false);
-  life.run(is_cut_soon ? 60'000 : hour_ms);
-  life.cut_power();
-  life.run(1000);
-  CHECK(life.duty().is_provable == !is_cut_soon);
 }
 
 }  // namespace

@@ -67,11 +67,14 @@ inline std::size_t join_part(Store& store, Batch& batch, UnixMs now) {
   std::string whole = stored.name == name ? from_base64(stored.base64) : "";
   if (part.offset <= whole.size()) whole.replace(part.offset, part.bytes.size(), part.bytes);
   const bool is_whole = whole.size() >= part.whole_size;
-  store.put_partial_reading(batch.key, is_whole ? PartialReading() : PartialReading{name, to_base64(whole)});
-  if (!is_whole || larder::detail::crc32(0, whole.data(), whole.size()) != part.crc) {
+  const bool is_sound = is_whole && larder::detail::crc32(0, whole.data(), whole.size()) == part.crc;
+  if (is_whole && !is_sound) whole.clear();
+  // A whole one is kept too. If its receipt is lost, the device need then not send every part again.
+  store.put_partial_reading(batch.key, {name, to_base64(whole)});
+  if (!is_sound) {
     batch.readings.clear();
     batch.range.last = seq - 1;
-    return is_whole ? 0 : whole.size();
+    return whole.size();
   }
   Reading& reading = batch.readings[0];
   reading.payload = values_of(part, whole);

@@ -42,7 +42,7 @@ inline void flush(AdapterBench& bench) {
 
 inline std::string longest_receipt() {
   return R"({"stream":"5c1e9a40d2b37f08","first":4294967290,"last":4294967294,"token":"7f3a017f",)"
-         R"("through":4294967294,"now":1767484800123,"others":1,"parts":65535,"crc":"0a1b2c3d"})";
+         R"("through":4294967294,"now":1767484800123,"others":1,"in_time":1,"crc":"0a1b2c3d"})";
 }
 
 // Every byte value but a few, and a zero first, as the compact wire may have.

@@ -54,8 +54,8 @@ void Feeds::poll() try {
   if (std::exchange(connections_seen_, connection_.accepted()) != connection_.accepted()) restart();
   if (retry_at_ && std::chrono::steady_clock::now() < *retry_at_) return;
   if (!options_.no_latest) poll_latest();
-  if (stored_) stored_->poll(limit_.bytes());
-  children_.poll(limit_.bytes(), retain_.retains(), latest_.has_had_ack());
+  if (stored_) stored_->poll(limit_.bytes(std::chrono::steady_clock::now()));
+  children_.poll(limit_.bytes(std::chrono::steady_clock::now()), retain_.retains(), latest_.has_had_ack());
   retry_at_.reset();
 } catch (const server::StoreError& error) {
   if (!retry_at_) log_line(fmt::format("the feeds wait for the database: {}", error.what()));
@@ -80,17 +80,19 @@ void Feeds::finish() try {
 
 void Feeds::restart() {
   const bool was_first_in_doubt = latest_.is_first_in_doubt();
-  const bool is_too_large = limit_.note_hang_up(
-      std::max({latest_.restart(), children_.latest().restart(), stored_ ? stored_->restart() : 0}));
+  const bool is_too_large =
+      limit_.note_hang_up(std::max({latest_.restart(), children_.latest().restart(), stored_ ? stored_->restart() : 0}),
+                          std::chrono::steady_clock::now());
   retain_.note_hang_up(was_first_in_doubt && !is_too_large);
   if (is_too_large) {
-    log_line(fmt::format("the broker hangs up on large messages, so those over {} bytes now go without their values",
-                         limit_.bytes()));
+    log_line(
+        fmt::format("the broker hangs up on large messages, so those over {} bytes go without their values for an hour",
+                    limit_.bytes(std::chrono::steady_clock::now())));
   }
 }
 
 void Feeds::poll_latest() {
-  latest_.poll(limit_.bytes(), retain_.retains());
+  latest_.poll(limit_.bytes(std::chrono::steady_clock::now()), retain_.retains());
   if (latest_.has_had_ack() && retain_.note_accepted()) {
     log_line(
         "the broker hangs up on retained messages, so the latest topics are not retained on this connection. "
