@@ -47,6 +47,7 @@ TEST_CASE("parts that come early, twice or overlapping make one reading, with a 
   CHECK(answer_to_part(bench, part_bytes(40, 99)) == PartAnswer{1, whole_reading.size()});
   CHECK(bench.stored().payload == whole_reading);
   CHECK(answer_to_part(bench, part_bytes(0, 20)) == PartAnswer{1, whole_reading.size()});
+  CHECK(answer_to_part(bench, part_bytes(0, 20)) == PartAnswer{0, 20});
 }
 
 TEST_CASE("parts of two readings are never joined, and a reading with a wrong CRC starts again") {

@@ -65,12 +65,14 @@ inline std::size_t join_part(Store& store, Batch& batch, UnixMs now) {
   const std::string name = batch.key.stream + '/' + std::to_string(seq) + '/' + std::to_string(part.crc);
   const PartialReading stored = store.partial_reading(batch.key).value_or(PartialReading());
   std::string whole = stored.name == name ? from_base64(stored.base64) : "";
+  const bool was_whole = whole.size() >= part.whole_size;
   if (part.offset <= whole.size()) whole.replace(part.offset, part.bytes.size(), part.bytes);
   const bool is_whole = whole.size() >= part.whole_size;
   const bool is_sound = is_whole && larder::detail::crc32(0, whole.data(), whole.size()) == part.crc;
   if (is_whole && !is_sound) whole.clear();
-  // A whole one is kept too. If its receipt is lost, the device need then not send every part again.
-  store.put_partial_reading(batch.key, {name, to_base64(whole)});
+  // A whole one answers once more, in case its receipt was lost. After that, the parts may be for another database,
+  // which gets them only if this one asks for them too.
+  store.put_partial_reading(batch.key, {name, was_whole ? "" : to_base64(whole)});
   if (!is_sound) {
     batch.readings.clear();
     batch.range.last = seq - 1;
