@@ -99,6 +99,14 @@ TEST_CASE("no value can change a field's type in InfluxDB, take one of Larder's 
   CHECK(influx_fields_of(R"({"a":1,"b":")" + std::string(64'000, 'x') + "\"}") == ",too_large=1");
 }
 
+TEST_CASE("no two fields of a line for InfluxDB have one name") {
+  CHECK(influx_fields_of(R"({"a.b":1,"a":{"b":2}})") == ",a.b=1,a.b_=2");
+  CHECK(influx_fields_of(R"({"a.b":"x","a":{"b":"y"}})") == R"(,a.b_text="x",a.b__text="y")");
+  CHECK(influx_fields_of(R"({"s_text":1,"s_text_":2})") == ",s_text_=1,s_text__=2");
+  CHECK(influx_fields_of(R"({"time":1,"values":{"time":2}})") == ",values.time=1,values.time_=2");
+  CHECK(influx_fields_of(R"({"\"":1,"%22":2})") == ",%22=1,%22_=2");
+}
+
 TEST_CASE("raw CSV has no apostrophes, and the default keeps them") {
   Field field;
   field.report("0042", R"({"=k":"=1;+2","id":12345678901234567890})");

@@ -6,6 +6,7 @@
 #include <array>
 #include <larder/detail/crc32.hpp>
 #include <larder/server/json_scalars.hpp>
+#include <set>
 
 #include "feeds/flatten.hpp"
 
@@ -49,8 +50,8 @@ std::string influx_string(std::string_view value) {
 }
 
 // InfluxDB refuses a point in which a field has another type than it had before. So a field's name fixes its type: text
-// if it ends with the suffix, and otherwise a float.
-void append_influx_field(std::string& fields, const Leaf& leaf) {
+// if it ends with the suffix, and otherwise a float. Of two fields with one name, it would keep only one.
+void append_influx_field(std::string& fields, std::set<std::string>& names, const Leaf& leaf) {
   if (leaf.value == "null") return;
   const std::string_view number = leaf.value == "true" ? "1" : leaf.value == "false" ? "0" : leaf.value;
   const bool is_number = server::detail::parse_as<double>(number).has_value();
@@ -64,7 +65,9 @@ void append_influx_field(std::string& fields, const Leaf& leaf) {
   } else if (suffix_at != std::string::npos && suffix_at + influx_text_suffix.size() == name.size()) {
     name += '_';
   }
-  fields.append(",").append(influx_name(name)).append("=");
+  name = influx_name(name);
+  while (!names.insert(name).second) name.insert(name.size() - (is_number ? 0 : influx_text_suffix.size()), "_");
+  fields.append(",").append(name).append("=");
   fields += is_number ? std::string(number)
                       : influx_string(server::detail::string_in(leaf.value).value_or(std::string(leaf.value)));
 }
@@ -96,8 +99,9 @@ std::string influx_reading(const Change& change, size_t max_bytes) {
   const std::string end = fmt::format(" {}\n", influx_time(reading.ts, reading.seq));
   const size_t values_at = lines.size();
   const auto fits = [&] { return lines.size() + end.size() <= max_bytes; };
+  std::set<std::string> names;
   for_each_leaf(reading.payload, [&](const Leaf& leaf) {
-    append_influx_field(lines, leaf);
+    append_influx_field(lines, names, leaf);
     return fits();
   });
   if (!fits()) lines.replace(values_at, std::string::npos, ",too_large=1");
