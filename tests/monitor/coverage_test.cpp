@@ -178,6 +178,82 @@ TEST_CASE("a device is silent from its last reading once it is overdue, until it
   CHECK(holes_of(field, "dead").empty());
 }
 
+TEST_CASE("the time after a new device's only backlog is not final until it is silent") {
+  Field field;
+  field.wait(30 * hour_ms);
+  store_times(field, "new", 0, times_every(10 * minute_ms, 0, 24));
+  field.say("new", "status", R"({"every_s":900,"pending":0})");
+  CHECK(device_coverage(field, "new").at("final_through") == hour(24));
+  field.wait(90 * hour_ms);
+  field.say("new", "status", R"({"every_s":900,"pending":0})");
+  CHECK(holes_of(field, "new", 48, 96) == "silent 48-96");
+  CHECK(device_coverage(field, "new").at("final_through") == hour(120));
+}
+
+TEST_CASE("nothing is final while a heartbeat counts readings that no batch has told of") {
+  ON_EACH_DATABASE();
+  field.wait(10 * hour_ms);
+  store_times(field, "probe", 0, times_every(hour_ms, 0, 10));
+  field.wait(second_ms);
+  field.say("probe", "status", R"({"every_s":900,"pending":3})");
+  CHECK(device_coverage(field, "probe").at("final_through").is_null());
+  store_times(field, "probe", 0, times_every(hour_ms, 7, 9), "bulk");
+  CHECK(device_coverage(field, "probe").at("final_through") == hour(9));
+
+  // The newest reading goes before a backlog, and so before the heartbeat that still counts it.
+  store_times(field, "hasty", 10, {hour(10)});
+  field.wait(second_ms);
+  field.say("hasty", "status", R"({"every_s":900,"pending":11})");
+  store_times(field, "hasty", 0, times_every(hour_ms, 0, 9));
+  CHECK(device_coverage(field, "hasty").at("final_through") == hour(10));
+}
+
+TEST_CASE("a reading that was dated at its arrival does not date the hole beside it") {
+  ON_EACH_DATABASE();
+  field.wait(40 * hour_ms);
+  server::Seq head = store_times(field, "probe", 0, times_every(hour_ms, 0, 10));
+  field.send("probe", {++head, R"("ts":null)"});
+  field.refuse("probe", head, 1, "full");
+  field.lose("probe", head + 1, head + 1, "corrupt");
+  field.send("probe", {head + 2, R"("ts":null)"});
+  head = store_times(field, "probe", head + 2, times_every(hour_ms, 12, 20));
+  field.send("probe", {++head, Field::at(field.now()) + R"(,"time":"estimated")"});
+  store_times(field, "probe", head + 19, {hour(40)});
+  CHECK(holes_of(field, "probe") == "corrupt 10-12, refused 10-12, pending 20-40");
+  CHECK(device_coverage(field, "probe").at("final_through") == hour(20));
+  for (const std::string view : {"timed_losses", "timed_refusals"})
+    CHECK(larder::test::ask(field.db(), "SELECT from_ts, to_ts FROM " + view) ==
+          fmt::format("{}|{}", hour(10), hour(12)));
+}
+
+TEST_CASE("what a replaced journal left unsent ends where the next journal starts") {
+  ON_EACH_DATABASE();
+  field.wait(40 * hour_ms);
+  store_times(field, "probe", 0, times_every(hour_ms, 0, 10));
+  field.say("probe", "data/main", R"({"v":1,"stream":"aa","first":12,"last":11,"head":12,"token":"t"})");
+  for (server::Seq seq = 1; seq <= 29; ++seq)
+    field.send("probe", {seq, Field::at(hour(11) + seq * hour_ms), "{}", "bb"});
+  CHECK(holes_of(field, "probe") == "abandoned 10-12");
+  CHECK(larder::test::ask(field.db(), "SELECT to_ts FROM timed_losses") == std::to_string(hour(12)));
+}
+
+TEST_CASE("a hole among pruned readings is before the pruned time, and one that reaches a kept reading stays") {
+  ON_EACH_DATABASE();
+  field.wait(30 * hour_ms);
+  store_times(field, "probe", 0, times_every(hour_ms, 0, 3));
+  field.refuse("probe", 4, 1, "full");
+  field.lose("probe", 5, 5, "torn");
+  field.lose("probe", 6, 6, "corrupt");
+  store_times(field, "probe", 6, times_every(hour_ms, 7, 9));
+  field.lose("probe", 10, 12, "evicted");
+  field.lose("probe", 13, 15, "damaged");
+  store_times(field, "probe", 15, times_every(hour_ms, 16, 30));
+  larder::test::ask(field.db(), fmt::format("DELETE FROM readings WHERE seq < 10;"
+                                            "UPDATE streams SET pruned = 7, pruned_before = {}",
+                                            hour(14)));
+  CHECK(holes_of(field, "probe", 14) == "evicted 14-16, damaged 14-16");
+}
+
 TEST_CASE("what an operator states decides what a hole is") {
   ON_EACH_DATABASE();
   run_expect({field.db(), {"absent"}}, field.now());

@@ -43,18 +43,31 @@ std::int64_t overlap_ms(const Hole& hole, const Silence& silence) {
   return std::min(hole.to, silence.to) - std::max(hole.from, silence.from);
 }
 
-// Readings come in order, unless some are pending. A heartbeat may show that no lane holds any.
-server::UnixMs final_through(const DeviceStatus& status, const std::vector<server::Lane>& lanes) {
+// Its last heartbeat counted readings that have not come since, and that no batch has told of. They may have any time.
+// It counts all seqs from the oldest pending one, also a newest reading that went ahead of its backlog.
+bool holds_untold_readings(Snapshot& snapshot, const DeviceStatus& status) {
+  const server::Device& device = status.device;
+  std::int64_t untold = device.heartbeat.pending - status.tally.pending;
+  for (const server::Lane& lane : status.lanes) {
+    if (untold <= 0) break;
+    snapshot.query(
+        "SELECT max(seq) - min(CASE WHEN received_at >= ?4 THEN seq END) + 1 FROM (SELECT seq, received_at "
+        "FROM readings WHERE device = ?1 AND lane = ?2 AND stream = ?3 ORDER BY seq DESC LIMIT ?5) latest",
+        {device.id, lane.name, lane.newest.stream, device.heartbeat_at, untold},
+        [&untold](const sql::Row& row) { untold -= row.integer(0); });
+  }
+  return untold > 0;
+}
+
+// Readings come in order, but for those that are pending. A heartbeat may show that no lane holds any.
+server::UnixMs delivered_through(const DeviceStatus& status, const std::vector<server::Lane>& lanes) {
   std::optional<server::UnixMs> of_lanes;
   for (const server::Lane& lane : lanes) {
     const server::UnixMs newest = std::min(lane.newest.ts, lane.newest.received_at);
     of_lanes = std::min(of_lanes.value_or(newest), newest);
   }
   const server::Device& device = status.device;
-  const server::UnixMs through =
-      std::max(of_lanes.value_or(0), device.heartbeat.pending == 0 ? device.heartbeat_at : 0);
-  if (status.tally.pending == 0) return through;
-  return status.backlog_may_be_older ? 0 : std::min(through, status.backlog_since);
+  return std::max(of_lanes.value_or(0), device.heartbeat.pending == 0 ? device.heartbeat_at : 0);
 }
 
 std::vector<server::Lane> selected_lanes(const DeviceStatus& status, const Selection& selection) {
@@ -82,9 +95,11 @@ class HoleFinder {
  public:
   HoleFinder(const DeviceStatus& status, const Selection& selection, server::UnixMs now)
       : status_(status), selection_(selection), own_{silences_for(status, selection)} {
-    // A device that is not overdue may hold readings that it has yet to tell of.
-    const bool is_overdue = status.freshness != Freshness::fresh && status.freshness != Freshness::undated &&
-                            (!status.is_present() || (status.newest && status.patience.knows_pace));
+    // A device that is not overdue may hold readings that it has yet to tell of. While its pace is not known, it has a
+    // day, as in `status`.
+    const bool is_overdue =
+        status.freshness != Freshness::fresh && status.freshness != Freshness::undated &&
+        (!status.is_present() || (status.newest && (status.patience.knows_pace || now - status.newest->ts > day_ms)));
     if (status.newest) known_until_ = status.newest->ts;
     if (is_overdue && status.presence != Presence::retired) known_until_ = now;
     // One that `status` watches may have no reading in the period.
@@ -115,13 +130,16 @@ class HoleFinder {
   DeviceCoverage finish(Snapshot& snapshot, server::UnixMs pruned_before) {
     pruned_before_ = pruned_before;
     own_.coverage.name = status_.device.id;
+    if (!holds_untold_readings(snapshot, status_))
+      final_through_ = delivered_through(status_, selected_lanes(status_, selection_));
+    // A time is not final while it may still turn out to be silent.
+    if (!status_.stated.on_events) final_through_ = std::min(final_through_, known_until_);
     add_missing(snapshot);
     if (!status_.stated.on_events) add_own_silences(snapshot);
     std::vector<Hole>& holes = own_.coverage.holes;
     std::stable_sort(holes.begin(), holes.end(), [](const Hole& a, const Hole& b) { return a.from < b.from; });
     std::vector<Coverage> children = finish_children(snapshot);
-    return {std::move(own_.coverage), final_through(status_, selected_lanes(status_, selection_)), pruned_before,
-            std::move(children)};
+    return {std::move(own_.coverage), final_through_, pruned_before, std::move(children)};
   }
 
  private:
@@ -135,6 +153,7 @@ class HoleFinder {
     const std::int64_t every_ms =
         own_.silences.shows_pace() ? own_.silences.first_pace_ms() : pace_for_guesses_ms(status_);
     for (Hole& hole : read_missing(snapshot, status_)) {
+      if (hole.why == why_pending) final_through_ = std::min(final_through_, hole.from);
       hole.is_from_guess = hole.from == 0;
       if (hole.is_from_guess) hole.from = hole.to - std::min(hole.count, hole.to / every_ms) * every_ms;
       // It ends at a stored reading, so one that ends where the period starts is outside it.
@@ -246,6 +265,7 @@ class HoleFinder {
   CoveredSeries own_;
   std::map<std::string, CoveredSeries> children_;
   server::UnixMs known_until_ = 0;  // after this, it is too early to call it silent
+  server::UnixMs final_through_ = 0;
   server::UnixMs pruned_before_ = 0;
 };
 

@@ -24,6 +24,10 @@ using GapVisitor = std::function<void(const SeqGap&)>;
 // In the order of device, lane, stream and seq. Of all devices if `device` is empty.
 void scan_gaps(Snapshot& snapshot, std::string_view device, const GapVisitor& visit);
 
+// The same for one device, but a neighbour's time is that of the most trusted reading near it. A gap that a replaced
+// journal left at its end has the time at which the next journal starts as `after.ts`.
+void scan_dated_gaps(Snapshot& snapshot, std::string_view device, const GapVisitor& visit);
+
 // Only the pending ones, in any order, without reading past losses or streams. It needs schema 2.
 void scan_pending_gaps(Snapshot& snapshot, const GapVisitor& visit);
 
