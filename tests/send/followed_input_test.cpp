@@ -217,6 +217,8 @@ TEST_CASE("rotations whose numbers rise, or start again, are read in the order o
   const auto endings = GENERATE(values<std::vector<std::string>>({
       {"1", "2", "3", "4", "5"},
       {"29", "30", "31", "01", "02"},
+      {"Fri", "Sat", "Sun", "Mon", "Tuesday"},
+      {"01-Nov-2026", "01-Dec-2026", "01-Jan-2027", "01-Feb-2027", "01-March-2027"},
       {"30-12-2026", "31-12-2026", "01-01-2027", "02-01-2027", "03-01-2027"},
   }));
   const size_t read_files = GENERATE(as<size_t>(), 1, 2, 3);
@@ -383,6 +385,7 @@ TEST_CASE("a rotation that cannot be unpacked is one refusal, and the files afte
   log.move("app.log", "app.log.3");
   SECTION("in another format") { log.add("packed", "app.log.2.xz"); }
   SECTION("not what its name says") { log.add("{}\n", "app.log.2.gz"); }
+  SECTION("of no bytes") { log.add("", "app.log.2.gz"); }
   SECTION("cut short") {
     log.write(3, "app.log.2");
     log.compress("app.log.2");
@@ -482,6 +485,56 @@ TEST_CASE("lines that a producer writes to a file after it was compressed and de
   log.write(1);
   log.require_all_read();
   CHECK(log.refused == 0);
+}
+
+TEST_CASE("a log that is moved to another folder while it is open is read to its end") {
+  FollowedLog log(false);
+  fs::create_directory(log.at("old"));
+  log.write(GENERATE(as<size_t>(), 0, 2));
+  log.require_all_read();
+  for (const char* name : {"old/app.log.1", "old/app.log.2"}) {
+    log.write(2);
+    log.move("app.log", name);
+    log.write(0);
+    log.require_all_read();
+    log.write(1, name);
+    log.write(1);
+    log.require_all_read();
+  }
+  CHECK(log.refused == 0);
+}
+
+TEST_CASE("a rotation that passes to another folder unseen is one refusal") {
+  FollowedLog log(GENERATE(false, true));
+  fs::create_directory(log.at("old"));
+  log.write(2);
+  log.require_all_read();
+  log.move("app.log", "old/app.log.2");
+  log.await_next_tick();
+  log.add("{}\n", "old/app.log.1");
+  for (int look = 0; look < 2; ++look) {
+    log.write(1);
+    log.require_all_read();
+  }
+  CHECK(log.refused == 1);
+}
+
+TEST_CASE("it is one refusal if a run stops at an empty log, and the next finds none of its files") {
+  FollowedLog log(true);
+  log.write(2);
+  log.require_all_read();
+  log.shift();
+  log.write(0);
+  log.require_all_read();
+  log.add("{}\n");
+  for (int rotation = 0; rotation < 2; ++rotation) {
+    log.shift();
+    log.write(1);
+    fs::remove(log.at("app.log.2"));
+  }
+  log.require_all_read();
+  log.require_all_read();
+  CHECK(log.refused == 1);
 }
 
 TEST_CASE("rotations that were away for a while are not read again") {

@@ -34,6 +34,18 @@ std::optional<LogFile> open_log(const std::filesystem::path& path) {
   throw Failure(EX_NOINPUT, fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
 }
 
+// Whether the folder that `file` was last in has a rotation of `log` with later lines.
+bool has_later_rotation(const LogFile& file, const std::filesystem::path& log, const RotationNames& names) {
+  std::error_code error;
+  const std::filesystem::path last =
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.descriptor()), error);
+  if (error || last == log) return false;
+  const std::vector<FolderFile> others = list_log_folder(last.parent_path() / log.filename());
+  return std::any_of(others.begin(), others.end(), [&](const FolderFile& other) {
+    return names.is_rotation(other.name) && other.facts.changed_ns > file.facts().changed_ns && !file.has(other.end());
+  });
+}
+
 enum class LogTrace { nothing, copy, same_file };
 
 // What the folder of `log` has of the files that were sent from `place`.
@@ -91,6 +103,7 @@ std::string FollowedInput::place_among(const Bookmark& bookmark) const {
 void FollowedInput::start_from(const std::string& place) {
   waiting().clear();
   caught_up_at_.reset();
+  looked_at_.reset();
   track_.reset();
   survey_.reset();
   surveyed_folder_ns_ = 0;
@@ -126,16 +139,41 @@ void FollowedInput::note_progress() {
   known->rest = track_->splitter.is_mid_item() ? KnownFile::Rest::half_line : KnownFile::Rest::none;
 }
 
-void FollowedInput::report(const KnownFile& lost) {
+// Whether the file at hand was moved to another folder, by the `memory` of a new survey.
+bool FollowedInput::has_track_left(LogMemory& memory) const {
+  if (!track_ || track_->file.facts().is_deleted || !track_->file.is_intact()) return false;
+  const KnownFile* known = memory.find(track_->number);
+  return (known == nullptr || known->is_gone) && track_->file.id() != facts_of_file(path_).value_or(FileFacts()).id;
+}
+
+// True if it counted as a refusal.
+bool FollowedInput::report(const KnownFile& lost) {
   const bool is_at_hand = track_ && track_->number == lost.number;
-  if (is_at_hand && track_->file.facts().is_deleted) return;
+  if (is_at_hand && (track_->file.facts().is_deleted || has_track_left(survey_->memory))) return false;
   const std::string what = fmt::format(
       "{}{} was truncated, replaced or removed, and its folder has no readable copy of the old content. That was read "
       "as far as line {}",
       lost.is_log ? "" : "a rotation of ", path_.string(), lost.place.mark.line);
-  if (is_at_hand && InputAge::is_recent(caught_up_at_, tick()))
-    return log_line(what + ", its end; going on with the new");
+  if (is_at_hand && InputAge::is_recent(caught_up_at_, tick())) {
+    log_line(what + ", its end at the last look; going on with the new");
+    return false;
+  }
   report_lost_lines(what + ", and may have had more");
+  return true;
+}
+
+void FollowedInput::report_survey() {
+  bool is_refused = !survey_->unreadable.empty();
+  for (const KnownFile& lost : survey_->lost) is_refused = report(lost) || is_refused;
+  for (const std::string& why : survey_->unreadable) report_lost_lines(why + ". Give its other lines to another run");
+  for (const std::string& remark : survey_->remarks) log_line(remark);
+  if (is_refused || !survey_->is_unlinked) return;
+  const RotationNames names{path_.filename(), survey_->memory.examples};
+  if (InputAge::is_recent(looked_at_, tick()) && !(track_ && has_later_rotation(track_->file, path_, names))) return;
+  report_lost_lines(fmt::format(
+      "none of the files that were read of {} is left in its folder, so whole rotations may have come and gone. Keep "
+      "more rotations there",
+      path_.string()));
 }
 
 bool FollowedInput::needs_survey() const {
@@ -158,11 +196,14 @@ bool FollowedInput::survey() {
   std::optional<LogSurvey> found =
       survey_log(path_, survey_ ? &survey_->memory : nullptr, is_deleted ? &track_->file : nullptr);
   if (!found) return false;
+  const bool has_left = has_track_left(found->memory);
+  if (has_left && track_->file.has_more()) {
+    track_->is_log = false;  // so it is read to its end before the place says that it has gone
+    return false;
+  }
   if (is_calm && found->is_final) surveyed_folder_ns_ = folder_ns;
   survey_ = std::move(found);
-  for (const KnownFile& lost : survey_->lost) report(lost);
-  for (const std::string& why : survey_->unreadable) report_lost_lines(why + ". Give its other lines to another run");
-  for (const std::string& remark : survey_->remarks) log_line(remark);
+  report_survey();
 
   if (!track_) return true;
   const KnownFile* known = survey_->memory.find(track_->number);
@@ -171,7 +212,7 @@ bool FollowedInput::survey() {
   // A rotation that has not been begun takes its turn with the others.
   const bool awaits_turn = !track_->is_log && track_->file.bytes_read() == 0 && track_->file.has_more();
   if (is_deleted) track_->number = 0;  // it stays open for a producer that has not opened the new log
-  if (!track_->file.is_intact() || (!is_deleted && (!is_found || awaits_turn))) track_.reset();
+  if (!track_->file.is_intact() || (!is_deleted && !has_left && (!is_found || awaits_turn))) track_.reset();
   return true;
 }
 
@@ -229,16 +270,27 @@ bool FollowedInput::is_amid_rotation() const {
   return !track_->is_log && (track_->file.has_more() || must_end_track());
 }
 
+// The old file stays at hand until the new log is written to, but a later run must be able to miss the new one.
+void FollowedInput::remember_empty_log() {
+  if (!survey_->log || survey_->log->number != 0 || survey_->log->facts.size != 0 || next_file() != nullptr) return;
+  LogSurvey::File& log = *survey_->log;
+  KnownFile& known = survey_->memory.add(KnownFile::Kind::own, {log.facts.id, log.facts.changed_ns, {}, 0, 0, 0});
+  known.is_log = true;
+  log.number = known.number;
+}
+
 // Leaves the file that has the next lines at hand. False if the files are changing just now.
 bool FollowedInput::look() {
   if (is_amid_rotation()) return true;
   note_progress();
   bool is_changed = needs_survey();
   if (is_changed && !survey()) return false;
+  looked_at_ = tick();
   bool is_sure = true;
   for (; is_sure && !is_amid_rotation() && next_file() != nullptr; is_changed = true) {
     is_sure = turn_to(*next_file());
   }
+  if (is_changed) remember_empty_log();
   if ((is_sure && take_rewrite()) || is_changed) memory_text_ = survey_->memory.text();
   return is_sure;
 }

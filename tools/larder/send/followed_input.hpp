@@ -43,7 +43,10 @@ class FollowedInput final : public Input {
   [[nodiscard]] bool needs_survey() const;
   bool survey();
   void note_progress();
-  void report(const KnownFile& lost);
+  [[nodiscard]] bool has_track_left(LogMemory& memory) const;
+  bool report(const KnownFile& lost);
+  void report_survey();
+  void remember_empty_log();
   [[nodiscard]] LogSurvey::File* next_file();
   bool turn_to(LogSurvey::File& next);
   bool take_rewrite();
@@ -58,6 +61,7 @@ class FollowedInput final : public Input {
   std::string memory_text_;
   // Of the last look, if it found nothing to read.
   std::optional<InputAge::Tick> caught_up_at_;
+  std::optional<InputAge::Tick> looked_at_;  // when the survey was last known to be true
   Trouble absence_;
 };
 

@@ -11,7 +11,9 @@ class LogMatcher {
   LogMatcher(const std::vector<FolderFile>& files, const LogMemory& memory, RotationNames& names)
       : files_(files), known_(memory.files), is_surveyed_(memory.most_present != 0), names_(names) {
     for (const FolderFile& file : files) {
-      if (!file.is_log && file.facts.size != 0 && names.is_kin(file.name)) found_.unknown.push_back(&file);
+      // Even no lines take some bytes when they are compressed.
+      if (!file.is_log && (file.facts.size != 0 || file.is_packed) && names.is_kin(file.name))
+        found_.unknown.push_back(&file);
     }
   }
 

@@ -33,13 +33,16 @@ class LogSurveyor {
     const RotationNames names_before = names_;
     matches_ = match_log_files(files_, survey_.memory, names_, deleted);
     admit_strangers(names_before);
+    bool has_one_gone = false;
     for (KnownFile& known : survey_.memory.files) {
       if (const FolderFile* file = matches_.file_of(known)) {
         update(known, *file);
       } else if (!known.is_gone) {
         note_gone(known);
+        has_one_gone = has_one_gone || known.kind == Kind::own;
       }
     }
+    survey_.is_unlinked = has_one_gone && has_no_link() && (!survey_.lost.empty() || !has_empty_rotation());
     for (const FolderFile* file : matches_.unknown) add(*file);
     list_files();
     forget_gone_files();
@@ -66,6 +69,27 @@ class LogSurveyor {
       matches_.unknown.push_back(&file);
       if (file.facts.changed_ns < read_ns) passed_.insert(&file);
     }
+  }
+
+  // Rotations are removed oldest first, so one that is still there vouches for all after it. A log that was empty does
+  // not, since it may have been filled and truncated.
+  [[nodiscard]] bool has_no_link() const {
+    const auto was_read = [](const KnownFile& known) {
+      return known.kind == Kind::own && known.place.mark.offset != 0;
+    };
+    const auto is_link = [&](const KnownFile& known) {
+      const FolderFile* file = matches_.file_of(known);
+      return file != nullptr && (was_read(known) || names_.is_rotation(file->name));
+    };
+    const std::vector<KnownFile>& known = survey_.memory.files;
+    return passed_.empty() && std::any_of(known.begin(), known.end(), was_read) &&
+           std::none_of(known.begin(), known.end(), is_link);
+  }
+
+  // Those are not remembered, so it may be a link: an idle log is rotated until no file with lines is left.
+  [[nodiscard]] bool has_empty_rotation() const {
+    return std::any_of(files_.begin(), files_.end(),
+                       [this](const FolderFile& file) { return names_.is_rotation(file.name) && file.size() == 0; });
   }
 
   void note_unreadable(const FolderFile& file) {
@@ -129,7 +153,7 @@ class LogSurveyor {
       add_copy(file, copy->second);
     } else if (is_first_ || passed_.count(&file) != 0) {
       if (is_rotation || names_.may_be_learnt(file.name)) survey_.memory.add(Kind::passed, file.end());
-    } else if (is_rotation && file.is_opaque()) {
+    } else if (is_rotation && file.is_opaque() && file.facts.size != 0) {
       note_unreadable(file);
       survey_.memory.add(Kind::passed, file.end());
     } else if (is_rotation && (file.size() != 0 || !file.problem().empty())) {

@@ -18,7 +18,8 @@ struct LogSurvey {
   std::vector<KnownFile> lost;          // they have gone, and may have had more lines
   std::vector<std::string> unreadable;  // a sentence for each new file that has lines which cannot be read
   std::vector<std::string> remarks;
-  bool is_final = true;  // false if another is due once more has been read
+  bool is_unlinked = false;  // the last of the known files has gone, so others may have come and gone unseen
+  bool is_final = true;      // false if another is due once more has been read
 };
 
 // `memory` is null on the first run. `deleted` is a file of the log that is still open, or null.

@@ -1,6 +1,7 @@
 #include "send/rotation_names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 
@@ -32,11 +33,25 @@ NameParts parts_of_name(std::string_view name) {
   return parts;
 }
 
-// Such as app.log.1 and app.log-20260301 for app.log, but not app.log.bak.
+// With a 0 for each English name of a day or a month, whole or in three letters.
+std::string with_calendar_words_as_digits(std::string text) {
+  constexpr std::array<std::string_view, 19> words{
+      "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",  "Sunday",  "January",  "February", "March",
+      "April",  "May",     "June",      "July",     "August", "September", "October", "November", "December"};
+  for (const std::string_view word : words) {
+    for (const std::string_view form : {word, word.substr(0, 3)}) {
+      if (const size_t at = text.find(form); at != std::string::npos) text.replace(at, form.size(), "0");
+    }
+  }
+  return text;
+}
+
+// Such as app.log.1, app.log-20260301 and app.log.Tue for app.log, but not app.log.bak.
 bool has_rotation_suffix(const std::string& name, const std::string& log) {
   return name.size() > log.size() + 1 && name.rfind(log, 0) == 0 &&
          name.find_first_of("._-", log.size()) == log.size() &&
-         name.find_first_not_of("0123456789._-:T", log.size()) == std::string::npos;
+         with_calendar_words_as_digits(name.substr(log.size())).find_first_not_of("0123456789._-:T") ==
+             std::string::npos;
 }
 
 // After app-4.log, that is a small count, and after app-120.log one up to 121. After a date, it is another date.
