@@ -120,14 +120,12 @@ void larder_node_init(larder_node_t* node, const larder_ports_t* ports, char* bu
 
 larder_lane_t* larder_main_lane(larder_node_t* node) { return &whole(node).main; }
 
-#ifndef LARDER_LEAN
 larder_lane_t* larder_add_lane(larder_node_t* node, larder_lane_memory_t* memory, const larder_lane_options_t* options,
                                uint32_t sectors) {
   AddedLane* const added = new (place_for<AddedLane>(memory)) AddedLane(from_c(options), whole(node).main);
   of(node).add(added->lane, sectors);
   return &added->handle;
 }
-#endif
 
 larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config) {
   const Config settings = from_c(*config);
@@ -135,7 +133,6 @@ larder_status_t larder_begin(larder_node_t* node, const larder_config_t* config)
   return mistake != LARDER_OK ? mistake : to_c(of(node).begin(settings));
 }
 
-#ifndef LARDER_LEAN
 larder_status_t larder_format(larder_node_t* node, const larder_config_t* config) {
   const Config settings = from_c(*config);
   const larder_status_t mistake = whole(node).check(settings);
@@ -145,7 +142,6 @@ larder_status_t larder_format(larder_node_t* node, const larder_config_t* config
 void larder_free_on_puback(larder_node_t* node) { of(node).free_on_puback(whole(node).ports.adapter); }
 void larder_free_on_echo(larder_node_t* node) { of(node).free_on_echo(); }
 bool larder_suggest_time(larder_node_t* node, int64_t unix_ms) { return of(node).suggest_time(unix_ms); }
-#endif
 
 void larder_poll(larder_node_t* node) { of(node).poll(); }
 uint32_t larder_quiet_ms(const larder_node_t* node) { return of(node).quiet_ms(); }

@@ -46,7 +46,6 @@ larder_suite(drivers larder-parts)
 target_include_directories(drivers-tests PRIVATE doubles)
 larder_suite(examples larder-parts)
 larder_suite(journal)
-add_subdirectory(lean)
 larder_suite(monitor larder-parts)
 add_executable(fleet-measure EXCLUDE_FROM_ALL measure/fleet.cpp)
 target_link_libraries(fleet-measure PRIVATE larder-parts)
@@ -93,5 +92,5 @@ target_compile_definitions(operate-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:l
 add_subdirectory(package)
 add_subdirectory(target)
 
-larder_skip_sanitizers(test-main compat-tests examples-tests lean-tests monitor-tests operate-tests send-tests
+larder_skip_sanitizers(test-main compat-tests examples-tests monitor-tests operate-tests send-tests
                        system-tests target-tests this_release transfer-tests)

@@ -31,7 +31,6 @@ class Status {
     bad_topic,
     echo_needs_topic,
     keys_too_long,
-    not_in_lean_build,
   };
 
   constexpr Status(Code code = ok) : code_(code) {}  // NOLINT(google-explicit-constructor)
@@ -92,8 +91,6 @@ class Status {
         return "free_on_echo() needs a topic of your own";
       case keys_too_long:
         return "the plain encoder's keys have over 36 characters together";
-      case not_in_lean_build:
-        return "LARDER_LEAN cannot use topics of your own, or a region with another lane";
     }
     return "unknown status";
   }

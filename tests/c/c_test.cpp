@@ -210,7 +210,6 @@ TEST_CASE("C's names for statuses and health are the library's") {
       {LARDER_BAD_TOPIC, Status::bad_topic},
       {LARDER_ECHO_NEEDS_TOPIC, Status::echo_needs_topic},
       {LARDER_KEYS_TOO_LONG, Status::keys_too_long},
-      {LARDER_NOT_IN_LEAN_BUILD, Status::not_in_lean_build},
   };
   for (const auto& [in_c, status] : statuses) CHECK(std::string(larder_status_text(in_c)) == status.c_str());
   INFO("a status has been added to status.hpp, and not to c/status.h and this list");

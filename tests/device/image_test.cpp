@@ -1,5 +1,5 @@
-// The flash of a whole node in format 2, with packed readings and sync points. It is kept so that every later release,
-// and the lean build, is shown to deliver it. Never change or remove it.
+// The flash of a whole node in format 2, with packed readings and sync points. It is kept so that every later release
+// is shown to deliver it. Never change or remove it.
 #include <filesystem>
 #include <fstream>
 

@@ -41,11 +41,11 @@ endfunction()
 larder_emulated(conformance microbit cortex-m0 microbit/conformance.cpp)
 larder_emulated(softdevice microbit cortex-m0 microbit/softdevice.cpp)
 larder_emulated(sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp")
-larder_emulated(lean-sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp" -DLARDER_LEAN)
+larder_emulated(compact-sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp" "-DCOMPACT_WIRE;-DLARDER_NO_FORMAT_1")
 larder_emulated(nor-conformance ast1030 cortex-m4 ast1030/conformance.cpp)
 larder_emulated(nor-sensor ast1030 cortex-m4 "ast1030/flash.cpp;emulated/sensor.cpp")
 add_custom_target(emulated-firmware
-                  DEPENDS conformance.elf softdevice.elf sensor.elf lean-sensor.elf nor-conformance.elf nor-sensor.elf)
+                  DEPENDS conformance.elf softdevice.elf sensor.elf compact-sensor.elf nor-conformance.elf nor-sensor.elf)
 
 add_executable(target-tests emulator_test.cpp)
 add_dependencies(target-tests emulated-firmware larder-cli)

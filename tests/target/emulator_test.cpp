@@ -133,8 +133,8 @@ TEST_CASE("a Cortex-M0 that is reset again and again delivers every reading") {
   deliver_through_resets("microbit", "sensor", {600, 10});
 }
 
-TEST_CASE("a lean Cortex-M0 on the compact wire delivers every reading through resets") {
-  deliver_through_resets("microbit", "lean-sensor", {600, 10});
+TEST_CASE("a Cortex-M0 on the compact wire delivers every reading through resets") {
+  deliver_through_resets("microbit", "compact-sensor", {600, 10});
 }
 
 TEST_CASE("a node on an emulated SPI NOR chip of 64 MiB delivers every reading through resets") {

@@ -27,7 +27,6 @@ typedef enum {
   LARDER_BAD_TOPIC,
   LARDER_ECHO_NEEDS_TOPIC,
   LARDER_KEYS_TOO_LONG,
-  LARDER_NOT_IN_LEAN_BUILD,
 
   // Only the C interface returns these.
   LARDER_BAD_PORT = 100,  // a port lacks a function that it must have

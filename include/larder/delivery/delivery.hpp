@@ -6,14 +6,13 @@
 
 #include <string.h>
 
-#include "../detail/features.hpp"
 #include "lane_progress.hpp"
 
 namespace larder {
 namespace detail {
 
-constexpr uint8_t max_window = has_window ? 5 : 1;
-constexpr size_t max_flights = max_window + (has_more_lanes ? 2 : 1);
+constexpr uint8_t max_window = 5;
+constexpr size_t max_flights = max_window + 2;
 constexpr size_t no_slot = max_flights;
 
 class Delivery {

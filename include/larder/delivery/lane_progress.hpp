@@ -1,7 +1,6 @@
 // How far one lane's delivery has got, what it would send next, and how each receipt and each failure moves it on.
 #pragma once
 
-#include "../detail/features.hpp"
 #include "../pacing/timer.hpp"
 #include "ledger.hpp"
 #include "obstacle.hpp"
@@ -16,8 +15,8 @@ class LaneProgress {
 
   // Lanes are linked from the highest priority down.
   int8_t priority() const { return priority_; }
-  bool is_urgent() const { return has_more_lanes && priority_ > 0; }
-  LaneProgress* next() const { return has_more_lanes ? next_ : nullptr; }
+  bool is_urgent() const { return priority_ > 0; }
+  LaneProgress* next() const { return next_; }
   void link_to(LaneProgress* lane) { next_ = lane; }
 
   // Every seq up to `released` had its receipt in an earlier run.

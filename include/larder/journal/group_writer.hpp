@@ -27,7 +27,7 @@ class GroupWriter {
       if (!prepare(group_.readings[i], plan) && !is_new) return false;
     }
     uint32_t size = measure(plan);
-    if (packs_on_flash && is_new && entries_.sectors().whole_units(size) > entries_.room()) {
+    if (is_new && entries_.sectors().whole_units(size) > entries_.room()) {
       group_.packing = nullptr;
       plan = plan_for(group_.readings[0]);
       size = measure(plan);
@@ -48,15 +48,15 @@ class GroupWriter {
     uint16_t shape_size;
     bool fits_base;
 
-    bool has_shape() const { return packs_on_flash && shape != 0; }
-    bool is_packed() const { return packs_on_flash && fits_base; }
+    bool has_shape() const { return shape != 0; }
+    bool is_packed() const { return fits_base; }
   };
 
   bool must_pack(const Reading& reading) const { return group_.packing->kind_of_text(reading) != reading.kind; }
 
   [[gnu::noinline]] Plan plan_for(const Reading& reading) {
     Plan plan = {Base(), static_cast<uint32_t>(reading.size), 0, 0, false};
-    if (packs_on_flash && group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading, plan.shape_size);
+    if (group_.packing != nullptr) plan.shape = group_.packing->shape_of(reading, plan.shape_size);
     if (!plan.has_shape()) return plan;
     plan.base = bases_.find(plan.shape, entries_.sectors(), entries_.header(), entries_.written_end());
     ByteSink counter(nullptr, 0);

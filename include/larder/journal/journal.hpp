@@ -106,7 +106,6 @@ class Journal {
 
   // Erases the next sector if the next append is likely to need it, so that the append need not wait.
   void erase_ahead() {
-    if (!detail::saves_flash_time) return;
     // In a region of two, or after a failed write, that sector may be all that a mount could fall back on.
     if (region().sector_count() == 2 || chain_.tail.resume != detail::Resume::at_once) return;
     if (expected_size_ == 0 || room() >= region().whole_units(expected_size_)) return;

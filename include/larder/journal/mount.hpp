@@ -44,8 +44,8 @@ class Mount {
   }
 
   Status::Code run_once(bool had_no_cut) {
-    Status::Code status = survey_.run(!saves_flash_time);
-    if (saves_flash_time && (!survey_.has_entries() || may_have_missed_newest())) status = survey_.run(true);
+    Status::Code status = survey_.run(false);
+    if (!survey_.has_entries() || may_have_missed_newest()) status = survey_.run(true);
     for (Chain* chain = chains_; chain != nullptr; chain = chain->next) {
       chain->tail = Tail();
       chain->bases.forget_sector();
@@ -95,7 +95,7 @@ class Mount {
       chain.tail = format1::replay(chain.sectors, newest, lost_sectors);
     } else {
       Replay replay(chain.sectors, newest, chain.bases);
-      if (!saves_flash_time || !had_no_cut || !replay.run_quickly(chain.tail)) chain.tail = replay.run();
+      if (!had_no_cut || !replay.run_quickly(chain.tail)) chain.tail = replay.run();
       if (may_be_half_erased(chain)) chain.tail.resume = Resume::never;
       const uint32_t cut_off = newest.sector_count - smaller(newest.sector_count, sectors_.sector_count());
       if (has_footer(chain))

@@ -70,7 +70,7 @@ class Replay {
         tail_.delivered = larger(tail_.delivered, tail_.head - static_cast<uint32_t>(entry.first));
       recorded_ticks_ = larger(recorded_ticks_, entry.second);
     }
-    if (packs_on_flash) bases_.note(entry, sectors_.entries_begin());
+    bases_.note(entry, sectors_.entries_begin());
   }
 
   Tail end() {

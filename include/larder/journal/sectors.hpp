@@ -42,7 +42,7 @@ class Sectors : public FlashRegion {
     if (place >= sector_count()) return Status::foreign;
     Status::Code status = read_copy(start_of(place), header);
     if (status == Status::foreign) status = read_copy(start_of(place) + whole_units(header_size), header);
-    if (status == Status::foreign && reads_format_1 &&
+    if (status == Status::foreign && format1::is_read &&
         format1::read_header(*this, start_of(place) + whole_units(format1::header_size), header)) {
       status = Status::ok;
     }
@@ -135,7 +135,7 @@ class Sectors : public FlashRegion {
     // A header of format 1 is shorter, and what follows it may be unreadable.
     const Status::Code status = read(offset, &header, sizeof header) ? header.decode() : Status::foreign;
     const bool may_be_format_1 = status == Status::other_layout || (status == Status::foreign && read_failures() != 0);
-    return reads_format_1 && may_be_format_1 && format1::read_header(*this, offset, header) ? Status::ok : status;
+    return format1::is_read && may_be_format_1 && format1::read_header(*this, offset, header) ? Status::ok : status;
   }
 };
 

@@ -30,7 +30,7 @@ class Survey {
     bool has_header = false;
     // Downwards, since a higher place is most often the newer.
     for (uint32_t place = sectors_.sector_count(); place-- > 0;) {
-      if (saves_flash_time && !is_thorough && !may_matter(place)) continue;
+      if (!is_thorough && !may_matter(place)) continue;
       SectorHeader header;
       const Status::Code status = sectors_.read_header(place, header);
       if (status == Status::foreign) {

@@ -87,7 +87,7 @@ class BatchBuilder {
     const Time time = as_vouched_for(clock.time_of(reading.stamp, around), reading);
     Record record = {time, &reading, lane_.store.decoder(), seq, is_tick, {}};
     if (reading.data != nullptr) {
-      if (!packs_on_flash || too_large_ == TooLarge::split) turn_into_text(reading);
+      if (too_large_ == TooLarge::split) turn_into_text(reading);
       if (too_large_ == TooLarge::split) cut_part(reading, seq);
       bool is_added = false;
       while (!(is_added = writer_.add_record(record, reading, is_tick ? &around : nullptr)) && is_first &&
@@ -111,10 +111,10 @@ class BatchBuilder {
     return !needs_parts_ && writer_.leave_out_more(record);
   }
 
-  // Only a packed struct comes from flash as text. Unless it goes in parts, room is left for the encoder.
+  // Only a packed struct comes from flash as text.
   [[gnu::noinline]] void turn_into_text(Reading& reading) const {
     const size_t room = writer_.spare_size() - reading.size;
-    JsonWriter text(writer_.spare() + reading.size, packs_on_flash || too_large_ == TooLarge::split ? room : room / 3);
+    JsonWriter text(writer_.spare() + reading.size, room);
     if (lane_.store.decoder()(reading, text) && text.fits())
       reading = Reading{reading.stamp, json_kind, text.data(), text.size()};
   }

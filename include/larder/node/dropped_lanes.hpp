@@ -22,14 +22,6 @@ class DroppedLanes {
   const LaneParts& lane() const { return lane_; }
   bool is_open() const { return lane_.store.journal().is_open(); }
 
-  // Whether the region has one that has not been retired.
-  static bool exist(const Journal& leader) {
-    for (uint32_t place = leader.pool().first_stray; place < leader.region().sector_count(); ++place) {
-      if (dropped_label_at(place, leader, false) != 0) return true;
-    }
-    return false;
-  }
-
   // After each mount.
   [[gnu::noinline]] void start(const Journal& leader) {
     close(nullptr);

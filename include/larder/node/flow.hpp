@@ -94,8 +94,7 @@ class Flow {
       lane.try_again_if_due(now_ms());
     }
     const uint32_t most_unanswered = uplink_.limits().max_unanswered;
-    const uint32_t window =
-        !has_window ? 1 : lower_limit(pacer_.window(), most_unanswered - (most_unanswered > 1 ? 1 : 0));
+    const uint32_t window = lower_limit(pacer_.window(), most_unanswered - (most_unanswered > 1 ? 1 : 0));
     const Allowance allowed = {!waits && pacer_.pause_ms(Traffic::live, now_ms()) == 0,
                                !waits && pacer_.pause_ms(Traffic::backlog, now_ms()) == 0, !waits || probes != 0,
                                static_cast<uint8_t>(batch_size()), static_cast<uint8_t>(window)};

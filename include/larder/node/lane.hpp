@@ -7,12 +7,12 @@
 
 namespace larder {
 
-// `Types` are the structs that this lane can send as JSON: today's, and any older one that 0.1.0 or a lean build may
+// `Types` are the structs that this lane can send as JSON: today's, and any older one that earlier firmware may
 // have left on flash.
 // Each append returns ok, full, too_large, not_begun or flash_error, or else bad_description or bad_json. On ok the
 // reading is on flash, with the seq journal().head(). Anything else is counted as refused.
 template <class... Types>
-class LARDER_BUILD_TAG Lane : public LaneBase {
+class Lane : public LaneBase {
  public:
   [[gnu::always_inline]] explicit Lane(const LaneOptions& options)
       : LaneBase(options, &detail::Decoders<Types...>::decode) {}

@@ -62,7 +62,7 @@ class LaneStore {
   Status append(const Reading* readings, size_t count) {
     if (!is_started()) return Status::not_begun;
     const LanePacking packing(decoder_);
-    const Packing* chosen = packs_on_flash ? &packing : nullptr;
+    const Packing* chosen = &packing;
     for (size_t i = 0; i < count; ++i) {
       const Reading& reading = readings[i];
       if (reading.kind == unsound_kind) return Status::bad_description;
@@ -123,7 +123,7 @@ class LaneStore {
     const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
     if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0)) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
-    return has_more_lanes && is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
+    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
   }
 
  private:

@@ -10,7 +10,7 @@ namespace larder {
 
 // A node is its own main lane; `Types` are as for Lane. It keeps references to all that it is given.
 template <class... Types>
-class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
+class Node final : public Lane<Types...>, public NodeBase {
  public:
   // Each message is composed in `buffer`, so its size limits a batch. A reading over half of it goes in parts.
   template <class Flash, class Adapter, class Board>
@@ -27,7 +27,7 @@ class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
   // Before begin(), for a backend that cannot send receipts. It holds for the node's life. A broker can drop a message
   // that it has acknowledged, so readings can be lost. `adapter` is the one that the node was made with.
   template <class Adapter>
-  LARDER_NOT_IF_LEAN void free_on_puback(const Adapter& /*adapter*/) {
+  void free_on_puback(const Adapter& /*adapter*/) {
     static_assert(AdapterTraits<Adapter>::shows_puback,
                   "This MQTT client never shows a PUBACK, so no reading would ever be freed: "
                   "run a receiver that sends receipts, or use a client that reports PUBACKs");
@@ -36,10 +36,10 @@ class LARDER_BUILD_TAG Node final : public Lane<Types...>, public NodeBase {
 
   // Before begin(), for an encoder with a topic of its own. The node subscribes to it, and frees a reading when the
   // broker sends that back. This shows that the broker passed it on, and not that anyone stored it.
-  LARDER_NOT_IF_LEAN void free_on_echo() { free_on_broker_answer(true); }
+  void free_on_echo() { free_on_broker_answer(true); }
 
   // free_on_puback() for a port that was filled by hand. Its poll has to report PUBACKs.
-  LARDER_NOT_IF_LEAN void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(false); }
+  void free_on_puback(const AdapterPort& /*port*/) { free_on_broker_answer(false); }
 };
 
 }  // namespace larder

@@ -21,7 +21,7 @@ class NodeBase : public Inbox {
  public:
   // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
   // If a lane is added twice, begin() returns lane_added_twice. If it is later added to another node, this one stops.
-  LARDER_NOT_IF_LEAN void add(LaneBase& lane, uint32_t sectors) {
+  void add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
     if (!storage_.partitions().add(added.partition, sectors)) return;
     added.store.stop();
@@ -114,7 +114,7 @@ class NodeBase : public Inbox {
 
   // The time by a clock that nothing has checked, such as a host's system clock. Call it often. It gives estimates
   // where there is no other source, and no time is `synced` while it disagrees with one. False if it is absurd.
-  LARDER_NOT_IF_LEAN bool suggest_time(int64_t unix_ms) {
+  bool suggest_time(int64_t unix_ms) {
     if (!is_running()) return false;
     timebase_.advance();
     const bool accepted = timebase_.clock().suggest(unix_ms);
@@ -192,7 +192,7 @@ class NodeBase : public Inbox {
   const Config& settings() const { return uplink_.config(); }
   detail::Lanes lanes() const { return flow_.lanes(); }
   const detail::Partitions& partitions() const { return storage_.partitions(); }
-  bool has_plain_sender() const { return detail::has_own_backend && plain_calls_ != nullptr; }
+  bool has_plain_sender() const { return plain_calls_ != nullptr; }
   bool is_connected() const { return connection_.is_up(); }
   [[gnu::noinline]] bool is_running() const { return started_ && partitions().is_intact(); }
 
@@ -241,7 +241,7 @@ class NodeBase : public Inbox {
     return status;
   }
 
-  LARDER_NOT_IF_LEAN Status format_and_start(const Config& config) {
+  Status format_and_start(const Config& config) {
     Status status = configure(config);
     if (status) status = storage_.begin_format();
     // settings() has a copy of the id, which may have been in the buffer.

@@ -38,7 +38,6 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
   if (!is_valid_name(config.device) || !is_valid_prefix(config.prefix)) return Status::bad_name;
   if (config.child_key != nullptr && uplink.child_key_size() == 0) return Status::bad_name;
   const char* const receipts = config.topics.receipts;
-  if (!has_own_backend && (config.encoder.topic != nullptr || receipts != nullptr)) return Status::not_in_lean_build;
   if (!is_topic_or_null(config.encoder.topic) ||
       (receipts != nullptr && (*receipts == 0 || uplink.speaks_larder() || config.encoder.is_plain)))
     return Status::bad_topic;

@@ -19,16 +19,14 @@ class Storage {
 
   Partitions& partitions() { return partitions_; }
   const Partitions& partitions() const { return partitions_; }
-  const DroppedLanes& dropped() const { return *dropped_.get(); }
-  bool has_dropped_lane() const { return has_more_lanes && dropped().is_open(); }
+  const DroppedLanes& dropped() const { return dropped_; }
+  bool has_dropped_lane() const { return dropped().is_open(); }
 
   // Writes nothing to a region that it refuses.
   Status open() {
     Status status = mount(uplink_.config().tick_ran_on);
     if (status == Status::foreign && uplink_.config().format_foreign) status = erase_and_mount();
-    if (has_format && status && formatter().has_begun() && (status = formatter().finish())) status = mount(false);
-    // Their readings would never be sent, nor their sectors reused.
-    if (status && !has_more_lanes && DroppedLanes::exist(leader())) return Status::not_in_lean_build;
+    if (status && formatter().has_begun() && (status = formatter().finish())) status = mount(false);
     return status;
   }
 
@@ -87,8 +85,7 @@ class Storage {
   void retire_dropped_lane(bool is_connected) {
     const bool has_checked_in = is_connected && flow_.has_checked_in;
     flow_.has_checked_in = flow_.has_checked_in && !is_connected;
-    if (!has_more_lanes) return;
-    DroppedLanes& lanes = *dropped_.get();
+    DroppedLanes& lanes = dropped_;
     if (has_checked_in) {
       lanes.visit_retired(leader());
       if (!has_dropped_lane()) open_dropped_lane();
@@ -107,11 +104,11 @@ class Storage {
 
  private:
   Journal& leader() const { return partitions_.leader(); }
-  Formatter formatter() { return Formatter(partitions_, *dropped_.get(), timebase_); }
+  Formatter formatter() { return Formatter(partitions_, dropped_, timebase_); }
 
   Status mount(bool had_no_cut) {
     const Status status = partitions_.open(timebase_, had_no_cut, uplink_.config().feed_watchdog);
-    if (has_more_lanes) dropped_.get()->start(leader());
+    dropped_.start(leader());
     return status;
   }
 
@@ -132,8 +129,8 @@ class Storage {
 
   // Takes up the next lane that only earlier firmware had, if there is one.
   void open_dropped_lane() {
-    if (!has_more_lanes || !dropped_.get()->open_next(leader())) return;
-    LaneParts& lane = dropped_.get()->lane();
+    if (!dropped_.open_next(leader())) return;
+    LaneParts& lane = dropped_.lane();
     flow_.add(lane);
     start_lane(lane);
     flow_.check_in(lane);
@@ -144,7 +141,7 @@ class Storage {
   Flow& flow_;
   const TooLarge* too_large_ = nullptr;
   Partitions partitions_;
-  IfBuilt<DroppedLanes, has_more_lanes> dropped_;
+  DroppedLanes dropped_;
 };
 
 }  // namespace detail

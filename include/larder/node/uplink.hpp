@@ -2,7 +2,6 @@
 // The buffer holds nothing between two messages, so the application may use it too.
 #pragma once
 
-#include "../detail/features.hpp"
 #include "../forward/topics.hpp"
 #include "../mqtt/adapter.hpp"
 #include "config.hpp"
@@ -32,8 +31,7 @@ class Uplink {
     if (config.topics.batches != nullptr) config_.encoder.topic = config.topics.batches;
     envelope_size_ = larder_envelope_size;
     // A pace's gap is for a whole batch of readings.
-    if (has_own_backend && config.encoder.is_plain)
-      config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
+    if (config.encoder.is_plain) config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
   }
 
   // After configure().
@@ -84,7 +82,7 @@ class Uplink {
   }
 
   // A backend with a topic of its own knows no other, and may hang up on a client that uses one.
-  bool speaks_larder() const { return !has_own_backend || config_.encoder.topic == nullptr; }
+  bool speaks_larder() const { return config_.encoder.topic == nullptr; }
 
   // Starts a message to PREFIX/DEVICE/`levels``name`. The result takes the payload.
   JsonWriter compose(const char* levels, const char* name = "", const char* suffix = "") const {
@@ -109,8 +107,7 @@ class Uplink {
   }
 
   bool is_fixed_receipt_topic(const char* topic, size_t size) const {
-    return has_own_backend && config_.topics.receipts != nullptr &&
-           matches_filter(config_.topics.receipts, topic, size);
+    return config_.topics.receipts != nullptr && matches_filter(config_.topics.receipts, topic, size);
   }
 
   // Of a message that has been composed, as its echo will have it.

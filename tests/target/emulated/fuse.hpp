@@ -1,10 +1,15 @@
 // Resets the chip in mid-run: part of the way through a flash write, a message, or whatever a timer interrupts.
 #pragma once
 
-#include <larder/detail/features.hpp>
 #include <larder/flash/port.hpp>
 
 #include "chip.hpp"
+
+#ifdef COMPACT_WIRE
+constexpr bool is_compact = true;
+#else
+constexpr bool is_compact = false;
+#endif
 
 class Fuse {
  public:
@@ -12,8 +17,8 @@ class Fuse {
 
   // Once a boot: picks what will be counted, and how many.
   void light() {
-    // The lean build speaks the compact wire, which has far fewer bytes to count.
-    const uint32_t longest[] = {150, larder::detail::is_lean ? 400U : 4000U, 150};
+    // The compact wire has far fewer bytes to count.
+    const uint32_t longest[] = {150, is_compact ? 400U : 4000U, 150};
     kind_ = static_cast<Kind>(chip::noise() % 3);
     left_ = 1 + chip::noise() % longest[kind_];
   }

@@ -4,7 +4,7 @@
 //                   | idle HEAD WEAR
 //   from the host:  take N | message TOPIC PAYLOAD | report
 //
-// Payloads are escaped. The lean build speaks the compact wire.
+// Payloads are escaped. With COMPACT_WIRE it speaks that wire.
 #include <larder/larder.hpp>
 
 #include "escape.hpp"
@@ -126,7 +126,7 @@ void chip::run() {
   say("boot", fuse.name());
   larder::Config config("sensor-1");
   config.pace = larder::eager_pace();
-  if (larder::detail::is_lean) config.encoder = larder::compact_encoder();
+  if (is_compact) config.encoder = larder::compact_encoder();
   const larder::Status status = node.begin(config);
   if (!status) return say("fault", status.c_str());
   for (;;) {

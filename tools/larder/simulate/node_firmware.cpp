@@ -139,8 +139,7 @@ class NodeFirmware final : public Firmware {
   }
 
  private:
-  void set_up([[maybe_unused]] bool frees_on_puback) {
-#ifndef LARDER_LEAN  // as tests/lean builds it, with scenarios of one lane
+  void set_up(bool frees_on_puback) {
     const std::vector<LanePlan>& plans = scenario_.device.lanes;
     for (size_t i = 1; i < plans.size() - (hardware_.is_rolled_back ? 1 : 0); ++i)
       others_.emplace_back(options_of(plans[i]));
@@ -150,7 +149,6 @@ class NodeFirmware final : public Firmware {
     }
     if (frees_on_puback) node_.free_on_puback(radio_);
     dropped_ = &larder::detail::Insight::dropped_journal(node_);
-#endif
   }
 
   [[nodiscard]] const Journal& journal_of(size_t lane) const {

@@ -5,7 +5,6 @@
 // holds such a sector is refused.
 #pragma once
 
-#include "../../detail/features.hpp"
 #include "../tail.hpp"
 #include "sector_scanner.hpp"
 
@@ -13,7 +12,13 @@ namespace larder {
 namespace detail {
 namespace format1 {
 
-inline bool wrote(const detail::SectorHeader& header) { return reads_format_1 && header.version() == 1; }
+#ifdef LARDER_NO_FORMAT_1
+constexpr bool is_read = false;
+#else
+constexpr bool is_read = true;
+#endif
+
+inline bool wrote(const detail::SectorHeader& header) { return is_read && header.version() == 1; }
 
 // One copy of the header, at `offset` in the region.
 [[gnu::noinline]] inline bool read_header(const FlashRegion& region, uint32_t offset, detail::SectorHeader& header) {
