@@ -45,10 +45,10 @@ larder::Node<Soil> node(flash, adapter, board, buffer);
 // One function for each call, so that no frame of the application's is counted as Larder's.
 extern "C" {
 bool firmware_begin() {
+#ifdef COMPACT_WIRE
+  larder::Config config("orchard-17", larder::compact_encoder());
+#else
   larder::Config config("orchard-17");
-#ifdef LARDER_LEAN
-  config.encoder = larder::compact_encoder();
-  config.heartbeat_s = 0;
 #endif
 #ifdef TURNS_ALL_ON
   config.run_connection = true;

@@ -41,7 +41,8 @@ endfunction()
 larder_emulated(conformance microbit cortex-m0 microbit/conformance.cpp)
 larder_emulated(softdevice microbit cortex-m0 microbit/softdevice.cpp)
 larder_emulated(sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp")
-larder_emulated(compact-sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp" "-DCOMPACT_WIRE;-DLARDER_NO_FORMAT_1")
+larder_emulated(compact-sensor microbit cortex-m0 "microbit/flash.cpp;emulated/sensor.cpp" -DCOMPACT_WIRE
+                -DLARDER_NO_FORMAT_1)
 larder_emulated(nor-conformance ast1030 cortex-m4 ast1030/conformance.cpp)
 larder_emulated(nor-sensor ast1030 cortex-m4 "ast1030/flash.cpp;emulated/sensor.cpp")
 add_custom_target(emulated-firmware
