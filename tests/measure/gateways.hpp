@@ -27,6 +27,7 @@ inline void store_gateways(const std::string& db) {
       gateway.hear("Acurite-Tower", std::to_string(id), now - id, tenths(15 + 5 * std::sin(hour / 4.0 + id)));
     const std::string batch = gateway.news();
     std::vector<server::Message> messages;
+    messages.reserve(500);
     for (int64_t device = 0; device < 500; ++device) messages.push_back({crowd_topic(device), batch});
     const server::Outcome outcome = server::Receiver(*store).handle(messages, now, now);
     if (outcome.store_error) throw std::runtime_error(*outcome.store_error);

@@ -41,6 +41,7 @@ int64_t bare_insert_rate() {
   cli::sqlite::Statement insert(db, insert_reading);
   const auto insert_turn = [&](int64_t first) {
     std::vector<std::string> values;
+    values.reserve(headline.batch_size);
     for (int64_t i = 0; i < headline.batch_size; ++i) values.push_back(crowd_values(first + i));
     db.execute("BEGIN");
     for (int64_t index = 0; index < headline.devices; ++index) {
@@ -181,6 +182,7 @@ void store_history(const std::string& db, const CrowdShape& shape) {
   for (int64_t last = readings_a_day; last <= shape.stored_before; last += readings_a_day) {
     const std::string batch = crowd_batch(last - readings_a_day + 1, last, last, 2);
     std::vector<server::Message> messages;
+    messages.reserve(static_cast<size_t>(shape.devices));
     for (int64_t device = 0; device < shape.devices; ++device) messages.push_back({crowd_topic(device), batch});
     const server::Outcome outcome = server::Receiver(*store).handle(messages, crowd_ts(last));
     if (outcome.store_error) throw std::runtime_error(*outcome.store_error);

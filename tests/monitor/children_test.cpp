@@ -53,6 +53,7 @@ class GatewaySite {
   [[nodiscard]] std::string outline() const {
     const DeviceStatus status = field_.worst();
     std::vector<std::string> parts;
+    parts.reserve(status.children.size());
     for (const ChildStatus& child : status.children)
       parts.push_back(fmt::format("{} {}", child.name, name_of(child.presence)));
     for (const Finding& finding : status.findings) parts.emplace_back(name_of(finding.kind));

@@ -11,6 +11,7 @@ TEST_CASE("one call expands no more than its budget, under one id or many, and t
   const unsigned ids = GENERATE(1U, 10U);
   const std::string shape = shape_of_size(2000);
   std::vector<Message> messages;
+  messages.reserve(10);
   for (std::uint32_t n = 0; n < 10; ++n) {
     messages.push_back(
         {fmt::format("larder/d{}/up/data/main", n % ids), repeating_batch(shape, n < ids, 1 + 20 * n, 20)});
@@ -24,6 +25,7 @@ TEST_CASE("one call expands no more than its budget, under one id or many, and t
     REQUIRE(outcome.replies.size() + outcome.postponed.size() == messages.size());
     committed.push_back(outcome.batches_committed);
     std::vector<Message> rest;
+    rest.reserve(outcome.postponed.size());
     for (const size_t index : outcome.postponed) rest.push_back(messages[index]);
     messages = rest;
   }

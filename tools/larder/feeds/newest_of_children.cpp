@@ -24,6 +24,7 @@ ChildId child_named_by(const std::string& subject) {
 // The joins are as for the lanes. Values that are too large for any message are cut, to bound the memory.
 std::string newest_of_children_sql(bool is_postgres) {
   std::vector<std::string> wanted;
+  wanted.reserve(children_at_once);
   for (size_t n = 0; n < children_at_once; ++n)
     wanted.push_back(fmt::format("({}, ?{}, ?{}, ?{})", n, 3 * n + 1, 3 * n + 2, 3 * n + 3));
   return fmt::format(R"sql(

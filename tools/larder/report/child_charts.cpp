@@ -62,6 +62,7 @@ std::string ChildCharts::finish(size_t max_bytes) {
 // All in one, since they are alike and each is small.
 std::string ChildCharts::packed() const {
   std::vector<std::string> objects;
+  objects.reserve(charts_.size());
   for (const auto& [key, chart] : charts_) {
     objects.push_back(fmt::format(R"({{"child":{},{},{}}})", as_json_string(names_[key.first]),
                                   chart.facts_as_json(key.second), series_as_columns(chart.series)));

@@ -53,7 +53,7 @@ std::unique_ptr<Spool> Outlet::open_spool() {
                                        is_over_);
       }
     } catch (const HostGone&) {
-      // The journal may be free by now.
+      // The journal may be free by now, so try again.
     }
     if (std::chrono::steady_clock::now() - start > (is_over_() ? least_door_patience : door_patience)) {
       throw journal_failure(options_, EX_UNAVAILABLE, flash->error() + ", which takes no lines from this one");

@@ -15,7 +15,7 @@ namespace larder::cli {
 namespace {
 
 // A mistyped URL, or libpq's other syntax, must not become a file's name, nor be repeated: it may hold a password.
-const std::string& as_sqlite_path(const std::string& db) {
+std::string as_sqlite_path(const std::string& db) {
   const auto has = [&db](const char* text) { return db.find(text) != std::string::npos; };
   if (db.empty() || has("://") || has("postgres:") || has("postgresql:") || (has("password") && has("=")) ||
       has("dbname=")) {

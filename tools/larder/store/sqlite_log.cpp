@@ -69,7 +69,8 @@ bool file_has_page(const std::filesystem::path& file, std::int64_t page, const s
   sqlite3_file* opened = nullptr;
   std::string found(bytes.size(), '\0');
   const int size = static_cast<int>(bytes.size());
-  return sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &opened) == SQLITE_OK &&
+  return sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&opened)) ==
+             SQLITE_OK &&
          opened->pMethods->xRead(opened, found.data(), size, (page - 1) * size) == SQLITE_OK && found == bytes;
 }
 
