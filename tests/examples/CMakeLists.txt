@@ -50,3 +50,13 @@ set_tests_properties("examples: the fuzz test catches a gauge that ignores a ref
 add_test(NAME "examples: the README shows the soil sensor's own lines" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme)
 add_test(NAME "examples: the code in the docs compiles" COMMAND ${PROJECT_SOURCE_DIR}/tests/docs/compile)
 include(backends.cmake)
+
+add_subdirectory(${examples}/components components)
+function(larder_component_prints component output)
+  add_test(NAME "examples: the ${component} works without a node" COMMAND ${component}-alone)
+  set_tests_properties("examples: the ${component} works without a node" PROPERTIES PASS_REGULAR_EXPRESSION "^${output}\n$")
+endfunction()
+larder_component_prints(journal "2: door closed\n3: battery low")
+larder_component_prints(clock "at once: 0, unknown\nafter a fix and a reboot: 1767225600000, synced")
+larder_component_prints(pacer "100 kB in [1-5][0-9] s, with [1-9] messages dropped, and a budget of [7-9][0-9][0-9]")
+larder_component_prints(dedup "stored 1\nstored 900\nstored 2\nstored 3")

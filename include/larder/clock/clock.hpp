@@ -15,6 +15,16 @@ class Clock {
     detail::Trail trails[detail::time_source_count];
   };
 
+  // For a clock without a node: mounts `region`, and opens an epoch. `new_id` must be 64 bits of real entropy.
+  // Returns what Journal::begin() does.
+  Status begin(const FlashRegion& region, uint64_t new_id, uint32_t tick_ms, const TickQuality& tick = rc_tick()) {
+    const Status status = journal().begin(region, new_id);
+    if (!status) return status;
+    start(tick, tick_ms, false, 0);
+    save();
+    return status;
+  }
+
   // The clock's own journal, which must be open before start().
   Journal& journal() { return store_.journal(); }
   const Journal& journal() const { return store_.journal(); }
@@ -122,6 +132,13 @@ class Clock {
 
   Time time() const { return estimate().time(); }
 
+  // The time of any stamp, from this run or an earlier one. This may search the journal.
+  Time time_of(Stamp stamp) {
+    if (!has_at_hand(stamp)) look_up(stamp);
+    return time_of(stamp, bracket(stamp));
+  }
+
+  // The same in steps, for a caller that is reading another journal and has no stack for two readers.
   // Unless a stamp of the tick is at hand, look_up() has to search the journal before bracket() is asked. A run of
   // rising stamps needs few look-ups.
   bool has_at_hand(Stamp stamp) const { return store_.has_at_hand(stamp); }
@@ -139,7 +156,7 @@ class Clock {
     return around;
   }
 
-  // The time of any stamp. For one of the tick, `bracket` is its own.
+  // For a stamp of the tick, `bracket` is its own.
   [[gnu::noinline]] Time time_of(Stamp stamp, const detail::Bracket& bracket) const {
     if (detail::epoch_of(stamp) == 0) return detail::Estimate{detail::ms_of(stamp), 0, 0}.time();
     // Past the newest point, the one before it gives the tick's rate.
