@@ -35,26 +35,15 @@ extern Board board;
 extern char buffer[4096];
 
 larder::PubSubClientAdapter adapter(client);
-#ifdef TURNS_ALL_ON
-extern int wire;
-larder::Node<Soil> node(flash, adapter, board, buffer, larder::state_lane("main", 3600));
-#else
 larder::Node<Soil> node(flash, adapter, board, buffer);
-#endif
 
 // One function for each call, so that no frame of the application's is counted as Larder's.
 extern "C" {
 bool firmware_begin() {
 #ifdef COMPACT_WIRE
-  larder::Config config("orchard-17", larder::compact_encoder());
+  const larder::Config config("orchard-17", larder::compact_encoder());
 #else
-  larder::Config config("orchard-17");
-#endif
-#ifdef TURNS_ALL_ON
-  config.run_connection = true;
-  if (wire == 1) config.encoder = larder::compact_encoder();
-  if (wire == 2) config.encoder = larder::plain_encoder("farm/17");
-  if (wire == 2) node.free_on_echo();
+  const larder::Config config("orchard-17");
 #endif
   return static_cast<bool>(node.begin(config));
 }

@@ -21,8 +21,10 @@ larder_cross_compile("for AVR" avr-g++ -mmcu=atmega2560 ${here}/firmware.cpp)
 larder_cross_compile("after Arduino's macros" ${cortex_m0} -include ${here}/arduino_macros.h
                      -ftrack-macro-expansion=0 ${everything} ${here}/microbit/conformance.cpp)
 
-add_test(NAME "target: code, RAM and stack are within the documented figures"
+add_test(NAME "target: code, RAM and stack are within their limits"
          COMMAND ${PROJECT_SOURCE_DIR}/tests/measure/check_size ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME "target: a part is linked only by firmware that names it, in C++ and C, without the optimiser"
+         COMMAND ${here}/named_parts ${CMAKE_CURRENT_BINARY_DIR})
 
 # Firmware for QEMU's boards, and the program that runs it. The C driver links it, as there is no C++ library.
 # `sources` is a list, and the arguments after it are flags.
