@@ -192,7 +192,7 @@ TEST_CASE("a feed whose row is lost under a running receiver goes on where it wa
   const std::string db = database_of_kind(rig, GENERATE("sqlite", "postgres"));
   Peer peer(rig, {"larder/#"});
   rig::Child receiver(rig.path(), "receiver", republisher(rig.broker().url(), db));
-  receiver.await_log("subscribed to");
+  receiver.await_log("republishing on");
   ask(db, "DELETE FROM larder_feeds");
   peer.deliver("gate", one_reading_batch(1));
   REQUIRE(rig::eventually([&] { return ask(db, "SELECT count(*) FROM larder_feeds") == "1"; }));
