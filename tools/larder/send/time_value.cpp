@@ -8,7 +8,6 @@
 #include <larder/clock/stamp.hpp>
 #include <larder/server/batch.hpp>
 #include <larder/server/json_scalars.hpp>
-#include <sstream>
 
 #include "common/failure.hpp"
 
@@ -79,14 +78,18 @@ std::optional<LocalMs> take_local_time(std::string_view& text) {
   constexpr size_t separator = shape.find('T');
   std::string fields(text.substr(0, shape.size()));
   if (fields.size() > separator && (fields[separator] == ' ' || fields[separator] == 't')) fields[separator] = 'T';
-  date::local_seconds seconds;
-  std::istringstream stream(fields);
-  if (!has_digit_shape(fields, shape) || !date::from_stream(stream, "%FT%T", seconds)) return std::nullopt;
+  if (!has_digit_shape(fields, shape)) return std::nullopt;
+  const auto two_digits_at = [&fields](size_t at) { return std::stoi(fields.substr(at, 2)); };
+  const date::year_month_day day = date::year(std::stoi(fields)) / two_digits_at(5) / two_digits_at(8);
+  const std::chrono::hours hours(two_digits_at(11));
+  const std::chrono::minutes minutes(two_digits_at(14));
+  const std::chrono::seconds seconds(two_digits_at(17));
+  if (!day.ok() || hours.count() > 23 || minutes.count() > 59 || seconds.count() > 59) return std::nullopt;
   text.remove_prefix(shape.size());
   std::string fraction(take_one_of(text, ".,") ? text.substr(0, text.find_first_not_of("0123456789")) : "");
   text.remove_prefix(fraction.size());
   fraction.resize(3, '0');
-  return seconds + std::chrono::milliseconds(std::stoi(fraction));
+  return date::local_days(day) + hours + minutes + seconds + std::chrono::milliseconds(std::stoi(fraction));
 }
 
 TimeValue read_calendar_time(std::string_view text, const TimeZone& zone) {
