@@ -39,8 +39,7 @@ void setup() {
   mqtt.setServer(broker, 1883);
   mqtt.setCallback(callback);
 
-  larder::Config config("t17");  // the id is in every topic, so it is short
-  config.encoder = larder::compact_encoder();
+  larder::Config config("t17", larder::compact_encoder());  // the id is in every topic, so it is short
   config.run_connection = true;
   config.heartbeat_s = period_ms / 1000;  // a shorter one would go between the readings
   // Longer than the period, so that readings make pings needless. The carrier must keep an idle connection that long.
