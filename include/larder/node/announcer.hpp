@@ -14,15 +14,12 @@ class Announcer {
   Heartbeat& heartbeat() { return heartbeat_; }
   const Heartbeat& heartbeat() const { return heartbeat_; }
 
-  // Only firmware that calls this links the heartbeat.
-  void use_heartbeat() {
-    static constexpr HeartbeatCalls calls = {&wait_ms, &beat, &count_refusals_found};
-    calls_ = &calls;
-  }
-
   void start() {
     has_slept_ = uplink_.config().tick_ran_on;
-    if (has_heartbeat()) calls_->count_refusals_found(*this);
+    uint32_t refused = 0;
+    timebase_.clock().refusals().for_each_untold(
+        [&refused](const Refusals& /*lane*/, const RefusalNote& note) { refused += note.count; });
+    heartbeat_.count_at_least(refused, flow_.lanes());
   }
 
   // A short wake says only that it sleeps again.
@@ -43,7 +40,7 @@ class Announcer {
       // Without a will, a retained "online" would stand for ever.
       flow_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
     }
-    if (heartbeat_wait_ms() == 0 && flow_.may_publish()) calls_->beat(*this);
+    if (heartbeat_wait_ms() == 0 && flow_.may_publish()) beat();
   }
 
   // How long until poll() has something to do.
@@ -62,12 +59,6 @@ class Announcer {
  private:
   static constexpr uint32_t short_wake_ms = 60000;
 
-  struct HeartbeatCalls {
-    uint32_t (*wait_ms)(const Announcer&);
-    void (*beat)(Announcer&);
-    void (*count_refusals_found)(Announcer&);
-  };
-
   Heartbeat::State state() const {
     const uint32_t count = flow_.lanes().outstanding();
     const bool is_calm = count <= uplink_.config().pace.max_batch && flow_.lanes().first_stuck() == nullptr &&
@@ -75,32 +66,22 @@ class Announcer {
     return Heartbeat::State{is_calm, count != 0 && !flow_.lanes().is_any_unanswered()};
   }
 
-  bool has_heartbeat() const { return uplink_.config().heartbeat_s != 0; }
-  uint32_t heartbeat_wait_ms() const { return has_heartbeat() ? calls_->wait_ms(*this) : never_ms; }
-
-  static uint32_t wait_ms(const Announcer& self) {
-    return self.heartbeat_.wait_ms(self.flow_.lanes(), self.state(), self.timebase_.now_ms());
+  uint32_t heartbeat_wait_ms() const {
+    return uplink_.config().heartbeat_s == 0 ? never_ms
+                                             : heartbeat_.wait_ms(flow_.lanes(), state(), timebase_.now_ms());
   }
 
-  static void beat(Announcer& self) {
-    self.heartbeat_.start_waiting(self.uplink_.config(), self.flow_.lanes(), self.state(), self.timebase_.now_ms());
-    JsonWriter json = self.uplink_.compose("up/status");
-    self.heartbeat_.write(json, self.uplink_.config(), self.flow_.lanes(), self.timebase_.clock());
-    self.flow_.publish(json);
-    self.flow_.check_in();
-  }
-
-  static void count_refusals_found(Announcer& self) {
-    uint32_t count = 0;
-    self.timebase_.clock().refusals().for_each_untold(
-        [&count](const Refusals& /*lane*/, const RefusalNote& note) { count += note.count; });
-    self.heartbeat_.count_at_least(count, self.flow_.lanes());
+  void beat() {
+    heartbeat_.start_waiting(uplink_.config(), flow_.lanes(), state(), timebase_.now_ms());
+    JsonWriter json = uplink_.compose("up/status");
+    heartbeat_.write(json, uplink_.config(), flow_.lanes(), timebase_.clock());
+    flow_.publish(json);
+    flow_.check_in();
   }
 
   const Uplink& uplink_;
   Timebase& timebase_;
   Flow& flow_;
-  const HeartbeatCalls* calls_ = nullptr;
   Heartbeat heartbeat_;
   Timer greeting_;
   bool owes_greeting_ = false;  // this connection has yet to be told that the node is online

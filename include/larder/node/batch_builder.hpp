@@ -76,7 +76,7 @@ class BatchBuilder {
   }
 
   [[gnu::noinline]] bool add_reading(Reading& reading, uint32_t seq) {
-    const uint32_t life_s = lane_.store.life_s(reading.stamp);
+    const uint32_t life_s = seconds_to_live(lane_.store.options(), timebase_.clock(), reading.stamp);
     if (life_s == 0) return writer_.add_loss(seq, "expired");
     const bool is_first = writer_.range().is_empty();
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.

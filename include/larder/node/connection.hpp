@@ -19,9 +19,6 @@ class Connection {
     return state_ == LinkState::down ? backoff_.wait_ms(now_ms) : timer_.remaining_ms(now_ms);
   }
 
-  // Only firmware that calls this links the code that connects.
-  void let_larder_connect() { restore_ = &restore; }
-
   void start() {
     backoff_ = Backoff();
     state_ = LinkState::down;
@@ -30,7 +27,7 @@ class Connection {
   // `seen` is what the adapter's poll returned.
   void follow(LinkState seen, const Uplink& uplink, Timebase& timebase) {
     const uint32_t now_ms = timebase.advance();
-    if (seen != LinkState::up && uplink.config().run_connection) return restore_(*this, seen, uplink, timebase);
+    if (seen != LinkState::up && uplink.config().run_connection) return restore(seen, uplink, timebase);
     if (!is_up()) timer_.start(now_ms, 0);
     state_ = seen;
   }
@@ -44,12 +41,12 @@ class Connection {
 
  private:
   // One step towards a connection: waits out the backoff, connects, or gives an attempt up.
-  static void restore(Connection& self, LinkState seen, const Uplink& uplink, const Timebase& timebase) {
+  void restore(LinkState seen, const Uplink& uplink, const Timebase& timebase) {
     const uint32_t now_ms = timebase.now_ms();
-    if (self.state_ == LinkState::down) {
-      if (self.backoff_.may_connect(now_ms)) self.connect(uplink, now_ms);
-    } else if (self.is_up() || seen == LinkState::down || self.timer_.is_due(now_ms)) {
-      self.give_up(uplink, now_ms, timebase.entropy());
+    if (state_ == LinkState::down) {
+      if (backoff_.may_connect(now_ms)) connect(uplink, now_ms);
+    } else if (is_up() || seen == LinkState::down || timer_.is_due(now_ms)) {
+      give_up(uplink, now_ms, timebase.entropy());
     }
   }
 
@@ -65,7 +62,6 @@ class Connection {
     state_ = LinkState::down;
   }
 
-  decltype(&restore) restore_ = nullptr;
   Backoff backoff_;
   Timer timer_;  // the connect time-out, and then the connection's age
   LinkState state_ = LinkState::down;

@@ -16,7 +16,7 @@ namespace detail {
 class DroppedLanes {
  public:
   // `decoder` is for structs that format 1 stored.
-  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder, Retention()) { lane_.store.set_orphan(); }
+  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) { lane_.store.set_orphan(); }
 
   LaneParts& lane() { return lane_; }
   const LaneParts& lane() const { return lane_; }

@@ -14,8 +14,7 @@ namespace larder {
 template <class... Types>
 class Lane : public LaneBase {
  public:
-  [[gnu::always_inline]] explicit Lane(const LaneOptions& options)
-      : LaneBase(options, &detail::Decoders<Types...>::decode) {}
+  explicit Lane(const LaneOptions& options) : LaneBase(options, &detail::Decoders<Types...>::decode) {}
 
   // Appends a struct that was measured just now.
   template <class T>

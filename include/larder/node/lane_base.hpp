@@ -19,7 +19,7 @@ class LaneBase {
 
   // Counts readings that the application had to turn away before they got to append, so that the database hears of
   // them.
-  [[gnu::always_inline]] void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
+  void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
     parts_.refused += count;
     if (count != 0) parts_.store.note_refused(refusals_, count, cause);
   }
@@ -57,8 +57,7 @@ class LaneBase {
   detail::Refusals& refusals() { return refusals_; }
 
  protected:
-  [[gnu::always_inline]] LaneBase(const LaneOptions& its_options, detail::Decoder decoder)
-      : parts_(its_options, decoder, detail::retention_of(its_options)) {}
+  LaneBase(const LaneOptions& its_options, detail::Decoder decoder) : parts_(its_options, decoder) {}
   ~LaneBase() = default;
 
   Status store(const Reading* readings, size_t count) {

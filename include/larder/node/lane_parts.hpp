@@ -10,8 +10,8 @@ namespace detail {
 
 // Delivery knows a lane only as its LaneProgress, and links the lanes by that.
 struct LaneParts : LaneProgress {
-  LaneParts(const LaneOptions& options, Decoder decoder, Retention retention)
-      : LaneProgress(options.priority), store(options, decoder, retention), partition(store.journal(), options.name) {}
+  LaneParts(const LaneOptions& options, Decoder decoder)
+      : LaneProgress(options.priority), store(options, decoder), partition(store.journal(), options.name) {}
 
   // What is kept through deep sleep.
   struct Memory {

@@ -12,8 +12,7 @@ namespace detail {
 
 class LaneStore {
  public:
-  LaneStore(const LaneOptions& options, Decoder its_decoder, Retention retention)
-      : options_(options), decoder_(its_decoder), retention_(retention) {}
+  LaneStore(const LaneOptions& options, Decoder its_decoder) : options_(options), decoder_(its_decoder) {}
 
   const LaneOptions& options() const { return options_; }
   uint32_t label() const { return journal_.chain().label; }
@@ -78,7 +77,8 @@ class LaneStore {
     }
     Status status = journal_.append(readings, count, chosen);
     // Each pass gives up one sector, and only a failing sector needs another.
-    while (status == Status::full && make_room()) status = journal_.append(readings, count, chosen);
+    while (status == Status::full && give_up_oldest(options_, timebase_->clock(), journal_))
+      status = journal_.append(readings, count, chosen);
     return status;
   }
 
@@ -103,11 +103,6 @@ class LaneStore {
 
   // The newest seq that may be sent. Where the journal is too full to seal, that waits for the receipts of older ones.
   uint32_t sendable_head() const { return last_flush_ == Status::flash_error ? journal_.head() : journal_.firm_head(); }
-
-  // 0 if the reading has expired; otherwise, on a lane with a maximum age, how long until it will.
-  uint32_t life_s(Stamp stamp) const {
-    return retention_.life_s == nullptr ? 1 : retention_.life_s(options_, timebase_->clock(), stamp);
-  }
 
   // The reason to declare for a gap, or null if it is too early to say. Reads that fail now may work later, so a gap
   // that they may have caused is declared only on its fourth showing.
@@ -140,16 +135,11 @@ class LaneStore {
     flushed_ms_ = timebase_->now_ms();
   }
 
-  bool make_room() {
-    return retention_.make_room != nullptr && retention_.make_room(options_, timebase_->clock(), journal_);
-  }
-
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
   bool is_orphan_ = false;
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;
-  Retention retention_;
   Timebase* timebase_ = nullptr;
   const TooLarge* too_large_ = nullptr;
   size_t send_room_ = 0;

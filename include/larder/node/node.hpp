@@ -14,14 +14,12 @@ class Node final : public Lane<Types...>, public NodeBase {
  public:
   // Each message is composed in `buffer`, so its size limits a batch. A reading over half of it goes in parts.
   template <class Flash, class Adapter, class Board>
-  [[gnu::always_inline]] Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size,
-                              const LaneOptions& main = LaneOptions())
+  Node(Flash& flash, Adapter& adapter, Board& board, char* buffer, size_t size, const LaneOptions& main = LaneOptions())
       : Lane<Types...>(main),
         NodeBase(flash_port(flash), adapter_port(adapter), board_port(board), buffer, size, *this) {}
 
   template <class Flash, class Adapter, class Board, size_t Size>
-  [[gnu::always_inline]] Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size],
-                              const LaneOptions& main = LaneOptions())
+  Node(Flash& flash, Adapter& adapter, Board& board, char (&buffer)[Size], const LaneOptions& main = LaneOptions())
       : Node(flash, adapter, board, buffer, Size, main) {}
 
   // Before begin(), for a backend that cannot send receipts. It holds for the node's life. A broker can drop a message

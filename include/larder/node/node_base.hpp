@@ -32,21 +32,24 @@ class NodeBase : public Inbox {
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
   // the region's own size need not be those of the last firmware.
   // Returns ok, bad_geometry, foreign, newer_format, other_layout, flash_error, or what is wrong with the settings.
-  [[gnu::always_inline]] Status begin(const Config& config) {
-    link_parts_for(config);
-    return start(config);
+  Status begin(const Config& config) {
+    Status status = configure(config);
+    if (status) status = storage_.open();
+    return status ? start() : status;
   }
 
   // Destroys whatever the region holds, and begins. Readings that were pending are declared `discarded`. If power fails
   // meanwhile, either nothing is destroyed or the next begin() finishes the work.
   // Returns ok, bad_geometry, flash_error, or what is wrong with the settings.
-  [[gnu::always_inline]] Status format(const Config& config) {
-    link_parts_for(config);
-    return format_and_start(config);
+  Status format(const Config& config) {
+    Status status = configure(config);
+    if (status) status = storage_.begin_format();
+    // settings() has a copy of the id, which may have been in the buffer.
+    return status ? begin(settings()) : status;
   }
 
   // The same, with the settings that begin() was last given. Without those it returns not_begun.
-  Status format() { return *settings().device == 0 ? Status::not_begun : format_and_start(settings()); }
+  Status format() { return *settings().device == 0 ? Status::not_begun : format(settings()); }
 
   // Call often. It runs the adapter once and sends one batch at most. It never waits for an answer, but it does wait
   // for the flash, which may include an erase, and for a client that blocks.
@@ -218,16 +221,8 @@ class NodeBase : public Inbox {
     if (has_plain_sender() && is_running()) plain_calls_->on_answer(plain_, name);
   }
 
-  // Inlined into the caller of begin(). The compiler there sees which settings are off, and their code is not linked.
-  [[gnu::always_inline]] void link_parts_for(const Config& config) {
-    if (config.heartbeat_s != 0) announcer_.use_heartbeat();
-    uplink_.measure_child_key(config.child_key);
-    if (config.run_connection) connection_.let_larder_connect();
-  }
-
-  Status start(const Config& config) {
-    Status status = configure(config);
-    if (!status || !(status = storage_.open())) return status;
+  // Once the region is open.
+  Status start() {
     sender_.start();
     if (has_plain_sender()) sender_.memory().too_large = detail::TooLarge::declare;
     flow_.start();
@@ -238,14 +233,7 @@ class NodeBase : public Inbox {
     announcer_.start();
     started_ = true;
     partitions().for_each_extension([](detail::Extension& extension) { extension.on_start(); });
-    return status;
-  }
-
-  Status format_and_start(const Config& config) {
-    Status status = configure(config);
-    if (status) status = storage_.begin_format();
-    // settings() has a copy of the id, which may have been in the buffer.
-    return status ? start(settings()) : status;
+    return Status::ok;
   }
 
   Status configure(const Config& config) {

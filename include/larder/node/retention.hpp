@@ -7,8 +7,9 @@
 namespace larder {
 namespace detail {
 
-// How long until a reading expires, or 0 if it has. For a lane with a maximum age.
+// How long until a reading expires, or 0 if it has. Without a maximum age it is always 1.
 inline uint32_t seconds_to_live(const LaneOptions& options, const Clock& clock, Stamp stamp) {
+  if (options.max_age_s == 0) return 1;
   const int64_t age_s = clock.least_age_ms(stamp) / 1000;
   return age_s >= options.max_age_s ? 0 : options.max_age_s - static_cast<uint32_t>(age_s);
 }
@@ -26,21 +27,10 @@ inline uint32_t seconds_to_live(const LaneOptions& options, const Clock& clock, 
 
 // For a journal that is full. Gives up its oldest sector, or returns false if the rules do not allow that.
 inline bool give_up_oldest(const LaneOptions& options, const Clock& clock, Journal& journal) {
-  if (!journal.can_evict() || !(options.drop_oldest || has_oldest_expired(options, clock, journal))) return false;
+  if (!journal.can_evict()) return false;
+  if (!options.drop_oldest && (options.max_age_s == 0 || !has_oldest_expired(options, clock, journal))) return false;
   journal.evict(options.drop_oldest ? Drop::evicted : Drop::expired);
   return true;
-}
-
-// A lane calls the rules through these. Each is null if the lane has no such rule.
-struct Retention {
-  uint32_t (*life_s)(const LaneOptions&, const Clock&, Stamp);
-  bool (*make_room)(const LaneOptions&, const Clock&, Journal&);
-};
-
-// Inlined, so that firmware whose lanes keep everything links none of the rules.
-[[gnu::always_inline]] inline Retention retention_of(const LaneOptions& options) {
-  const bool expires = options.max_age_s != 0;
-  return Retention{expires ? &seconds_to_live : nullptr, expires || options.drop_oldest ? &give_up_oldest : nullptr};
 }
 
 }  // namespace detail

@@ -30,6 +30,8 @@ class Uplink {
     config_.device = static_cast<char*>(memmove(device_, device, strlen(device) + 1));
     if (config.topics.batches != nullptr) config_.encoder.topic = config.topics.batches;
     envelope_size_ = larder_envelope_size;
+    const char* const keys = config.child_key;
+    child_key_size_ = static_cast<uint8_t>(keys != nullptr && is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
     // A pace's gap is for a whole batch of readings.
     if (config.encoder.is_plain) config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
   }
@@ -42,11 +44,6 @@ class Uplink {
 
   // The most that config.child_key adds to that; 0 if it is not valid.
   size_t child_key_size() const { return child_key_size_; }
-
-  // Before configure(). Only firmware that names a key links this.
-  [[gnu::always_inline]] void measure_child_key(const char* keys) {
-    child_key_size_ = static_cast<uint8_t>(keys != nullptr && is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
-  }
 
   // After configure(). With `has_echoes`, each batch comes back.
   void tell_adapter(bool has_echoes) {
