@@ -18,13 +18,13 @@ class BatchBuilder {
         lane_(LaneParts::of(*send.lane)),
         send_(send),
         too_large_(too_large),
-        max_records_(static_cast<uint8_t>(uplink.config().encoder.is_plain ? 1 : flow.batch_size())),
         writer_(uplink.config().encoder, uplink.compose_batch(lane_.store.options(), suffix()),
                 lane_.store.journal().stream(), token, send.range.first, larger(lane_.head(), send.range.last),
                 shapes) {}
 
   // Adds as many seqs as fit. If the flash cannot be read just now, that is none. False if the first needs parts.
-  [[gnu::noinline]] bool fill() {
+  [[gnu::noinline]] bool fill(uint32_t max_records) {
+    max_records_ = static_cast<uint8_t>(max_records);
     // The budget may be low for a reason that has nothing to do with size, so a first probe still brings its points.
     const uint32_t budget = send_.purpose == Purpose::probe && lane_.misses() < 2 ? 0 : flow_.pacer().budget();
     writer_.name_children_by(uplink_.config().child_key);
@@ -46,7 +46,7 @@ class BatchBuilder {
   void close() { writer_.close(crc_of_text(uplink_.names("/up/data/", lane_.store.options().name), suffix())); }
 
   // After close(). Its answer is known by `name`, and `tag` is as in a Message.
-  void launch(uint32_t name, uint32_t tag = 0) {
+  void publish(uint32_t name, uint32_t tag = 0) {
     flow_.launch(send_, writer_.sink(), writer_.lost(), name, expiry_s_, tag);
   }
 
@@ -156,7 +156,7 @@ class BatchBuilder {
   LaneParts& lane_;
   Send send_;
   TooLarge too_large_;
-  uint8_t max_records_;
+  uint8_t max_records_ = 0;
   uint8_t steps_ = 0;
   bool needs_parts_ = false;
   uint32_t expiry_s_ = 0;  // until the youngest record is too old; 0 for never

@@ -69,7 +69,7 @@ class NodeBase : public Inbox {
     const bool is_retiring = storage_.has_dropped_lane() && storage_.dropped().is_retired();
     uint32_t quiet = is_serving() || is_retiring ? 10 : longest_quiet_ms;
     if (!is_connected()) return smaller(quiet, connection_.quiet_ms(settings(), timebase_.now_ms()));
-    if (sender_.second_receipt_ms() != 0) quiet = smaller(quiet, sender_.second_receipt_ms());
+    if (receipts_.second_receipt_ms() != 0) quiet = smaller(quiet, receipts_.second_receipt_ms());
     if (has_plain_sender()) quiet = smaller(quiet, plain_.quiet_ms());
     quiet = smaller(quiet, time_request_.quiet_ms());
     return smaller(quiet, smaller(flow_.quiet_ms(), announcer_.quiet_ms()));
@@ -88,8 +88,8 @@ class NodeBase : public Inbox {
     if (is_reply && strcmp(level, "time") == 0) time_request_.on_answer(reply);
     if (is_reply && strcmp(level, "receipt") == 0) {
       flow_.check_timeouts();
-      time_request_.learn(reply.now, sender_.round_trip_ms(reply));
-      sender_.on_receipt(reply);
+      time_request_.learn(reply.now, receipts_.round_trip_ms(reply));
+      receipts_.take(reply);
     }
     partitions().for_each_extension([&](detail::Extension& extension) { extension.on_message(level, payload, size); });
     // A service with fixed topics has the same one for the application's own messages.
@@ -145,7 +145,7 @@ class NodeBase : public Inbox {
     timebase_.advance();
     partitions().for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
     flow_.close();
-    sender_.close();
+    receipts_.close();
     time_request_.on_sleep();
     storage_.save(0);
     timebase_.clock().save_before_sleep(wake_in_s);
@@ -212,7 +212,7 @@ class NodeBase : public Inbox {
     const bool is_all_sent = outstanding() == 0 ? !storage_.has_dropped_lane() : may_leave_stuck && is_connected();
     const bool idle =
         is_all_sent && !is_serving() &&
-        (!is_connected() || (flow_.is_idle() && sender_.second_receipt_ms() == 0 && !time_request_.is_wanted()));
+        (!is_connected() || (flow_.is_idle() && receipts_.second_receipt_ms() == 0 && !time_request_.is_wanted()));
     if (idle) storage_.save(0);
     return idle;
   }
@@ -223,10 +223,10 @@ class NodeBase : public Inbox {
 
   // Once the region is open.
   Status start() {
-    sender_.start();
-    if (has_plain_sender()) sender_.memory().too_large = detail::TooLarge::declare;
+    receipts_.start();
+    if (has_plain_sender()) receipts_.known().too_large = detail::TooLarge::declare;
     flow_.start();
-    storage_.start(sender_.memory().too_large);
+    storage_.start(receipts_.known().too_large);
     if (!storage_.make_first_writes()) return Status::flash_error;
     connection_.start();
     if (!settings().tick_ran_on) flow_.check_in();
@@ -255,7 +255,7 @@ class NodeBase : public Inbox {
     if (was_connected) {
       flow_.on_connection_lost();
       flow_.check_in();
-      sender_.close();
+      receipts_.close();
     } else {
       flow_.on_connected();
       time_request_.on_connected();
@@ -268,7 +268,7 @@ class NodeBase : public Inbox {
     flow_.check_timeouts();
     if (!has_plain_sender()) {
       flow_.is_subscribed = flow_.is_subscribed || uplink_.subscribe();
-      sender_.poll(time_request_.poll());
+      detail::Sender(uplink_, timebase_, flow_, receipts_).poll(time_request_.poll());
     } else if (plain_calls_->keep_subscribed(plain_)) {
       plain_calls_->poll(plain_, time_request_.poll());
     }
@@ -282,7 +282,7 @@ class NodeBase : public Inbox {
   detail::Uplink uplink_;
   detail::Timebase timebase_;
   detail::Flow flow_{uplink_, timebase_};
-  detail::Sender sender_{uplink_, timebase_, flow_};
+  detail::Receipts receipts_{uplink_, timebase_, flow_};
   detail::PlainSender plain_{uplink_, timebase_, flow_};
   detail::TimeRequest time_request_{uplink_, timebase_, flow_};
   detail::Announcer announcer_{uplink_, timebase_, flow_};

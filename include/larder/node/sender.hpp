@@ -1,46 +1,44 @@
-// Sends a node's batches to a backend that answers with receipts, and takes those.
+// Sends a node's next batch to a backend that answers with receipts. It keeps nothing between two batches.
 #pragma once
 
 #include "batch_builder.hpp"
+#include "receipts.hpp"
 
 namespace larder {
 namespace detail {
 
 class Sender {
  public:
-  // What has been learnt of the receiver. It is kept through deep sleep.
-  struct Memory {
-    KnownShapes shapes;
-    TooLarge too_large = TooLarge::ask;
-  };
-
-  Sender(const Uplink& uplink, Timebase& timebase, Flow& flow) : uplink_(uplink), timebase_(timebase), flow_(flow) {}
-
-  Memory& memory() { return known_; }
-
-  void start() {
-    nonce_ = timebase_.entropy();
-    known_.too_large = uplink_.speaks_larder() ? TooLarge::ask : TooLarge::declare;
-    close();
-  }
-
-  // The connection has ended.
-  void close() { second_receipt_.stop(); }
+  Sender(const Uplink& uplink, Timebase& timebase, Flow& flow, Receipts& receipts)
+      : uplink_(uplink), timebase_(timebase), flow_(flow), receipts_(receipts) {}
 
   // Publishes one message at most. While the node `waits` for something else, only a probe or an alarm may go.
   void poll(bool waits) {
-    for (LaneParts& lane : flow_.lanes()) {
-      const RefusalNote* const note = untold_refusals(lane);
-      if (note == nullptr || note->state != RefusalNote::State::owed) continue;
-      lane.store.prepare_to_send(true);
-      if (lane.store.journal().chain().has_sector()) lane.ask_for_receipt();
+    ask_to_tell_refusals();
+    const Send send = flow_.next(waits);
+    if (send.lane != nullptr && !publish(send, receipts_.known().too_large)) send_in_parts(send);
+  }
+
+ private:
+  // False if its first reading is too large to go whole.
+  [[gnu::noinline]] bool publish(const Send& send, TooLarge too_large) {
+    const uint32_t token = receipts_.next_token();
+    BatchBuilder batch(uplink_, timebase_, flow_, send, token, receipts_.known().shapes, too_large);
+    if (!batch.fill(flow_.batch_size())) return false;
+    if (RefusalNote* const note = untold_refusals(LaneParts::of(*send.lane))) {
+      note->state = batch.writer().add_refusal(note->as_told()) ? RefusalNote::State::sent : RefusalNote::State::grown;
+      receipts_.await_for(*note);
     }
-    Send send = flow_.next(waits);
-    if (send.lane == nullptr || publish(send, known_.too_large)) return;
+    batch.close();
+    batch.publish(token);
+    return true;
+  }
+
+  void send_in_parts(Send send) {
     send.range.last = send.range.first;
     // The receiver keeps the parts of one reading for each lane, so only the backlog has any.
     if (send.traffic == Traffic::live) return send.lane->add_to_backlog(send.range.first);
-    if (known_.too_large == TooLarge::stop) {
+    if (receipts_.known().too_large == TooLarge::stop) {
       publish(send, TooLarge::split);
     } else if (send.lane->misses() == 0) {
       send.lane->probe_first();  // its receipt says whether the backend takes parts
@@ -49,56 +47,14 @@ class Sender {
     }
   }
 
-  // How long ago the batch went that `reply` answers; never_ms if it answers none in time.
-  uint32_t round_trip_ms(const Reply& reply) const {
-    const size_t slot = slot_of(reply);
-    return slot == no_slot ? never_ms : flow_.elapsed_ms(slot);
-  }
-
-  void on_receipt(const Reply& reply) {
-    const uint32_t id = id_in(reply);
-    size_t slot = slot_of(reply);
-    if (id == second_receipt_id_) second_receipt_.stop();
-    // With two databases, the one that asks may be the slower.
-    if (reply.lacks_shape && id != 0) known_.shapes.on_asked();
-    if (reply.lacks_shape && slot != no_slot) flow_.send_again(slot);
+  // A lane that has nothing else to send tells of them in a probe.
+  void ask_to_tell_refusals() {
     for (LaneParts& lane : flow_.lanes()) {
-      if (!reply.has_range() || lane.store.journal().stream() != reply.stream) continue;
-      if (slot != no_slot && !take_answer(flow_.flights()[slot], lane, reply)) slot = no_slot;
-      return flow_.on_receipt(lane, Receipt{reply.range, id, reply.through}, slot);
+      const RefusalNote* const note = untold_refusals(lane);
+      if (note == nullptr || note->state != RefusalNote::State::owed) continue;
+      lane.store.prepare_to_send(true);
+      if (lane.store.journal().chain().has_sector()) lane.ask_for_receipt();
     }
-  }
-
-  // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
-  uint32_t second_receipt_ms() const { return second_receipt_.remaining_ms(timebase_.now_ms()); }
-
- private:
-  // The time-out is measured by the quickest database, and says little of the other.
-  static constexpr uint32_t least_second_wait_ms = 15000;
-
-  // A token is a transmission's id plus this run's nonce, so an answer from before a reboot is not taken for fresh.
-  uint32_t id_in(const Reply& reply) const {
-    const uint32_t id = static_cast<uint32_t>(reply.token) - nonce_;
-    return reply.token >> 32 == 0 && id <= flow_.flights().last_id() ? id : 0;
-  }
-
-  size_t slot_of(const Reply& reply) const {
-    return id_in(reply) == 0 ? no_slot : flow_.flights().find(static_cast<uint32_t>(reply.token));
-  }
-
-  // False if its first reading needs parts.
-  [[gnu::noinline]] bool publish(const Send& send, TooLarge too_large) {
-    const uint32_t token = nonce_ + flow_.flights().next_id();
-    BatchBuilder batch(uplink_, timebase_, flow_, send, token, known_.shapes, too_large);
-    if (!batch.fill()) return false;
-    if (RefusalNote* const note = untold_refusals(LaneParts::of(*send.lane))) {
-      note->state = batch.writer().add_refusal(note->as_told()) ? RefusalNote::State::sent : RefusalNote::State::grown;
-      refusals_token_ = token;
-      refusals_sent_ = note;
-    }
-    batch.close();
-    batch.launch(token);
-    return true;
   }
 
   RefusalNote* untold_refusals(const LaneParts& lane) {
@@ -106,42 +62,10 @@ class Sender {
     return found != nullptr ? found->untold() : nullptr;
   }
 
-  // What only a receipt that comes in time is believed about. False if it is not the flight's. The answer to a part
-  // has an empty range until the reading is whole.
-  bool take_answer(const Flight& flight, LaneParts& lane, const Reply& reply) {
-    const Send& send = flight.send;
-    const bool has_parts = reply.parts != Reply::absent;
-    if (send.lane != &lane || send.range.first != reply.range.first ||
-        (send.range.last != reply.range.last && !(send.purpose == Purpose::part && has_parts)))
-      return false;
-    if (send.purpose == Purpose::part) {
-      lane.part_seq = send.range.first;
-      lane.part_offset = static_cast<size_t>(reply.parts);
-    }
-    if (send.purpose == Purpose::probe || reply.through != no_through) flow_.probes = 3;
-    if (send.purpose != Purpose::probe) known_.shapes.on_receipt();
-    if (send.purpose == Purpose::probe && uplink_.speaks_larder())
-      known_.too_large = has_parts ? TooLarge::stop : TooLarge::declare;
-    if (flight.name == refusals_token_ && refusals_sent_ != nullptr &&
-        refusals_sent_->state == RefusalNote::State::sent) {
-      refusals_sent_->state = RefusalNote::State::told;
-      timebase_.clock().want_refusals_saved();
-    }
-    second_receipt_id_ = flight.id;
-    second_receipt_.start(timebase_.now_ms(),
-                          reply.tells_of_others ? larger(flow_.timeout_ms(), uint32_t{least_second_wait_ms}) : 0);
-    return true;
-  }
-
   const Uplink& uplink_;
   Timebase& timebase_;
   Flow& flow_;
-  uint32_t nonce_ = 0;
-  uint32_t refusals_token_ = 0;  // of the last batch that told of any
-  RefusalNote* refusals_sent_ = nullptr;
-  uint32_t second_receipt_id_ = 0;
-  Timer second_receipt_;
-  Memory known_;
+  Receipts& receipts_;
 };
 
 }  // namespace detail

@@ -75,7 +75,7 @@ class Wake {
     Stamp saved;
     Schedule schedule;
     Pacer pacer;
-    detail::Sender::Memory sender;
+    detail::KnownOfReceiver receiver;
     detail::LaneParts::Memory
         lane;  // the first in which readings are failing, or that had no room to record its receipts
     detail::Heartbeat::Memory heartbeat;
@@ -102,7 +102,7 @@ class Wake {
     schedule_ = memory.schedule;
     node_.flow_.pacer() = memory.pacer;
     node_.flow_.pacer().limit_gap(plan_.budget_ms / 4);  // a wake has to last a few messages
-    node_.sender_.memory() = memory.sender;
+    node_.receipts_.known() = memory.receiver;
     for (detail::LaneParts& each : node_.lanes()) each.recall(memory.lane);
     node_.announcer_.heartbeat().recall(memory.heartbeat);
     detail::Refusals* const lane = node_.timebase_.clock().refusals().of(memory.refusing_label);
@@ -117,7 +117,7 @@ class Wake {
     memory.saved = node_.clock().now();
     memory.schedule = schedule_;
     memory.pacer = node_.flow_.pacer();
-    memory.sender = node_.sender_.memory();
+    memory.receiver = node_.receipts_.known();
     for (const detail::LaneParts& each : node_.lanes()) {
       if (each.remember(memory.lane)) break;
     }

@@ -107,14 +107,14 @@ class PlainSender {
     const uint32_t id = flow_.flights().next_id();
     KnownShapes shapes;  // nobody can ask for one, so each batch brings its own
     BatchBuilder batch(uplink_, timebase_, flow_, send, id, shapes, TooLarge::declare);
-    batch.fill();
+    batch.fill(is_plain() ? 1 : flow_.batch_size());
     const BatchWriter& writer = batch.writer();
     if (is_plain() && writer.records() == 0 && writer.lost() != 0) {
       lane.lost += writer.lost();
       return lane.set_done(writer.range());  // no message can say so
     }
     batch.close();
-    batch.launch(hears_echoes_ ? uplink_.checksum(writer.sink()) : id, hears_echoes_ ? 0 : id);
+    batch.publish(hears_echoes_ ? uplink_.checksum(writer.sink()) : id, hears_echoes_ ? 0 : id);
   }
 
   Uplink& uplink_;
