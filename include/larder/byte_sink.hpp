@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 #include "detail/socket_macros.hpp"
 
@@ -9,10 +10,12 @@ namespace larder {
 
 class ByteSink {
  public:
+  using Tap = void (*)(void* context, const char* bytes, size_t count);
+
   ByteSink(char* buffer, size_t capacity) : buffer_(buffer), capacity_(capacity) {}
 
-  // Keeps nothing, and hands each byte to `tap`. It cannot go back.
-  static ByteSink tapped(void (*tap)(void* context, char byte), void* context) {
+  // Keeps nothing, and hands all bytes to `tap`. It cannot go back.
+  [[gnu::always_inline]] static ByteSink tapped(Tap tap, void* context) {
     ByteSink sink(static_cast<char*>(context), 0);
     sink.tap_ = tap;
     return sink;
@@ -23,10 +26,20 @@ class ByteSink {
   size_t room() const { return fits() ? capacity_ - size_ : 0; }
   bool fits() const { return size_ <= capacity_; }
 
-  void put(char byte) {
-    if (size_ < capacity_) buffer_[size_] = byte;
-    if (tap_ != nullptr) tap_(buffer_, byte);
-    ++size_;
+  [[gnu::noinline]] void put(char byte) {
+    const size_t at = size_++;
+    if (at < capacity_) {
+      buffer_[at] = byte;
+    } else if (tap_ != nullptr) {
+      tap_(buffer_, &byte, 1);
+    }
+  }
+
+  [[gnu::noinline]] void put(const char* bytes, size_t count) {
+    const size_t start = size_;
+    size_ += count;
+    if (tap_ != nullptr) return tap_(buffer_, bytes, count);
+    if (start < capacity_ && count != 0) memcpy(buffer_ + start, bytes, fits() ? count : capacity_ - start);
   }
 
   // Goes back, or on, to a size.
@@ -39,13 +52,18 @@ class ByteSink {
   char* buffer_;
   size_t capacity_;
   size_t size_ = 0;
-  void (*tap_)(void*, char) = nullptr;
+  Tap tap_ = nullptr;
 };
 
-// A sink that hands each byte to `taker.put()`.
 template <class Taker>
-ByteSink sink_for(Taker& taker) {
-  return ByteSink::tapped([](void* context, char byte) { static_cast<Taker*>(context)->put(byte); }, &taker);
+void tap_into(void* taker, const char* bytes, size_t count) {
+  static_cast<Taker*>(taker)->put(bytes, count);
+}
+
+// A sink that hands all bytes to `taker.put()`. Inlined, so that the measure of the stack sees who makes it.
+template <class Taker>
+[[gnu::always_inline]] inline ByteSink sink_for(Taker& taker) {
+  return ByteSink::tapped(&tap_into<Taker>, &taker);
 }
 
 }  // namespace larder

@@ -15,11 +15,10 @@ struct IdSector {
 IdSector ids_in(larder::testing::StrictFlash& flash, uint32_t place) {
   using namespace larder::detail;  // NOLINT(google-build-using-namespace)
   const Sectors sectors{larder::FlashRegion(flash)};
-  SectorHeader header{};
-  if (sectors.read_header(place, header) != larder::Status::ok || !DroppedLanes::is_of_commands(header.label))
-    return {};
-  return {header.label == label_of("$commands.a") ? 0U : 1U, header.ordinal,
-          sectors.start_of(place) + sectors.used_end(place)};
+  Sector sector{};
+  if (!sectors.read_sector(place, sector) || !DroppedLanes::is_of_commands(sector.label)) return {};
+  return {sector.label == label_of("$commands.a") ? 0U : 1U, sector.ordinal,
+          sectors.start_of(place) + sectors.used_end(sector)};
 }
 
 // Commands that outlast a test, so that only the stored id keeps each from a second run.

@@ -57,9 +57,9 @@ TEST_CASE("a full lane tells nobody of a torn entry until it has had room to rec
   const uint32_t held = fill_up(bench);
   // The last entry is torn, in a sector that has no tick left to recover with.
   const larder::detail::Chain& chain = bench.node->journal().chain();
-  const size_t start = chain.sectors.start_of(chain.newest.place);
+  const size_t start = chain.pool->start_of(chain.newest.place);
   bench.memory.at(start + chain.tail.offset - 1) ^= 1;
-  bench.memory.at(start + chain.sectors.entries_end() + chain.sectors.tally_size() - 2) = 0;
+  bench.memory.at(start + chain.pool->entries_end() + chain.pool->tally_size() - 2) = 0;
   bench.boot();
   REQUIRE(bench.run_until([&] { return !bench.batches().empty(); }, minute));
   CHECK(bench.batches()[0].body()["last"] < held);

@@ -11,43 +11,42 @@ constexpr uint32_t fuzzed_label = 0xBF28CD64;  // as in the fixtures, which are 
 // The entries that follow one another from the start of a sector of format 1.
 inline void mend_format_1(const FlashRegion& region, uint8_t* sector) {
   namespace old = detail::format1;
-  old::StoredHeader stored{};
-  std::memcpy(&stored, sector, sizeof stored);
-  stored.decode();
+  const uint32_t seed = detail::load32(sector + 20) + detail::load32(sector + 40) * region.sector_size();
   uint32_t offset = 2 * region.whole_units(old::header_size);
   while (offset + old::head_size < region.sector_size()) {
     uint8_t* entry = sector + offset;
-    const old::EntryHead head(detail::load32(entry));
-    if (head.value() == 0 || offset + head.size() > region.sector_size()) return;
-    const uint32_t covered = head.size() - old::crc_size;
+    const old::EntryHead head = {detail::load32(entry)};
+    const uint32_t size = old::head_size + head.body_size() + detail::crc_size;
+    if (head.word == 0 || offset + size > region.sector_size()) return;
     // One check byte in sixteen asks to be left wrong.
     if (entry[4] % 16 != 7) entry[4] = head.check();
-    const uint32_t seed = old::entry_seed(old::converted(stored), region.sector_size(), offset);
-    detail::store32(entry + covered, detail::crc32(seed, entry, covered));
-    offset += head.size();
-    if (!head.has(old::flag_packed)) offset = region.whole_units(offset);
+    detail::seal(entry, seed + offset, size);
+    offset += size;
+    if (!head.has(old::flag_more)) offset = region.whole_units(offset);
   }
 }
 
 inline void mend_format_2(const FlashRegion& region, uint8_t* sector) {
-  detail::store32(sector + detail::header_size - 4, detail::crc32(0, sector, detail::header_size - 4));
+  detail::seal(sector, 0, detail::header_size);
   detail::SectorHeader header{};
   std::memcpy(&header, sector, sizeof header);
+  detail::Sector summary{};
+  summary.take(header);
   const detail::Sectors sectors(region);
   uint32_t index = 0;
   for (uint32_t offset = sectors.entries_begin(); offset + detail::min_reading_size < sectors.entries_end();) {
     uint8_t* entry = sector + offset;
-    const detail::EntryHead head = {entry[0] % 127U, static_cast<detail::Form>(entry[1] & 7), (entry[1] & 8) != 0,
-                                    false};
-    if (offset + head.entry_size() > sectors.entries_end() || entry[0] == 0xFF) return;
-    const uint32_t seed = detail::entry_seed(header, offset);
+    const detail::Entry head = {static_cast<detail::Form>(entry[1] & 7), false, (entry[1] & 8) != 0, 0, 0};
+    const uint32_t body_size = entry[0] % 127U;
+    const uint32_t covered = detail::short_head_size + body_size;
+    if (offset + covered + detail::crc_size > sectors.entries_end() || entry[0] == 0xFF) return;
+    const uint32_t seed = summary.seed + offset;
     std::array<uint8_t, detail::long_head_size> bytes{};
-    head.encode(bytes.data(), index, seed);
-    std::memcpy(entry, bytes.data(), head.own_size());
-    const uint32_t covered = head.entry_size() - detail::crc_size;
+    detail::encode_head(bytes.data(), head, body_size, index, seed);
+    std::memcpy(entry, bytes.data(), detail::short_head_size);
     detail::store32(entry + covered, detail::crc32(seed, entry, covered) ^ detail::scramble_index(index));
     index += head.is_reading() ? 1U : 0U;
-    offset = region.whole_units(offset + head.entry_size());
+    offset = region.whole_units(offset + covered + detail::crc_size);
   }
 }
 

@@ -1,6 +1,6 @@
 // Any JSON objects that a lane appends come back byte for byte, however their numbers are spelt and their keys vary.
+#include <larder/journal/packing.hpp>
 #include <larder/json/scanner.hpp>
-#include <larder/node/lane_packing.hpp>
 
 #include "fuzz.hpp"
 #include "journal/chip.hpp"

@@ -1,5 +1,5 @@
 // Readings that are stored as their differences from a base.
-#include <larder/node/lane_packing.hpp>
+#include <larder/journal/packing.hpp>
 
 #include "helpers.hpp"
 
@@ -68,6 +68,32 @@ TEST_CASE("text is packed though every append follows a mount, and though its sh
   }
   CHECK(packed.bytes_each() < 25);
   CHECK(packed.count_lost() == 0);
+}
+
+TEST_CASE("shapes that take turns cost no more reads on a large sector than on small ones") {
+  // With a lead-in of another shape, their bases are far into the large sector.
+  const size_t lead_in = GENERATE(0U, 2000U);
+  const bool mounts = GENERATE(false, true);
+  CAPTURE(lead_in, mounts);
+  const auto measure = [&](const FlashGeometry& geometry) {
+    PackedJournal packed({"", geometry, false});
+    for (size_t i = 0; i < lead_in; ++i) REQUIRE(packed.append(soil(i)) == Status::ok);
+    constexpr size_t count = 4000;
+    uint64_t reads = 0;
+    for (size_t i = 0; i < count; ++i) {
+      if (mounts && i % 200 == 0) packed.mount();
+      const uint64_t before = packed.chip.flash().counters().reads;
+      REQUIRE(packed.append(R"({"sensor_)" + std::to_string(i % 4) + R"(":)" + soil(i) + '}') == Status::ok);
+      reads += packed.chip.flash().counters().reads - before;
+    }
+    CHECK(packed.count_lost() == 0);
+    return std::pair(static_cast<double>(reads) / count, packed.bytes_each());
+  };
+  const auto [small_reads, small_bytes] = measure({4096, 96, 1, 0xFF});
+  const auto [large_reads, large_bytes] = measure({128 * 1024, 3, 1, 0xFF});
+  CHECK(large_reads <= small_reads);
+  CHECK(large_reads < 100);
+  CHECK(large_bytes <= small_bytes);
 }
 
 TEST_CASE("text that never repeats its shape gets no base") {

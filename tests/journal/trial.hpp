@@ -1,7 +1,7 @@
 // A journal on a strict flash, used as firmware would use it and held to its promises.
 #pragma once
 
-#include <larder/node/lane_packing.hpp>
+#include <larder/journal/packing.hpp>
 
 #include "chip.hpp"
 #include "promises.hpp"

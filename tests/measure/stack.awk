@@ -35,20 +35,25 @@ function resolve(caller, place,   text, pattern) {
   fail("calls.txt does not say where the call at " place " goes")
 }
 
-# A visit is a function's name, with a + before it in a chain that has been through one of those that come `once`.
-function depth(visit,   name, passed, i, callee, below) {
+# A visit is a function's name after what its chain has been through: a + for one of those that come `once`, and the
+# number of each function that has been lent, in brackets.
+function depth(visit,   name, past, i, callee, below) {
   if (visit in total) return total[visit]
-  name = visit
-  passed = sub(/^\+/, "", name) || name ~ once
+  name = past = visit
+  sub(/.* /, "", name)
+  sub(/[^ ]*$/, "", past)
+  if (name ~ once) past = past "+ "
+  for (i = 1; i <= lent_count; ++i) if ((name, i) in lends && !index(past, "[" i "]")) past = past "[" i "] "
   if (visit in open) fail("recursion through " name)
   if (!(name in frame) && name ~ /^_ZNK?6larder/) fail("no frame is known for " name)
   open[visit] = reached[name] = 1
   most[visit] = 0
   for (i = 1; i <= call_count[name]; ++i) {
-    if (passed && callees[name, i] ~ once) continue
-    callee = (passed ? "+" : "") callees[name, i]
-    below = depth(callee)
-    if (below > most[visit] && (without == "" || callee !~ without)) { most[visit] = below; deepest[visit] = callee }
+    callee = callees[name, i]
+    if (index(past, "+") && callee ~ once) continue
+    if (callee in lent_number && !index(past, "[" lent_number[callee] "]")) continue
+    below = depth(past callee)
+    if (below > most[visit] && (without == "" || callee !~ without)) { most[visit] = below; deepest[visit] = past callee }
   }
   delete open[visit]
   below = most[visit] + (name in frame ? frame[name] : 0)
@@ -56,12 +61,19 @@ function depth(visit,   name, passed, i, callee, below) {
   return below
 }
 
+FILENAME ~ /txt$/ && $1 == "lent" { lent = $2 }
 FILENAME ~ /txt$/ && $1 == "once" { once = $2 }
 FILENAME ~ /txt$/ && $1 == "at" { target_at[$2] = $3 }
 FILENAME ~ /txt$/ && $1 == "from" { target_from[$2] = $3 }
 FILENAME ~ /txt$/ && $1 == "root" { roots = roots (roots == "" ? "" : "|") $2 }
 FILENAME ~ /symbols$/ { linked[$NF] = 1 }
 FILENAME ~ /\.s$/ && $1 == ".thumb_set" { split($2, pair, ","); alias[pair[1]] = pair[2] }
+FILENAME ~ /\.s$/ && $1 == ".type" { holder = $2; sub(/,/, "", holder); is_code = $3 == "%function" }
+FILENAME ~ /\.s$/ && $1 !~ /^\.(section|weak|global|type|size|ascii)$|:$/ && lent != "" && $0 ~ lent {
+  if ($1 != ".word" || !is_code) fail(holder " has the address of a lent function in a way that cannot be followed")
+  if (!($2 in lent_number)) lent_number[$2] = ++lent_count
+  lends[holder, lent_number[$2]] = 1
+}
 
 $1 == "node:" {
   split($0, quoted, "\"")
@@ -90,7 +102,7 @@ END {
   }
   for (; top != ""; top = deepest[top]) {
     each = top
-    sub(/^\+/, "", each)
+    sub(/.* /, "", each)
     printf "%6d  %s\n", frame[each], each > "/dev/stderr"
   }
   print worst

@@ -42,7 +42,7 @@ class PointStore {
   // When half of the last sector is left, the oldest is freed. The time from the oldest point until now is cut into as
   // many steps as that half holds copies, and the first point of each step is copied.
   [[gnu::noinline]] void thin(int64_t now_ms) {
-    const uint32_t half = journal_.chain().sectors.entries_size() / 2;
+    const uint32_t half = journal_.pool().entries_size() / 2;
     const uint32_t room = half + journal_.region().whole_units(clock_entry_size + 24);
     const uint32_t last = last_old_seq();
     if (journal_.delivered() >= last || journal_.has_room(room)) return;

@@ -15,14 +15,12 @@ inline void put_varint(ByteSink& sink, uint64_t number) {
   sink.put(static_cast<char>(number));
 }
 
-// `next_byte` returns what ByteSource::get() does. The number is whole unless the last byte that it gave is 0x80 or
-// more.
-template <class NextByte>
-uint64_t read_varint(NextByte next_byte) {
+// It takes ten bytes at most, and ends with the source.
+inline uint64_t read_varint(ByteSource& bytes) {
   uint64_t number = 0;
-  for (uint32_t shift = 0; shift < 64; shift += 7) {
-    const int byte = next_byte();
-    if (byte != end_of_bytes) number |= (static_cast<uint64_t>(byte) & 0x7F) << shift;
+  for (uint64_t weight = 1; weight != 0; weight <<= 7) {
+    const int byte = bytes.get();
+    if (byte != end_of_bytes) number += static_cast<uint8_t>(byte & 0x7F) * weight;
     if (byte < 0x80) break;
   }
   return number;
@@ -36,18 +34,11 @@ inline void put_fixed(ByteSink& sink, uint64_t number, uint8_t size) {
 // Reads bytes that are in memory.
 class MemorySource final : public ByteSource {
  public:
-  MemorySource(const void* bytes, size_t size) : at_(static_cast<const uint8_t*>(bytes)), left_(size) {}
+  MemorySource(const void* bytes, size_t size) { hand_over(bytes, size); }
 
   // False once a read has gone past the end, or a varint has had more than ten bytes.
   bool is_sound() const { return is_sound_; }
-  size_t left() const { return left_; }
-
-  int get() override {
-    is_sound_ = is_sound_ && left_ != 0;
-    if (!is_sound_) return end_of_bytes;
-    --left_;
-    return *at_++;
-  }
+  size_t left() const { return static_cast<size_t>(end() - at()); }
 
   uint64_t fixed(uint8_t size) {
     uint64_t number = 0;
@@ -56,15 +47,17 @@ class MemorySource final : public ByteSource {
   }
 
   uint64_t varint() {
-    int last = 0;
-    const uint64_t number = read_varint([this, &last] { return last = get(); });
-    is_sound_ = is_sound_ && last < 0x80;
+    const uint64_t number = read_varint(*this);
+    if (is_sound_ && static_cast<uint8_t>(at()[-1]) >= 0x80) fetch();
     return is_sound_ ? number : 0;
   }
 
  private:
-  const uint8_t* at_;
-  size_t left_;
+  bool fetch() override {
+    skip_to(end());
+    return is_sound_ = false;
+  }
+
   bool is_sound_ = true;
 };
 

@@ -10,44 +10,28 @@
 namespace larder {
 namespace detail {
 
-class Claim {
- public:
-  explicit Claim(const Sectors& sectors)
-      : sectors_(sectors),
-        flag_size_(sectors.whole_units(sizeof footer_magic)),
-        start_(sectors.start_of(place_in(sectors))) {}
+inline uint32_t claimed_place(const Sectors& sectors) { return smaller<uint32_t>(sectors.sector_count() - 1, 3); }
 
-  static uint32_t place_in(const Sectors& sectors) { return smaller<uint32_t>(sectors.sector_count() - 1, 3); }
+// Each flag is the footer's magic, in units of its own.
+inline uint32_t claim_flag_size(const Sectors& sectors) { return sectors.whole_units(sizeof footer_magic); }
 
-  bool is_free() const {
-    const uint32_t flags = start_ - 2 * flag_size_;
-    const uint32_t end = start_ + sectors_.sector_size();
-    return sectors_.is_unused(0, flags) && sectors_.is_unused(end, sectors_.start_of(sectors_.sector_count()) - end) &&
-           ((!sectors_.is_blank(flags, 2 * flag_size_) && may_be_flag(flags + flag_size_)) ||
-            sectors_.is_unused(start_, sectors_.sector_size()));
-  }
+// Whether only bits of a flag are programmed here. There is no telling where unused flash does not read as erased.
+inline bool may_be_flag(const Sectors& sectors, uint32_t offset) {
+  uint8_t flag[sizeof footer_magic];
+  const uint32_t blank = sectors.erased_value() * uint32_t{0x01010101};
+  return !sectors.read(offset, flag, sizeof flag) || ((load32(flag) ^ blank) & ~(footer_magic ^ blank)) == 0 ||
+         !sectors.is_filled(0, 4, sectors.erased_value());
+}
 
-  void write(UnitWriter& writer) const {
-    for (uint32_t offset = start_ - 2 * flag_size_; offset < start_; offset += flag_size_) {
-      writer.start(offset, flag_size_);
-      writer.put_word(footer_magic);
-      writer.finish();
-    }
-  }
-
- private:
-  // Whether only bits of a flag are programmed here. There is no telling where unused flash does not read as erased.
-  bool may_be_flag(uint32_t offset) const {
-    uint8_t flag[sizeof footer_magic];
-    const uint32_t blank = sectors_.erased_value() * uint32_t{0x01010101};
-    return !sectors_.read(offset, flag, sizeof flag) || ((load32(flag) ^ blank) & ~(footer_magic ^ blank)) == 0 ||
-           !sectors_.is_filled(0, 4, sectors_.erased_value());
-  }
-
-  const Sectors& sectors_;
-  uint32_t flag_size_;
-  uint32_t start_;
-};
+inline bool may_claim(const Sectors& sectors) {
+  const uint32_t flag_size = claim_flag_size(sectors);
+  const uint32_t start = sectors.start_of(claimed_place(sectors));
+  const uint32_t flags = start - 2 * flag_size;
+  const uint32_t end = start + sectors.sector_size();
+  return sectors.is_unused(0, flags) && sectors.is_unused(end, sectors.start_of(sectors.sector_count()) - end) &&
+         ((!sectors.is_blank(flags, 2 * flag_size) && may_be_flag(sectors, flags + flag_size)) ||
+          sectors.is_unused(start, sectors.sector_size()));
+}
 
 }  // namespace detail
 }  // namespace larder

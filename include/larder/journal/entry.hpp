@@ -52,85 +52,64 @@ enum class Form : uint8_t {
   name,          // the payload is the journal's name
 };
 
-struct EntryHead {
-  uint32_t body_size;  // the numbers and the payload
+struct Entry {
   Form form;
-  bool is_drained;
   bool has_more;
+  bool is_drained;
+  uint32_t second;  // of its numbers; 0 if it has none
+  uint64_t first;
 
   bool is_reading() const { return form < Form::mark; }
-  uint32_t own_size() const { return body_size < long_size_follows ? short_head_size : long_head_size; }
-  uint32_t entry_size() const { return own_size() + body_size + crc_size; }
+  bool may_have_second() const { return form != Form::plain && form != Form::packed_first && form != Form::name; }
 
-  // `bytes` has room for a long head.
-  void encode(uint8_t* bytes, uint32_t index, uint32_t seed) const {
-    bytes[0] = static_cast<uint8_t>(smaller(body_size, uint32_t{long_size_follows}) | (has_more ? 0x80U : 0U));
-    bytes[1] = static_cast<uint8_t>(static_cast<uint32_t>(form) | (is_drained ? 8U : 0U) | index << 4);
-    bytes[2] = 0;
-    bytes[3] = static_cast<uint8_t>(body_size);
-    bytes[4] = static_cast<uint8_t>(body_size >> 8);
-    bytes[2] =
-        static_cast<uint8_t>((crc32(seed, bytes, static_cast<size_t>(own_size())) & 0x7F) | (has_more ? 0U : 0x80U));
+  void put_numbers(ByteSink& sink) const {
+    if (form != Form::name) put_varint(sink, first);
+    if (may_have_second() && (form != Form::mark || second != 0)) put_varint(sink, second);
   }
-
-  // From the first three bytes.
-  static bool is_long(const uint8_t* bytes) {
-    return (bytes[0] & 0x7FU) == long_size_follows && (bytes[0] ^ bytes[2]) >= 0x80;
-  }
-
-  // False if the check fails.
-  bool decode(const uint8_t* bytes, uint32_t seed) {
-    has_more = bytes[0] >= 0x80;
-    if (has_more == (bytes[2] >= 0x80)) return false;
-    body_size = is_long(bytes) ? bytes[3] | uint32_t{bytes[4]} << 8 : bytes[0] & 0x7FU;
-    form = static_cast<Form>(bytes[1] & 7);
-    is_drained = (bytes[1] & 8) != 0;
-    uint8_t expected[long_head_size];
-    encode(expected, uint32_t{bytes[1]} >> 4, seed);
-    return memcmp(expected, bytes, static_cast<size_t>(own_size())) == 0;
-  }
-
- private:
-  static constexpr uint32_t long_size_follows = 127;
 };
 
-// The place of an entry in its stream. Stale entries from an earlier use of the sector, and entries quoted inside a
-// payload, fail under this seed.
-inline uint32_t entry_seed(const SectorHeader& header, uint32_t offset) {
-  return header.stream.low + header.ordinal * header.sector_size + offset;
+// Where in a sector an entry is, and how many seqs the sector had spent before it.
+struct Position {
+  uint32_t offset;
+  uint32_t index;
+};
+
+constexpr uint32_t long_size_follows = 127;
+
+// `body_size` is that of the numbers and the payload.
+constexpr uint32_t head_size_for(uint32_t body_size) {
+  return body_size < long_size_follows ? short_head_size : long_head_size;
+}
+
+// `head` has room for a long one.
+[[gnu::noinline]] inline void encode_head(uint8_t* head, const Entry& entry, uint32_t body_size, uint32_t index,
+                                          uint32_t seed) {
+  const uint32_t more = entry.has_more ? 0x80 : 0;
+  head[0] = static_cast<uint8_t>(smaller(body_size, long_size_follows) | more);
+  head[1] = static_cast<uint8_t>(static_cast<uint32_t>(entry.form) | (entry.is_drained ? 8U : 0U) | index << 4);
+  head[2] = 0;
+  head[3] = static_cast<uint8_t>(body_size);
+  head[4] = static_cast<uint8_t>(body_size >> 8);
+  head[2] = static_cast<uint8_t>((crc32(seed, head, static_cast<size_t>(head_size_for(body_size))) | 0x80) ^ more);
+}
+
+// From the first three bytes.
+inline bool is_long_head(const uint8_t* head) {
+  return (head[0] & 0x7FU) == long_size_follows && (head[0] ^ head[2]) >= 0x80;
 }
 
 // The CRC carries the whole index, which costs no room. Scrambled, so that a few wrong bits give no other likely index.
 constexpr uint32_t scramble_index(uint32_t index) { return index * uint32_t{0x9E3779B1}; }
 constexpr uint32_t unscramble_index(uint32_t word) { return word * uint32_t{0x0E8B2F51}; }
 
-inline uint64_t expected_stamp(const SectorHeader& header, uint32_t index) {
-  return header.stamp.value() + uint64_t{header.period_ms()} * index;
+inline uint64_t expected_stamp(const Sector& sector, uint32_t index) {
+  return sector.stamp.value() + uint64_t{sector.period_ms} * index;
 }
 
 // A kind below 256 and a shape, as one number.
 constexpr uint32_t kind_and_shape(uint32_t kind, uint16_t shape) { return kind << 14 | shape; }
 constexpr uint32_t kind_in(uint64_t number) { return static_cast<uint32_t>(number >> 14); }
 constexpr uint16_t shape_in(uint64_t number) { return static_cast<uint16_t>(number & 0x3FFF); }
-
-// An entry's numbers, as varints.
-class Numbers {
- public:
-  const char* bytes() const { return bytes_; }
-  uint32_t size() const { return size_; }
-
-  Numbers& add(uint64_t number) {
-    ByteSink sink(bytes_, sizeof bytes_);
-    sink.rewind(size_);
-    put_varint(sink, number);
-    size_ = static_cast<uint8_t>(sink.size());
-    return *this;
-  }
-
- private:
-  char bytes_[max_numbers_size] = {};
-  uint8_t size_ = 0;
-};
 
 }  // namespace detail
 }  // namespace larder

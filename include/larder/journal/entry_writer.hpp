@@ -10,153 +10,151 @@
 #pragma once
 
 #include "chain.hpp"
+#include "unit_writer.hpp"
 
 namespace larder {
 namespace detail {
 
-class EntryWriter {
+constexpr uint32_t max_mark_size = short_head_size + 6 + crc_size;
+
+// The bytes that entries can have in the newest sector, once it has been resumed.
+[[gnu::noinline]] inline uint32_t room_in(const Chain& chain) {
+  const Tail& tail = chain.tail;
+  if (tail.resume == Resume::never) return 0;
+  const uint32_t end = chain.pool->entries_end();
+  const uint32_t mark_size = tail.resume == Resume::after_tear ? chain.pool->whole_units(max_mark_size) : 0;
+  return end - smaller(tail.resume_at + mark_size, end);
+}
+
+[[gnu::noinline]] inline uint32_t size_of(const Entry& entry, uint32_t payload_size) {
+  ByteSink numbers(nullptr, 0);
+  entry.put_numbers(numbers);
+  const uint32_t body_size = static_cast<uint32_t>(numbers.size()) + payload_size;
+  return head_size_for(body_size) + body_size + crc_size;
+}
+
+class EntryWriter : public UnitWriter {
  public:
-  // `header` and `tail` are those of the sector to write in.
-  EntryWriter(const Sectors& sectors, const SectorHeader& header, Tail& tail, UnitWriter& units, uint32_t delivered)
-      : sectors_(sectors), header_(header), tail_(tail), units_(units), delivered_(delivered) {}
+  // `staged` is as for a UnitWriter.
+  EntryWriter(Chain& chain, uint8_t* staged) : UnitWriter(*chain.pool, staged), chain_(chain) {}
 
-  const Sectors& sectors() const { return sectors_; }
-  const SectorHeader& header() const { return header_; }
-  UnitWriter& units() { return units_; }
-  Position position() const { return Position{offset_ != 0 ? offset_ : tail_.offset, index()}; }
-  uint32_t written_end() const { return tail_.offset; }
+  Chain& chain() const { return chain_; }
 
-  // The bytes that entries can have, once the sector has been resumed.
-  static uint32_t room(const Sectors& sectors, const Tail& tail) {
-    const uint32_t from =
-        resume_offset(sectors, tail) + (tail.resume == Resume::after_tear ? sectors.whole_units(max_mark_size) : 0);
-    return tail.resume == Resume::never ? 0 : sectors.entries_end() - smaller(from, sectors.entries_end());
+  // Makes the sector ready for `size` bytes. False if they do not fit, or that fails. A failed write closes the sector.
+  bool make_way(uint32_t size) { return sectors().whole_units(size) <= room_in(chain_) && resume(); }
+
+  // For a reading as it was given, which is `ahead` of the next seq.
+  [[gnu::noinline]] void describe(const Reading& reading, size_t ahead, Entry& entry) const {
+    entry.form = reading.kind == chain_.newest.kind ? Form::plain : Form::with_kind;
+    entry.first =
+        zigzag(reading.stamp - expected_stamp(chain_.newest, chain_.next_index() + static_cast<uint32_t>(ahead)));
+    entry.second = reading.kind;
   }
 
-  uint32_t room() const { return room(sectors_, tail_); }
-
-  // False if that fails, which closes the sector, as any failed write does.
-  [[gnu::noinline]] bool resume() {
-    const Resume how = tail_.resume;
-    if (how == Resume::at_once || how == Resume::never) return how == Resume::at_once;
-    const uint32_t offset = resume_offset(sectors_, tail_);
-    tail_.resume = Resume::never;
-    if (how == Resume::after_tear && !sectors_.tick(units_, header_.place, tail_.ticks++)) return false;
-    if (!charge_blanks(sectors_.whole_units(tail_.offset), offset)) return false;
-    tail_.offset = offset;
-    tail_.resume = Resume::at_once;
-    return how == Resume::after_mount || put_mark(tail_.ticks);
+  // These four are the steps of one write of `size` bytes, after make_way(). The payload goes to put().
+  void begin_write(uint32_t size) {
+    index_ = chain_.next_index();
+    start(sectors().start_of(chain_.newest.place) + chain_.tail.offset, size);
   }
 
-  // Records what is delivered, and fixes the head.
-  bool write_mark() { return make_way(short_head_size + mark_numbers(0).size() + crc_size) && put_mark(0); }
-
-  bool write_name(const char* name) {
-    return make_way(name_entry_size(name)) &&
-           put_alone(Form::name, Numbers(), name, static_cast<uint32_t>(strlen(name)));
+  [[gnu::noinline]] void begin_entry(Entry& entry, uint32_t payload_size) {
+    const uint32_t at = offset_in_sector();
+    const uint32_t seed = chain_.newest.seed + at;
+    char numbers[max_numbers_size];
+    ByteSink sink(numbers, sizeof numbers);
+    entry.put_numbers(sink);
+    const uint32_t body_size = static_cast<uint32_t>(sink.size()) + payload_size;
+    entry.is_drained = index_ == chain_.next_index() && chain_.delivered == chain_.tail.head;
+    if (entry.is_reading()) chain_.tail.last_reading = Position{at, index_};
+    uint8_t head[long_head_size];
+    encode_head(head, entry, body_size, index_, seed);
+    start_checksum(seed);
+    end_program_after(short_head_size);
+    put(head, static_cast<size_t>(head_size_for(body_size)));
+    put(numbers, sink.size());
   }
 
-  // The steps of one write of `size` bytes. Between begin_entry() and end_entry(), the payload goes to units().
-  bool start(uint32_t size) {
-    if (!make_way(size)) return false;
-    start_here(size);
+  void end_entry(const Entry& entry) {
+    uint32_t word = checksum() ^ scramble_index(index_);
+    convert_words(&word, sizeof word);
+    put(&word, sizeof word);
+    if (entry.is_reading()) ++index_;
+  }
+
+  [[gnu::noinline]] bool end_write() {
+    Tail& tail = chain_.tail;
+    if (!finish()) {
+      tail.resume = Resume::never;
+      return false;
+    }
+    if (chain_.delivered == tail.head) tail.delivered = tail.head;
+    tail.offset = tail.resume_at = offset_in_sector();
+    tail.firm = tail.head = chain_.newest.first_seq - 1 + index_;
+    tail.torn = 0;
     return true;
   }
 
-  [[gnu::noinline]] void begin_entry(EntryHead head, const Numbers& numbers) {
-    head.is_drained = readings_ == 0 && delivered_ == tail_.head;
-    uint8_t bytes[long_head_size];
-    head.encode(bytes, index(), entry_seed(header_, offset_));
-    units_.start_checksum(entry_seed(header_, offset_));
-    units_.end_program_after(short_head_size);
-    units_.put(bytes, head.own_size());
-    units_.put(numbers.bytes(), numbers.size());
-    head_ = head;
+ protected:
+  // False if the sector is closed, or this fails.
+  [[gnu::noinline]] bool resume() {
+    Tail& tail = chain_.tail;
+    const Resume how = tail.resume;
+    if (how == Resume::at_once || how == Resume::never) return how == Resume::at_once;
+    tail.resume = Resume::never;
+    if ((how == Resume::after_tear && !tick(tail.ticks++)) || !charge_blanks()) return false;
+    tail.offset = tail.resume_at;
+    tail.resume = Resume::at_once;
+    return how == Resume::after_mount || put_mark(tail.ticks);
   }
 
-  void end_entry() {
-    units_.put_word(units_.checksum() ^ scramble_index(index()));
-    if (head_.is_reading()) last_reading_ = position();
-    if (head_.is_reading()) ++readings_;
-    offset_ += head_.entry_size();
-  }
+  bool tick(uint32_t slot) { return charge(sectors().slot_of(chain_.newest.place, slot), sectors().unit()); }
 
-  [[gnu::noinline]] bool finish() {
-    const bool is_written = units_.finish();
-    if (is_written) {
-      if (delivered_ == tail_.head) tail_.delivered = delivered_;
-      if (readings_ != 0) tail_.last_reading = last_reading_;
-      tail_.offset = sectors_.whole_units(offset_);
-      tail_.firm = tail_.head += readings_;
-      tail_.torn = 0;
-    } else {
-      tail_.resume = Resume::never;
-    }
-    offset_ = readings_ = 0;
-    return is_written;
-  }
+  // Records what is delivered, and fixes the head.
+  [[gnu::noinline]] bool write_mark() { return make_way(size_of(mark(0), 0)) && put_mark(0); }
 
-  static constexpr uint32_t max_mark_size = short_head_size + 6 + crc_size;
+  bool write_name() {
+    Entry entry = {Form::name, false, false, 0, 0};
+    return make_way(name_entry_size(chain_.name)) && put_alone(entry, chain_.name, strlen(chain_.name));
+  }
 
  private:
-  uint32_t index() const { return tail_.head + 1 + readings_ - header_.first_seq; }
-
-  bool make_way(uint32_t size) { return sectors_.whole_units(size) <= room() && resume(); }
-
-  void start_here(uint32_t size) {
-    offset_ = tail_.offset;
-    readings_ = 0;
-    units_.start(sectors_.start_of(header_.place) + offset_, sectors_.whole_units(size));
-  }
+  uint32_t offset_in_sector() const { return offset() - sectors().start_of(chain_.newest.place); }
 
   // `ticks` is 0 unless the mark follows a tear.
-  Numbers mark_numbers(uint32_t ticks) const {
-    Numbers numbers;
-    numbers.add(tail_.head - delivered_);
-    return ticks == 0 ? numbers : numbers.add(ticks);
+  Entry mark(uint32_t ticks) const {
+    return Entry{Form::mark, false, false, ticks, chain_.tail.head - chain_.delivered};
   }
 
   bool put_mark(uint32_t ticks) {
-    if (!put_alone(Form::mark, mark_numbers(ticks), nullptr, 0)) return false;
-    tail_.delivered = delivered_;
+    Entry entry = mark(ticks);
+    if (!put_alone(entry, nullptr, 0)) return false;
+    chain_.tail.delivered = chain_.delivered;
     return true;
   }
 
-  bool put_alone(Form form, const Numbers& numbers, const void* payload, uint32_t size) {
-    const EntryHead head = {numbers.size() + size, form, false, false};
-    start_here(head.entry_size());
-    begin_entry(head, numbers);
-    units_.put(payload, size);
-    end_entry();
-    return finish();
+  bool put_alone(Entry& entry, const void* payload, size_t size) {
+    begin_write(size_of(entry, static_cast<uint32_t>(size)));
+    begin_entry(entry, static_cast<uint32_t>(size));
+    put(payload, size);
+    end_entry(entry);
+    return end_write();
   }
 
-  static uint32_t resume_offset(const Sectors& sectors, const Tail& tail) {
-    if (tail.resume == Resume::after_mount) return tail.offset + guard_size(sectors.unit());
-    if (tail.resume != Resume::after_tear) return tail.offset;
-    return sectors.whole_units(tail.touched) + (uint32_t{tail.new_ticks} + 1) * larger(small_stage, sectors.unit());
-  }
-
-  bool charge_blanks(uint32_t from, uint32_t to) {
-    const uint32_t start = sectors_.start_of(header_.place);
-    while (from < to) {
+  // From the last sound entry to where the next goes.
+  bool charge_blanks() {
+    const uint32_t start = sectors().start_of(chain_.newest.place);
+    const uint32_t to = start + chain_.tail.resume_at;
+    for (uint32_t from = start + sectors().whole_units(chain_.tail.offset); from < to;) {
       uint32_t end = from;
-      while (end < to && sectors_.is_blank(start + end, sectors_.unit())) end += sectors_.unit();
-      if (end != from && !units_.charge(start + from, end - from)) return false;
-      from = end + sectors_.unit();
+      while (end < to && sectors().is_blank(end, sectors().unit())) end += sectors().unit();
+      if (end != from && !charge(from, end - from)) return false;
+      from = end + sectors().unit();
     }
     return true;
   }
 
-  const Sectors& sectors_;
-  const SectorHeader& header_;
-  Tail& tail_;
-  UnitWriter& units_;
-  uint32_t delivered_;
-  uint32_t offset_ = 0;  // of the next entry of this write; 0 between writes
-  uint32_t readings_ = 0;
-  EntryHead head_ = EntryHead();
-  Position last_reading_ = Position();
+  Chain& chain_;
+  uint32_t index_ = 0;  // of the next entry of this write
 };
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain.hpp"
+#include "entry_reader.hpp"
 
 namespace larder {
 namespace detail {
@@ -16,18 +17,17 @@ inline uint32_t device_label(const char* id) { return label_of(id) | 1; }
 template <size_t Size>
 bool read_name(const Chain& chain, char (&name)[Size]) {
   memcpy(name, "main", sizeof "main");
-  SectorHeader header;
+  Sector sector;
   for (uint32_t place = 0; label_of(name) != chain.label; ++place) {
-    if (place == chain.sectors.sector_count()) return false;
-    if (chain.sectors.read_header(place, header) != Status::ok || header.label != chain.label) continue;
-    if (format1::wrote(header)) continue;
-    Entry entry = Entry();
-    for (SectorScanner scanner(chain.sectors, header); scanner.next(entry) && entry.head.form == Form::mark;) {
+    if (place == chain.pool->sector_count()) return false;
+    if (!chain.pool->read_sector(place, sector) || sector.label != chain.label) continue;
+    EntryReader entries(*chain.pool, sector);
+    bool is_found = false;
+    while ((is_found = entries.next()) && entries.entry().form == Form::mark) {
     }
-    EntryBytes bytes(chain.sectors, header);
-    if (!bytes.open(entry.at.offset) || bytes.head().form != Form::name || bytes.left() >= Size) continue;
-    memset(name, 0, Size);
-    bytes.copy_to(name);
+    if (!is_found || entries.entry().form != Form::name || !entries.open_payload() || entries.left() >= Size) continue;
+    name[entries.left()] = 0;
+    entries.copy_to(name);
   }
   return true;
 }

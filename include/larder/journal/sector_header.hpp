@@ -21,6 +21,11 @@ constexpr uint32_t no_place = 0xFFFFFFFF;
 // The CRC-32 of any bytes that are followed by their own CRC-32.
 constexpr uint32_t crc_residue = 0x2144DF1C;
 
+// Puts in the last four of `size` bytes the CRC of the others.
+inline void seal(void* bytes, uint32_t seed, size_t size) {
+  store32(static_cast<uint8_t*>(bytes) + size - 4, crc32(seed, bytes, size - 4));
+}
+
 // Why a journal gave up readings that had no receipt.
 enum class Drop : uint8_t { discarded, evicted, expired };
 
@@ -64,19 +69,65 @@ struct SectorHeader {
   bool is_retired() const { return (attempt & retired_bit) != 0; }
   uint64_t rank() const { return uint64_t{ordinal} << 32 | (attempt & ~retired_bit); }
 
-  void set_period_and_drop(uint32_t its_period_ms, Drop its_drop) {
-    period_and_drop = its_period_ms | static_cast<uint32_t>(its_drop) << period_bits;
+  // Call once, when the common part has been read. Returns ok, foreign, newer_format, or other_layout for format 1.
+  Status::Code decode_common() {
+    const bool is_larders = crc32(0, this, common_header_size) == crc_residue;
+    convert_words(this, common_header_size);
+    if (!is_larders || magic != header_magic) return Status::foreign;
+    return version() == format_version ? Status::ok : version() == 1 ? Status::other_layout : Status::newer_format;
   }
 
-  // Call once, on the bytes as they were read. Returns ok, foreign, newer_format, or other_layout for format 1.
-  Status::Code decode() {
-    const bool is_larders = crc32(0, this, common_header_size) == crc_residue;
-    const bool is_whole = crc32(0, this, header_size) == crc_residue;
+  // After that, when the rest has been read. Returns ok or foreign.
+  Status::Code decode_rest() {
+    const bool is_whole = crc32(crc_residue, rest(), header_size - common_header_size) == crc_residue;
+    convert_words(rest(), header_size - common_header_size);
+    return is_whole && delivered < first_seq && dropped < first_seq && base <= delivered ? Status::ok : Status::foreign;
+  }
+
+  // Makes it the bytes to write.
+  void encode() {
     convert_words(this, header_size);
-    if (!is_larders || magic != header_magic) return Status::foreign;
-    if (version() != format_version) return version() == 1 ? Status::other_layout : Status::newer_format;
-    const bool is_sane = delivered < first_seq && dropped < first_seq && base <= delivered;
-    return is_whole && is_sane ? Status::ok : Status::foreign;
+    seal(this, 0, common_header_size);
+    seal(this, 0, header_size);
+  }
+
+  void* rest() { return reinterpret_cast<uint8_t*>(this) + common_header_size; }
+};
+
+// What is kept of a header in order to read its sector's entries, and to find its neighbours.
+struct Sector {
+  uint8_t version;
+  bool is_retired;
+  bool starts_drained;  // every seq before it had been delivered
+  uint32_t place;
+  uint32_t label;
+  uint32_t ordinal;
+  uint32_t attempt;
+  uint32_t first_seq;
+  uint32_t torn;
+  uint32_t previous;
+  uint32_t kind;
+  uint32_t period_ms;
+  uint32_t seed;  // of its entries' checksums, so that those of an earlier use of the sector fail
+  WordPair stamp;
+
+  uint64_t rank() const { return uint64_t{ordinal} << 32 | attempt; }
+
+  [[gnu::noinline]] void take(const SectorHeader& header) {
+    version = static_cast<uint8_t>(header.version());
+    is_retired = header.is_retired();
+    starts_drained = header.delivered + 1 == header.first_seq;
+    place = header.place;
+    label = header.label;
+    ordinal = header.ordinal;
+    attempt = header.attempt & ~SectorHeader::retired_bit;
+    first_seq = header.first_seq;
+    torn = header.torn;
+    previous = header.previous;
+    kind = header.kind;
+    period_ms = header.period_ms();
+    seed = header.stream.low + header.ordinal * header.sector_size;
+    stamp = header.stamp;
   }
 };
 

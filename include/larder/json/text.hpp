@@ -10,16 +10,15 @@ namespace detail {
 // The text ends at a zero, or after `size` bytes.
 inline void write_text(JsonWriter& json, const uint8_t* text, size_t size) {
   json.put('"');
-  for (size_t at = 0; at < size && text[at] != 0;) {
-    const size_t length = text[at] < 0x80 ? 0 : utf8_length(text + at, size - at);
-    if (length != 0) {
-      json.raw(reinterpret_cast<const char*>(text + at), length);
-    } else if (text[at] < 0x80) {
-      json.escaped(static_cast<char>(text[at]));
-    } else {
-      json.raw("\xEF\xBF\xBD");
+  for (size_t at = 0;; ++at) {
+    const size_t start = at;
+    for (size_t length = 1; length != 0 && at < size; at += length) {
+      const uint8_t byte = text[at];
+      length = byte >= 0x80 ? utf8_length(text + at, size - at) : JsonWriter::needs_escape(byte) ? 0 : 1;
     }
-    at += length != 0 ? length : 1;
+    json.raw(reinterpret_cast<const char*>(text + start), at - start);
+    if (at == size || text[at] == 0) break;
+    text[at] < 0x80 ? json.escaped(static_cast<char>(text[at])) : json.raw("\xEF\xBF\xBD");
   }
   json.put('"');
 }

@@ -21,13 +21,10 @@ class JsonWriter : public ByteSink {
   }
 
   // Text that is JSON already.
-  JsonWriter& raw(const char* text) {
-    while (*text != 0) put(*text++);
-    return *this;
-  }
+  JsonWriter& raw(const char* text) { return raw(text, strlen(text)); }
 
   JsonWriter& raw(const char* text, size_t size) {
-    for (size_t i = 0; i < size; ++i) put(text[i]);
+    ByteSink::put(text, size);
     return *this;
   }
 
@@ -40,19 +37,24 @@ class JsonWriter : public ByteSink {
   // One byte of a string.
   JsonWriter& escaped(char character) {
     const uint8_t byte = static_cast<uint8_t>(character);
-    return byte < 0x20 || byte == '"' || byte == '\\' ? raw("\\u").hex(byte, 4) : put(character);
+    return needs_escape(byte) ? raw("\\u").hex(byte, 4) : put(character);
   }
+
+  static constexpr bool needs_escape(uint8_t byte) { return byte < 0x20 || byte == '"' || byte == '\\'; }
 
   // `value` divided by ten to the power of `decimals`.
   JsonWriter& number(uint64_t value, size_t decimals = 0) {
-    char digits[20];
-    size_t count = 0;
-    for (; value != 0; value /= 10) digits[count++] = static_cast<char>('0' + value % 10);
-    for (size_t place = count > decimals ? count : decimals + 1; place > 0; --place) {
-      if (place == decimals) put('.');
-      put(place <= count ? digits[place - 1] : '0');
+    char text[21];
+    char* const end = text + sizeof text;
+    char* at = end;
+    size_t digits = 0;
+    for (; value != 0; value /= 10, ++digits) {
+      if (digits == decimals && digits != 0) *--at = '.';
+      *--at = static_cast<char>('0' + value % 10);
     }
-    return *this;
+    if (digits <= decimals) raw("0.", decimals == 0 ? 1 : 2);
+    for (; digits < decimals; ++digits) put('0');
+    return raw(at, static_cast<size_t>(end - at));
   }
 
   // The same for a number that may be negative.

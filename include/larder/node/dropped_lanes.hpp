@@ -24,7 +24,7 @@ class DroppedLanes {
 
   // After each mount.
   [[gnu::noinline]] void start(const Journal& leader) {
-    close(nullptr);
+    close();
     next_place_ = leader.pool().first_stray;
     visits_retired_ = false;
   }
@@ -35,12 +35,12 @@ class DroppedLanes {
     if (leader.pool().first_stray != no_place || leader.pool().has_retired) next_place_ = 0;
   }
 
-  bool is_retired() const { return lane_.store.journal().chain().newest.is_retired(); }
+  bool is_retired() const { return lane_.store.journal().chain().newest.is_retired; }
 
   // Mounts the next. False if there is none.
   [[gnu::noinline]] bool open_next(Journal& leader) {
-    close(&leader);
-    const Sectors& sectors = leader.chain().sectors;
+    close();
+    const Sectors& sectors = leader.pool();
     for (; next_place_ < sectors.sector_count() && !is_open(); ++next_place_) {
       const uint32_t label = dropped_label_at(next_place_, leader, visits_retired_);
       if (label != 0) open(leader, label);
@@ -59,11 +59,11 @@ class DroppedLanes {
 
   // Once the last has been retired.
   [[gnu::noinline]] void forget_earlier(const Journal& leader) const {
-    const Sectors& sectors = leader.chain().sectors;
+    const Sectors& sectors = leader.pool();
     SectorHeader header;
     for (uint32_t place = 0, found = 0; place < sectors.sector_count(); ++place) {
       if (sectors.read_header(place, header) == Status::ok && header.is_retired() && header.label != last_label_ &&
-          owner_of(&leader.chain(), header.label) == nullptr && ++found > sectors.sector_count() / 16) {
+          owner_of(leader.pool(), header.label) == nullptr && ++found > sectors.sector_count() / 16) {
         sectors.wipe(place);
       }
     }
@@ -86,23 +86,17 @@ class DroppedLanes {
   // 0 if the sector is not one of a dropped lane that needs attention.
   static uint32_t dropped_label_at(uint32_t place, const Journal& leader, bool may_be_retired) {
     SectorHeader header;
-    if (leader.chain().sectors.read_header(place, header) != Status::ok || (header.is_retired() && !may_be_retired))
-      return 0;
-    return owner_of(&leader.chain(), header.label) != nullptr || is_of_commands(header.label) ? 0 : header.label;
+    if (leader.pool().read_header(place, header) != Status::ok || (header.is_retired() && !may_be_retired)) return 0;
+    return owner_of(leader.pool(), header.label) != nullptr || is_of_commands(header.label) ? 0 : header.label;
   }
 
   void open(Journal& leader, uint32_t label) {
     Journal& journal = lane_.store.journal();
-    journal.assign(leader.region(), label, name_, &leader);
-    Pool unused;
-    if (Mount(&journal.chain(), unused).run(false) != Status::ok || !journal.chain().has_sector()) return;
-    journal.chain().next = leader.chain().next;
-    leader.chain().next = &journal.chain();
+    if (!mount_late(journal, leader.pool(), label, name_)) return;
     journal.chain().quota = larger<uint32_t>(oldest_needed(journal.chain()).sectors_held, 2);
-    journal.set_mounted();
     if (read_name(journal.chain(), name_) && is_valid_name(name_)) return;
     // Cuts can tear the name in each sector, but no reading then follows it. Its torn seqs wait for the lane's return.
-    if (!format1::wrote(journal.chain().newest) && !has_pending_reading(journal)) return close(&leader);
+    if (!format1::wrote(journal.chain().newest) && !has_pending_reading(journal)) return close();
     // Format 1 kept no names. Under another name the lane needs another stream, which has only what is pending.
     JsonWriter text(name_, sizeof name_);
     text.raw("lane-").hex(label).put('\0');
@@ -118,10 +112,9 @@ class DroppedLanes {
     return false;
   }
 
-  void close(Journal* leader) {
-    if (leader != nullptr && is_open()) leader->chain().next = lane_.store.journal().chain().next;
+  void close() {
     lane_.store.stop();
-    lane_.store.journal() = Journal();
+    lane_.store.journal().close();
     lane_.start(0);
     memcpy(name_, "main", sizeof "main");
     erase_from_ = no_place;

@@ -62,11 +62,11 @@ class Formatter {
 
   // What no lane owns may hold a part of a reading too.
   void erase_the_rest() const {
-    const Sectors& sectors = clock_.chain().sectors;
+    const Sectors& sectors = clock_.pool();
     SectorHeader header;
     for (uint32_t place = 0; place < sectors.sector_count(); ++place) {
       const bool is_kept = sectors.read_header(place, header) == Status::ok &&
-                           (owner_of(&clock_.chain(), header.label) != nullptr ||
+                           (owner_of(clock_.pool(), header.label) != nullptr ||
                             !(header.is_retired() || DroppedLanes::is_of_commands(header.label)));
       if (!is_kept) sectors.wipe(place);
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../forward/part.hpp"
+#include "../journal/packing.hpp"
 #include "../journal/reader.hpp"
-#include "lane_packing.hpp"
 #include "retention.hpp"
 #include "timebase.hpp"
 

@@ -80,6 +80,7 @@ class Partitions {
   [[gnu::noinline]] Status open(const Timebase& timebase, bool had_no_cut, void (*feed_watchdog)()) {
     FlashRegion region(flash_);
     region.call_during_long_work(feed_watchdog);
+    leader().pool().start(region);
     clock_.sectors = clock_sectors(region.sector_count());
     uint32_t left = region.sector_count();
     bool fits = true;
@@ -89,13 +90,11 @@ class Partitions {
       left -= smaller(quota, left);
       // Firmware knows these names by their labels, so they need no room on flash.
       const bool is_well_known = !partition->is_lane() || strcmp(partition->name, "main") == 0;
-      partition->journal->assign(region, label_of(partition->name), is_well_known ? nullptr : partition->name,
-                                 &leader());
-      partition->journal->chain().quota = quota;
-      if (partition->next != nullptr) partition->journal->chain().next = &partition->next->journal->chain();
+      partition->journal->join(leader().pool(), label_of(partition->name), is_well_known ? nullptr : partition->name,
+                               quota);
     }
     if (!fits) return Status::bad_geometry;
-    const Status status = Mount(&leader().chain(), leader().pool()).run(had_no_cut);
+    const Status status = mount(leader().pool(), had_no_cut);
     if (!status && status != Status::blank) return status;
     if (!had_no_cut) leader().pool().random = timebase.entropy() | 1;
     for (Partition* partition = &clock_; partition != nullptr; partition = partition->next) {

@@ -113,7 +113,7 @@ class Storage {
   }
 
   Status erase_and_mount() {
-    leader().chain().sectors.wipe_all();
+    leader().pool().wipe_all();
     return mount(false);
   }
 

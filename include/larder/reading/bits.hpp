@@ -1,4 +1,4 @@
-// Numbers of any width, packed into bytes from the lowest bit up.
+// Numbers of a few bits, packed into bytes from the lowest bit up.
 #pragma once
 
 #include <stdint.h>
@@ -13,23 +13,24 @@ class BitWriter {
  public:
   explicit BitWriter(ByteSink& bytes) : bytes_(bytes) {}
 
-  void put(uint64_t value, uint8_t width) {
-    for (; width > 0; --width, value >>= 1) {
-      byte_ = static_cast<uint8_t>(byte_ | (value & 1) << count_);
-      if (++count_ == 8) finish();
-    }
+  // `value` has no more than `width` bits, and those are 8 at most.
+  void put(uint32_t value, uint32_t width) {
+    held_ |= value << count_;
+    count_ += width;
+    if (count_ < 8) return;
+    const char byte = static_cast<char>(held_);
+    held_ >>= 8;
+    count_ -= 8;
+    bytes_.put(byte);
   }
 
   // Fills the last byte with zeros.
-  void finish() {
-    if (count_ != 0) bytes_.put(static_cast<char>(byte_));
-    byte_ = count_ = 0;
-  }
+  void finish() { put(0, 7); }
 
  private:
   ByteSink& bytes_;
-  uint8_t byte_ = 0;
-  uint8_t count_ = 0;
+  uint32_t held_ = 0;
+  uint32_t count_ = 0;
 };
 
 class BitReader {
@@ -39,29 +40,24 @@ class BitReader {
   // Past the end there are only zeros.
   bool has_run_out() const { return has_run_out_; }
 
-  uint64_t get(uint8_t width) {
-    uint64_t value = 0;
-    for (uint8_t i = 0; i < width; ++i, --count_) {
-      if (count_ == 0) refill();
-      value |= static_cast<uint64_t>(byte_ & 1) << i;
-      byte_ = static_cast<uint8_t>(byte_ >> 1);
+  // `width` is 8 at most.
+  uint8_t get(uint32_t width) {
+    if (count_ < width) {
+      const int byte = bytes_.get();
+      has_run_out_ = byte == end_of_bytes;
+      if (!has_run_out_) held_ |= static_cast<uint32_t>(byte) << count_;
+      count_ += 8;
     }
-    return value;
+    const uint32_t value = held_ & ((1U << width) - 1);
+    held_ >>= width;
+    count_ -= width;
+    return static_cast<uint8_t>(value);
   }
-
-  uint8_t get_small(uint8_t width) { return static_cast<uint8_t>(get(width)); }
 
  private:
-  void refill() {
-    const int byte = bytes_.get();
-    has_run_out_ = byte == end_of_bytes;
-    byte_ = static_cast<uint8_t>(has_run_out_ ? 0 : byte);
-    count_ = 8;
-  }
-
   ByteSource& bytes_;
-  uint8_t byte_ = 0;
-  uint8_t count_ = 0;
+  uint32_t held_ = 0;
+  uint32_t count_ = 0;
   bool has_run_out_ = false;
 };
 

@@ -233,7 +233,7 @@ class Fields {
   void mix(uint32_t value) {
     uint8_t bytes[4];
     detail::store32(bytes, value);
-    if (finds_kind()) crc_ = detail::crc32(crc_, bytes, sizeof bytes);
+    crc_ = detail::crc32(crc_, bytes, sizeof bytes);
   }
 
   void mix(const char* name) {
@@ -242,8 +242,8 @@ class Fields {
 
   void start_field(const char* name, uint32_t type) {
     mix(name);
-    mix(type);
-    if (json_ != nullptr) write_name(json_->raw(count_ == 0 ? "" : ","), name).put(':');
+    if (finds_kind()) mix(type);
+    if (json_ != nullptr) write_name(count_ == 0 ? *json_ : json_->put(','), name).put(':');
     // By its checksum, since the name may be in a buffer that the next field uses again.
     if (count_ >= watched_) {
       const uint32_t name_crc = detail::crc32(0, name, strlen(name));
@@ -269,7 +269,7 @@ class Fields {
 
   void add_integer(uint32_t type, uint64_t value, const uint64_t* none) {
     value = add_value(type, value);
-    if (none != nullptr) {
+    if (none != nullptr && finds_kind()) {
       mix(static_cast<uint32_t>(*none));
       mix(static_cast<uint32_t>(*none >> 32));
     }

@@ -1,145 +1,156 @@
-// Splits JSON text into its shape and its values, a character at a time. The values are the numbers, true, false and
-// null, and the strings that follow a colon. All the rest, white space too, is shape.
+// Splits JSON text into its shape and its values. The values are the numbers, true, false and null, and the strings
+// that follow a colon. All the rest, white space too, is shape.
 #pragma once
 
 #include <string.h>
 
 #include "../byte_source.hpp"
+#include "../detail/bytes.hpp"
 #include "../json/writer.hpp"
 
 namespace larder {
 namespace detail {
 
+// The text may come in pieces. Each call passes the characters of one sort, and returns where they end.
+// A string's opening quote counts as part of it, so no value is empty, and two are never neighbours.
 class Splitter {
  public:
-  // A string's opening quote counts as part of it, so no value is empty, and two are never neighbours.
-  bool is_value(char character) {
-    if (state_ == State::string) {
-      state_ = character == '\\' ? State::escape : character == '"' ? State::between : State::string;
-      if (state_ == State::between) follows_colon_ = false;
-    } else if (state_ == State::escape || character == '"') {
-      state_ = State::string;
-    } else {
-      const bool is_space = character == ' ' || character == '\n' || character == '\r' || character == '\t';
-      if (!is_space) follows_colon_ = character == ':';
-      return !is_space && character != ':' && character != ',' && (character | 0x20) != '{' &&
-             (character | 0x20) != '}';
+  const char* end_of_shape(const char* at, const char* end) { return pass(at, end, false); }
+
+  [[gnu::noinline]] const char* pass(const char* at, const char* end, bool values) {
+    for (; at != end; ++at) {
+      State next = State::between;
+      bool is_value = false;
+      if (state_ >= State::key) {
+        if (state_ == (values ? State::string : State::key) && (at = end_of_plain(at, end)) == end) break;
+        next = in_string(*at);
+        is_value = next >= State::string;
+      } else if (*at == '"') {
+        is_value = state_ == State::after_colon;
+        next = is_value ? State::string : State::key;
+      } else if (*at == ':') {
+        next = State::after_colon;
+      } else if (is_space(*at)) {
+        next = state_;
+      } else {
+        is_value = *at != ',' && (*at | 0x20) != '{' && (*at | 0x20) != '}';
+      }
+      if (is_value != values) break;
+      state_ = next;
     }
-    return follows_colon_;
+    return at;
   }
 
  private:
-  enum class State : uint8_t { between, string, escape };
+  // A key is any string that follows no colon.
+  enum class State : uint8_t { between, after_colon, key, key_escape, string, string_escape };
+
+  static bool is_space(char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); }
+
+  static const char* end_of_plain(const char* at, const char* end) {
+    while (at != end && *at != '"' && *at != '\\') ++at;
+    return at;
+  }
+
+  State in_string(char character) const {
+    const bool is_key = state_ < State::string;
+    const State plain = is_key ? State::key : State::string;
+    if (state_ != plain) return plain;
+    if (character == '\\') return is_key ? State::key_escape : State::string_escape;
+    return character == '"' ? State::between : plain;
+  }
 
   State state_ = State::between;
-  bool follows_colon_ = false;
 };
 
 // A value that can be written again from these two, exactly as it was spelt.
 struct Number {
-  int64_t digits;    // without the point
+  uint64_t digits;   // without the point, in two's complement
   uint8_t decimals;  // or `word`
 
   static constexpr uint8_t max_digits = 18;
   static constexpr uint8_t word = 31;  // `digits` is 0 for null, 1 for true and 2 for false
 
-  static const char* spelling(int64_t digits) { return digits == 0 ? "null" : digits == 1 ? "true" : "false"; }
+  const char* spelling() const { return digits == 0 ? "null" : digits == 1 ? "true" : "false"; }
 
-  // The nearest with that many decimals, from which a difference is small. It only has to be the same each time.
-  int64_t digits_for(uint8_t wanted) const {
-    if (wanted != decimals && (wanted == word || decimals == word)) return 0;
-    uint64_t scaled = static_cast<uint64_t>(digits);
-    for (uint8_t has = decimals; has < wanted; ++has) scaled *= 10;
-    for (uint8_t has = decimals; has > wanted; --has) scaled = static_cast<uint64_t>(static_cast<int64_t>(scaled) / 10);
-    return static_cast<int64_t>(scaled);
+  // To the nearest with that many decimals, from which a difference is small. It only has to be the same each time.
+  void rescale(uint8_t wanted) {
+    if (wanted != decimals && (wanted == word || decimals == word)) digits = 0;
+    for (; decimals < wanted; ++decimals) digits *= 10;
+    for (; decimals > wanted; --decimals) digits = static_cast<uint64_t>(static_cast<int64_t>(digits) / 10);
   }
 
   void write(JsonWriter& json) const {
-    decimals == word ? json.raw(spelling(digits)) : json.signed_number(digits, decimals);
+    decimals == word ? json.raw(spelling()) : json.signed_number(static_cast<int64_t>(digits), decimals);
   }
 };
 
 // The start of a value's text: all of any number, and of most strings.
 struct Token {
-  static constexpr uint8_t capacity = 40;
+  static constexpr size_t capacity = 40;
 
+  size_t size;
   char text[capacity];
-  uint8_t size;
 
-  bool is_full() const { return size == capacity; }
-
-  void set_zero(uint8_t decimals) {
-    size = static_cast<uint8_t>(JsonWriter(text, sizeof text).number(0, decimals).size());
+  // Returns where the bytes begin for which it has no room.
+  const char* add(const char* at, const char* end) {
+    const size_t count = smaller(static_cast<size_t>(end - at), capacity - size);
+    memcpy(text + size, at, count);
+    size += count;
+    return at + count;
   }
 
-  // False for a string, and for a number that has an exponent, too many digits, or a sign on a zero.
-  bool to_number(Number& number) const {
-    number = Number{0, 0};
-    if (size == 0 || text[0] == '"') return false;
-    if (text[0] >= 'a') {
-      number = Number{text[0] == 'n' ? 0 : text[0] == 't' ? 1 : 2, Number::word};
-    } else if (!read_digits(number)) {
-      return false;
+  // The value that comes next, which is empty if shape does. What does not fit is skipped.
+  void read(ByteSource& source, Splitter& splitter) {
+    size = 0;
+    while (source.has_more()) {
+      const char* const start = source.at();
+      source.skip_to(splitter.pass(start, source.end(), true));
+      add(start, source.at());
+      if (source.at() != source.end()) return;
     }
-    // Whatever else could be odd about it shows when it is written again.
-    char again[capacity];
-    JsonWriter json(again, sizeof again);
-    number.write(json);
-    if (json.size() == size && memcmp(again, text, size) == 0) return true;
+  }
+
+  // `decimals` is below Number::word.
+  void set_zero(uint8_t decimals) {
+    memset(text, '0', sizeof text);
+    text[1] = '.';
+    size = decimals == 0 ? 1U : decimals + 2U;
+  }
+
+  // False, and a zero, for what Number::write() would spell in another way: a string, an exponent, too many digits, a
+  // needless zero or point, or a sign on a zero. The token is not empty.
+  bool to_number(Number& number) const {
+    if (text[0] >= 'a' ? read_word(number) : read_digits(number)) return true;
     number = Number{0, 0};
     return false;
   }
 
  private:
+  bool read_word(Number& number) const {
+    number = Number{text[0] == 'n' ? 0U : text[0] == 't' ? 1U : 2U, Number::word};
+    return size == strlen(number.spelling()) && memcmp(text, number.spelling(), size) == 0;
+  }
+
   bool read_digits(Number& number) const {
-    int64_t digits = 0;
-    uint8_t count = 0;
-    uint8_t point = 0;
-    for (uint8_t i = text[0] == '-' ? 1 : 0; i < size; ++i) {
-      if (text[i] == '.') {
-        point = i;
-      } else if (text[i] < '0' || text[i] > '9' || ++count > Number::max_digits) {
-        return false;
+    const char* const end = text + size;
+    const char* const first = text[0] == '-' ? text + 1 : text;
+    const char* point = end;
+    uint64_t digits = 0;
+    for (const char* at = first; at != end; ++at) {
+      const uint8_t digit = static_cast<uint8_t>(*at - '0');
+      if (digit <= 9) {
+        digits = digits * 10 + digit;
+      } else if (*at == '.' && point == end && at + 1 != end) {
+        point = at;
       } else {
-        digits = digits * 10 + (text[i] - '0');
+        return false;
       }
     }
-    number = Number{text[0] == '-' ? -digits : digits, static_cast<uint8_t>(point == 0 ? 0 : size - 1 - point)};
-    return true;
+    number = Number{first == text ? digits : 0 - digits, static_cast<uint8_t>(point == end ? 0 : end - point - 1)};
+    return point != first && (*first != '0' || point == first + 1) && (first == text || digits != 0) &&
+           point - first + number.decimals <= Number::max_digits;
   }
-};
-
-// Reads a text as characters of shape and whole values.
-class TokenReader {
- public:
-  explicit TokenReader(ByteSource& text) : text_(text) { advance(); }
-
-  bool is_at_value() const { return is_value_; }
-  bool is_at_end() const { return next_ == end_of_bytes; }
-
-  int take_shape() {
-    const int character = next_;
-    advance();
-    return character;
-  }
-
-  // What does not fit the token is skipped.
-  void take_value(Token& token) {
-    for (token.size = 0; is_value_; advance()) {
-      if (!token.is_full()) token.text[token.size++] = static_cast<char>(next_);
-    }
-  }
-
- private:
-  void advance() {
-    next_ = text_.get();
-    is_value_ = next_ != end_of_bytes && splitter_.is_value(static_cast<char>(next_));
-  }
-
-  ByteSource& text_;
-  Splitter splitter_;
-  int next_ = end_of_bytes;
-  bool is_value_ = false;
 };
 
 }  // namespace detail

@@ -23,33 +23,40 @@ constexpr uint8_t code_long = 13;
 constexpr uint8_t code_decimals = 14;
 constexpr uint8_t code_text = 15;
 
+// What follows code 14.
+inline uint8_t read_decimals(BitReader& bits, uint8_t before) {
+  const uint8_t change = bits.get(2);
+  return change == 3 ? bits.get(5) : static_cast<uint8_t>((before + (change == 1 ? 1 : change == 0 ? -1 : -2)) & 31);
+}
+
+inline uint64_t read_difference(BitReader& bits, uint8_t code) {
+  if (code == 0) return 0;
+  uint64_t difference = 0;
+  uint64_t bit = 1;
+  for (int width = code < code_long ? code : smaller(code_long + bits.get(6), 64); --width > 0; bit <<= 1) {
+    if (bits.get(1) != 0) difference |= bit;
+  }
+  return unzigzag(difference | bit);
+}
+
 // If the value is a number, `last_decimals` becomes its decimals.
 [[gnu::always_inline]] inline void unpack_value(const Token& base, BitReader& bits, JsonWriter& json,
                                                 uint8_t& last_decimals) {
-  uint8_t code = bits.get_small(4);
+  uint8_t code = bits.get(4);
   if (code == 0 || code == code_text) {
-    json.raw(base.text, code == 0 ? base.size : smaller(bits.get_small(6), base.size));
-    for (uint8_t byte = 0; code == code_text && (byte = bits.get_small(8)) != 0;) json.put(static_cast<char>(byte));
+    json.raw(base.text, code == 0 ? base.size : smaller<size_t>(bits.get(6), base.size));
+    for (uint8_t byte = 0; code == code_text && (byte = bits.get(8)) != 0;) json.put(static_cast<char>(byte));
     return;
   }
-  Number from = Number();
-  base.to_number(from);
-  uint8_t decimals = from.decimals;
+  Number number;
+  base.to_number(number);
   if (code == code_decimals) {
-    const uint8_t change = bits.get_small(2);
-    decimals = change == 3 ? bits.get_small(5)
-                           : static_cast<uint8_t>(decimals + (change == 1   ? 1
-                                                              : change == 0 ? -1
-                                                                            : -2)) &
-                                 31;
-    code = bits.get_small(4);
+    number.rescale(read_decimals(bits, number.decimals));
+    code = bits.get(4);
   }
-  if (decimals != Number::word) last_decimals = decimals;
-  const uint8_t width =
-      code < code_long ? code : smaller<uint8_t>(static_cast<uint8_t>(code_long + bits.get_small(6)), 64);
-  const uint64_t difference = width == 0 ? 0 : uint64_t{1} << (width - 1) | bits.get(static_cast<uint8_t>(width - 1));
-  Number{static_cast<int64_t>(static_cast<uint64_t>(from.digits_for(decimals)) + unzigzag(difference)), decimals}.write(
-      json);
+  if (number.decimals != Number::word) last_decimals = number.decimals;
+  number.digits += read_difference(bits, code);
+  number.write(json);
 }
 
 // A base that `is_shape` has no values of its own. Each then counts as a zero with the decimals of the number before.
@@ -57,15 +64,16 @@ constexpr uint8_t code_text = 15;
 [[gnu::noinline]] inline bool unpack(ByteSource& base, ByteSource& packed, JsonWriter& json, bool is_shape = false) {
   uint8_t decimals = 0;
   BitReader bits(packed);
+  Splitter splitter;
   Token token;
-  for (TokenReader reader(base); !reader.is_at_end();) {
-    if (reader.is_at_value()) {
-      reader.take_value(token);
-      if (is_shape) token.set_zero(decimals);
-      unpack_value(token, bits, json, decimals);
-    } else {
-      json.put(static_cast<char>(reader.take_shape()));
-    }
+  while (base.has_more()) {
+    const char* const shape = base.at();
+    base.skip_to(splitter.end_of_shape(shape, base.end()));
+    json.raw(shape, static_cast<size_t>(base.at() - shape));
+    if (base.at() == base.end()) continue;
+    token.read(base, splitter);
+    if (is_shape) token.set_zero(decimals);
+    unpack_value(token, bits, json, decimals);
   }
   return !bits.has_run_out();
 }

@@ -12,7 +12,7 @@ template <class T>
 using DescribeCall = decltype(void(T()), some<const T>().describe(some<Fields>()), void());
 
 template <class T>
-bool describes(uint32_t kind, size_t size) {
+[[gnu::always_inline]] inline bool describes(uint32_t kind, size_t size) {
   Fields fields(nullptr, 0);
   T().describe(fields);
   return fields.kind() == kind && fields.size() == size;
@@ -26,7 +26,7 @@ struct Packed {
 
   // A description that outgrows `bytes` gives a size that append refuses, and one that is unsound gives such a kind.
   // `checked_kind` is the last kind that was found sound, since that check takes a pass for each field.
-  Reading pack(const T& value, uint64_t stamp, uint32_t& checked_kind) {
+  [[gnu::noinline]] Reading pack(const T& value, uint64_t stamp, uint32_t& checked_kind) {
     Fields fields(bytes, sizeof bytes);
     value.describe(fields);
     if (fields.kind() != checked_kind && is_sound(fields)) checked_kind = fields.kind();
@@ -51,7 +51,7 @@ struct Packed {
 using Decoder = bool (*)(const Reading& reading, JsonWriter& json);
 
 template <class T>
-bool decode_as(const Reading& reading, JsonWriter& json) {
+[[gnu::always_inline]] inline bool decode_as(const Reading& reading, JsonWriter& json) {
   if (!describes<T>(reading.kind, reading.size)) return false;
   Fields fields(static_cast<const uint8_t*>(reading.data), reading.size, json.put('{'));
   T().describe(fields);
@@ -77,13 +77,17 @@ inline Time as_vouched_for(Time time, const Reading& reading) {
   return time;
 }
 
+[[gnu::noinline]] inline void write_as_bytes(const Reading& reading, JsonWriter& json) {
+  json.member("{\"kind\":", reading.kind).raw(",\"base64\":\"");
+  json.base64(static_cast<const uint8_t*>(reading.data), reading.size).raw("\"}");
+}
+
 // A reading that this firmware cannot read goes as its bytes. It is never read as something else.
 inline void write_values(const Reading& reading, Decoder decoder, JsonWriter& json) {
   if (is_json_kind(reading.kind)) {
     json.raw(static_cast<const char*>(reading.data), reading.size);
   } else if (!decoder(reading, json)) {
-    json.member("{\"kind\":", reading.kind).raw(",\"base64\":\"");
-    json.base64(static_cast<const uint8_t*>(reading.data), reading.size).raw("\"}");
+    write_as_bytes(reading, json);
   }
 }
 

@@ -48,7 +48,9 @@ inline std::size_t read_compact_version(MemorySource& bytes) {
 template <typename Write>
 std::string written_by(const Write& write) {
   std::string text;
-  JsonWriter json(ByteSink::tapped([](void* to, char byte) { static_cast<std::string*>(to)->push_back(byte); }, &text));
+  JsonWriter json(ByteSink::tapped(
+      [](void* to, const char* bytes, std::size_t count) { static_cast<std::string*>(to)->append(bytes, count); },
+      &text));
   write(json);
   return text;
 }

@@ -24,6 +24,7 @@ struct FlashFaults {
 };
 
 struct FlashCounters {
+  uint64_t reads = 0;
   uint64_t bytes_read = 0;
   uint64_t bytes_programmed = 0;
   uint64_t programs = 0;
@@ -128,6 +129,7 @@ class StrictFlash {
   bool can_read(uint32_t offset, size_t size) {
     if (!powered_) return false;
     if (!holds(offset, size)) return refuse("read outside the region", offset, size);
+    ++counters_.reads;
     counters_.bytes_read += size;
     return reads_++ - failing_from_ >= failing_count_ && !dice_.chance(faults_.failed_reads);
   }

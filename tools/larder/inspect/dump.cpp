@@ -33,12 +33,9 @@ using Placings = std::map<std::tuple<int64_t, uint32_t, uint32_t, uint32_t>, Pla
 Status read_header_at(std::string_view dump, size_t at, detail::SectorHeader& header) {
   header = {};
   dump.copy(reinterpret_cast<char*>(&header), sizeof header, at);
-  const Status status = header.decode();
-  if (status != Status::other_layout) return status;
-  detail::format1::StoredHeader stored{};
-  dump.copy(reinterpret_cast<char*>(&stored), sizeof stored, at);
-  if (stored.decode() != Status::ok || stored.layout.sector_count == 0) return Status::foreign;
-  header = detail::format1::converted(stored);
+  const Status status = header.decode_common();
+  if (status != Status::other_layout) return status ? Status(header.decode_rest()) : status;
+  if (detail::format1::convert(header) != Status::ok) return Status::foreign;
   header.place = header.ordinal % header.sector_count;
   return Status::ok;
 }

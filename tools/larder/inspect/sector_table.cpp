@@ -10,28 +10,16 @@ struct Contents {
   bool ends_well = false;
 };
 
-Contents contents_of(const detail::Sectors& sectors, const detail::SectorHeader& header) {
+Contents contents_of(const detail::Sectors& sectors, const detail::Sector& sector) {
   Contents contents;
-  detail::SectorScanner scanner(sectors, header);
-  for (detail::Entry entry{}; scanner.next(entry);) contents.readings += entry.head.is_reading() ? 1U : 0U;
-  contents.ends_well = scanner.position().offset >= sectors.used_end(header.place);
-  return contents;
-}
-
-Contents format_1_contents_of(const detail::Sectors& sectors, const detail::SectorHeader& header) {
-  namespace old = detail::format1;
-  Contents contents;
-  const old::Ring ring(sectors, header);
-  old::SectorScanner scanner(ring, header);
-  scanner.start(ring.entries_begin(), 0, ring.used_end(header.ordinal));
-  for (old::Entry entry{}; scanner.next(entry, nullptr, 0);)
-    contents.readings += entry.head.has(old::flag_mark) ? 0U : 1U;
-  contents.ends_well = scanner.offset() >= ring.used_end(header.ordinal);
+  detail::EntryReader entries(sectors, sector);
+  while (entries.next()) contents.readings += entries.entry().is_reading() ? 1U : 0U;
+  contents.ends_well = entries.next_position().offset >= entries.used_end();
   return contents;
 }
 
 bool are_header_copies_alike(const detail::Sectors& sectors, const detail::SectorHeader& header) {
-  const uint32_t size = detail::format1::wrote(header) ? detail::format1::header_size : detail::header_size;
+  const uint32_t size = header.version() == 1 ? detail::format1::header_size : detail::header_size;
   std::string first(size, '\0');
   std::string second(size, '\0');
   const uint32_t start = sectors.start_of(header.place);
@@ -49,8 +37,9 @@ std::string describe_sector(const detail::Sectors& sectors, uint32_t place, uint
   }
   if (!status) return status.c_str();
   if (header.label != label) return "";
-  const bool is_format_1 = detail::format1::wrote(header);
-  const Contents contents = is_format_1 ? format_1_contents_of(sectors, header) : contents_of(sectors, header);
+  detail::Sector sector{};
+  sector.take(header);
+  const Contents contents = contents_of(sectors, sector);
   return fmt::format("ordinal {}, from seq {}, {} readings{}{}", header.ordinal, header.first_seq - header.base,
                      contents.readings, are_header_copies_alike(sectors, header) ? "" : ", one header copy DAMAGED",
                      contents.ends_well ? "" : ", ends TORN or damaged");

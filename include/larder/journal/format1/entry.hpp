@@ -6,69 +6,62 @@
 //   word    bits 0-4 flags, 5-17 payload size, 18-31 index: the number of seqs spent in this sector before the entry
 //   check   the XOR of the word's bytes and 0xA5: no head is blank, and one bad byte in it can be mended
 //   stamp   signed distance from the sector header's stamp, or the whole stamp; a mark has none
-//   CRC     of all before it, continued from a seed that ties the entry to its stream, sector and place
-//
-// An entry depends on its sector's header and on no other entry, so damage does not spread.
+//   CRC     of all before it, seeded as in format 2
 #pragma once
 
-#include "../../reading/reading.hpp"
-#include "header.hpp"
+#include "../checked_bytes.hpp"
+#include "../entry.hpp"
 
 namespace larder {
 namespace detail {
 namespace format1 {
 
 constexpr uint32_t head_size = 5;
-constexpr uint32_t crc_size = 4;
 constexpr uint32_t min_reading_size = head_size + 4 + crc_size;
-constexpr uint32_t max_payload_size = 0x1FFF;
 
-constexpr uint32_t flag_mark = 1;         // no reading; a 4-byte payload, if any, is the delivered prefix
+constexpr uint32_t flag_mark = 1;         // no reading; a 4-byte payload, if any, is the last delivered seq
 constexpr uint32_t flag_whole_stamp = 2;  // the stamp has 8 bytes
 constexpr uint32_t flag_kind = 4;         // the kind is not the header's, and is stored
 constexpr uint32_t flag_drained = 8;      // every seq before this entry is delivered
-constexpr uint32_t flag_packed = 16;      // the next entry follows at once, not at the next program unit
+constexpr uint32_t flag_more = 16;        // the next entry follows at once, not at the next program unit
 
-class EntryHead {
- public:
-  EntryHead() = default;
-  explicit EntryHead(uint32_t value) : word_(value) {}
+struct EntryHead {
+  uint32_t word;
 
-  uint32_t value() const { return word_; }
-  bool has(uint32_t flag) const { return (word_ & flag) != 0; }
-  uint32_t payload_size() const { return (word_ >> 5) & max_payload_size; }
-  uint32_t index() const { return word_ >> 18; }
-  uint32_t next_index() const { return index() + (has(flag_mark) ? 0 : 1); }
+  bool has(uint32_t flag) const { return (word & flag) != 0; }
+  uint32_t index() const { return word >> 18; }
+  uint8_t check() const { return static_cast<uint8_t>(word ^ word >> 8 ^ word >> 16 ^ word >> 24 ^ 0xA5); }
 
-  uint8_t check() const { return static_cast<uint8_t>(word_ ^ word_ >> 8 ^ word_ >> 16 ^ word_ >> 24 ^ 0xA5); }
-  uint32_t fields_size() const {
-    return (has(flag_mark) ? 0 : has(flag_whole_stamp) ? 8U : 4U) + (has(flag_kind) ? 4 : 0);
+  // Of all between the head and the CRC.
+  uint32_t body_size() const {
+    const uint32_t stamp_size = has(flag_mark) ? 0 : has(flag_whole_stamp) ? 8 : 4;
+    return stamp_size + (word & flag_kind) + (word >> 5 & max_payload_size);
   }
-  uint32_t size() const { return head_size + fields_size() + payload_size() + crc_size; }
-
- private:
-  uint32_t word_ = 0;
 };
 
-// The place of an entry in its stream. Stale entries from an earlier lap, and entries quoted inside a payload, fail
-// under this seed.
-inline uint32_t entry_seed(const detail::SectorHeader& header, uint32_t sector_size, uint32_t offset) {
-  return header.stream.low + header.ordinal * sector_size + offset;
+inline uint32_t read_word(ByteSource& bytes) {
+  uint32_t word = 0;
+  for (int i = 0; i < 4; ++i) word = word >> 8 | static_cast<uint32_t>(bytes.get()) << 24;
+  return word;
 }
 
-// The words between the head and the payload. An entry has the first fields_size() bytes of them.
-struct EntryFields {
-  uint32_t words[3];
-
-  void decode(const detail::SectorHeader& header, EntryHead head, Reading& reading) const {
-    const bool is_whole = head.has(flag_whole_stamp);
-    const int64_t distance = static_cast<int32_t>(words[0]);
-    reading.stamp =
-        is_whole ? WordPair{words[0], words[1]}.value() : header.stamp.value() + static_cast<uint64_t>(distance);
-    reading.kind = head.has(flag_kind) ? words[is_whole ? 2 : 1] : header.kind;
-    reading.size = static_cast<size_t>(head.payload_size());
+// Reads the start of the body, and makes of it what format 2 would have stored.
+[[gnu::noinline]] inline void read_numbers(EntryHead head, CheckedBytes& body, const Sector& sector, Entry& entry) {
+  entry.has_more = head.has(flag_more);
+  entry.is_drained = head.has(flag_drained);
+  entry.second = 0;
+  if (head.has(flag_mark)) {
+    const uint32_t seq_before = sector.first_seq - 1 + head.index();
+    entry.form = Form::mark;
+    entry.first = seq_before - (body.left() == 4 ? smaller(read_word(body), seq_before) : 0);
+    return;
   }
-};
+  const uint32_t low = read_word(body);
+  entry.form = Form::with_kind;
+  entry.first = zigzag(head.has(flag_whole_stamp) ? WordPair{low, read_word(body)}.value() - sector.stamp.value()
+                                                  : static_cast<uint64_t>(int64_t{static_cast<int32_t>(low)}));
+  entry.second = head.has(flag_kind) ? read_word(body) : sector.kind;
+}
 
 }  // namespace format1
 }  // namespace detail

@@ -1,0 +1,63 @@
+// How readings leave a journal. Nothing is erased here: once every reading in a sector has been released or given up,
+// that sector is free, and it is reused when its turn comes.
+#pragma once
+
+#include "append.hpp"
+
+namespace larder {
+
+inline void JournalBase::release(uint32_t seq) {
+  chain_.delivered = detail::larger(chain_.delivered, base() + detail::smaller(seq, head()));
+}
+
+inline Status JournalBase::flush() {
+  if (!is_open()) return Status::not_begun;
+  const bool was_sealed = is_sealed();
+  const Status status = was_sealed && unsaved() == 0 && has_sector() ? Status::ok : write_mark();
+  // A second mark shows the next mount that the first is whole, so that it need not write one of its own.
+  if (status && !was_sealed && detail::room_in(chain_) >= detail::max_mark_size) write_mark();
+  return status;
+}
+
+inline void JournalBase::evict(detail::Drop why) {
+  if (!can_evict()) return;
+  chain_.identity.dropped = chain_.blocking_seq;
+  chain_.identity.drop = why;
+}
+
+inline bool JournalBase::is_next_to_go(uint32_t seq) const {
+  const detail::Needed oldest = detail::oldest_needed(chain_);
+  return base() + seq <= oldest.last_seq && oldest.sectors_held + 1 >= chain_.quota;
+}
+
+inline Status JournalBase::discard(uint64_t new_stream) {
+  const detail::Identity before = chain_.identity;
+  if (pending() == 0) start_stream(new_stream);
+  chain_.identity.dropped = chain_.tail.head;
+  chain_.identity.drop = detail::Drop::discarded;
+  chain_.tail.resume = detail::Resume::never;
+  const Status status = write_mark();
+  if (!status) chain_.identity = before;
+  return status;
+}
+
+inline Status JournalBase::retire() {
+  chain_.retires = true;
+  chain_.tail.resume = detail::Resume::never;
+  return write_mark();
+}
+
+inline JournalUsage JournalBase::usage(uint32_t from_seq) const {
+  if (!is_open()) return JournalUsage();
+  detail::Stretch oldest;
+  chain_.locate_from(base() + detail::larger(from_seq, dropped() + 1), oldest);
+  const uint32_t quota = detail::smaller(chain_.quota, pool().sector_count());
+  const uint32_t free_sectors = quota - detail::smaller(quota, detail::oldest_needed(chain_).sectors_held);
+  const uint32_t oldest_seq =
+      detail::larger(own(detail::larger<uint32_t>(oldest.sector.first_seq, 1) - 1), dropped()) + 1;
+  const uint32_t free_bytes = detail::room_in(chain_) + free_sectors * pool().entries_size();
+  return JournalUsage{oldest_seq, free_bytes - detail::smaller(free_bytes, detail::room_for_marks(pool())),
+                      pool().laps};
+}
+
+}  // namespace larder
