@@ -1,8 +1,7 @@
 // Brokers with limits that they do not state, links that stall, and more than one database.
-#include <larder/testing/faulty_store.hpp>
 #include <random>
 
-#include "bench.hpp"
+#include "production.hpp"
 
 namespace device_bench {
 namespace {
@@ -49,26 +48,6 @@ size_t count_over(const Bench<>& bench, size_t limit) {
   const auto& sent = bench.wire.sent;
   return static_cast<size_t>(std::count_if(sent.begin(), sent.end(), [&](auto& p) { return packet_size(p) > limit; }));
 }
-
-// A second receiver with its own database, which answers `lag_ms` after the bench's.
-struct Production {
-  Production(Bench<>& bench, int64_t lag_ms) {
-    bench.on_up = [this, &bench, lag_ms](Packet& packet) {
-      if (!is_up) return true;
-      const int64_t due_ms = bench.board.unix_ms() + bench.wire.down_ms + lag_ms;
-      for (const auto& reply :
-           larder::server::Receiver(store).handle({{packet.topic, packet.payload}}, packet.at_ms).replies) {
-        bench.wire.late.push_back({due_ms, reply.topic, reply.payload});
-      }
-      return true;
-    };
-  }
-
-  [[nodiscard]] int64_t stored() { return larder::server::read_ledger(store).total.stored; }
-
-  larder::testing::FaultyStore store;
-  bool is_up = true;
-};
 
 }  // namespace
 
@@ -390,6 +369,21 @@ TEST_CASE("a second database that was away gets all, though it always answers la
   CHECK(production.stored() == 340);
   bench.require_all_stored();
   CHECK(bench.tally().duplicates <= 340);
+}
+
+TEST_CASE("a second receiver that restarts has the same rows on either wire, though a full lane reuses space at once") {
+  Bench<> bench(4);
+  if (GENERATE(false, true)) bench.config.encoder = larder::compact_encoder();
+  Production production(bench, 3000);
+  bench.receiver().set_other_databases(1);
+  bench.boot();
+  size_t taken = 0;
+  for (int step = 0; step < 20; ++step) {
+    while (bench.node->append(Soil{static_cast<uint32_t>(taken)})) ++taken;
+    bench.run(300);
+  }
+  REQUIRE(bench.drain());
+  CHECK(production.stored() == taken);
 }
 
 TEST_CASE("a second database that fails on one row is not sent all that follows it for ever") {

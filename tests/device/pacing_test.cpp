@@ -72,7 +72,7 @@ TEST_CASE("the budget is cut by a size that has never passed, and by one that ha
   Paced other;
   other.pass(1000);
   other.drop(3000);
-  CHECK(other.pacer.budget() == 1500);
+  CHECK(other.pacer.budget() == 1000);
   CHECK(other.pacer.gap_ms(other.now_ms) == 0);
 }
 

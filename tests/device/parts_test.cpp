@@ -1,7 +1,7 @@
 // A reading that is too large for the path goes in parts.
 #include <random>
 
-#include "bench.hpp"
+#include "production.hpp"
 
 namespace device_bench {
 namespace {
@@ -103,6 +103,41 @@ TEST_CASE("a node that sleeps gets a large reading through, though a wake has ti
     bench.boot(true);
   }
   bench.require_texts_stored();
+}
+
+TEST_CASE("a node that starts afresh for each short run gets a large reading through an unstated limit") {
+  const size_t limit = GENERATE(450U, 1024U);
+  Modem bench(limit, GENERATE(false, true));
+  const bool is_eager = GENERATE(false, true);
+  bench.config.pace = is_eager ? larder::eager_pace() : larder::field_pace();
+  bench.boot();
+  bench.take_text(3500);
+  for (int run = 0; run < 60 && !bench.drain(is_eager ? 5 * second : 45 * second); ++run) {
+    bench.node->sleep(300);
+    bench.board.advance(5 * minute);
+    bench.boot(true);
+  }
+  CAPTURE(limit, is_eager);
+  bench.require_texts_stored();
+}
+
+TEST_CASE("a node that sleeps gets large readings to a second database that was away") {
+  Modem bench(700);
+  bench.config.pace = larder::field_pace();
+  bench.receiver().set_other_databases(1);
+  Production production(bench, GENERATE(50, 3000));
+  bench.boot();
+  larder::Carry carry = {};
+  for (int i = 0; i < 50; ++i) {
+    production.is_up = i < 3 || i >= 15;
+    larder::Wake wake(*bench.node, carry);
+    bench.take_text(i == 2 || i == 6 ? 3000 : 30);
+    for (; wake.is_due() && wake.poll(); bench.deliver()) bench.board.advance(50);
+    bench.board.advance(wake.finish());
+    bench.boot(true);
+  }
+  bench.require_texts_stored();
+  CHECK(production.stored() == 50);
 }
 
 }  // namespace device_bench

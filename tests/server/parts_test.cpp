@@ -50,6 +50,16 @@ TEST_CASE("parts that come early, twice or overlapping make one reading, with a 
   CHECK(answer_to_part(bench, part_bytes(0, 20)) == PartAnswer{0, 20});
 }
 
+TEST_CASE("a probe is told how much there is of the reading at which it stands") {
+  ON_EACH_STORE();
+  answer_to_part(bench, part_bytes(0, 20));
+  for (const Seq seq : {1, 2}) {
+    Message probe = Draft{seq, seq - 1, {}}.message();
+    probe.payload = with_checksum(probe.topic.substr(probe.topic.find('/') + 1), probe.payload);
+    CHECK(nlohmann::json::parse(bench.handle({probe}).replies.at(0).payload).at("parts") == (seq == 1 ? 20 : 0));
+  }
+}
+
 TEST_CASE("parts of two readings are never joined, and a reading with a wrong CRC starts again") {
   ON_EACH_STORE();
   CHECK(answer_to_part(bench, part_bytes(0, 20, R"({"other":"a text of the same seq, from a twin"})")).second == 20);

@@ -1,6 +1,7 @@
 // The checker can fail: each way of breaking the promise is put to it by hand.
 #include "simulate/checker.hpp"
 
+#include "simulate/plain_consumer.hpp"
 #include "support/catch.hpp"
 
 namespace larder::sim {
@@ -10,8 +11,10 @@ using server::TimeQuality;
 
 // A lane of four sectors that has accepted three readings, an hour apart.
 struct Witness {
-  explicit Witness(const LanePlan& plan = LanePlan(), size_t databases = 1, const Scenario& scenario = Scenario())
-      : clocks(scenario, timeline), checker("d", plan, {timeline, clocks, databases, 100}, result) {
+  explicit Witness(const LanePlan& plan = LanePlan(), size_t databases = 1, const Scenario& scenario = Scenario(),
+                   bool is_plain = false)
+      : clocks(scenario, timeline),
+        checker("d", plan, {timeline, clocks, databases, 100, !is_plain, is_plain}, result) {
     while (view.head < 3) {
       timeline.run_for(3'600'000);
       ++view.head;
@@ -39,10 +42,27 @@ struct Witness {
     checker.on_commit(batch, rows, database);
   }
 
-  void change(uint32_t delivered, uint64_t erases = 0) {
+  void change(uint32_t delivered) {
     view.delivered = delivered;
-    view.erases = erases;
     checker.observe(view);
+  }
+
+  // Opens sectors until it holds so many, and then appends.
+  void fill(uint32_t sectors) {
+    while (view.sector < sectors) {
+      view.place = view.sector++;
+      ++view.erases;
+      checker.observe(view);
+    }
+    checker.before_append();
+  }
+
+  // The database had the first reading, until it was restored.
+  void lose_to_restore() {
+    store(1);
+    commit(1, 1);
+    rows.readings.clear();
+    checker.on_restore(nullptr);
   }
 
   [[nodiscard]] std::string verdict() const { return result.breaches.count == 0 ? "kept" : result.breaches.first[0]; }
@@ -51,7 +71,7 @@ struct Witness {
   testing::Timeline timeline;
   TimeWitness clocks;
   Result result;
-  LaneView view = {7, 0, 0, 4, 0};
+  LaneView view = {7, 0, 0, 4, 1};
   Checker::Rows rows;
   Checker checker;
 };
@@ -127,6 +147,7 @@ TEST_CASE("the checker catches a device that is wrong") {
     words = "seq 3 names a second reading";
   }
   SECTION("refusing with room to spare") {
+    witness.fill(3);
     witness.checker.on_refused(Status::full, 10);
     words = "was refused without cause";
   }
@@ -154,7 +175,7 @@ TEST_CASE("undeliverable needs a reading that failed by itself, a full lane, and
   Witness witness;
   const int missing = GENERATE(0, 1, 2, 3);
   if (missing != 1) witness.checker.on_failed_row(1);
-  witness.change(0, 4);
+  witness.fill(4);
   if (missing != 2) witness.checker.on_refused(Status::full, 10);
   witness.store(2);
   if (missing != 3) witness.commit(2, 2);
@@ -226,24 +247,104 @@ TEST_CASE("a loss needs a cause in the scenario") {
     const char* reason;
     bool drop_oldest;
     uint32_t max_age_s;
-    uint64_t erases;
+    uint32_t sectors_held;
     bool is_justified;
   };
   const Case one = GENERATE(Case{"evicted", true, 0, 4, true}, Case{"evicted", false, 0, 4, false},
-                            Case{"evicted", true, 0, 1, false}, Case{"expired", false, 7200, 0, true},
+                            Case{"evicted", true, 0, 3, false}, Case{"expired", false, 7200, 0, true},
                             Case{"expired", false, 9000, 0, false}, Case{"expired", false, 0, 4, false},
                             Case{"overwritten", true, 0, 4, false}, Case{"torn", true, 60, 4, false},
-                            Case{"damaged", true, 60, 4, false});
+                            Case{"damaged", true, 60, 4, false}, Case{"unspecified", true, 60, 4, false});
   LanePlan plan;
   plan.drop_oldest = one.drop_oldest;
   plan.max_age_s = one.max_age_s;
   Witness witness(plan);
   witness.checker.on_flash_cut();
-  witness.change(0, one.erases);
+  witness.fill(one.sectors_held);
   witness.declare(1, one.reason);
   witness.commit(1, 1);
   INFO(one.reason << ": " << witness.verdict());
   CHECK(witness.says(one.is_justified ? "kept" : "without cause"));
+}
+
+TEST_CASE("a lane may be full early only by as many sectors as another holds over its share") {
+  Witness witness;
+  witness.fill(2);
+  witness.view.room = GENERATE(2U, 3U);
+  witness.change(0);
+  witness.checker.on_refused(Status::full, 10);
+  CHECK(witness.says(witness.view.room == 2 ? "kept" : "refused without cause"));
+}
+
+TEST_CASE("overwritten needs an erase of that sector in its turn, and damaged a cut in that erase") {
+  const auto [reason, erase, is_justified] = GENERATE(table<const char*, Erase, bool>({
+      {"overwritten", {0, 2, false}, true},
+      {"overwritten", {0, 1, false}, false},
+      {"overwritten", {1, 2, false}, false},
+      {"damaged", {0, 2, true}, true},
+      {"damaged", {0, 2, false}, false},
+      {"damaged", {0, 1, true}, false},
+      {"damaged", {1, 2, true}, false},
+  }));
+  Witness witness;
+  witness.lose_to_restore();
+  witness.checker.on_flash_cut();
+  witness.checker.on_erase(erase, false);
+  witness.declare(1, reason);
+  witness.commit(1, 1);
+  CAPTURE(reason, erase.place, erase.erases, erase.is_cut);
+  CHECK(witness.says(is_justified ? "kept" : "without cause"));
+}
+
+TEST_CASE("a lane that the firmware lacks gives up its sectors out of turn only once it is delivered") {
+  Witness witness;
+  const bool is_delivered = GENERATE(true, false);
+  for (const server::Seq seq : {2, 3}) witness.store(seq);
+  witness.commit(2, is_delivered ? 3 : 2);
+  witness.lose_to_restore();
+  witness.checker.on_erase({0, 1, false}, true);
+  witness.declare(1, "overwritten");
+  witness.commit(1, 1);
+  CHECK(witness.says(is_delivered ? "kept" : "without cause"));
+}
+
+TEST_CASE("the checker catches a plain node that is wrong") {
+  Witness witness(LanePlan(), 1, Scenario(), true);
+  PlainConsumer consumer;
+  const auto plain = [&](server::Seq seq, const char* time = "") {
+    const std::string payload = R"({"stream":"0000000000000007",)" + std::string(time) + R"("seq":)" +
+                                std::to_string(seq) + ',' + Witness::values_of(seq).substr(1);
+    return PlainConsumer::read("farm/d", payload).value();
+  };
+  const auto pass = [&](std::initializer_list<server::Seq> seqs) {
+    for (const server::Seq seq : seqs) consumer.take(plain(seq), witness.checker);
+  };
+  const char* words = "kept";
+  SECTION("but not one that repeats") { pass({1, 2, 3, 2, 3}); }
+  SECTION("nor one whose broker acknowledges and drops") {
+    consumer.miss(plain(1), witness.checker);
+    pass({2, 3});
+  }
+  SECTION("freeing what the broker never had") {
+    pass({2, 3});
+    words = "seq 1 was freed before";
+  }
+  SECTION("sending out of order") {
+    witness.checker.on_plain_sent(2);
+    words = "seq 2 was sent before an older one";
+  }
+  SECTION("ending on an older reading") {
+    pass({1, 2, 3, 2});
+    words = "seq 3 is the newest, and seq 2 came after it";
+  }
+  SECTION("vouching for a wrong time") {
+    consumer.take(plain(1, R"("ts":5,)"), witness.checker);
+    words = "seq 1 is synced with a bound of";
+  }
+  witness.change(3);
+  consumer.audit(witness.checker);
+  INFO(witness.verdict());
+  CHECK(witness.says(words));
 }
 
 }  // namespace

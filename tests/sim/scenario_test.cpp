@@ -85,6 +85,7 @@ TEST_CASE("a bad scenario is refused by a message that names the cause") {
       {R"({"outages_s": [[1767225600, 1767229200]]})", "seconds from the start"},
       {R"({"device": {"lanes": [{}, {}]}})", "device.lanes[1].name must be different"},
       {R"({"device": {"flash_bytes": 8192}})", "the flash region is too small"},
+      {R"({"device": {"wire": "plain-echo"}, "receiver": {}})", "receiver cannot go with a plain wire"},
       {R"({"device": {"program_bytes": 3}})", "geometry is not supported"},
       {R"({"devices": 50000, "duration_s": 1e8})", "readings; the limit is"},
       {R"({"devices": 20000})", "bytes of flash; the limit is"},

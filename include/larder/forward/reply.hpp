@@ -14,8 +14,7 @@ struct Reply {
   int64_t now = -1;
   SeqRange range = {absent, absent};
   uint32_t through = absent;
-  uint32_t parts =
-      absent;  // the bytes that the receiver has of a reading in parts. A probe's 0 says that it takes them
+  uint32_t parts = absent;  // the bytes that the receiver has of a reading in parts. A probe's says that it takes them
   bool tells_of_others = false;  // the receiver knows of another, with a database of its own, that will answer too
   bool has_checksum = false;
   bool lacks_shape = false;  // it could not read the batch, and has stored nothing

@@ -16,7 +16,7 @@ namespace detail {
 class DroppedLanes {
  public:
   // `decoder` is for structs that format 1 stored.
-  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) { lane_.store.set_orphan(); }
+  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) {}
 
   LaneParts& lane() { return lane_; }
   const LaneParts& lane() const { return lane_; }
@@ -78,7 +78,8 @@ class DroppedLanes {
   bool is_erasing() const { return erase_from_ != no_place; }
 
   static LaneOptions options_for(const char* name) {
-    LaneOptions options = droppable_lane(name);
+    LaneOptions options;
+    options.name = name;
     options.priority = -128;
     return options;
   }

@@ -58,7 +58,7 @@ class Flow {
     for (size_t slot = 0; slot < delivery_.in_flight(); ++slot)
       last.size = larger(last.size, delivery_[slot].departure.size);
     while (delivery_.in_flight() != 0) fail(0);
-    if (now_ms() - last_message_ms_ < timeout_ms() && last_message_.size != 0) pacer_.on_dropped(last);
+    if (now_ms() - pacer_.last_message_ms() < timeout_ms() && last_message_.size != 0) pacer_.on_dropped(last);
     close();
   }
 
@@ -133,7 +133,6 @@ class Flow {
     has_timed_out_ = false;
     // What the database lacks of one lane, it may lack of the others.
     if (lane.on_receipt(receipt, slot != no_slot)) check_in();
-    lane.store.journal().release(lane.release());
   }
 
   // Just after next(): how long until there is something to do.
@@ -155,6 +154,9 @@ class Flow {
     }
     return delivery_.in_flight() == 0;
   }
+
+  // On this connection. A part counts too.
+  bool has_moved_backlog() const { return backlog_batches_ != 0; }
 
   // This connection has moved enough of a backlog to count as a good one.
   bool has_made_headway() const { return backlog_batches_ == 3; }
@@ -181,7 +183,6 @@ class Flow {
   uint32_t now_ms() const { return timebase_.now_ms(); }
 
   Departure on_published(const ByteSink& payload) {
-    last_message_ms_ = now_ms();
     const size_t size = uplink_.packet_overhead(payload) + payload.size();
     return last_message_ = pacer_.on_message(static_cast<uint32_t>(size), now_ms());
   }
@@ -189,7 +190,7 @@ class Flow {
   void on_answer(LaneParts& lane, size_t slot) {
     const Flight& answered = delivery_[slot];
     const Send& send = answered.send;
-    if (answered.id == delivery_.last_id() && answered.sent_ms == last_message_ms_) last_message_.size = 0;
+    if (answered.id == delivery_.last_id() && answered.sent_ms == pacer_.last_message_ms()) last_message_.size = 0;
     judge_miss();
     if (send.purpose != Purpose::probe) {
       pacer_.on_receipt(pace(), send.traffic, answered.departure, answered.sent_ms, now_ms());
@@ -237,10 +238,9 @@ class Flow {
 
   const Uplink& uplink_;
   Timebase& timebase_;
-  bool has_more_ = false;        // the next poll may have something to send
-  bool has_timed_out_ = false;   // since the last answer
-  uint8_t backlog_batches_ = 0;  // receipted on this connection, up to 3
-  uint32_t last_message_ms_ = 0;
+  bool has_more_ = false;                 // the next poll may have something to send
+  bool has_timed_out_ = false;            // since the last answer
+  uint8_t backlog_batches_ = 0;           // receipted on this connection, up to 3
   Departure last_message_ = Departure();  // its size is 0 once it has been answered
   Miss missed_ = Miss();
   Pacer pacer_;

@@ -30,9 +30,6 @@ class LaneStore {
     last_flush_ = Status::ok;
   }
 
-  // The lane's own options, which say why readings are gone, were those of other firmware.
-  void set_orphan() { is_orphan_ = true; }
-
   void stop() { timebase_ = nullptr; }
   bool is_started() const { return timebase_ != nullptr; }
 
@@ -118,7 +115,7 @@ class LaneStore {
     const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
     if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0)) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
-    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
+    return options_.drop_oldest ? "evicted" : "expired";
   }
 
  private:
@@ -136,7 +133,6 @@ class LaneStore {
   }
 
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
-  bool is_orphan_ = false;
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;

@@ -29,7 +29,8 @@ class Receipts {
     for (LaneParts& lane : flow_.lanes()) {
       if (!reply.has_range() || lane.store.journal().stream() != reply.stream) continue;
       if (slot != no_slot && !take_answer(flow_.flights()[slot], lane, reply)) slot = no_slot;
-      return flow_.on_receipt(lane, Receipt{reply.range, id, reply.through}, slot);
+      flow_.on_receipt(lane, Receipt{reply.range, id, reply.through}, slot);
+      return lane.store.journal().release(lane.release());
     }
   }
 
@@ -83,12 +84,14 @@ class Receipts {
     if (send.lane != &lane || send.range.first != reply.range.first ||
         (send.range.last != reply.range.last && !(send.purpose == Purpose::part && has_parts)))
       return false;
-    if (send.purpose == Purpose::part) {
+    if (has_parts) {
       lane.part_seq = send.range.first;
       lane.part_offset = static_cast<size_t>(reply.parts);
     }
     if (send.purpose == Purpose::probe || reply.through != no_through) flow_.probes = 3;
     if (send.purpose != Purpose::probe) known_.shapes.on_receipt();
+    // If the other database had to ask for a shape, this one's receipt would free the readings first.
+    if (reply.tells_of_others) known_.shapes.on_asked();
     if (send.purpose == Purpose::probe && uplink_.speaks_larder())
       known_.too_large = has_parts ? TooLarge::stop : TooLarge::declare;
     if (flight.name == refusals_token_ && refusals_sent_ != nullptr &&

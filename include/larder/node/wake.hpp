@@ -140,7 +140,7 @@ class Wake {
 
   void plan_next_connection() {
     uint32_t wait_s = plan_.connect_every_s;
-    if (drained_ || node_.outstanding() < outstanding_) {
+    if (drained_ || node_.outstanding() < outstanding_ || node_.flow_.has_moved_backlog()) {
       schedule_.retry_s = 0;
       if (!drained_) wait_s = 0;  // the link works, so go on with the backlog at the next wake
     } else {

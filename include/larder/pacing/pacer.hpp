@@ -57,6 +57,8 @@ class Pacer {
                      static_cast<uint16_t>(gap)};
   }
 
+  uint32_t last_message_ms() const { return last_message_ms_; }
+
   void on_probe_answered(uint32_t sent_ms) { last_passed_ms_ = sent_ms; }
 
   // A batch was answered in time.

@@ -84,6 +84,8 @@ class PlainSender {
     // too.
     const uint32_t newest = lane.ledger().top();
     if (self.is_plain() && smaller(flight.send.range.last, lane.last_sent) < newest) lane.send_again(newest - 1, 1);
+    // Only now, so that the newest is still pending after a sleep or a power cut.
+    lane.store.journal().release(lane.release());
   }
 
   bool is_plain() const { return uplink_.config().encoder.is_plain; }

@@ -58,11 +58,22 @@ inline std::string values_of(const Part& part, const std::string& whole) {
   });
 }
 
+// How the store's name for a batch's first reading starts. Its CRC follows.
+inline std::string start_of_name(const Batch& batch) {
+  return batch.key.stream + '/' + std::to_string(batch.range.first) + '/';
+}
+
+// How many bytes the store has of the reading at which a probe stands, so that a node that has restarted can go on.
+inline std::size_t bytes_held(Store& store, const Batch& probe) {
+  const std::optional<PartialReading> stored = store.partial_reading(probe.key);
+  return stored && stored->name.rfind(start_of_name(probe), 0) == 0 ? from_base64(stored->base64).size() : 0;
+}
+
 // Makes the batch one of the whole reading, or else a probe. Returns how many of its bytes the store then has.
 inline std::size_t join_part(Store& store, Batch& batch, UnixMs now) {
   const Part& part = *batch.part;
   const Seq seq = batch.range.first;
-  const std::string name = batch.key.stream + '/' + std::to_string(seq) + '/' + std::to_string(part.crc);
+  const std::string name = start_of_name(batch) + std::to_string(part.crc);
   const PartialReading stored = store.partial_reading(batch.key).value_or(PartialReading());
   std::string whole = stored.name == name ? from_base64(stored.base64) : "";
   const bool was_whole = whole.size() >= part.whole_size;

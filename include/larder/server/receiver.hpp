@@ -244,7 +244,7 @@ class Receiver {
     auto& batch = std::get<Batch>(news.body);
     // A probe's answer says that parts are taken. Firmware that sends no checksum has no room for that.
     std::optional<std::size_t> parts;
-    if (batch.range.size() == 0 && batch.is_checked && store_.takes_parts()) parts = 0;
+    if (batch.range.size() == 0 && batch.is_checked && store_.takes_parts()) parts = detail::bytes_held(store_, batch);
     if (batch.part) parts = detail::join_part(store_, batch, now);
     pending.settled.push_back(settle(store_, batch, now, news.sent_since));
     if (batch.clock) {

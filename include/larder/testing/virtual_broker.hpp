@@ -26,6 +26,7 @@ enum class BrokerLimit { size, rate };
 class VirtualBroker {
  public:
   using Watcher = std::function<void(BrokerLimit limit, const std::string& topic, const std::string& payload)>;
+  using Tap = std::function<void(const std::string& topic, const std::string& payload)>;
 
   explicit VirtualBroker(Timeline& timeline, const BrokerOptions& options = BrokerOptions())
       : timeline_(timeline), options_(options) {}
@@ -50,6 +51,9 @@ class VirtualBroker {
 
   // `watcher` is called for each message that exceeds a limit.
   void watch_limits(Watcher watcher) { watcher_ = std::move(watcher); }
+
+  // `tap` is called for each message that the broker passes on, like a subscriber that never misses one.
+  void tap(Tap tap) { tap_ = std::move(tap); }
 
   [[nodiscard]] uint64_t overflows() const { return overflows_; }  // messages that a full queue has dropped
 
@@ -138,6 +142,7 @@ class VirtualBroker {
   }
 
   void route(const Packet& message) {
+    if (tap_) tap_(message.topic, message.payload);
     const std::string_view topic = message.topic;
     for (size_t end = 0; end <= topic.size(); ++end) {
       if (end != 0 && end != topic.size() && topic[end] != '/') continue;
@@ -165,6 +170,7 @@ class VirtualBroker {
   int64_t down_until_ms_ = 0;
   uint64_t overflows_ = 0;
   Watcher watcher_;
+  Tap tap_;
   std::set<std::string> exempt_;
   std::map<std::string, detail::RateLimit> rates_;
   std::map<std::string, BrokerSession> sessions_;

@@ -5,12 +5,6 @@
 namespace larder::sim {
 namespace {
 
-// Empty unless the seq is declared lost.
-std::string loss_reason(const Checker::Rows& rows, server::Seq seq) {
-  const auto span = rows.spans.lower_bound(seq);
-  return span != rows.spans.end() && span->second.range.first <= seq ? span->second.reason : "";
-}
-
 // Empty if the time is as good as it claims.
 std::string fault_in_time(const server::Reading& reading, const Truth& truth) {
   const bool is_synced = reading.time_quality == server::TimeQuality::synced;
@@ -36,24 +30,57 @@ void Checker::observe(const LaneView& view) {
     key_.stream = fmt::format("{:016x}", view.stream);
   }
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
-  if (view.sector != view_.sector) sector_erases_ = view.erases;
+  follow_sectors(view);
   view_ = view;
-  if (view.is_crowded) on_room_taken();
-  while (checked_delivered_ < view.delivered) {
-    if (!entry(++checked_delivered_).was_settled) breach(checked_delivered_, "was freed before the database had it");
+  while (checked_delivered_ < view.delivered) on_freed(++checked_delivered_);
+}
+
+// What a mount finds may have been written before the newest sector was opened.
+void Checker::follow_sectors(const LaneView& view) {
+  for (server::Seq seq = view_.head + 1; seq <= view.head; ++seq) entry(seq).sector = sectors_.size() - 1;
+  if (view.sector != view_.sector || view.place != view_.place)
+    sectors_.push_back({view.sector, view.place, view.erases, view.room});
+  if (view.room >= view_.room) return;
+  for (Sector& sector : sectors_) sector.least_room = std::min(sector.least_room, view.room);
+}
+
+void Checker::on_freed(server::Seq seq) {
+  Entry& freed = entry(seq);
+  if (freed.was_settled) return;
+  if (setting_.is_plain) freed.gap = freed.was_dropped_by_broker ? "dropped by the broker" : cause_of_gap(seq);
+  if (freed.gap == nullptr) return breach(seq, "was freed before the database had it");
+  set_fate(seq, Fate::lost, 0);
+}
+
+// Sectors take turns, so all others of the lane's room are erased first: one ahead of its use, and this one too. A
+// lane that the firmware lacks gives up its sectors as soon as it is delivered.
+void Checker::on_erase(const Erase& erase, bool is_dropped) {
+  const auto is_delivered = [](const Entry& one) { return !one.accepted || one.was_settled; };
+  for (Sector& sector : sectors_) {
+    if (sector.place != erase.place || std::exchange(sector.is_erased, true)) continue;
+    sector.was_cut = erase.is_cut;
+    sector.was_due = erase.erases - sector.erases + 2 >= sector.least_room ||
+                     (is_dropped && std::all_of(entries_.begin(), entries_.end(), is_delivered));
   }
 }
 
-void Checker::on_room_taken() {
-  for (Entry& held : entries_) held.may_go_early = true;
+void Checker::before_append() {
+  if (is_in_the_way(last_in_the_way_ + 1)) last_in_the_way_ = view_.sector + 1 - view_.room;
+}
+
+// Plain readings go oldest first.
+void Checker::on_plain_sent(server::Seq seq) {
+  for (; last_plain_sent_ + 1 < seq; ++last_plain_sent_) {
+    if (!may_be_gone(last_plain_sent_ + 1)) breach(seq, "was sent before an older one");
+  }
+  last_plain_sent_ = std::max(last_plain_sent_, seq);
 }
 
 void Checker::on_accepted(uint32_t seq, Truth truth) {
   Entry& accepted = entry(seq);
   if (accepted.accepted || accepted.was_settled) return breach(seq, "names a second reading");
   accepted.accepted = std::move(truth);
-  accepted.erases = view_.erases;
-  accepted.sector_erases = sector_erases_;
+  accepted.sector = sectors_.size() - 1;
   last_accepted_ = seq;
   for (Database& database : databases_) ++database.open;
 }
@@ -66,9 +93,10 @@ void Checker::on_refused(Status why, size_t bytes) {
     return;
   }
   ++result_.counts.refused;
-  const Entry& oldest = entry(view_.delivered + 1);
-  const bool is_full = view_.delivered < view_.head && (!oldest.accepted || has_ring_come_round(oldest));
-  if (why != Status::full || (!view_.is_crowded && (plan_.drop_oldest || !is_full))) {
+  // A lane that drops its oldest can give up any sector but the newest.
+  const bool keeps_older = view_.delivered < view_.head && !plan_.drop_oldest;
+  const uint32_t oldest_kept = keeps_older ? sectors_[entry(view_.delivered + 1).sector].ordinal : view_.sector;
+  if (why != Status::full || !is_in_the_way(oldest_kept)) {
     breach(view_.head + 1, fmt::format("was refused without cause: {}", why.c_str()));
   }
 }
@@ -139,11 +167,11 @@ void Checker::audit_refusals(const Rows& rows) {
   }
 }
 
-void Checker::audit_unhindered() {
+void Checker::audit_unhindered(bool passes_over) {
   result_.counts.stuck += waiting(true);
   if (waiting(true) != 0 && setting_.takes_parts)
     breach(view_.delivered + 1, "is too large, and has not gone in parts");
-  if (waiting(true) != 0 && waiting(false) != 0)
+  if (passes_over && waiting(true) != 0 && waiting(false) != 0)
     breach(view_.delivered + 1, fmt::format("is too large, and holds up {} readings that are not", waiting(false)));
 }
 
@@ -278,9 +306,9 @@ void Checker::check_reading(const server::Reading& reading, size_t database) {
   }
   if (truth->child != reading.child)
     breach(reading.seq, database, fmt::format("is stored as child '{}', and was '{}'", reading.child, truth->child));
-  // Where a clock may have a fault, the receiver has until the end to put a time right.
+  // Where a clock may have a fault, the receiver has until the end to put a time right. A plain one stays wrong.
   const std::string fault = fault_in_time(reading, *truth);
-  if (!fault.empty() && (!setting_.witness.may_have_faults() || reading.stamp == 0))
+  if (!fault.empty() && (!setting_.witness.may_have_faults() || (reading.stamp == 0 && !setting_.is_plain)))
     breach(reading.seq, database, fault);
 }
 
@@ -291,35 +319,55 @@ void Checker::note_copy(const server::Reading& copy, size_t database) {
   if (was_left_behind && copy.seq <= view_.delivered) ++result_.counts.caught_up;
 }
 
+// Empty unless the seq is declared lost, or is a gap among plain readings.
+std::string Checker::loss_reason(const Rows& rows, server::Seq seq) const {
+  const auto index = static_cast<size_t>(seq - 1);
+  if (index < entries_.size() && entries_[index].gap != nullptr && rows.readings.count(seq) == 0)
+    return entries_[index].gap;
+  const auto span = rows.spans.lower_bound(seq);
+  return span != rows.spans.end() && span->second.range.first <= seq ? span->second.reason : "";
+}
+
 bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t database) const {
   const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
-  // A seq that no accepted reading has can only have been spent on what a cut left.
-  if (!lost.accepted) return was_cut_ && reason != server::reason_rejected && reason != server::reason_abandoned;
+  if (reason == "overwritten") return is_overwritten_rightly(lost, database);
+  if (reason != "damaged") return is_given_up_rightly(seq, reason);
+  // A cut in the erase that reuses a sector comes before the record of why, and leaves what looks like damage.
+  return sectors_[lost.sector].was_cut && (is_overwritten_rightly(lost, database) ||
+                                           is_given_up_rightly(seq, "evicted") || is_given_up_rightly(seq, "expired"));
+}
+
+bool Checker::is_given_up_rightly(server::Seq seq, std::string_view reason) const {
+  const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
+  if (reason == "torn") return !lost.accepted && was_cut_;
+  if (reason == "evicted") return plan_.drop_oldest && sectors_[lost.sector].ordinal <= last_in_the_way_;
   if (reason == "undeliverable") {
     const auto is_stored = [](const Entry& later) { return later.accepted && later.was_settled; };
     return (lost.is_too_large || lost.has_failed_a_commit) && seq <= last_full_head_ &&
            std::any_of(entries_.begin() + seq, entries_.end(), is_stored);
   }
-  if (reason == "oversize") return !setting_.takes_parts && lost.accepted->values.size() > setting_.bytes_sure_to_fit;
-  // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
-  if (reason == "unspecified") return lost.may_go_early && (plan_.drop_oldest || plan_.max_age_s != 0);
-  if (reason == "evicted") return plan_.drop_oldest && has_ring_come_round(lost);
-  // A cut in the erase that reuses a sector also takes the record of its delivery, and leaves what looks like damage.
-  if (reason == "overwritten" || (reason == "damaged" && was_cut_))
-    return lost.rows[database].was_missed && has_had_its_turn(lost);
+  if (reason == "oversize")
+    return !setting_.takes_parts && (!lost.accepted || lost.accepted->values.size() > setting_.bytes_sure_to_fit);
+  if (reason != "expired" || plan_.max_age_s == 0) return false;
+  if (!lost.accepted) return true;
   // The age is measured by a tick that may be an eighth fast.
   const int64_t age_ms = setting_.timeline.unix_ms() - lost.accepted->unix_ms;
-  return reason == "expired" && plan_.max_age_s != 0 && age_ms + age_ms / 8 >= int64_t{plan_.max_age_s} * 1000;
+  return age_ms + age_ms / 8 >= int64_t{plan_.max_age_s} * 1000;
 }
 
-// Every other sector of the lane has been opened since, and one of them may have been erased ahead.
-bool Checker::has_ring_come_round(const Entry& oldest) const {
-  return oldest.may_go_early || view_.erases - oldest.erases + 2 >= view_.sectors;
+// To give up a sector is to give up all before it too.
+bool Checker::is_overwritten_rightly(const Entry& lost, size_t database) const {
+  const Sector& sector = sectors_[lost.sector];
+  const bool gives_up = plan_.drop_oldest || plan_.max_age_s != 0;
+  return lost.rows[database].was_missed && (sector.was_due || (gives_up && sector.ordinal <= last_in_the_way_));
 }
 
-// Sectors are reused in the order in which they were opened, whichever journal needs one.
-bool Checker::has_had_its_turn(const Entry& delivered) const {
-  return delivered.may_go_early || view_.erases - delivered.sector_erases + 2 >= view_.sectors;
+// Null if there is none.
+const char* Checker::cause_of_gap(server::Seq seq) const {
+  for (const char* reason : {"torn", "expired", "evicted", "undeliverable", "oversize"}) {
+    if (is_given_up_rightly(seq, reason)) return reason;
+  }
+  return nullptr;
 }
 
 void Checker::count_time(const server::Reading& reading) {

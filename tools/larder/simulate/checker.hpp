@@ -17,12 +17,19 @@ struct LaneView {
   uint64_t stream = 0;
   uint32_t head = 0;
   uint32_t delivered = 0;  // the device will not send these again unless asked
-  uint32_t sectors = 0;
-  uint32_t sector = 0;      // counts those that the lane has opened
-  uint64_t erases = 0;      // of the whole flash, so far
-  bool is_crowded = false;  // another lane is over its share, after a rollback
-  uint32_t unsealed = 0;    // of the newest seqs, those that a full lane cannot send until older ones have gone
-  uint32_t tried = 0;       // while readings are being passed over: how far that has got
+  uint32_t room = 0;       // in sectors: its share, less what another lane holds over its own after a rollback
+  uint32_t sector = 0;     // counts those that the lane has opened
+  uint32_t place = 0;      // of that sector in the region
+  uint64_t erases = 0;     // of the whole flash, so far
+  uint32_t unsealed = 0;   // of the newest seqs, those that a full lane cannot send until older ones have gone
+  uint32_t tried = 0;      // while readings are being passed over: how far that has got
+};
+
+// A sector has been erased, or that has been tried.
+struct Erase {
+  uint32_t place;
+  uint64_t erases;  // of the whole flash, so far
+  bool is_cut;      // power failed in the same call
 };
 
 struct Truth {
@@ -38,6 +45,7 @@ struct Setting {
   size_t databases;
   size_t bytes_sure_to_fit;  // a reading with no more JSON than this is never too large to append
   bool takes_parts = true;   // the receivers say that they do
+  bool is_plain = false;     // the backend has no receipts, and is told of no loss
 };
 
 class Checker {
@@ -48,14 +56,17 @@ class Checker {
 
   // The device's side. Call observe() after each thing that it does.
   void observe(const LaneView& view);
+  void before_append();
   void on_accepted(uint32_t seq, Truth truth);
   void on_refused(Status why, size_t bytes);
   void on_interrupted(Truth truth);  // power failed inside append, so the reading may be on flash or not
   void on_flash_cut() { was_cut_ = true; }
-  void on_room_taken();  // the firmware lacks this lane, or another lane has its sectors
+  void on_erase(const Erase& erase, bool is_dropped);  // `is_dropped` if the firmware lacks this lane
+  void on_plain_sent(server::Seq seq);
 
   // The broker would not take a message that held this seq alone, for its size.
   void on_too_large(server::Seq seq) { entry(seq).is_too_large = true; }
+  void on_acknowledged_and_dropped(server::Seq seq) { entry(seq).was_dropped_by_broker = true; }
   void on_failed_row(server::Seq seq) { entry(seq).has_failed_a_commit = true; }
 
   // A database's side: 0 is the first, which the counts are of. `rows` are the stream's, and null if it has none.
@@ -66,6 +77,8 @@ class Checker {
   // Once, after healing: checks every row again, and adds this lane to the result's counts.
   void audit(const Rows* rows, size_t database = 0);
 
+  void breach(server::Seq seq, const std::string& what);
+
   [[nodiscard]] const server::StreamKey& key() const { return key_; }
 
   // Over all databases: the accepted readings that one knows nothing of.
@@ -75,10 +88,14 @@ class Checker {
   // Of the accepted readings that no database has had: how many the broker has refused for their size, and the others.
   [[nodiscard]] int64_t waiting(bool is_too_large) const;
 
+  // Whether the device may have let go of this seq for a reason of its lane's, and so cannot send it again.
+  [[nodiscard]] bool may_be_gone(server::Seq seq) const { return cause_of_gap(seq) != nullptr; }
+
   [[nodiscard]] uint32_t tried() const { return view_.tried; }
 
-  // Once, when all that can pass the broker's limit on size has had its time.
-  void audit_unhindered();
+  // Once, when all that can pass the broker's limit on size has had its time. A node that sleeps without a Carry
+  // `passes_over` no reading.
+  void audit_unhindered(bool passes_over);
   [[nodiscard]] bool takes_parts() const { return setting_.takes_parts; }
 
   // Calls what is open now the backlog.
@@ -102,18 +119,28 @@ class Checker {
     int64_t open = 0;
   };
 
+  // One that the lane has opened.
+  struct Sector {
+    uint32_t ordinal;
+    uint32_t place;
+    uint64_t erases;  // when it was opened
+    uint32_t least_room;
+    bool is_erased = false;
+    bool was_due = false;  // to be erased, when it was
+    bool was_cut = false;  // then
+  };
+
   struct Entry {
     std::optional<Truth> accepted;
-    uint64_t erases = 0;         // when it was accepted
-    uint64_t sector_erases = 0;  // when its sector was opened
+    size_t sector = 0;          // an index of sectors_
+    const char* gap = nullptr;  // why a plain node let go of it
     std::array<Row, 2> rows;
     bool is_too_large = false;
     bool has_failed_a_commit = false;
-    bool may_go_early = false;  // its lane has been dropped or crowded
-    bool was_settled = false;   // by any database, even one that has since been replaced
+    bool was_dropped_by_broker = false;
+    bool was_settled = false;  // by any database, even one that has since been replaced
   };
 
-  void breach(server::Seq seq, const std::string& what);
   Entry& entry(server::Seq seq);
   void breach(server::Seq seq, size_t database, const std::string& what);
   void set_fate(server::Seq seq, Fate fate, size_t database);
@@ -123,12 +150,17 @@ class Checker {
   void audit_times(const Rows& rows, size_t database);
   void audit_refusals(const Rows& rows);
   void audit_second(server::Seq seq);
+  void follow_sectors(const LaneView& view);
+  void on_freed(server::Seq seq);
   void count(server::Seq seq, const Rows* rows);
   void count_time(const server::Reading& reading);
   const Truth* truth_of(const server::Reading& reading);
   [[nodiscard]] bool is_justified(server::Seq seq, const std::string& reason, size_t database) const;
-  [[nodiscard]] bool has_ring_come_round(const Entry& oldest) const;
-  [[nodiscard]] bool has_had_its_turn(const Entry& delivered) const;
+  [[nodiscard]] bool is_given_up_rightly(server::Seq seq, std::string_view reason) const;
+  [[nodiscard]] bool is_overwritten_rightly(const Entry& lost, size_t database) const;
+  [[nodiscard]] const char* cause_of_gap(server::Seq seq) const;
+  [[nodiscard]] std::string loss_reason(const Rows& rows, server::Seq seq) const;
+  [[nodiscard]] bool is_in_the_way(uint32_t sector) const { return view_.sector + 1 >= sector + view_.room; }
 
   server::StreamKey key_;
   LanePlan plan_;
@@ -138,7 +170,9 @@ class Checker {
   std::vector<Entry> entries_;  // by seq, from 1
   std::multimap<server::Seq, Truth> interrupted_;
   std::map<std::string, std::multiset<server::Seq>> refused_;  // by cause: the head at the time of each
-  uint64_t sector_erases_ = 0;
+  std::vector<Sector> sectors_ = {{0, UINT32_MAX, 0, 0}};      // the first stands for none
+  uint32_t last_in_the_way_ = 0;                               // of an append: the ordinal of a sector
+  server::Seq last_plain_sent_ = 0;
   uint32_t last_accepted_ = 0;
   uint32_t last_full_head_ = 0;
   uint32_t checked_delivered_ = 0;

@@ -1,6 +1,7 @@
 #include "simulate/device.hpp"
 
 #include "common/failure.hpp"
+#include "simulate/plain_consumer.hpp"
 
 namespace larder::sim {
 namespace {
@@ -26,6 +27,23 @@ size_t bytes_sure_to_fit(const DevicePlan& plan) {
                    sector_bytes - 5U * plan.flash.program_size - 24});
 }
 
+// The shortest wake that docs/firmware/battery.md allows.
+int64_t least_awake_ms(const Scenario& scenario) {
+  const auto sending_ms = [&](int64_t bits_per_s, int64_t bytes) {
+    return bits_per_s == 0 ? 0 : 8000 * bytes * scenario.devices / bits_per_s;
+  };
+  int64_t backend_ms = 0;
+  for (const ReceiverPlan& receiver : scenario.receivers)
+    backend_ms = std::max(backend_ms, receiver.options.round_trip_ms + 2 * receiver.options.commit_ms);
+  const int64_t trip_ms = int64_t{scenario.link.round_trip_ms} + 2 * int64_t{scenario.link.jitter_ms} + backend_ms +
+                          sending_ms(scenario.link.uplink_bits_per_s, std::min(scenario.device.buffer_bytes, 4096U));
+  const Pace& pace = scenario.pace;
+  const int64_t usual_ms = pace.start_gap_max_ms + 5 * trip_ms;
+  const bool has_unstated_limit =
+      scenario.broker.max_packet != scenario.device.max_message || scenario.broker.messages_per_s != 0;
+  return has_unstated_limit ? 2 * usual_ms + pace.first_timeout_ms + 2 * int64_t{pace.fallback_gap_ms} : usual_ms;
+}
+
 }  // namespace
 
 Device::Device(World& world, const std::string& name, uint64_t seed)
@@ -42,23 +60,42 @@ Device::Device(World& world, const std::string& name, uint64_t seed)
                 testing::VirtualClient(link_, world.broker, {scenario_.qos_1}),
                 std::vector<uint32_t>(scenario_.device.lanes.size()),
                 Carry(),
-                TimeWitness(scenario_, world.timeline)},
+                TimeWitness(scenario_, world.timeline),
+                scenario_.device.awake_ms},
       poll_(world.timeline, [this] { poll(); }),
       power_return_(world.timeline, [this] { power_on(); }),
+      erases_reported_(hardware_.flash().erases_per_sector()),
       drift_ppm_(scenario_.clock.drift_ppm) {
   hardware_.flash().faults().unstable_cells = true;
   hardware_.board.set_drift_ppm(drift_ppm_);
   hardware_.client.on_news([this] { poll_.set_after(0); });
+  hardware_.on_publish = [this](const Message& message) { on_publish(message); };
   power_return_.set_after(0);
+  const bool is_plain = scenario_.device.is_plain();
   for (const LanePlan& plan : scenario_.device.lanes) {
     const auto phase_ms = static_cast<int64_t>(seeds_.next() % static_cast<uint64_t>(plan.every_ms));
     world.timeline.after(1 + phase_ms, [this, lane = lanes_.size()] { take_reading(lane); });
-    lanes_.emplace_back(name, plan,
-                        Setting{world.timeline, hardware_.witness, scenario_.receivers.size(),
-                                bytes_sure_to_fit(scenario_.device), !scenario_.receivers[0].options.four_key_receipts},
-                        world.result);
+    lanes_.emplace_back(
+        name, plan,
+        Setting{world.timeline, hardware_.witness, scenario_.receivers.size(), bytes_sure_to_fit(scenario_.device),
+                !is_plain && !scenario_.receivers[0].options.four_key_receipts, is_plain},
+        world.result);
   }
   start_faults();
+}
+
+// The first, if there is none of that name.
+Checker& Device::lane_named(std::string_view name) {
+  const auto found =
+      std::find_if(lanes_.begin(), lanes_.end(), [name](const Checker& lane) { return lane.key().lane == name; });
+  return found != lanes_.end() ? *found : lanes_.front();
+}
+
+void Device::on_publish(const Message& message) {
+  const std::string_view payload(message.payload, message.size);
+  if (!scenario_.device.is_plain()) return hardware_.witness.on_sent(payload);
+  if (const auto plain = PlainConsumer::read(message.topic, payload))
+    lane_named(plain->key.lane).on_plain_sent(plain->reading.seq);
 }
 
 void Device::start_faults() {
@@ -95,7 +132,6 @@ void Device::roll_back(bool is_rolled_back) {
   if (lanes_.size() == 1 || hardware_.is_rolled_back == is_rolled_back) return;
   world_.note(hardware_.name, "gets firmware {} its last lane", is_rolled_back ? "without" : "with");
   hardware_.is_rolled_back = is_rolled_back;
-  if (is_rolled_back) lanes_.back().on_room_taken();
   power_off(0);
 }
 
@@ -108,28 +144,18 @@ void Device::heal() {
   hardware_.flash().cut_power_after(UINT32_MAX);
   catch_up();
   restart_tick();
+  if (hardware_.awake_ms != 0) hardware_.awake_ms = std::max(hardware_.awake_ms, least_awake_ms(scenario_));
   if (power_return_.is_set()) {
     power_return_.set_after(0);
   } else if (!firmware_) {
     boot(true);
   }
   if (firmware_) poll_.set_after(0);
-  if (goes_on_sleeping()) keep_waking();
-}
-
-// Work that never fits one wake shows only if the device goes on sleeping. A slow path, or a broker's limits, may
-// need longer wakes.
-bool Device::goes_on_sleeping() const {
-  const DevicePlan& plan = scenario_.device;
-  int64_t answer_ms = 0;
-  for (const ReceiverPlan& receiver : scenario_.receivers)
-    answer_ms = std::max<int64_t>(answer_ms, int64_t{scenario_.link.round_trip_ms} + receiver.options.commit_ms);
-  const bool has_limits = scenario_.broker.max_packet != 0 || scenario_.broker.messages_per_s != 0;
-  return plan.carry && !has_limits && plan.awake_ms >= std::max<int64_t>(30'000, 8 * answer_ms);
+  if (hardware_.awake_ms != 0) keep_waking();
 }
 
 void Device::keep_waking() {
-  world_.timeline.after(scenario_.device.awake_ms + 60'000, [this] {
+  world_.timeline.after(hardware_.awake_ms + 60'000, [this] {
     catch_up();
     if (!firmware_) boot(true);
     keep_waking();
@@ -194,6 +220,7 @@ void Device::boot(bool tick_ran_on) {
 // After each call into the firmware.
 bool Device::has_survived() {
   hardware_.witness.on_stamp(firmware_->now());
+  report_erases();
   if (hardware_.flash().has_power()) {
     for (size_t lane = 0; lane < lanes_.size(); ++lane) {
       if (const auto view = firmware_->view(lane)) lanes_[lane].observe(*view);
@@ -206,6 +233,18 @@ bool Device::has_survived() {
   cuts_next_boot_ = luck_.chance(0.25) || world_.timeline.now_ms() < browns_out_until_ms_;
   power_off(cut_length_ms_);
   return false;
+}
+
+void Device::report_erases() {
+  const testing::StrictFlash& flash = hardware_.flash();
+  if (flash.erases_per_sector() == erases_reported_) return;
+  for (uint32_t place = 0; place < erases_reported_.size(); ++place) {
+    if (flash.erases_per_sector()[place] == erases_reported_[place]) continue;
+    world_.note(hardware_.name, "erases sector {}", place);
+    for (size_t lane = 0; lane < lanes_.size(); ++lane)
+      lanes_[lane].on_erase({place, flash.counters().erases, !flash.has_power()}, !firmware_->has_lane(lane));
+  }
+  erases_reported_ = flash.erases_per_sector();
 }
 
 void Device::take_reading(size_t lane) {
@@ -221,6 +260,7 @@ void Device::append(size_t lane, const Sample& sample) {
     ++world_.result.counts.not_taken;
     return;
   }
+  lanes_[lane].before_append();
   const Status status = firmware_->append(lane, sample);
   const uint32_t head = firmware_->view(lane).value_or(LaneView()).head;
   world_.note(hardware_.name, "appends {} to {}: {}, head {}", sample.json, scenario_.device.lanes[lane].name,
@@ -240,8 +280,6 @@ void Device::poll() {
   if (is_halted()) return poll_.set_after(halted_until_ms_ - world_.timeline.now_ms());
   catch_up();
   const int64_t now_ms = world_.timeline.now_ms();
-  const bool stays_awake = is_healed_ && !goes_on_sleeping();
-  if (stays_awake) firmware_->stay_awake();
   const int64_t quiet_ticks = firmware_->poll();
   if (!connected_ms_ && hardware_.client.state() == LinkState::up) {
     connected_ms_ = now_ms;
@@ -249,8 +287,8 @@ void Device::poll() {
   }
   int64_t wait_ms = std::max(quiet_ticks * 1'000'000 / (1'000'000 + drift_ppm_) + 1, main_loop_ms);
   bool sleeps = false;
-  if (scenario_.device.awake_ms != 0 && !stays_awake) {
-    const int64_t left_ms = woke_ms_ + scenario_.device.awake_ms - now_ms;
+  if (hardware_.awake_ms != 0) {
+    const int64_t left_ms = woke_ms_ + hardware_.awake_ms - now_ms;
     wait_ms = std::min(wait_ms, left_ms);
     sleeps = left_ms <= 0 || firmware_->may_sleep();
   }

@@ -29,13 +29,14 @@ class Device {
  public:
   Device(World& world, const std::string& name, uint64_t seed);
 
-  // Faults and readings stop, power and link come back, and the device stays awake.
+  // Faults and readings stop, power and link come back. A device that sleeps goes on doing so.
   void heal();
 
   [[nodiscard]] const std::string& name() const { return hardware_.name; }
   testing::FaultyLink& link() { return link_; }
   [[nodiscard]] const std::string& flash_misuse() { return hardware_.flash().misuse(); }
   std::vector<Checker>& lanes() { return lanes_; }
+  Checker& lane_named(std::string_view name);
   TimeWitness& witness() { return hardware_.witness; }
   [[nodiscard]] uint64_t connection_attempts() const { return hardware_.client.attempts(); }
 
@@ -46,7 +47,6 @@ class Device {
  private:
   void start_faults();
   void roll_back(bool is_rolled_back);
-  [[nodiscard]] bool goes_on_sleeping() const;
   void keep_waking();
   void catch_up();
   void restart_tick();
@@ -56,6 +56,8 @@ class Device {
   void cut_inside_flash(int64_t off_ms);
   void boot(bool tick_ran_on);
   bool has_survived();
+  void report_erases();
+  void on_publish(const Message& message);
   void take_reading(size_t lane);
   void append(size_t lane, const Sample& sample);
   void poll();
@@ -77,6 +79,7 @@ class Device {
   testing::Alarm poll_;
   testing::Alarm power_return_;
   std::optional<int64_t> connected_ms_;
+  std::vector<uint32_t> erases_reported_;  // of each sector
   int64_t off_until_ms_ = 0;
   int64_t halted_until_ms_ = 0;
   int64_t browns_out_until_ms_ = 0;

@@ -23,6 +23,8 @@ struct Hardware {
   std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
   Carry carry;
   TimeWitness witness;
+  int64_t awake_ms;  // the longest wake
+  std::function<void(const Message&)> on_publish{};
   bool is_reordered = false;    // its firmware adds the lanes from the last to the first
   bool is_rolled_back = false;  // its firmware lacks the last lane, unless that is the only one
 };
@@ -37,7 +39,6 @@ class Firmware {
   virtual uint32_t poll() = 0;  // returns the ticks for which the next can wait
   virtual bool may_sleep() = 0;
   virtual void sleep() = 0;
-  virtual void stay_awake() {}
   [[nodiscard]] virtual Stamp now() const { return 0; }
   [[nodiscard]] virtual bool has_lane(size_t /*lane*/) const { return true; }
   [[nodiscard]] virtual std::optional<LaneView> view(size_t lane) const = 0;  // none while its journal is not open

@@ -1,5 +1,6 @@
 #include "simulate/fleet.hpp"
 
+#include "simulate/plain_consumer.hpp"
 #include "simulate/recovery_watch.hpp"
 #include "simulate/wiretap.hpp"
 
@@ -23,7 +24,11 @@ class Fleet {
       : scenario_(scenario), world_{scenario, design, trace}, seeds_(seed) {
     world_.broker.watch_limits(
         [this](auto limit, const auto& topic, const auto& payload) { on_limit(limit, topic, payload); });
-    for (const ReceiverPlan& plan : scenario.receivers) add_backend(plan);
+    if (scenario.device.is_plain()) {
+      world_.broker.tap([this](const auto& topic, const auto& payload) { on_plain(topic, payload); });
+    } else {
+      for (const ReceiverPlan& plan : scenario.receivers) add_backend(plan);
+    }
     add_spells(scenario.broker_restarts, [this](int64_t ms) { world_.broker.restart(ms); });
     for (size_t i = 0; i < backends_.size(); ++i) start_faults_of(i);
     for (size_t i = 0; i < scenario.devices; ++i) {
@@ -45,6 +50,7 @@ class Fleet {
     for (Device& device : devices_) {
       for (Checker& lane : device.lanes()) {
         for (size_t i = 0; i < backends_.size(); ++i) lane.audit(rows_of(lane.key(), backends_[i].receiver.store()), i);
+        if (scenario_.device.is_plain()) consumer_.audit(lane);
       }
       world_.result.counts.damaged += static_cast<int64_t>(device.link().damaged());
       if (!device.flash_misuse().empty()) world_.result.breaches.add("flash was misused: " + device.flash_misuse());
@@ -141,19 +147,34 @@ class Fleet {
 
   void on_limit(testing::BrokerLimit limit, const std::string& topic, const std::string& payload) {
     const bool is_size = limit == testing::BrokerLimit::size;
-    const std::string text = wiretap_.as_text(topic, payload);
+    const bool is_plain = scenario_.device.is_plain();
+    const std::string text = is_plain ? payload : wiretap_.as_text(topic, payload);
     world_.note("broker", "refuses for its {} {} {}", is_size ? "size" : "rate", topic, text);
     ++(is_size ? world_.result.counts.over_size : world_.result.counts.over_rate);
+    if (is_plain) return on_plain_refused(is_size, topic, payload);
     const auto batch = is_size ? wiretap_.batch_in(topic, text, world_.timeline.unix_ms()) : std::nullopt;
     if (batch && batch->range.first == batch->range.last) checker_of(batch->key).on_too_large(batch->range.first);
   }
 
+  void on_plain(const std::string& topic, const std::string& payload) {
+    world_.note("consumer", "gets {} {}", topic, payload);
+    const std::optional<PlainConsumer::Plain> plain = PlainConsumer::read(topic, payload);
+    if (!plain) return world_.result.breaches.add(fmt::format("the consumer cannot read {} {}", topic, payload));
+    const size_t copies = consumer_.take(*plain, checker_of(plain->key));
+    count_arrival(plain->key, 1, copies, payload.size());
+  }
+
+  void on_plain_refused(bool is_size, const std::string& topic, const std::string& payload) {
+    const PlainConsumer::Plain plain = PlainConsumer::read(topic, payload).value();
+    if (is_size) checker_of(plain.key).on_too_large(plain.reading.seq);
+    if (scenario_.device.wire == Wire::plain_puback && !scenario_.broker.hangs_up)
+      consumer_.miss(plain, checker_of(plain.key));
+  }
+
+  // Any checker reports a stream that it does not have.
   Checker& checker_of(const server::StreamKey& key) {
     const auto device = index_.find(key.device);
-    std::vector<Checker>& lanes = devices_[device != index_.end() ? device->second : 0].lanes();
-    const auto found =
-        std::find_if(lanes.begin(), lanes.end(), [&key](const Checker& lane) { return lane.key().lane == key.lane; });
-    return found != lanes.end() ? *found : lanes.front();  // which reports a stream that it does not have
+    return devices_[device != index_.end() ? device->second : 0].lane_named(key.lane);
   }
 
   void check(size_t database, server::Batch batch, size_t bytes) {
@@ -166,10 +187,13 @@ class Fleet {
     if (batch.clock && device != index_.end())
       devices_[device->second].witness().on_commit(database, *batch.clock, backends_[database].receiver.unix_ms());
     const size_t copies = checker_of(batch.key).on_commit(batch, rows, database);
-    if (database != 0) return;
-    if (copies != 0) duplicate_bytes_ += bytes * copies / batch.readings.size();
+    if (database == 0) count_arrival(batch.key, batch.readings.size(), copies, bytes);
+  }
+
+  void count_arrival(const server::StreamKey& key, size_t readings, size_t copies, size_t bytes) {
+    if (copies != 0) duplicate_bytes_ += bytes * copies / readings;
     if (!watch_) return;
-    watch_->on_batch(index_.at(batch.key.device), batch.readings.size(), world_.timeline.now_ms());
+    watch_->on_batch(index_.at(key.device), readings, world_.timeline.now_ms());
     if (watch_->is_over()) end_recovery();
   }
 
@@ -227,8 +251,9 @@ class Fleet {
   void lift_size_limit() {
     if (scenario_.broker.max_packet == 0) return;
     world_.note("broker", "lifts its limit on size");
+    const bool passes_over = scenario_.device.awake_ms == 0 || scenario_.device.carry;
     for (Device& device : devices_) {
-      for (Checker& lane : device.lanes()) lane.audit_unhindered();
+      for (Checker& lane : device.lanes()) lane.audit_unhindered(passes_over);
     }
     world_.broker.set_max_packet(0);
     drain(false);
@@ -249,6 +274,7 @@ class Fleet {
   std::deque<Device> devices_;
   std::map<std::string, size_t> index_;
   Wiretap wiretap_;
+  PlainConsumer consumer_;
   std::optional<RecoveryWatch> watch_;
   uint64_t duplicate_bytes_ = 0;
 };

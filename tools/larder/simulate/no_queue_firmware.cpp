@@ -40,7 +40,7 @@ class NoQueueFirmware final : public Firmware, private Inbox {
   void sleep() override { hardware_.client.disconnect(); }
 
   [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
-    return LaneView{stream, hardware_.counters[lane], hardware_.counters[lane], 0, 0};
+    return LaneView{stream, hardware_.counters[lane], hardware_.counters[lane]};
   }
 
  private:

@@ -1,8 +1,10 @@
 #include <larder/forward/compact.hpp>
 #include <larder/node/node.hpp>
+#include <larder/plain/encoder.hpp>
 #include <larder/testing/insight.hpp>
 
 #include "simulate/firmware.hpp"
+#include "simulate/plain_consumer.hpp"
 #include "simulate/wiretap.hpp"
 
 namespace larder::sim {
@@ -18,6 +20,7 @@ class Radio final : private Inbox {
       : client_(hardware.client),
         flash_(hardware.flash()),
         witness_(hardware.witness),
+        on_publish_(hardware.on_publish),
         hides_receipts_(hides_receipts) {}
 
   LinkState poll(Inbox& inbox) {
@@ -28,7 +31,7 @@ class Radio final : private Inbox {
   bool subscribe(const char* filter) { return flash_.has_power() && client_.subscribe(filter); }
 
   bool publish(const Message& message) {
-    witness_.on_sent({message.payload, message.size});
+    on_publish_(message);
     return flash_.has_power() && client_.publish(message);
   }
 
@@ -44,8 +47,9 @@ class Radio final : private Inbox {
  private:
   bool on_message(const char* topic, const void* payload, size_t size) override {
     if (hides_receipts_ && std::string_view(topic).find("/down/receipt") != std::string_view::npos) return true;
+    const bool is_answer = std::string_view(topic).find("/down/") != std::string_view::npos;
     const std::string_view text(static_cast<const char*>(payload), size);
-    if (!is_damaged(topic, text)) witness_.on_heard(text);
+    if (is_answer && !is_damaged(topic, text)) witness_.on_heard(text);
     return inbox_->on_message(topic, payload, size);
   }
 
@@ -54,6 +58,7 @@ class Radio final : private Inbox {
   testing::VirtualClient& client_;
   const testing::StrictFlash& flash_;
   TimeWitness& witness_;
+  const std::function<void(const Message&)>& on_publish_;
   bool hides_receipts_;  // a queue that frees on PUBACK has none, and a node would learn from them what is missing
   Inbox* inbox_ = nullptr;
 };
@@ -79,7 +84,8 @@ class NodeFirmware final : public Firmware {
     config.pace = scenario_.pace;
     config.tick = scenario_.clock.declared;
     config.max_message = scenario_.device.max_message;
-    if (scenario_.device.is_compact) config.encoder = compact_encoder();
+    if (scenario_.device.wire == Wire::compact) config.encoder = compact_encoder();
+    if (scenario_.device.is_plain()) config.encoder = plain_encoder(plain_topic_.c_str(), PlainConsumer::keys);
     if (scenario_.device.children != 0) config.child_key = Remote::child_key;
     config.run_connection = true;
     config.tick_ran_on = tick_ran_on;
@@ -110,7 +116,6 @@ class NodeFirmware final : public Firmware {
   }
 
   bool may_sleep() override { return wake_ ? is_wake_over_ : node_.may_sleep(); }
-  void stay_awake() override { wake_.reset(); }
 
   // The next reading wakes the device, so how long a Wake would have it sleep is of no use here.
   void sleep() override {
@@ -130,10 +135,10 @@ class NodeFirmware final : public Firmware {
     return LaneView{journal.stream(),
                     journal.head(),
                     journal.delivered(),
-                    share_of(lane),
+                    room_of(lane),
                     journal.chain().newest.ordinal,
+                    journal.chain().newest.place,
                     hardware_.flash().counters().erases,
-                    is_crowded(lane),
                     journal.head() - journal.firm_head(),
                     has_lane(lane) ? tried_in(lane) : 0};
   }
@@ -147,7 +152,8 @@ class NodeFirmware final : public Firmware {
       const size_t lane = hardware_.is_reordered ? others_.size() + 1 - i : i;
       node_.add(others_[lane - 1], plans[lane].sectors);
     }
-    if (frees_on_puback) node_.free_on_puback(radio_);
+    if (frees_on_puback || scenario_.device.wire == Wire::plain_puback) node_.free_on_puback(radio_);
+    if (scenario_.device.wire == Wire::plain_echo) node_.free_on_echo();
     dropped_ = &larder::detail::Insight::dropped_journal(node_);
   }
 
@@ -167,10 +173,11 @@ class NodeFirmware final : public Firmware {
     return node_.journal().chain().quota - (has_lane(plans.size() - 1) ? 0 : plans.back().sectors);
   }
 
-  // It takes a search of the flash, so only scenarios in which it can happen are asked.
-  [[nodiscard]] bool is_crowded(size_t lane) const {
-    return lane != 0 && scenario_.device.rollbacks.every_ms != 0 && journal_of(0).is_open() &&
-           larder::detail::oldest_needed(journal_of(0).chain()).sectors_held > share_of(0);
+  // Only a rollback lets the main lane outgrow its share. To ask takes a search of the flash.
+  [[nodiscard]] uint32_t room_of(size_t lane) const {
+    if (lane == 0 || scenario_.device.rollbacks.every_ms == 0) return share_of(lane);
+    const uint32_t held = larder::detail::oldest_needed(journal_of(0).chain()).sectors_held;
+    return share_of(lane) - std::min(share_of(lane), held - std::min(held, share_of(0)));
   }
 
   [[nodiscard]] uint32_t period_s() const {
@@ -180,12 +187,13 @@ class NodeFirmware final : public Firmware {
   void start_wake() {
     WakePlan plan;
     plan.period_s = period_s();
-    plan.budget_ms = static_cast<uint32_t>(scenario_.device.awake_ms);
+    plan.budget_ms = static_cast<uint32_t>(hardware_.awake_ms);
     is_wake_over_ = !wake_.emplace(node_, hardware_.carry, plan).is_due();
   }
 
   const Scenario& scenario_;
   Hardware& hardware_;
+  std::string plain_topic_ = PlainConsumer::topic_of(hardware_.name);
   Radio radio_;
   std::vector<char> buffer_;
   std::deque<Lane<Weather, Soil, Remote>> others_;

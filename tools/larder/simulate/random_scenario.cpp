@@ -28,8 +28,7 @@ class Mixer {
     // Without `through`, a device cannot learn what a database has missed.
     if (json["receiver"]["four_key_receipts"] == false && dice_.chance(0.25)) {
       json["second_receiver"] = receiver(false);
-      // A queue of two in front of a slow database drops the same lane's probe after every heartbeat.
-      json["broker"]["queue_limit"] = pick({30, 1000});
+      json["broker"]["queue_limit"] = pick({2, 30, 1000});
     }
     if (dice_.chance(0.5)) {
       const int from_s = dice_.chance(0.3) ? 0 : below(duration_s_ / 2);
@@ -51,6 +50,7 @@ class Mixer {
     }
     if (dice_.chance(0.2)) json["device"]["children"] = pick({2, 30, 2000});
     json["receiver"]["sees_steps"] = dice_.chance(0.5);
+    if (dice_.chance(0.1)) make_plain(json);
     return json;
   }
 
@@ -85,6 +85,16 @@ class Mixer {
                    {"min_s", 1},
                    {"max_s", pick({600, duration_s_ / 8, duration_s_ / 2})},
                    {"offset_s", sign * unit_s * pick({1, 60, 120, 700'000})}};
+  }
+
+  // Only the device's own source gives such a backend a time.
+  void make_plain(Json& json) {
+    json["device"]["wire"] = pick({"plain-puback", "plain-echo"});
+    json["device"].erase("children");
+    json["link"].erase("noise");
+    json.erase("receiver");
+    json.erase("second_receiver");
+    if (dice_.chance(0.5)) json["clock"]["own_source_every_s"] = pick({60, 600});
   }
 
   Json lane(const char* name, int readings) {

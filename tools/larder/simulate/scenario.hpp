@@ -15,6 +15,9 @@ using testing::SpellOptions;
 
 enum class Design { larder, no_queue, puback_queue };
 
+// The plain ones have no receiver, and free a reading on the broker's word.
+enum class Wire { json, compact, plain_puback, plain_echo };
+
 struct LanePlan {
   std::string name = "main";
   int64_t every_ms = 300'000;
@@ -40,9 +43,11 @@ struct PartialFault {
 };
 
 struct DevicePlan {
+  [[nodiscard]] bool is_plain() const { return wire == Wire::plain_puback || wire == Wire::plain_echo; }
+
   FlashGeometry flash = {4096, 64, 1, 0xFF};
   bool encrypted = false;
-  bool is_compact = false;
+  Wire wire = Wire::json;
   uint32_t children = 0;  // sensors behind it, which take most of its readings
   uint32_t buffer_bytes = 4096;
   uint32_t max_message = 0;  // what the firmware is told of the broker's limit

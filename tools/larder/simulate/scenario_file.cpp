@@ -111,12 +111,19 @@ void read_flash(Section& section, DevicePlan& device) {
   if (device.encrypted && flash.program_size < 16) section.refuse("encrypted", "needs program_bytes of 16 or more");
 }
 
+Wire read_wire(Section& section) {
+  const std::string name = section.choice("wire", {"json", "compact", "plain-puback", "plain-echo"});
+  if (name == "json") return Wire::json;
+  if (name == "compact") return Wire::compact;
+  return name == "plain-puback" ? Wire::plain_puback : Wire::plain_echo;
+}
+
 void read_device(Section& section, DevicePlan& device) {
   read_flash(section, device);
   section.integer("buffer_bytes", device.buffer_bytes, 512, 65536);
   section.integer("max_message", device.max_message, 0, max_packet_bytes);
   section.seconds("awake_s", device.awake_ms, 0, 86400);
-  device.is_compact = section.choice("wire", {"json", "compact"}) == "compact";
+  device.wire = read_wire(section);
   section.integer("children", device.children, 0, 65535);
   section.flag("carry", device.carry);
   read_lanes(section, device.lanes);
@@ -233,6 +240,15 @@ void read_calendar(Section& top, const std::filesystem::path& file, Scenario& sc
   scenario.outages = merged_within(std::move(outages), scenario.duration_ms);
 }
 
+void check_plain(Section& top, const Scenario& scenario) {
+  if (!scenario.device.is_plain()) return;
+  for (const char* key : {"receiver", "second_receiver"}) {
+    if (top.find(key) != nullptr) top.refuse(key, "cannot go with a plain wire, whose backend has no receipts");
+  }
+  if (scenario.device.children != 0) top.refuse("device.children", "needs a receiver, and a plain wire has none");
+  if (scenario.link.noise.spells.every_ms != 0) top.refuse("link.noise", "needs a checksum, and a plain wire has none");
+}
+
 // Every reading and every flash chip is held in memory.
 void check_size(const Section& top, const Scenario& scenario) {
   const auto limit = [&top](const char* what, double amount, double most) {
@@ -292,6 +308,7 @@ Scenario parse_scenario(const std::string& json, const std::filesystem::path& fi
   top.section("link", [&scenario](Section& section) { read_link(section, scenario.link); });
   top.section("broker", [&scenario](Section& section) { read_broker(section, scenario); });
   read_receivers(top, scenario.receivers);
+  check_plain(top, scenario);
   top.refuse_unknown_keys();
   check_size(top, scenario);
   return scenario;
