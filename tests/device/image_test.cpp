@@ -1,6 +1,5 @@
-// The flash of a whole node in format 2, with packed readings and sync points. It is kept so that every later release
-// is shown to deliver it. Never change or remove it.
-#include <filesystem>
+// The flash of a whole node in format 2, with readings and sync points, as 0.2.0 wrote it with and without LARDER_LEAN.
+// They are kept so that every later release is shown to deliver them. Never change or remove one.
 #include <fstream>
 
 #include "bench.hpp"
@@ -16,29 +15,12 @@ std::string image_values(uint32_t number) {
   return start + (number % 4 == 3 ? R"(, "door":"open","volts":3.60})" : R"(,"temp_c":11.7})");
 }
 
-void write_image(const std::string& path) {
-  Bench<> bench(8);
-  bench.config.tick = larder::crystal_tick();
-  bench.boot();
-  for (uint32_t number = 0; number < image_readings; ++number) {
-    bench.wire.reachable = number < 10;
-    REQUIRE(
-        (number % 4 == 3 ? bench.node->append_json(image_values(number).c_str()) : bench.node->append(Soil{number})));
-    bench.run(image_period_ms);
-  }
-  std::ofstream(path, std::ios::binary) << std::string(bench.memory.begin(), bench.memory.end());
-}
-
-}  // namespace
-
-TEST_CASE("firmware that knows none of its structs delivers a node's image of format 2, with its times") {
-  const std::string path = LARDER_SOURCE_DIR "/tests/device/fixtures/node-v2.img";
-  if (!std::filesystem::exists(path)) {
-    write_image(path);
-    FAIL("wrote " << path << ": commit it");
-  }
-  Bench<larder::Node<>> bench(8);
-  std::ifstream file(path, std::ios::binary);
+// Its first ten readings were delivered.
+template <class Node>
+void require_delivery_of(const std::string& name) {
+  Bench<Node> bench(8);
+  std::ifstream file(LARDER_SOURCE_DIR "/tests/device/fixtures/" + name, std::ios::binary);
+  REQUIRE(file);
   std::copy_n(std::istreambuf_iterator<char>(file), bench.memory.size(), bench.memory.begin());
   const int64_t start_ms = bench.board.unix_ms();
   bench.board.advance(image_readings * image_period_ms);
@@ -50,6 +32,16 @@ TEST_CASE("firmware that knows none of its structs delivers a node's image of fo
     CHECK(stored[number].payload == image_values(number));
     CHECK(std::abs(stored[number].ts - start_ms - number * image_period_ms) < 2 * second);
   }
+}
+
+}  // namespace
+
+TEST_CASE("firmware that knows none of its structs delivers a node's image of format 2, with its times") {
+  require_delivery_of<larder::Node<>>("node-v2.img");
+}
+
+TEST_CASE("firmware that lists its struct delivers the image of a lean node, which packed nothing") {
+  require_delivery_of<larder::Node<Soil>>("node-v2-lean.img");
 }
 
 }  // namespace device_bench

@@ -1,6 +1,7 @@
 // The calls of a lane that do not depend on its reading types. Lane, in lane.hpp, adds the ways to append.
 #pragma once
 
+#include "../journal/packing.hpp"
 #include "lane_parts.hpp"
 
 namespace larder {
@@ -60,8 +61,16 @@ class LaneBase {
   LaneBase(const LaneOptions& its_options, detail::Decoder decoder) : parts_(its_options, decoder) {}
   ~LaneBase() = default;
 
+  // Stores all or none.
   Status store(const Reading* readings, size_t count) {
-    const Status status = parts_.store.append(readings, count);
+    bool may_pack = true;
+    Status status = parts_.store.check(readings, count, may_pack);
+    if (!status) return refuse(status, count);
+    const detail::LanePacking packing(parts_.store.decoder());
+    // Each pass gives up one sector, and only a failing sector needs another.
+    do {
+      status = parts_.store.journal().append(readings, count, may_pack ? &packing : nullptr);
+    } while (status == Status::full && parts_.store.make_room());
     // Where other lanes have taken all the sectors, any of its readings may be in the way.
     if (status == Status::full)
       parts_.on_full(journal().blocking_seq() != 0 ? journal().blocking_seq() : journal().head());

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../forward/part.hpp"
-#include "../journal/packing.hpp"
 #include "../journal/reader.hpp"
+#include "../reading/values.hpp"
 #include "retention.hpp"
 #include "timebase.hpp"
 
@@ -54,11 +54,10 @@ class LaneStore {
     return counter.size();
   }
 
-  // Stores all or none. Returns ok, full, too_large, bad_description, not_begun or flash_error.
-  Status append(const Reading* readings, size_t count) {
+  // Whether all could be sent. Returns ok, too_large, bad_description or not_begun. `may_pack` is cleared if one could
+  // be sent only as it was given.
+  Status check(const Reading* readings, size_t count, bool& may_pack) const {
     if (!is_started()) return Status::not_begun;
-    const LanePacking packing(decoder_);
-    const Packing* chosen = &packing;
     for (size_t i = 0; i < count; ++i) {
       const Reading& reading = readings[i];
       if (reading.kind == unsound_kind) return Status::bad_description;
@@ -70,14 +69,13 @@ class LaneStore {
           smaller(send_room_ - smaller(send_room_, reading.size), splits ? send_room_ : max_values_size_);
       if (splits && reading.kind < unsound_kind ? reading.size > send_room_ : json_size > room)
         return Status::too_large;
-      if (json_size > send_room_ / 2) chosen = nullptr;
+      if (json_size > send_room_ / 2) may_pack = false;
     }
-    Status status = journal_.append(readings, count, chosen);
-    // Each pass gives up one sector, and only a failing sector needs another.
-    while (status == Status::full && give_up_oldest(options_, timebase_->clock(), journal_))
-      status = journal_.append(readings, count, chosen);
-    return status;
+    return Status::ok;
   }
+
+  // Gives up the oldest sector of a full journal, if the lane's options allow that.
+  bool make_room() { return give_up_oldest(options_, timebase_->clock(), journal_); }
 
   // Records readings that were turned away, on flash if that is due.
   void note_refused(Refusals& refusals, uint32_t count, RefusalCause cause) {
