@@ -377,7 +377,7 @@ TEST_CASE("a second receiver that restarts has the same rows on either wire, tho
   Production production(bench, 3000);
   bench.receiver().set_other_databases(1);
   bench.boot();
-  size_t taken = 0;
+  int64_t taken = 0;
   for (int step = 0; step < 20; ++step) {
     while (bench.node->append(Soil{static_cast<uint32_t>(taken)})) ++taken;
     bench.run(300);
