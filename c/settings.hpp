@@ -57,7 +57,7 @@ inline larder_encoder_t to_c(const Encoder& encoder) {
 }
 
 inline Encoder from_c(const larder_encoder_t& bytes) {
-  Encoder encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 0);
+  Encoder encoder(nullptr, Encoder::Ops(), Encoder::Replies());
   memcpy(static_cast<void*>(&encoder), &bytes, sizeof encoder);
   return encoder;
 }

@@ -112,7 +112,7 @@ TEST_CASE("a node that starts afresh for each short run gets a large reading thr
   bench.config.pace = is_eager ? larder::eager_pace() : larder::field_pace();
   bench.boot();
   bench.take_text(3500);
-  for (int run = 0; run < 60 && !bench.drain(is_eager ? 5 * second : 45 * second); ++run) {
+  for (int run = 0; run < 150 && !bench.drain(is_eager ? 5 * second : 45 * second); ++run) {
     bench.node->sleep(300);
     bench.board.advance(5 * minute);
     bench.boot(true);

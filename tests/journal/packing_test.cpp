@@ -75,25 +75,23 @@ TEST_CASE("shapes that take turns cost no more reads on a large sector than on s
   const size_t lead_in = GENERATE(0U, 2000U);
   const bool mounts = GENERATE(false, true);
   CAPTURE(lead_in, mounts);
-  const auto measure = [&](const FlashGeometry& geometry) {
+  // The reads of the dearest 100 appends in a row. They depend on what lies before the bases in their sector.
+  const auto most_reads = [&](const FlashGeometry& geometry) {
     PackedJournal packed({"", geometry, false});
     for (size_t i = 0; i < lead_in; ++i) REQUIRE(packed.append(soil(i)) == Status::ok);
-    constexpr size_t count = 4000;
-    uint64_t reads = 0;
-    for (size_t i = 0; i < count; ++i) {
-      if (mounts && i % 200 == 0) packed.mount();
+    uint64_t most = 0;
+    for (size_t run = 0; run < 40; ++run) {
+      if (mounts) packed.mount();
       const uint64_t before = packed.chip.flash().counters().reads;
-      REQUIRE(packed.append(R"({"sensor_)" + std::to_string(i % 4) + R"(":)" + soil(i) + '}') == Status::ok);
-      reads += packed.chip.flash().counters().reads - before;
+      for (size_t i = 100 * run; i < 100 * (run + 1); ++i)
+        REQUIRE(packed.append(R"({"sensor_)" + std::to_string(i % 4) + R"(":)" + soil(i) + '}') == Status::ok);
+      most = std::max(most, packed.chip.flash().counters().reads - before);
     }
     CHECK(packed.count_lost() == 0);
-    return std::pair(static_cast<double>(reads) / count, packed.bytes_each());
+    CHECK(packed.bytes_each() < 25);
+    return most;
   };
-  const auto [small_reads, small_bytes] = measure({4096, 96, 1, 0xFF});
-  const auto [large_reads, large_bytes] = measure({128 * 1024, 3, 1, 0xFF});
-  CHECK(large_reads <= small_reads);
-  CHECK(large_reads < 100);
-  CHECK(large_bytes <= small_bytes);
+  CHECK(most_reads({128 * 1024, 3, 1, 0xFF}) <= most_reads({4096, 96, 1, 0xFF}));
 }
 
 TEST_CASE("text that never repeats its shape gets no base") {

@@ -214,11 +214,16 @@ inline bool read_reply(const void* payload, size_t size, Reply& reply) {
 }  // namespace detail
 
 // Needs a receiver that is as new as the firmware.
-constexpr Encoder compact_encoder() {
-  return Encoder(
-      nullptr, Encoder::Ops{&detail::compact::open_batch, &detail::compact::add_record, &detail::compact::close_batch},
-      Encoder::Replies{&detail::compact::write_time_request, &detail::compact::read_reply}, 16,
-      detail::compact_checksum_size);
+inline Encoder compact_encoder() {
+  Encoder encoder(nullptr, Encoder::Ops(), Encoder::Replies());
+  encoder.density = 16;
+  encoder.checksum_size = detail::compact_checksum_size;
+  encoder.ops.open = &detail::compact::open_batch;
+  encoder.ops.add = &detail::compact::add_record;
+  encoder.ops.close = &detail::compact::close_batch;
+  encoder.replies.ask_for_time = &detail::compact::write_time_request;
+  encoder.replies.read = &detail::compact::read_reply;
+  return encoder;
 }
 
 }  // namespace larder

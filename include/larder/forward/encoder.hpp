@@ -106,6 +106,8 @@ struct PlainKeys {
   }
 };
 
+// Larder's encoders set their functions one by one. A constant `Ops` would stay in the image, and with it all that it
+// points to, even if it is never used.
 struct Encoder {
   // Each call writes one part of a batch. A record that overflows the sink starts the next batch. Any call may be
   // taken back and made again.
@@ -124,25 +126,15 @@ struct Encoder {
   using Closer = void (*)(JsonWriter& json, const BatchSummary& batch);
 
   // Any format. `its_topic` is null for Larder's topics. Otherwise batches go there, and no other topic is used.
-  constexpr Encoder(const char* its_topic, Ops its_ops) : Encoder(its_topic, its_ops, json_replies(), 1) {}
+  constexpr Encoder(const char* its_topic, Ops its_ops) : Encoder(its_topic, its_ops, json_replies()) {}
 
-  constexpr Encoder(const char* its_topic, Ops its_ops, Replies its_replies, uint8_t its_density,
-                    uint8_t its_checksum_size = 0)
-      : topic(its_topic),
-        opening(nullptr),
-        record(nullptr),
-        close(nullptr),
-        ops(its_ops),
-        replies(its_replies),
-        density(its_density),
-        checksum_size(its_checksum_size) {}
+  constexpr Encoder(const char* its_topic, Ops its_ops, Replies its_replies)
+      : topic(its_topic), opening(nullptr), record(nullptr), close(nullptr), ops(its_ops), replies(its_replies) {}
 
   // A JSON format: `its_opening`, of 20 bytes at most, the records with commas between them, and the closing.
-  // It is filled in one by one. A constant would stay in the image, and with it all that it points to, even if it is
-  // never used.
   [[gnu::always_inline]] Encoder(const char* its_topic, const char* its_opening, RecordWriter its_record,
                                  Closer its_close)
-      : topic(its_topic), opening(its_opening), record(its_record), close(its_close), ops(), replies(), density(1) {
+      : topic(its_topic), opening(its_opening), record(its_record), close(its_close), ops(), replies() {
     ops.open = &open_json;
     ops.add = &add_json;
     ops.close = &close_json;
@@ -157,7 +149,7 @@ struct Encoder {
   Ops ops;
   Replies replies;
   // About how many of its records take the room of one in JSON. Above 1, each is written against the one before.
-  uint8_t density;
+  uint8_t density = 1;
   uint8_t checksum_size = 0;  // only Larder's own wires have one
   bool retain = false;        // the broker keeps the last batch
   bool is_plain = false;      // a message is one reading, and they go oldest first

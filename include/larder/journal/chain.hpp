@@ -107,7 +107,8 @@ struct Chain : Membership {
     return *link;
   }
 
-  [[gnu::noinline]] void reset(Membership membership) {
+  [[gnu::noinline]] void reset(const Membership& kept) {
+    const Membership membership = kept;
     *this = Chain();
     static_cast<Membership&>(*this) = membership;
     top_place = needed_place = no_place;

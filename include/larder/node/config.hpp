@@ -30,7 +30,7 @@ struct Config {
         prefix(nullptr),
         pace(),
         tick(),
-        encoder(nullptr, Encoder::Ops(), Encoder::Replies(), 0),
+        encoder(nullptr, Encoder::Ops(), Encoder::Replies()),
         heartbeat_s(0),
         connect_timeout_ms(0),
         session_expiry_s(0),

@@ -1,7 +1,9 @@
 // A limit on some load, such as a message's size, that grows by a step while messages pass and is cut when they do not.
 // Brokers and modems seldom state their limits, and a lossy link drops messages of any load.
 //
-// - A cut goes back to the largest load that has passed. So the next message gets through, even in a short run.
+// - A cut goes back to the largest load that has passed, but by half at most. The first goes all the way, so that even
+// a
+//   short run gets a message through.
 // - Only a load that has not passed before cuts the limit. If one that has is dropped too, the link counts as lossy for
 //   a while, and a cut takes three drops without a pass of their load.
 // - From the third such drop, what has passed counts for less and less. So a limit that has been lowered is found too.
@@ -44,7 +46,8 @@ class Aimd {
     if (was_proven) lossy_for_ = passes_to_forget;
     if (++drops_ > 2) passed_ /= 2;
     if (load <= passed_ || (lossy_for_ != 0 && drops_ <= 2)) return;
-    limit_ = larger(smaller(smaller(limit_, load - load / 8), passed_), uint32_t{least});
+    const uint32_t back_to = larger(passed_, ceiling_ == 0 ? 0 : load / 2);
+    limit_ = larger(smaller(smaller(limit_, load - load / 8), back_to), uint32_t{least});
     step_ = has_grown_ && !was_proven ? smaller(step_, limit_) / 16 : limit_;
     ceiling_ = load;
     passed_ = smaller(passed_, limit_);

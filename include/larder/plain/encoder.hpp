@@ -73,9 +73,12 @@ inline bool read_nothing(const void* /*payload*/, size_t /*size*/, Reply& /*repl
 
 // The node needs free_on_echo() or free_on_puback(). All the text must outlive it.
 inline Encoder plain_encoder(const char* topic, const PlainKeys& keys = PlainKeys()) {
-  Encoder encoder(topic != nullptr ? topic : "",
-                  Encoder::Ops{&detail::open_plain, &detail::add_plain, &detail::close_plain},
-                  Encoder::Replies{&detail::ask_nobody, &detail::read_nothing}, 1);
+  Encoder encoder(topic != nullptr ? topic : "", Encoder::Ops(), Encoder::Replies());
+  encoder.ops.open = &detail::open_plain;
+  encoder.ops.add = &detail::add_plain;
+  encoder.ops.close = &detail::close_plain;
+  encoder.replies.ask_for_time = &detail::ask_nobody;
+  encoder.replies.read = &detail::read_nothing;
   encoder.is_plain = true;
   encoder.keys = keys;
   return encoder;

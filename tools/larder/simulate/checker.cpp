@@ -332,6 +332,8 @@ bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t da
   const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
   if (reason == "overwritten") return is_overwritten_rightly(lost, database);
   if (reason != "damaged") return is_given_up_rightly(seq, reason);
+  // An append that a cut ended can read as whole at the next mount, and fail later.
+  if (is_given_up_rightly(seq, "torn")) return true;
   // A cut in the erase that reuses a sector comes before the record of why, and leaves what looks like damage.
   return sectors_[lost.sector].was_cut && (is_overwritten_rightly(lost, database) ||
                                            is_given_up_rightly(seq, "evicted") || is_given_up_rightly(seq, "expired"));
