@@ -39,8 +39,9 @@ int64_t least_awake_ms(const Scenario& scenario) {
                           sending_ms(scenario.link.uplink_bits_per_s, std::min(scenario.device.buffer_bytes, 4096U));
   const Pace& pace = scenario.pace;
   const int64_t usual_ms = pace.start_gap_max_ms + 5 * trip_ms;
-  const bool has_unstated_limit =
-      scenario.broker.max_packet != scenario.device.max_message || scenario.broker.messages_per_s != 0;
+  const bool has_rate = scenario.broker.messages_per_s != 0;
+  if (has_rate && !scenario.device.carry) return usual_ms + 600'000;
+  const bool has_unstated_limit = has_rate || scenario.broker.max_packet != scenario.device.max_message;
   return has_unstated_limit ? 2 * usual_ms + pace.first_timeout_ms + 2 * int64_t{pace.fallback_gap_ms} : usual_ms;
 }
 
@@ -158,8 +159,17 @@ void Device::keep_waking() {
   world_.timeline.after(hardware_.awake_ms + 60'000, [this] {
     catch_up();
     if (!firmware_) boot(true);
+    if (!scenario_.device.carry) take_readings_for_lacks();
     keep_waking();
   });
+}
+
+// Firmware without a Wake connects only to send. So it hears with its next reading that a database lacks older ones.
+void Device::take_readings_for_lacks() {
+  for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+    const std::optional<LaneView> view = firmware_ ? firmware_->view(lane) : std::nullopt;
+    if (view && view->delivered == view->head && lanes_[lane].open() != 0) append_next(lane);
+  }
 }
 
 void Device::catch_up() { hardware_.board.advance(world_.timeline.unix_ms() - hardware_.board.unix_ms()); }
@@ -250,10 +260,11 @@ void Device::report_erases() {
 void Device::take_reading(size_t lane) {
   if (is_healed_) return;
   world_.timeline.after(scenario_.device.lanes[lane].every_ms, [this, lane] { take_reading(lane); });
-  append(lane, draw_sample(scenario_.device.lanes[lane], lane == 0, scenario_.device.children, sensor_));
+  append_next(lane);
 }
 
-void Device::append(size_t lane, const Sample& sample) {
+void Device::append_next(size_t lane) {
+  const Sample sample = draw_sample(scenario_.device.lanes[lane], lane == 0, scenario_.device.children, sensor_);
   catch_up();
   if (!firmware_ && !power_return_.is_set() && !is_halted()) boot(true);
   if (!firmware_ || is_halted() || !firmware_->has_lane(lane)) {

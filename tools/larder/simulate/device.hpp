@@ -59,7 +59,8 @@ class Device {
   void report_erases();
   void on_publish(const Message& message);
   void take_reading(size_t lane);
-  void append(size_t lane, const Sample& sample);
+  void take_readings_for_lacks();
+  void append_next(size_t lane);
   void poll();
   void wander();
   void stop_tick(int64_t ms);
