@@ -2,6 +2,7 @@
 // call that matters, and prints how many readings that call dealt with.
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <larder/flash/ram_flash.hpp>
 #include <larder/larder.hpp>
 #include <larder/testing/dice.hpp>
