@@ -67,6 +67,40 @@ TEST_CASE("a group that was cut too early to show cannot come back through the m
   CHECK(trial.lost().empty());
 }
 
+TEST_CASE("readings outlast a torn group before them, whichever bit of it reads as programmed only later") {
+  const uint16_t unit = GENERATE(as<uint16_t>(), 1, 8, 16, 32, 256);
+  const bool is_rest_written = GENERATE(false, true);
+  const Part part = {"", {4096, 3, unit, 0xFF}, false};
+  const std::string large(900, 'x');
+  const std::array<Reading, 2> group = {{{0, 0, large.data(), large.size()}, {0, 0, "later", 5}}};
+  Chip whole(part);
+  Journal journal;
+  REQUIRE(journal.begin(whole.region(), 1) == Status::ok);
+  REQUIRE(journal.append(group.data() + 1) == Status::ok);
+  const std::vector<uint8_t> before = whole.flash().bytes();
+  REQUIRE(journal.append(group.data(), 2) == Status::ok);
+  const std::vector<uint8_t> after = whole.flash().bytes();
+
+  for (size_t weak = 0; weak < after.size(); ++weak) {
+    if (after[weak] == before[weak] || (after[weak] == 'x' && weak % 61 != 0)) continue;
+    CAPTURE(unit, is_rest_written, weak);
+    Chip chip(part);
+    std::vector<uint8_t>& bytes = chip.flash().bytes();
+    bytes = before;
+    std::copy_n(after.begin(), is_rest_written ? after.size() : (weak / unit + 1) * unit, bytes.begin());
+    bytes[weak] = static_cast<uint8_t>(after[weak] | (after[weak] + 1));
+    Journal torn;
+    REQUIRE(torn.open(chip.region()) == Status::ok);
+    const uint32_t first = torn.head() + 1;
+    for (int i = 0; i < 3; ++i) REQUIRE(torn.append(group.data() + 1) == Status::ok);
+
+    bytes[weak] &= after[weak];
+    REQUIRE(torn.open(chip.region()) == Status::ok);
+    REQUIRE(torn.head() == first + 2);
+    REQUIRE(gaps_in(torn, first).empty());
+  }
+}
+
 TEST_CASE("no entry is written just after a group that a cut ended between two of its entries") {
   Chip chip(byte_part);
   Journal journal;

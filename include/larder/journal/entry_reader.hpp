@@ -67,8 +67,7 @@ class EntryReader final : public CheckedBytes {
   // Finds the next entry that is sound.
   [[gnu::noinline]] bool next() {
     for (uint32_t offset = next_.offset; is_within_used(offset); ++offset) {
-      // A mount spends a seq on remains as small as a byte, and the gap that it leaves is no smaller.
-      const uint32_t most = is_format_1() ? ~uint32_t{0} : next_.index + (offset - next_.offset) / 2;
+      const uint32_t most = is_format_1() ? ~uint32_t{0} : next_.index + most_spent_before(offset);
       const bool is_found = open(offset) ? is_sound(next_.index, most)
                                          : is_format_1() && offset == next_.offset && open_mended(offset, next_.index);
       if (is_found) return step_past();
@@ -137,6 +136,13 @@ class EntryReader final : public CheckedBytes {
   void read_numbers() {
     entry_.first = entry_.form == Form::name ? 0 : read_varint(*this);
     entry_.second = entry_.may_have_second() ? static_cast<uint32_t>(read_varint(*this)) : 0;
+  }
+
+  // A mount spends a seq on remains as small as a byte, and the gap that it leaves is no smaller. The entries just
+  // before that gap may have been among those remains, and read well only now.
+  uint32_t most_spent_before(uint32_t offset) const {
+    const uint32_t remains = smaller(next_.offset, max_payload_size + 2 * max_program_size);
+    return offset == next_.offset ? 0 : (offset - next_.offset) / 2 + remains / min_reading_size;
   }
 
   // Most entries are where they are expected, so the end is looked for only when one is not.
