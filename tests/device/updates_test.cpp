@@ -62,6 +62,23 @@ struct Updated : Bench<> {
 
 }  // namespace
 
+TEST_CASE("a lane can take another's place, though the region has only two sectors for each") {
+  Updated bench(6);
+  REQUIRE(bench.install({{"old", 2}}));
+  bench.take(3);
+  bench.fill("old", 3);
+  if (GENERATE(false, true)) {
+    REQUIRE(bench.install({}));
+    REQUIRE(bench.drain());
+  }
+  REQUIRE(bench.install({{"new", 2}}));
+  REQUIRE(bench.drain());
+  bench.fill("new", 3);
+  REQUIRE(bench.drain());
+  CHECK(bench.stored("old").size() == 3);
+  CHECK(bench.stored("new").size() == 3);
+}
+
 TEST_CASE("lanes can be added, resized and reordered, and the region can grow, with readings pending") {
   Updated bench;
   REQUIRE(bench.install({{"a", 4}}, 16));

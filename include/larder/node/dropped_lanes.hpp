@@ -2,8 +2,8 @@
 //
 // One spare lane takes them in turn. When one has nothing pending, it is retired: it keeps a single sector, which says
 // where its stream would go on if it came back, and the others are erased for the lanes that there are. Retired lanes
-// may keep a sixteenth of the region, and the last one always keeps its sector. They are opened again whenever the
-// other lanes ask how far the database goes, so that a restored one hears what it lacks.
+// may keep a sixteenth of the region, and the last one its sector, as long as each journal in use can have two. They
+// are opened again whenever the other lanes ask how far the database goes, so that a restored one hears what it lacks.
 #pragma once
 
 #include "../json/writer.hpp"
@@ -16,7 +16,7 @@ namespace detail {
 class DroppedLanes {
  public:
   // `decoder` is for structs that format 1 stored.
-  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) {}
+  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) { lane_.store.set_orphan(); }
 
   LaneParts& lane() { return lane_; }
   const LaneParts& lane() const { return lane_; }
@@ -59,13 +59,17 @@ class DroppedLanes {
 
   // Once the last has been retired.
   [[gnu::noinline]] void forget_earlier(const Journal& leader) const {
-    const Sectors& sectors = leader.pool();
+    const Pool& pool = leader.pool();
+    uint32_t spare = pool.sector_count();
+    for (const Chain* chain = pool.chains; chain != nullptr; chain = chain->next) spare -= 2;
     SectorHeader header;
-    for (uint32_t place = 0, found = 0; place < sectors.sector_count(); ++place) {
-      if (sectors.read_header(place, header) == Status::ok && header.is_retired() && header.label != last_label_ &&
-          owner_of(leader.pool(), header.label) == nullptr && ++found > sectors.sector_count() / 16) {
-        sectors.wipe(place);
-      }
+    for (uint32_t place = 0, earlier = 0; place < pool.sector_count(); ++place) {
+      if (pool.read_header(place, header) != Status::ok || !header.is_retired() ||
+          owner_of(pool, header.label) != nullptr)
+        continue;
+      const bool is_kept =
+          header.label == last_label_ ? spare != 0 : ++earlier < smaller(pool.sector_count() / 16 + 1, spare);
+      if (!is_kept) pool.wipe(place);
     }
   }
 

@@ -30,6 +30,9 @@ class LaneStore {
     last_flush_ = Status::ok;
   }
 
+  // The lane's own options, which say why readings are gone, were those of other firmware.
+  void set_orphan() { is_orphan_ = true; }
+
   void stop() { timebase_ = nullptr; }
   bool is_started() const { return timebase_ != nullptr; }
 
@@ -111,9 +114,9 @@ class LaneStore {
     if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
     // Format 1 kept no record of what it evicted. Nor is there one after a cut in the erase that evicts a sector.
     const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
-    if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0)) return "damaged";
+    if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0 && !is_orphan_)) return "damaged";
     if (item.first <= journal_.delivered()) return "overwritten";
-    return options_.drop_oldest ? "evicted" : "expired";
+    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
   }
 
  private:
@@ -131,6 +134,7 @@ class LaneStore {
   }
 
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
+  bool is_orphan_ = false;
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;

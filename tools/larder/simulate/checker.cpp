@@ -32,6 +32,7 @@ void Checker::observe(const LaneView& view) {
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
   follow_sectors(view);
   view_ = view;
+  was_dropped_ = was_dropped_ || view.is_dropped;
   while (checked_delivered_ < view.delivered) on_freed(++checked_delivered_);
 }
 
@@ -331,6 +332,9 @@ std::string Checker::loss_reason(const Rows& rows, server::Seq seq) const {
 bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t database) const {
   const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
   if (reason == "overwritten") return is_overwritten_rightly(lost, database);
+  // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
+  if (reason == "unspecified")
+    return was_dropped_ && (is_given_up_rightly(seq, "evicted") || is_given_up_rightly(seq, "expired"));
   if (reason != "damaged") return is_given_up_rightly(seq, reason);
   // An append that a cut ended can read as whole at the next mount, and fail later.
   if (is_given_up_rightly(seq, "torn")) return true;

@@ -16,13 +16,14 @@ namespace larder::sim {
 struct LaneView {
   uint64_t stream = 0;
   uint32_t head = 0;
-  uint32_t delivered = 0;  // the device will not send these again unless asked
-  uint32_t room = 0;       // in sectors: its share, less what another lane holds over its own after a rollback
-  uint32_t sector = 0;     // counts those that the lane has opened
-  uint32_t place = 0;      // of that sector in the region
-  uint64_t erases = 0;     // of the whole flash, so far
-  uint32_t unsealed = 0;   // of the newest seqs, those that a full lane cannot send until older ones have gone
-  uint32_t tried = 0;      // while readings are being passed over: how far that has got
+  uint32_t delivered = 0;   // the device will not send these again unless asked
+  uint32_t room = 0;        // in sectors: its share, less what another lane holds over its own after a rollback
+  uint32_t sector = 0;      // counts those that the lane has opened
+  uint32_t place = 0;       // of that sector in the region
+  uint64_t erases = 0;      // of the whole flash, so far
+  uint32_t unsealed = 0;    // of the newest seqs, those that a full lane cannot send until older ones have gone
+  uint32_t tried = 0;       // while readings are being passed over: how far that has got
+  bool is_dropped = false;  // the firmware lacks this lane
 };
 
 // A sector has been erased, or that has been tried.
@@ -181,6 +182,7 @@ class Checker {
   std::vector<Database> databases_;
   int64_t backlog_ = 0;
   bool was_cut_ = false;
+  bool was_dropped_ = false;
 };
 
 }  // namespace larder::sim

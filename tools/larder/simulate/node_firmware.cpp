@@ -140,7 +140,8 @@ class NodeFirmware final : public Firmware {
                     journal.chain().newest.place,
                     hardware_.flash().counters().erases,
                     journal.head() - journal.firm_head(),
-                    has_lane(lane) ? tried_in(lane) : 0};
+                    has_lane(lane) ? tried_in(lane) : 0,
+                    !has_lane(lane)};
   }
 
  private:
