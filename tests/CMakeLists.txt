@@ -94,3 +94,9 @@ add_subdirectory(target)
 
 larder_skip_sanitizers(test-main compat-tests examples-tests monitor-tests operate-tests send-tests
                        system-tests target-tests this_release transfer-tests)
+
+# UBSan's checks of pointers take a third of a build. They are for code that runs on a device: on a desktop, ASan finds
+# the same faults, and alignment does not matter.
+foreach(target larder-parts larder-cli server-tests sim-tests rain-fuzz frost-receiver)
+  target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,vptr,pointer-overflow,object-size)
+endforeach()

@@ -34,4 +34,5 @@ void larder::test::fuzz(std::string_view input) try {
   }
   insist(next == batch.range.last + 1, "the batch does not end where it says");
 } catch (const server::Malformed&) {
+  return;  // to refuse an input is right too
 }

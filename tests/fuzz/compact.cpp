@@ -24,6 +24,7 @@ void read_anything(std::string_view message) try {
   const server::Batch batch = parsed(expanded);
   insist(batch.readings.size() + batch.rejections.size() == expanded.records, "records were added or left out");
 } catch (const server::Malformed&) {
+  return;  // to refuse an input is right too
 }
 
 // Every other reading has one, and every fourth a point too.

@@ -21,7 +21,7 @@ void larder::test::fuzz(std::string_view input) {
     const bool is_object = json::parse(input, watch_depth).is_object();
     insist(is_accepted == (is_object && !is_too_deep), "the scanner disagrees about valid JSON");
   } catch (const json::out_of_range&) {
-    // A number beyond a double is JSON, which only the scanner can take.
+    return;  // a number beyond a double is JSON, which only the scanner can take
   } catch (const json::parse_error& error) {
     // The grammar allows half a surrogate pair.
     insist(!is_accepted || std::string_view(error.what()).find("surrogate") != std::string_view::npos, error.what());

@@ -121,6 +121,6 @@ int main(int argc, char** argv) {
       bench.node.on_message("larder/orchard-17/down/receipt", receipt.data(), receipt.size());
     }
   }
-  std::fputs("No poll sent just one full batch\n", stderr);
+  (void)std::fputs("No poll sent just one full batch\n", stderr);
   return 1;
 }

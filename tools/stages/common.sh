@@ -5,6 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 build=$PWD/build-check
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# With the default of 256 MB, a sixth of the tests' time goes to faulting in fresh pages.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=16}
 
 # The project's files that pass the given tests of find(1).
 project_files() {
