@@ -83,12 +83,6 @@ class Clock {
   // Without a Carry, a sleep forgets the newest points. So one is stored if the next would come too late to prove the
   // times between. The sleep is taken to last `sleep_s`, or as long as the last point is old.
   void save_before_sleep(uint32_t sleep_s = 0) {
-    const detail::Refusals* carried = nullptr;
-    // A Carry holds the first lane's refusals. Others are written, so that they are counted exactly.
-    refusals().for_each_untold([&](const detail::Refusals& lane, const detail::RefusalNote& note) {
-      if (is_carried_ && carried == nullptr) carried = &lane;
-      if (&lane != carried && (note.in_this_run & (note.in_this_run - 1)) != 0) want_refusals_saved();
-    });
     const uint32_t left_ms = synced_within_ms - 2 * detail::smaller<uint32_t>(best().newest.error_ms, 2500);
     // Half the span that two points prove, less a fifth for a tick that is slow.
     const uint32_t proving_s = 1600 * left_ms / detail::larger<uint32_t>(tick_.stability_ppm, 1000);
@@ -99,8 +93,11 @@ class Clock {
   // No reading older than a few seconds is pending, so older points may be overwritten when their space is needed.
   void release_old_points() { store_.release_old(); }
 
-  detail::RefusalLog& refusals() { return store_.refusals(); }
-  void want_refusals_saved() { are_refusals_due_ = true; }
+  // Each entry is written with the notes of `source`. After want_notes_saved(), the next save() writes one.
+  void keep_notes_of(const detail::NoteSource& source) { store_.keep_notes_of(source); }
+  void want_notes_saved() { are_notes_due_ = true; }
+  bool has_notes() const { return store_.has_notes(); }
+  bool read_note(void* note, size_t size) const { return store_.read_note(note, size); }
 
   // The point that says most of the present.
   [[gnu::noinline]] const detail::Trail& best() const {
@@ -144,9 +141,8 @@ class Clock {
   bool has_at_hand(Stamp stamp) const { return store_.has_at_hand(stamp); }
   void look_up(Stamp stamp) { store_.look_up(stamp); }
 
-  // The result lasts until the next call. It is not on the stack, since it is in use while a record is encoded.
-  [[gnu::noinline]] const detail::Bracket& bracket(Stamp stamp) const {
-    detail::Bracket& around = bracket_ = detail::Bracket();
+  [[gnu::noinline]] detail::Bracket bracket(Stamp stamp) const {
+    detail::Bracket around = detail::Bracket();
     around.consider(store_.found().before, stamp);
     around.consider(store_.found().after, stamp);
     for (const detail::Trail& trail : recent_.trails) {
@@ -201,6 +197,8 @@ class Clock {
     return may_be_of_epoch;
   }
 
+  bool is_carried() const { return is_carried_; }
+
   // After start(), with what was kept in this epoch.
   void restore(const Recent& kept) {
     for (size_t i = 0; i < detail::time_source_count; ++i) {
@@ -228,7 +226,7 @@ class Clock {
       }
     }
     // A start reads the 32-bit tick against the newest entry, so that must be of this epoch and not grow old.
-    if (are_refusals_due_ || (now() - store_.last_written()) >> 30 != 0) write(store_.last_point());
+    if (are_notes_due_ || (now() - store_.last_written()) >> 30 != 0) write(store_.last_point());
     // The next start has to see the room that has been made.
     if (journal().unsaved() != 0 && !journal().flush()) failed_ = now();
   }
@@ -239,20 +237,19 @@ class Clock {
   }
 
   [[gnu::noinline]] bool append(const detail::SyncPoint& point) {
-    detail::ClockEntry entry = {point, detail::SyncPoint(), now(), stamper_.tick_offset(), tick_id_, 0, 0, false};
-    are_refusals_due_ = !store_.append(entry);
-    if (are_refusals_due_) failed_ = now();
-    return !are_refusals_due_;
+    detail::ClockEntry entry = {point, detail::SyncPoint(), now(), stamper_.tick_offset(), tick_id_, 0, false, false};
+    are_notes_due_ = !store_.append(entry);
+    if (are_notes_due_) failed_ = now();
+    return !are_notes_due_;
   }
 
   bool is_carried_ = false;
-  bool are_refusals_due_ = false;
+  bool are_notes_due_ = false;
   uint32_t tick_id_ = 0;
   TickQuality tick_ = TickQuality();
   Stamp failed_ = 0;  // when a write last did
   detail::Stamper stamper_;
   Recent recent_ = Recent();
-  mutable detail::Bracket bracket_ = detail::Bracket();
   detail::PointStore store_;
 };
 

@@ -3,7 +3,7 @@
 //
 //    0  tick offset    4  a point's stamp (64 bits)    12  its Unix ms (42 bits), is own (1), tick's tolerance (21)
 //   20  its error     24  zero                         28  the tolerance, as a fraction of 2^24
-//   34  optional: the count of refusal notes just before, in bits 5 to 7
+//   34  optional: bit 5 says that a page of notes is just before
 //
 // A point that outlasts a thinning is copied as bytes 12 to 23, under its own stamp.
 // Entries of 0.2.0 have no tolerance at 12. They name the source at 32, and may have a second point at 72.
@@ -22,12 +22,13 @@ struct ClockEntry {
   uint32_t tick_offset;
   uint32_t tick_id;
   uint32_t seq;  // as read
-  uint8_t notes;
+  bool has_notes;
   bool may_not_be_last;  // 0.2.0 had no room to record later epochs
 };
 
 constexpr size_t clock_entry_size = 32;
 constexpr size_t clock_entry_size_with_notes = 35;
+constexpr uint8_t has_notes_bit = 32;
 constexpr size_t clock_copy_size = 12;
 constexpr uint32_t suggested_error_ms = 0x7FFFFFFF;
 constexpr uint32_t rate_per_ppm = 17;
@@ -42,8 +43,8 @@ constexpr uint32_t rate_per_ppm = 17;
   store64(bytes + 12, static_cast<uint64_t>(point.unix_ms) | uint64_t{origin} << stamp_ms_bits);
   store32(bytes + 20, point.source == TimeSource::suggested ? suggested_error_ms : point.error_ms);
   store32(bytes + 28, tolerance_ppm * rate_per_ppm);
-  bytes[34] = static_cast<uint8_t>(entry.notes << 5);
-  Reading reading = {entry.written, entry.tick_id, bytes, entry.notes == 0 ? clock_entry_size : sizeof bytes};
+  bytes[34] = has_notes_bit;
+  Reading reading = {entry.written, entry.tick_id, bytes, entry.has_notes ? sizeof bytes : clock_entry_size};
   if (entry.written == 0) reading = Reading{point.stamp, entry.tick_id, bytes + 12, clock_copy_size};
   return journal.append(&reading);
 }
@@ -84,7 +85,7 @@ constexpr uint32_t rate_per_ppm = 17;
   entry.tick_id = item.reading.kind;
   entry.seq = item.first;
   entry.may_not_be_last = (bytes[34] & 16) != 0;
-  entry.notes = static_cast<uint8_t>(bytes[34] >> 5);
+  entry.has_notes = (bytes[34] & has_notes_bit) != 0;
   return true;
 }
 

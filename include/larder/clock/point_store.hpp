@@ -4,7 +4,7 @@
 
 #include "clock_entry.hpp"
 #include "estimate.hpp"
-#include "refusal_log.hpp"
+#include "notes.hpp"
 
 namespace larder {
 namespace detail {
@@ -13,7 +13,11 @@ class PointStore {
  public:
   Journal& journal() { return journal_; }
   const Journal& journal() const { return journal_; }
-  RefusalLog& refusals() { return refusals_; }
+  void keep_notes_of(const NoteSource& source) { source_ = &source; }
+  bool has_notes() const { return has_notes_; }
+  bool read_note(void* note, size_t size) const {
+    return has_notes() && detail::read_note(journal_, last_old_seq_ + 1, note, size);
+  }
 
   // Gives the newest entry. False if that is not the last that was written: a later epoch may then be hidden behind it.
   bool load(ClockEntry& newest, uint32_t tolerance_ppm) {
@@ -28,10 +32,7 @@ class PointStore {
       }
       if (newest.written != 0 || seq <= 1) break;
     }
-    last_point_ = newest.point;
-    last_written_ = newest.written;
-    notes_ = newest.notes;
-    if (notes_ != 0 && refusals_.size() == 0) refusals_.load(journal_);
+    follow(newest);
     return newest.written != 0 && newest.seq == journal_.head() && !newest.may_not_be_last;
   }
 
@@ -43,8 +44,8 @@ class PointStore {
   // many steps as that half holds copies, and the first point of each step is copied.
   [[gnu::noinline]] void thin(int64_t now_ms) {
     const uint32_t half = journal_.pool().entries_size() / 2;
-    const uint32_t room = half + journal_.region().whole_units(clock_entry_size + 24);
-    const uint32_t last = last_old_seq();
+    const uint32_t room = half + entry_room();
+    const uint32_t last = last_old_seq_;
     if (journal_.delivered() >= last || journal_.has_room(room)) return;
     search(journal_.delivered() + 1, 0);
     const int64_t from_ms = ms_of(found_.after.stamp);
@@ -61,25 +62,25 @@ class PointStore {
     }
   }
 
-  // After thin(). Writes the refusals' notes too. False if the flash fails.
+  // After thin(). Writes the notes too. False if the flash fails.
   bool append(ClockEntry& entry) {
     is_found_ = false;
+    const uint32_t room_for_notes = static_cast<uint32_t>(journal_.max_reading_size()) - entry_room();
     // Where not even thinning has made room, the new entry stands in for all the old ones.
     for (bool has_released = false;; has_released = true) {
-      entry.notes = refusals_.append_to(journal_, entry.written, entry.tick_id);
+      entry.has_notes = source_ != nullptr && append_notes(journal_, entry.written, *source_, room_for_notes);
       const Status status = append_clock_entry(journal_, entry, tolerance_ppm_);
       if (status) break;
       if (status != Status::full || has_released) return false;
       journal_.release(journal_.head());
     }
-    last_point_ = entry.point;
-    last_written_ = entry.written;
-    notes_ = entry.notes;
+    entry.seq = journal_.head();
+    follow(entry);
     return true;
   }
 
   // Lets all but the newest entry and its notes be overwritten when their space is needed.
-  void release_old() { journal_.release(last_old_seq()); }
+  void release_old() { journal_.release(last_old_seq_); }
 
   // The stored points around some stamp: that of the last look_up(), if nothing has been written since.
   const Bracket& found() const { return found_; }
@@ -97,7 +98,14 @@ class PointStore {
     }
   }
 
-  uint32_t last_old_seq() const { return journal_.head() - smaller<uint32_t>(journal_.head(), notes_ + 1U); }
+  void follow(const ClockEntry& newest) {
+    last_point_ = newest.point;
+    last_written_ = newest.written;
+    has_notes_ = newest.has_notes;
+    last_old_seq_ = newest.seq - smaller<uint32_t>(newest.seq, has_notes_ ? 2 : 1);
+  }
+
+  uint32_t entry_room() const { return journal_.region().whole_units(clock_entry_size + 24); }
 
   // Not inlined, so that the reader is not on the stack during a write.
   [[gnu::noinline]] bool read_oldest(ClockEntry& entry) const {
@@ -109,9 +117,10 @@ class PointStore {
   Bracket found_ = Bracket();
   Stamp last_written_ = 0;
   uint32_t tolerance_ppm_ = 0;
-  uint8_t notes_ = 0;
+  uint32_t last_old_seq_ = 0;  // before the newest entry and its notes
+  bool has_notes_ = false;
   bool is_found_ = false;
-  RefusalLog refusals_;
+  const NoteSource* source_ = nullptr;
   Journal journal_;
 };
 

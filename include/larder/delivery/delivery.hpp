@@ -66,7 +66,7 @@ class Delivery {
   uint32_t next_id() const { return larger<uint32_t>(last_id_ + 1, 1); }
 
   // Its `send` is from next(), cut to what the batch holds, and its id is next_id(). It takes the last slot.
-  void on_sent(const Flight& flight) {
+  [[gnu::noinline]] void on_sent(const Flight& flight) {
     const Send& send = flight.send;
     last_id_ = flight.id;
     has_gap_ = has_gap_ && send.traffic == Traffic::live;
@@ -145,7 +145,7 @@ class Delivery {
   LaneProgress* last_turn_ = nullptr;  // whose live batch went last; null if it was the backlog's turn
   uint32_t last_id_ = 0;
   uint32_t first_id_since_failure_ = 0;
-  size_t in_flight_ = 0;
+  uint8_t in_flight_ = 0;
   bool has_gap_ = false;  // in the window
   Flight flights_[max_flights] = {};
 };

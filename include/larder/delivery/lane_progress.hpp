@@ -34,6 +34,7 @@ class LaneProgress {
   const Obstacle& obstacle() const { return obstacle_; }
   bool wants_probe() const { return wants_probe_ || probes_ != 0 || through_.is_checking(); }
   bool is_keeping_up() const { return is_keeping_up_ && !ledger_.has_gaps(); }
+  bool has_backlog() const { return live_floor() > ledger_.done_through(); }
   uint8_t misses() const { return misses_; }  // since its last receipt
 
   // It has nothing to send, unless a round begins.
@@ -108,6 +109,7 @@ class LaneProgress {
     if (flight.send.traffic == Traffic::live) add_to_backlog(range.first - 1);
   }
 
+  void yield_turns(uint32_t turns) { turns_to_yield_ = static_cast<uint8_t>(turns); }
   void on_backlog_sent() { turns_to_yield_ = static_cast<uint8_t>(turns_to_yield_ - (turns_to_yield_ != 0 ? 1 : 0)); }
 
   // A batch of any lane was answered in time.
@@ -142,7 +144,7 @@ class LaneProgress {
     is_keeping_up_ = false;
     if (was_link_answered_ && !is_stuck()) ++failures_;
     was_link_answered_ = false;
-    turns_to_yield_ = static_cast<uint8_t>(1 << misses_);
+    yield_turns(1U << misses_);
     if (misses_ < most_misses) ++misses_;
     // Whatever made the link fail may have ended by the time that it works again, so the reading gets another try.
     gives_up_oldest_ = gives_up_oldest_ && send.purpose == Purpose::probe && misses_ == 1;
@@ -169,10 +171,27 @@ class LaneProgress {
   // Returns the seq up to which the journal may let go.
   uint32_t release() { return ledger_.release(); }
 
-  // After deep sleep, once set_done() has been told what had receipts.
-  void recall(const Obstacle& remembered) {
-    obstacle_ = remembered;
+  // How far it has got, for a later run to go on from.
+  struct Place {
+    uint32_t live_floor;
+    SeqLedger::Record ledger;
+    Obstacle obstacle;
+  };
+
+  void remember(Place& place) const {
+    place.live_floor = live_floor();
+    place.ledger = ledger_.record();
+    place.obstacle = obstacle_;
+  }
+
+  // After start() and on_appended(). A place is of no use if the journal has recorded receipts since.
+  void recall(const Place& place) {
+    if (place.live_floor - 1 >= head_ || place.ledger.released < ledger_.released()) return;
+    live_floor_ = place.live_floor;
+    ledger_.go_on_from(place.ledger);
+    obstacle_ = place.obstacle;
     follow_ledger();
+    is_oldest_new_ = false;
   }
 
  private:
@@ -185,6 +204,7 @@ class LaneProgress {
   void follow_ledger() {
     if (oldest_ != ledger_.done_through() + 1) {
       failures_ = 0;
+      is_oldest_new_ = true;
       gives_up_oldest_ = false;
     }
     oldest_ = ledger_.done_through() + 1;
@@ -198,7 +218,8 @@ class LaneProgress {
 
   void on_lone_failure(uint32_t seq) {
     gives_up_oldest_ = may_give_up(seq);
-    if (!gives_up_oldest_) obstacle_.on_failure(seq);
+    if (!gives_up_oldest_) obstacle_.on_failure(seq, seq == oldest_ && is_oldest_new_);
+    is_oldest_new_ = is_oldest_new_ && obstacle_.passed_over() < oldest_;
     follow_ledger();
   }
 
@@ -211,14 +232,15 @@ class LaneProgress {
   bool is_keeping_up_ = false;      // the last live batch was receipted, on this connection
   bool was_link_answered_ = false;  // since this lane last failed
   bool gives_up_oldest_ = false;
+  bool is_oldest_new_ = false;  // it has not been passed over since it became the oldest
   bool wants_probe_ = false;
   uint32_t oldest_ = 0;  // that is not done
   uint32_t blocking_seq_ = 0;
   uint32_t head_ = 0;
   uint32_t live_floor_ = 0;
-  SeqLedger ledger_;
-  ThroughWatch through_;
-  Obstacle obstacle_;
+  SeqLedger ledger_{};
+  ThroughWatch through_{};
+  Obstacle obstacle_{};
 };
 
 }  // namespace detail

@@ -12,8 +12,6 @@ namespace detail {
 class Obstacle {
  public:
   bool is_present() const { return top_ != 0; }
-  // A reading has failed, though it may not be passed over yet.
-  bool is_in_use() const { return is_present() || failures_ != 0; }
   uint32_t top() const { return top_; }                  // every seq up to this one has had its turn
   uint32_t passed_over() const { return passed_over_; }  // and up to this one in this round
   bool is_in_round() const { return passed_over_ < top_; }
@@ -42,11 +40,12 @@ class Obstacle {
     rounds_ = 0;
   }
 
-  // A reading of the backlog has failed alone. One that has been passed over before gets one try in each round.
-  void on_failure(uint32_t seq) {
+  // A reading of the backlog has failed alone. One that has been passed over before gets one try in each round, unless
+  // it `is_new` as the oldest. Otherwise a lossy link would end each round's progress at its first drop.
+  void on_failure(uint32_t seq, bool is_new) {
     failures_ = static_cast<uint8_t>(static_cast<uint8_t>(seq) == failing_ ? failures_ + 1 : 1);
     failing_ = static_cast<uint8_t>(seq);
-    if (seq > top_ && failures_ < failures_to_pass_over) return;
+    if ((seq > top_ || is_new) && failures_ < failures_to_pass_over) return;
     if (failed_ < most_failed) ++failed_;
     failures_ = failures_to_pass_over;
     passed_over_ = larger(passed_over_, seq);

@@ -33,6 +33,9 @@ class BatchWriter {
     limit_ = smaller(size, most_);
   }
 
+  // Where a reading has no other way, or a checksum of its own, the batch's may be left out to make it fit.
+  void let_go_bare() { spare_for_bare_ = encoder_.checksum_size; }
+
   // These three come before the first record, and open() last.
   void name_children_by(const char* child_key) { summary_.child_key = child_key; }
   ClockReport& clock() { return summary_.clock; }
@@ -62,7 +65,7 @@ class BatchWriter {
     ++summary_.range.last;
     const BatchState before = state_;
     choose_points(record, state_.must_be_small ? nullptr : bracket);
-    const size_t bare_most = summary_.clock.sent == 0 ? most_ + encoder_.checksum_size : most_;
+    const size_t bare_most = summary_.clock.sent == 0 ? most_ + spare_for_bare_ : most_;
     if (!encode(record, start, end) || !fits(before.must_be_small ? bare_most : limit_)) {
       state_ = before;
       sink_.rewind(start);
@@ -125,7 +128,6 @@ class BatchWriter {
     return summary_.refusal.count != 0;
   }
 
-  // Earlier firmware took readings that leave no room for a checksum. They go without one, and are not lost for it.
   void close(uint32_t names) {
     if (records() == 0) make_small();
     encoder_.ops.close(encoder_, sink_, summary_, state_);
@@ -185,10 +187,11 @@ class BatchWriter {
   ByteSink sink_;
   size_t limit_ = 0;
   size_t most_ = 0;
+  size_t spare_for_bare_ = 0;
   uint32_t lost_ = 0;
   Stamp told_[2] = {};  // the points around the last record
   BatchSummary summary_ = BatchSummary();
-  BatchState state_;
+  BatchState state_{};
 };
 
 }  // namespace detail

@@ -68,7 +68,7 @@ class Appender : SectorWriter {
       if (status != Status::ok) return status;
     }
     // A cut may have come between the first entry of a sector and the footer before it.
-    if (group.has_new_sector || !chain().has_linked) write_footer();
+    if (group.has_new_sector || !chain().has_linked) write_footers();
     chain().pool->random = 0;
     return Status::ok;
   }

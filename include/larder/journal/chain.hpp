@@ -75,15 +75,15 @@ struct Chain : Membership {
   Sector newest;       // its ordinal is 0 while there is none
   uint32_t delivered;  // may be ahead of what is recorded
   Identity identity;
+  uint32_t blocking_seq;
 
   // The highest header, whether or not entries follow it. If none are seen, some may yet show, so a new sector has to
   // outrank it.
   uint64_t top_rank;
   uint32_t top_place;
 
-  uint32_t blocking_seq;
-  uint64_t top_stamp;      // the highest ever appended
   uint32_t expected_size;  // of the next append; 0 for "do not erase ahead"
+  uint64_t top_stamp;      // the highest ever appended
   Bases bases;
   mutable Bookmark bookmark;
   mutable uint32_t needed_place;  // where the oldest pending reading was last found

@@ -36,7 +36,7 @@ class Journal : public JournalBase {
   Status open(const FlashRegion& region, uint32_t label = 0) {
     pool_.start(region);
     join(pool_, label);
-    const Status status = detail::mount(pool_, false);
+    const Status status = detail::mount(pool_);
     return note_opened(status && !has_sector() ? Status::other_layout : status);  // it holds only other journals
   }
 

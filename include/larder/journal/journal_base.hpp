@@ -41,7 +41,7 @@ class JournalBase {
   // Erases the next sector if the next append is likely to need it, so that the append need not wait.
   inline void erase_ahead();
 
-  // These seven are in release.hpp.
+  // These eight are in release.hpp.
 
   // Marks every seq up to `seq` as delivered, so that its space may be reused. This touches no flash. flush() records
   // it, and so does the next append if nothing is pending. If power fails before that, the readings are only sent
@@ -56,8 +56,8 @@ class JournalBase {
   // reader reports them as gone.
   inline void evict(detail::Drop why = detail::Drop::evicted);
 
-  // Whether the journal is full, or was before it lost a sector, and `seq` is in its oldest pending one or is older.
-  inline bool is_next_to_go(uint32_t seq) const;
+  // The same up to `seq`, for an eviction that a power cut kept from being recorded here.
+  inline void evict_through(uint32_t seq, detail::Drop why);
 
   // Gives up every reading, in one step that a cut finishes or never began. The pending ones keep their stream, so that
   // their loss can be declared. If there are none, `new_stream` begins. Their sectors have yet to be erased.
@@ -65,6 +65,9 @@ class JournalBase {
 
   // Ends the journal with a sector that says that nothing is pending, and takes no reading.
   inline Status retire();
+
+  // What can be written before a pending reading is in the way. The journal must be open.
+  inline uint32_t free_bytes() const;
 
   // Reads every sector's header, unless `from_seq` is pending. No seq before that one is looked for.
   inline JournalUsage usage(uint32_t from_seq = 1) const;

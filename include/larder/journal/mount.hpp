@@ -12,7 +12,7 @@ namespace detail {
 
 class Mount {
  public:
-  Mount(Pool& pool, bool had_no_cut) : pool_(pool), had_no_cut_(had_no_cut) {}
+  Mount(Pool& pool, Replayer replayer) : pool_(pool), replay_(replayer) {}
 
   Status::Code run() {
     Status::Code status = survey(false);
@@ -109,7 +109,7 @@ class Mount {
   // False if the numbers are ones that no journal reaches, where the arithmetic would wrap.
   bool find_head(Chain& chain) const {
     if (chain.has_sector()) {
-      replay(chain, had_no_cut_);
+      replay_(chain);
       if (may_be_half_erased(chain)) chain.tail.resume = Resume::never;
       if (!spend_lost_sectors(chain)) return false;
     }
@@ -182,21 +182,21 @@ class Mount {
   }
 
   Pool& pool_;
-  bool had_no_cut_;
+  Replayer replay_;
   bool has_entries_ = false;     // in any sector. If not, a survey that was not thorough says nothing
   uint32_t spoilt_ = 0;          // sectors that hold something and have no sound header
   uint32_t sectors_before_ = 0;  // in the region, when the newest header was written
 };
 
-// Mounts all that have joined the pool. With `had_no_cut`, less is read if all looks as a clean stop leaves it.
+// Mounts all that have joined the pool.
 // Returns ok, blank, foreign, newer_format, other_layout, bad_geometry or flash_error.
-[[gnu::noinline]] inline Status::Code mount(Pool& pool, bool had_no_cut) {
+[[gnu::noinline]] inline Status::Code mount(Pool& pool, Replayer replayer = &replay) {
   if (pool.sector_count() < 2) return Status::bad_geometry;
   // A failed read is evidence of damage only if it fails again: believe a pass with no failures, or the same as before.
   uint32_t earlier = 0;
   for (int pass = 0; pass < 4; ++pass) {
     const uint32_t before = pool.read_failures();
-    const Status::Code status = Mount(pool, had_no_cut).run();
+    const Status::Code status = Mount(pool, replayer).run();
     const uint32_t failures = pool.read_failures() - before;
     if (failures == 0) return status;
     if (failures == earlier) return status == Status::foreign || !pool.is_answering() ? Status::flash_error : status;
@@ -210,7 +210,7 @@ class Mount {
   const Pool before = pool;
   pool.chains = nullptr;
   journal.join(pool, label, name);
-  const bool is_found = mount(pool, false) == Status::ok && journal.has_sector();
+  const bool is_found = mount(pool) == Status::ok && journal.has_sector();
   pool = before;
   if (is_found) journal.chain().link() = &journal.chain();
   journal.chain().is_open = is_found;

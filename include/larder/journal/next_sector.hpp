@@ -27,7 +27,7 @@ struct Needed {
 // Whether its journal no longer needs the sector in `stretch`, which this overwrites.
 inline bool is_done_with(const Chain& owner, Stretch& stretch) {
   const Pool& pool = *owner.pool;
-  const Sector& sector = stretch.sector;
+  Sector& sector = stretch.sector;
   const uint32_t failures = pool.read_failures();
   const uint32_t first_needed = owner.given_up() + 1;
   if (!owner.has_sector() || first_needed >= owner.newest.first_seq ||
@@ -38,7 +38,9 @@ inline bool is_done_with(const Chain& owner, Stretch& stretch) {
       (format1::wrote(sector) || pool.read_footer(sector.place).next_seq > sector.first_seq)) {
     return false;
   }
+  // Nor is a failed attempt: the footer before it leads to a later one.
   const uint64_t rank = sector.rank();
+  if (pool.step_back(sector) && pool.step_on(sector) && sector.rank() > rank) return true;
   owner.locate_from(first_needed, stretch);
   // Reads that failed may have hidden this very sector.
   if (pool.read_failures() != failures) owner.locate_from(first_needed, stretch);
@@ -94,7 +96,14 @@ inline uint32_t sectors_owed(const Chain& taker) {
   return owed;
 }
 
-// The first that next_free() gives, but in the first lap one that has never been used. The taker's unused top comes
+// Whether the turn has gone round once since the sector was taken. In the first lap, only one that was never used is.
+[[gnu::noinline]] inline bool is_due(const Pool& pool, uint32_t place) {
+  SectorHeader header;
+  return pool.read_header(place, header) != Status::ok ||
+         (pool.laps > 1 && pool.turn_at(place) - header.turn >= pool.sector_count());
+}
+
+// The first that next_free() gives and that is due, or else the first. The taker's unused top comes
 // last, since its header may be the only record of the highest seq and stamp. The last few are left to others.
 [[gnu::noinline]] inline uint32_t first_choice(const Chain& taker, uint32_t after) {
   const Pool& pool = *taker.pool;
@@ -106,7 +115,7 @@ inline uint32_t sectors_owed(const Chain& taker) {
     const uint32_t place = next_free(taker, after, tried);
     if (place == no_place) break;
     if (is_best) continue;
-    is_best = place != taker.top_place && (pool.laps > 1 || !pool.has_header(place));
+    is_best = place != taker.top_place && is_due(pool, place);
     if (is_best || best == no_place || best == taker.top_place) best = place;
   }
   if (free > owed) return best;

@@ -20,14 +20,13 @@ inline Status JournalBase::flush() {
 }
 
 inline void JournalBase::evict(detail::Drop why) {
-  if (!can_evict()) return;
-  chain_.identity.dropped = chain_.blocking_seq;
-  chain_.identity.drop = why;
+  if (can_evict()) evict_through(blocking_seq(), why);
 }
 
-inline bool JournalBase::is_next_to_go(uint32_t seq) const {
-  const detail::Needed oldest = detail::oldest_needed(chain_);
-  return base() + seq <= oldest.last_seq && oldest.sectors_held + 1 >= chain_.quota;
+inline void JournalBase::evict_through(uint32_t seq, detail::Drop why) {
+  if (seq <= dropped() || seq > head()) return;
+  chain_.identity.dropped = base() + seq;
+  chain_.identity.drop = why;
 }
 
 inline Status JournalBase::discard(uint64_t new_stream) {
@@ -47,17 +46,19 @@ inline Status JournalBase::retire() {
   return write_mark();
 }
 
+inline uint32_t JournalBase::free_bytes() const {
+  const uint32_t quota = detail::smaller(chain_.quota, pool().sector_count());
+  const uint32_t free_sectors = quota - detail::smaller(quota, detail::oldest_needed(chain_).sectors_held);
+  const uint32_t bytes = detail::room_in(chain_) + free_sectors * pool().entries_size();
+  return bytes - detail::smaller(bytes, detail::room_for_marks(pool()));
+}
+
 inline JournalUsage JournalBase::usage(uint32_t from_seq) const {
   if (!is_open()) return JournalUsage();
   detail::Stretch oldest;
   chain_.locate_from(base() + detail::larger(from_seq, dropped() + 1), oldest);
-  const uint32_t quota = detail::smaller(chain_.quota, pool().sector_count());
-  const uint32_t free_sectors = quota - detail::smaller(quota, detail::oldest_needed(chain_).sectors_held);
-  const uint32_t oldest_seq =
-      detail::larger(own(detail::larger<uint32_t>(oldest.sector.first_seq, 1) - 1), dropped()) + 1;
-  const uint32_t free_bytes = detail::room_in(chain_) + free_sectors * pool().entries_size();
-  return JournalUsage{oldest_seq, free_bytes - detail::smaller(free_bytes, detail::room_for_marks(pool())),
-                      pool().laps};
+  const uint32_t last_gone = own(detail::larger<uint32_t>(oldest.sector.first_seq, 1) - 1);
+  return JournalUsage{detail::larger(last_gone, dropped()) + 1, free_bytes(), pool().laps};
 }
 
 }  // namespace larder

@@ -135,15 +135,19 @@ class Replay {
   EntryReader entries_;
 };
 
-// With `had_no_cut`, the last run is taken to have ended well, and less is read if all looks as it should.
-[[gnu::noinline]] inline void replay(Chain& chain, bool had_no_cut) {
+[[gnu::noinline]] inline void replay(Chain& chain) { Replay(chain).run(); }
+
+// For a last run that is taken to have ended well. It reads less if all looks as it should.
+inline void replay_quickly(Chain& chain) {
   const Tail start = chain.tail;
-  if (had_no_cut && Replay(chain).run_quickly()) return;
+  if (Replay(chain).run_quickly()) return;
   chain.tail = start;
   chain.top_stamp = chain.newest.stamp.value();
   chain.bases = Bases();
-  Replay(chain).run();
+  replay(chain);
 }
+
+using Replayer = void (*)(Chain& chain);
 
 }  // namespace detail
 }  // namespace larder

@@ -33,7 +33,8 @@ class SectorWriter : public EntryWriter {
     // If the oldest is far back, the turn goes there too. Otherwise each sector from now on would take that search.
     choice.turn = pool.turn_at((in_turn + count - choice.place) % count > longest_way_back ? choice.place : in_turn);
     if (!pool.is_new && may_be_erased_in_a_loop(choice.place)) {
-      choice.place = oldest_before(taker, first_choice(taker, pool.random % count));
+      choice.place = first_choice(taker, pool.random % count);
+      choice.place = oldest_before(taker, choice.place == in_turn ? in_turn : spread_wear(choice.place));
       if (choice.place != in_turn) choice.turn = pool.turn(count);
     }
     choice.first = choice.place;
@@ -75,18 +76,20 @@ class SectorWriter : public EntryWriter {
            write_at(start + sectors().entries_begin() / 2, &header, sizeof header);
   }
 
-  // Once the newest sector has an entry. A footer that fails costs a search, unless that sector is destroyed.
-  [[gnu::noinline]] void write_footer() {
-    const Sector& newest = chain().newest;
+  // Once the newest sector has an entry: links each sector before it that a cut has left without a footer. A footer
+  // that fails costs a search, unless that sector is destroyed.
+  [[gnu::noinline]] void write_footers() {
     chain().has_linked = true;
-    Sector before;
-    if (!chain().read_own(newest.previous, before) || format1::wrote(before) ||
-        sectors().read_footer(before.place).next_place != no_place)
-      return;
-    uint32_t words[] = {newest.place, newest.first_seq, 0};
-    convert_words(words, sizeof words);
-    seal(words, footer_magic, sizeof words);
-    write_at(sectors().slot_of(before.place, sectors().tally_size()), words, sizeof words);
+    for (Sector sector = chain().newest;;) {
+      uint32_t words[] = {sector.place, sector.first_seq, 0};
+      const uint32_t ordinal = sector.ordinal;
+      if (!chain().read_own(sector.previous, sector) || sector.ordinal >= ordinal || format1::wrote(sector) ||
+          sectors().read_footer(sector.place).next_place != no_place)
+        return;
+      convert_words(words, sizeof words);
+      seal(words, footer_magic, sizeof words);
+      write_at(sectors().slot_of(sector.place, sectors().tally_size()), words, sizeof words);
+    }
   }
 
  private:
@@ -94,6 +97,7 @@ class SectorWriter : public EntryWriter {
   static constexpr uint32_t attempt_after_closing = 0x10000;
 
   static constexpr uint32_t longest_way_back = 64;
+  static constexpr uint32_t sectors_to_wear = 16;
 
   // Returns the place that is claimed.
   uint32_t claim() {
@@ -106,10 +110,25 @@ class SectorWriter : public EntryWriter {
   }
 
   // A supply that fails in each run's first operation would erase the sector whose turn it is for ever. A small write
-  // that works shows that this run is not such a one.
+  // that works shows that this run is not such a one. It also keeps a newest sector that holds only remains from
+  // reading blank later, when the one before it is gone.
   bool may_be_erased_in_a_loop(uint32_t place) {
     if (chain().pool->random == 0) return false;
-    return !(chain().tail.resume == Resume::after_mount && make_way(1)) && !sectors().has_header(place);
+    return !make_way(1) && !sectors().has_header(place);
+  }
+
+  // Any of the first few free sectors without a header. If they are too few, delivered readings go in their turn.
+  uint32_t spread_wear(uint32_t any_free) const {
+    uint32_t with_header = no_place;
+    uint32_t left = chain().pool->random / 2 % sectors_to_wear;
+    for (uint32_t tried = 0, place = 0; (place = next_free(chain(), chain().pool->last_place, tried)) != no_place;) {
+      if (!sectors().has_header(place)) {
+        if (left-- == 0) return place;
+      } else if (with_header == no_place) {
+        with_header = place;
+      }
+    }
+    return with_header != no_place ? with_header : any_free;
   }
 
   // The unused sector that is about to be erased is what tells a mount not to go on in the newest. If the erase is cut,

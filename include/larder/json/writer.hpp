@@ -15,7 +15,7 @@ class JsonWriter : public ByteSink {
   // Goes on from where `sink` is. To have the sink follow, rewind it to this writer's size.
   explicit JsonWriter(const ByteSink& sink) : ByteSink(sink) {}
 
-  JsonWriter& put(char character) {
+  [[gnu::noinline]] JsonWriter& put(char character) {
     ByteSink::put(character);
     return *this;
   }

@@ -16,10 +16,7 @@ class Announcer {
 
   void start() {
     has_slept_ = uplink_.config().tick_ran_on;
-    uint32_t refused = 0;
-    timebase_.clock().refusals().for_each_untold(
-        [&refused](const Refusals& /*lane*/, const RefusalNote& note) { refused += note.count; });
-    heartbeat_.count_at_least(refused, flow_.lanes());
+    heartbeat_.start(flow_.lanes());
   }
 
   // A short wake says only that it sleeps again.
@@ -82,7 +79,7 @@ class Announcer {
   const Uplink& uplink_;
   Timebase& timebase_;
   Flow& flow_;
-  Heartbeat heartbeat_;
+  Heartbeat heartbeat_{};
   Timer greeting_;
   bool owes_greeting_ = false;  // this connection has yet to be told that the node is online
   bool has_slept_ = false;      // since the last connection

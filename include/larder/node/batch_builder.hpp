@@ -30,6 +30,7 @@ class BatchBuilder {
     writer_.name_children_by(uplink_.config().child_key);
     writer_.limit_to(uplink_.payload_within(budget, writer_.sink()),
                      uplink_.payload_within(uplink_.limits().max_message, writer_.sink()));
+    if (!may_go_in_parts()) writer_.let_go_bare();
     timebase_.clock().report(writer_.clock());
     writer_.open();
     lane_.was_last_oversize = false;
@@ -55,9 +56,11 @@ class BatchBuilder {
   static constexpr uint8_t max_steps = 255;
   // A part of a shorter reading would be no smaller than the whole.
   static constexpr size_t least_to_split = 128;
-  static constexpr size_t least_part = 64;
+  static constexpr size_t least_usual_part = 64;  // only a stated limit makes one smaller
 
   const char* suffix() const { return too_large_ == TooLarge::split ? part_suffix : ""; }
+
+  bool may_go_in_parts() const { return too_large_ == TooLarge::ask || too_large_ == TooLarge::stop; }
 
   // True if it stopped only because the clock has to look up `undated`.
   [[gnu::noinline]] bool add_run(Stamp& undated) {
@@ -76,14 +79,14 @@ class BatchBuilder {
   }
 
   [[gnu::noinline]] bool add_reading(Reading& reading, uint32_t seq) {
-    const uint32_t life_s = seconds_to_live(lane_.store.options(), timebase_.clock(), reading.stamp);
+    const uint32_t life_s = lane_.store.seconds_to_live(reading.stamp);
     if (life_s == 0) return writer_.add_loss(seq, "expired");
     const bool is_first = writer_.range().is_empty();
     // Only a reading that fails alone is passed over, so the smallest batch does not put one behind a loss.
     if ((max_records_ == 1 || too_large_ == TooLarge::split) && !is_first) return false;
     const Clock& clock = timebase_.clock();
     const bool is_tick = epoch_of(reading.stamp) != 0;
-    const Bracket& around = clock.bracket(reading.stamp);
+    const Bracket around = clock.bracket(reading.stamp);
     const Time time = as_vouched_for(clock.time_of(reading.stamp, around), reading);
     Record record = {time, &reading, lane_.store.decoder(), seq, is_tick, {}};
     if (reading.data != nullptr) {
@@ -95,7 +98,7 @@ class BatchBuilder {
       }
       if (is_added && lane_.store.options().max_age_s != 0) expiry_s_ = larger(expiry_s_, life_s);
       if (is_added) return too_large_ != TooLarge::split;
-      needs_parts_ = needs_parts_ || (is_first && too_large_ == TooLarge::ask);
+      needs_parts_ = is_first && may_go_in_parts();
     }
     // The buffer, or the limit that was stated, is smaller than when it was appended.
     lane_.was_last_oversize = is_first && !needs_parts_ && writer_.add_loss(seq, "oversize");
@@ -103,12 +106,12 @@ class BatchBuilder {
   }
 
   bool make_smaller(Record& record, Reading& reading) {
-    if (too_large_ == TooLarge::split && reading.size > least_part) {
-      reading.size -= reading.size / 4;
-      return true;
-    }
-    needs_parts_ = too_large_ == TooLarge::stop && lane_.store.json_size_of(reading) >= least_to_split;
-    return !needs_parts_ && writer_.leave_out_more(record);
+    if (too_large_ == TooLarge::stop && lane_.store.json_size_of(reading) >= least_to_split) return false;
+    const bool is_part = too_large_ == TooLarge::split;
+    if (!(is_part && reading.size > least_usual_part) && writer_.leave_out_more(record)) return true;
+    if (!is_part || reading.size <= 2 * part_head_size) return false;
+    reading.size -= reading.size / 4;
+    return true;
   }
 
   // Only a packed struct comes from flash as text.

@@ -5,14 +5,20 @@
 
 #include "../clock/tick_quality.hpp"
 #include "../forward/larder_json.hpp"
+#include "../forward/topics.hpp"
 #include "../pacing/pace.hpp"
+#include "setting.hpp"
 
 namespace larder {
+
+namespace detail {
+struct Dialler;  // in connection.hpp
+}
 
 // For a service whose topics are fixed. The node then uses no others, so it has no will, heartbeat or commands.
 struct FixedTopics {
   const char* batches;
-  const char* receipts;  // a filter, which may have + and #
+  detail::Setting<const char*, detail::TopicFilter> receipts;  // a filter, which may have + and #
 };
 
 struct Config {
@@ -23,27 +29,13 @@ struct Config {
   [[gnu::always_inline]] Config(const char* device_id, const Encoder& its_encoder)
       : device(device_id), encoder(its_encoder) {}
 
-  // For a node that has not begun. Zeros take less code than defaults that nothing reads.
-  struct Blank {};
-  explicit Config(Blank /*unused*/)
-      : device(""),
-        prefix(nullptr),
-        pace(),
-        tick(),
-        encoder(nullptr, Encoder::Ops(), Encoder::Replies()),
-        heartbeat_s(0),
-        connect_timeout_ms(0),
-        session_expiry_s(0),
-        keep_alive_s(0),
-        retain(false) {}
-
-  const char* device;                       // the id: 1 to 64 of A-Z a-z 0-9 _ . : -
-  const char* prefix = "larder";            // the topics' first levels; 128 bytes at most
-  FixedTopics topics = {nullptr, nullptr};  // in place of the prefix
-  Pace pace = field_pace();                 // how fast to send
-  TickQuality tick = board_tick();          // how accurate the board's tick is
-  Encoder encoder;                          // the format of batches: larder_encoder(), unless another is given
-  void (*feed_watchdog)() = nullptr;        // called for each sector during long work on flash
+  const char* device;                  // the id: 1 to 64 of A-Z a-z 0-9 _ . : -
+  const char* prefix = "larder";       // the topics' first levels; 128 bytes at most
+  FixedTopics topics = FixedTopics();  // in place of the prefix
+  Pace pace = field_pace();            // how fast to send
+  TickQuality tick = board_tick();     // how accurate the board's tick is
+  Encoder encoder;                     // the format of batches: larder_encoder(), unless another is given
+  void (*feed_watchdog)() = nullptr;   // called for each sector during long work on flash
   // How often the counters are sent while they have news or no readings flow; 0 for never, and 24 days at most. An idle
   // lane then also asks whether the database still has its readings.
   uint32_t heartbeat_s = 900;
@@ -51,10 +43,11 @@ struct Config {
   uint32_t connect_timeout_ms = 15000;  // these three are for run_connection
   uint32_t session_expiry_s = 1800;     // needs MQTT 5
   uint16_t keep_alive_s = 30;
-  bool run_connection = false;  // Larder connects, backs off and leaves a will; otherwise the application connects
   bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep
   bool retain = true;           // false for a broker that refuses retained messages
   bool format_foreign = false;  // begin() erases a region that holds something other than a journal
+  // Larder connects, backs off and leaves a will; otherwise the application connects.
+  detail::Setting<bool, detail::Dialler> run_connection;
   // For a gateway: the keys of a reading that say which sensor it is from, with commas between them; 64 bytes at most.
   const char* child_key = nullptr;
 };

@@ -8,6 +8,15 @@
 namespace larder {
 namespace detail {
 
+class Connection;
+
+// What config.run_connection links.
+struct Dialler {
+  void (*restore)(Connection& connection, LinkState seen, const Uplink& uplink, const Timebase& timebase);
+
+  static inline const Dialler& calls();
+};
+
 class Connection {
  public:
   bool is_up() const { return state_ == LinkState::up; }
@@ -27,7 +36,8 @@ class Connection {
   // `seen` is what the adapter's poll returned.
   void follow(LinkState seen, const Uplink& uplink, Timebase& timebase) {
     const uint32_t now_ms = timebase.advance();
-    if (seen != LinkState::up && uplink.config().run_connection) return restore(seen, uplink, timebase);
+    const auto& runs = uplink.config().run_connection;
+    if (seen != LinkState::up && runs) return runs.part().restore(*this, seen, uplink, timebase);
     if (!is_up()) timer_.start(now_ms, 0);
     state_ = seen;
   }
@@ -40,13 +50,15 @@ class Connection {
   }
 
  private:
+  friend struct Dialler;
+
   // One step towards a connection: waits out the backoff, connects, or gives an attempt up.
-  void restore(LinkState seen, const Uplink& uplink, const Timebase& timebase) {
+  static void restore(Connection& self, LinkState seen, const Uplink& uplink, const Timebase& timebase) {
     const uint32_t now_ms = timebase.now_ms();
-    if (state_ == LinkState::down) {
-      if (backoff_.may_connect(now_ms)) connect(uplink, now_ms);
-    } else if (is_up() || seen == LinkState::down || timer_.is_due(now_ms)) {
-      give_up(uplink, now_ms, timebase.entropy());
+    if (self.state_ == LinkState::down) {
+      if (self.backoff_.may_connect(now_ms)) self.connect(uplink, now_ms);
+    } else if (self.is_up() || seen == LinkState::down || self.timer_.is_due(now_ms)) {
+      self.give_up(uplink, now_ms, timebase.entropy());
     }
   }
 
@@ -66,6 +78,11 @@ class Connection {
   Timer timer_;  // the connect time-out, and then the connection's age
   LinkState state_ = LinkState::down;
 };
+
+inline const Dialler& Dialler::calls() {
+  static constexpr Dialler all = {&Connection::restore};
+  return all;
+}
 
 }  // namespace detail
 }  // namespace larder

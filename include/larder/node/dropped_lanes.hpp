@@ -121,6 +121,7 @@ class DroppedLanes {
     lane_.store.stop();
     lane_.store.journal().close();
     lane_.start(0);
+    lane_.refusals = Refusals();
     memcpy(name_, "main", sizeof "main");
     erase_from_ = no_place;
   }

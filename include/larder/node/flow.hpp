@@ -10,15 +10,24 @@
 namespace larder {
 namespace detail {
 
+// What a node has learnt of its link and its backend. It is plain data, so it can be kept through deep sleep.
+struct Learnt {
+  Pacer pacer;
+  TooLarge too_large = TooLarge::ask;
+  bool is_time_slow = false;  // the last wake had no answer to its request for the time
+};
+
 class Flow {
  public:
   Flow(const Uplink& uplink, Timebase& timebase) : uplink_(uplink), timebase_(timebase) {}
 
   Lanes lanes() const { return Lanes(delivery_.lanes()); }
   const Delivery& flights() const { return delivery_; }
-  Pacer& pacer() { return pacer_; }
-  uint32_t timeout_ms() const { return pacer_.timeout_ms(pace()); }
-  uint32_t batch_size() const { return pacer_.batch_size(pace(), density()); }
+  Learnt& learnt() { return learnt_; }
+  const Pacer& pacer() const { return learnt_.pacer; }
+  Pacer& pacer() { return learnt_.pacer; }
+  uint32_t timeout_ms() const { return pacer().timeout_ms(pace()); }
+  uint32_t batch_size() const { return pacer().batch_size(pace(), density()); }
   uint32_t elapsed_ms(size_t slot) const { return now_ms() - delivery_[slot].sent_ms; }
 
   // Does nothing to a lane that is here already.
@@ -30,26 +39,31 @@ class Flow {
     delivery_.add(lane);
   }
 
-  [[gnu::noinline]] void start() {
-    pacer_ = Pacer();
+  [[gnu::noinline]] void start(TooLarge too_large) {
+    learnt_ = Learnt();
+    learnt_.too_large = too_large;
+    has_connected = false;
+    woke_ms_ = now_ms();
     close();
   }
 
-  // Has each lane that falls idle ask how far the database goes.
+  // Has each lane that falls idle ask how far the database goes. Their order varies, since a receiver's queue may drop
+  // the last each time.
   void check_in() {
     for (LaneParts& lane : lanes()) check_in(lane);
-    timebase_.clock().refusals().for_each_untold(
-        [](const Refusals& /*lane*/, RefusalNote& note) { note.state = RefusalNote::State::owed; });
     has_checked_in = true;
   }
 
   void check_in(LaneParts& lane) const {
     if (probes != 0 && lane.ledger().released() != 0) lane.ask_for_receipt();
+    if (lane.outstanding() == 0) lane.yield_turns(timebase_.entropy() & 1);
+    lane.refusals.tell_again();
   }
 
   void on_connected() {
     close();
-    pacer_.on_connect(pace(), now_ms(), timebase_.entropy());
+    has_connected = true;
+    pacer().on_connect(pace(), now_ms(), timebase_.entropy());
   }
 
   // A broker may hang up on a message that is too large or too soon, and need not be a batch.
@@ -58,7 +72,7 @@ class Flow {
     for (size_t slot = 0; slot < delivery_.in_flight(); ++slot)
       last.size = larger(last.size, delivery_[slot].departure.size);
     while (delivery_.in_flight() != 0) fail(0);
-    if (now_ms() - pacer_.last_message_ms() < timeout_ms() && last_message_.size != 0) pacer_.on_dropped(last);
+    if (now_ms() - pacer().last_message_ms() < timeout_ms() && last_message_.size != 0) pacer().on_dropped(last);
     close();
   }
 
@@ -72,15 +86,18 @@ class Flow {
   }
 
   // A time-out that has grown longer than a wake would never end, and no later answer would show a batch as dropped.
-  void on_wake_over() {
-    time_out_after(pacer_.usual_timeout_ms(pace()));
+  // Nor would anything show that a gap which takes most of a wake is no longer needed.
+  void on_sleep() {
+    time_out_after(pacer().usual_timeout_ms(pace()));
     judge_miss();
+    if (has_connected && !is_idle() && !lanes().is_any_unanswered()) pacer().shorten_gap((now_ms() - woke_ms_) / 4);
+    close();
   }
 
   void check_timeouts() { time_out_after(timeout_ms()); }
 
   // Messages that are no batch keep the gap too.
-  bool may_publish() const { return pacer_.gap_ms(now_ms()) == 0; }
+  bool may_publish() const { return pacer().gap_ms(now_ms()) == 0; }
 
   bool publish(ByteSink& payload, bool retain = false) {
     if (uplink_.speaks_larder()) on_published(payload);
@@ -94,9 +111,9 @@ class Flow {
       lane.try_again_if_due(now_ms());
     }
     const uint32_t most_unanswered = uplink_.limits().max_unanswered;
-    const uint32_t window = lower_limit(pacer_.window(), most_unanswered - (most_unanswered > 1 ? 1 : 0));
-    const Allowance allowed = {!waits && pacer_.pause_ms(Traffic::live, now_ms()) == 0,
-                               !waits && pacer_.pause_ms(Traffic::backlog, now_ms()) == 0, !waits || probes != 0,
+    const uint32_t window = lower_limit(pacer().window(), most_unanswered - (most_unanswered > 1 ? 1 : 0));
+    const Allowance allowed = {!waits && pacer().pause_ms(Traffic::live, now_ms()) == 0,
+                               !waits && pacer().pause_ms(Traffic::backlog, now_ms()) == 0, !waits || probes != 0,
                                static_cast<uint8_t>(batch_size()), static_cast<uint8_t>(window)};
     const Send send = may_publish() ? delivery_.next(allowed) : Send();
     has_more_ = send.lane != nullptr;
@@ -110,7 +127,7 @@ class Flow {
     const bool is_built = send.purpose == Purpose::probe || !send.range.is_empty();
     delivery_.on_sent(Flight{send, delivery_.next_id(), name, lost, now_ms(), on_published(payload)});
     if (is_built && uplink_.publish_batch(payload, expiry_s, tag, uplink_.config().encoder.retain)) return;
-    pacer_.on_refused();
+    pacer().on_refused();
     if (is_built && slot != 0) return delivery_.take_back(slot);
     time_out(slot);
     missed_.id = 0;  // it never went, so it says nothing of the path
@@ -128,7 +145,7 @@ class Flow {
     if (slot != no_slot) {
       on_answer(lane, slot);
     } else if (receipt.id != 0 && has_timed_out_) {
-      pacer_.on_late_answer(pace());
+      pacer().on_late_answer(pace());
     }
     has_timed_out_ = false;
     // What the database lacks of one lane, it may lack of the others.
@@ -139,8 +156,8 @@ class Flow {
   uint32_t quiet_ms() const {
     if (has_more_ || has_checked_in) return 0;
     uint32_t quiet = never_ms;
-    const uint32_t waits_ms[] = {pacer_.gap_ms(now_ms()), pacer_.pause_ms(Traffic::live, now_ms()),
-                                 pacer_.pause_ms(Traffic::backlog, now_ms())};
+    const uint32_t waits_ms[] = {pacer().gap_ms(now_ms()), pacer().pause_ms(Traffic::live, now_ms()),
+                                 pacer().pause_ms(Traffic::backlog, now_ms())};
     for (const uint32_t wait_ms : waits_ms) quiet = wait_ms == 0 ? quiet : smaller(quiet, wait_ms);
     for (const LaneParts& lane : lanes()) quiet = smaller(quiet, lane.rest_ms(now_ms()));
     return delivery_.in_flight() == 0 ? quiet : smaller(quiet, timeout_ms() - smaller(timeout_ms(), elapsed_ms(0)));
@@ -155,15 +172,14 @@ class Flow {
     return delivery_.in_flight() == 0;
   }
 
-  // On this connection. A part counts too.
-  bool has_moved_backlog() const { return backlog_batches_ != 0; }
-
   // This connection has moved enough of a backlog to count as a good one.
   bool has_made_headway() const { return backlog_batches_ == 3; }
 
   // How many probes may follow a failure. A backend that has never answered one may ignore them, and a broker has none.
   uint8_t probes = 1;
   bool is_subscribed = false;
+  bool has_connected = false;       // since the last start or sleep
+  bool has_delivered = false;       // a batch of readings or a part has been answered, since a Wake cleared this
   bool has_checked_in = false;      // for the lanes that are not here just now
   bool has_moved_readings = false;  // a batch of them has been answered; whoever reads this clears it
 
@@ -184,21 +200,21 @@ class Flow {
 
   Departure on_published(const ByteSink& payload) {
     const size_t size = uplink_.packet_overhead(payload) + payload.size();
-    return last_message_ = pacer_.on_message(static_cast<uint32_t>(size), now_ms());
+    return last_message_ = pacer().on_message(static_cast<uint32_t>(size), now_ms());
   }
 
   void on_answer(LaneParts& lane, size_t slot) {
     const Flight& answered = delivery_[slot];
     const Send& send = answered.send;
-    if (answered.id == delivery_.last_id() && answered.sent_ms == pacer_.last_message_ms()) last_message_.size = 0;
+    if (answered.id == delivery_.last_id() && answered.sent_ms == pacer().last_message_ms()) last_message_.size = 0;
     judge_miss();
     if (send.purpose != Purpose::probe) {
-      pacer_.on_receipt(pace(), send.traffic, answered.departure, answered.sent_ms, now_ms());
-      if (!is_alarm(send)) pacer_.rest(pace(), send.traffic, now_ms(), timebase_.entropy());
+      pacer().on_receipt(pace(), send.traffic, answered.departure, answered.sent_ms, now_ms());
+      if (!is_alarm(send)) pacer().rest(pace(), send.traffic, now_ms(), timebase_.entropy());
       if (send.traffic == Traffic::backlog && !has_made_headway()) ++backlog_batches_;
-      has_moved_readings = true;
+      has_moved_readings = has_delivered = true;
     } else {
-      pacer_.on_probe_answered(answered.sent_ms);
+      pacer().on_probe_answered(answered.sent_ms);
     }
     lane.lost += answered.lost;
     delivery_.on_answer(slot);
@@ -212,8 +228,8 @@ class Flow {
     const Send send = delivery_[slot].send;
     if (!fail(slot)) return;
     has_timed_out_ = true;
-    if (send.purpose == missed_.purpose) pacer_.back_off(pace());  // not for the probes that follow a batch
-    if (send.purpose != Purpose::probe && !is_alarm(send)) pacer_.fall_back(pace(), now_ms(), timebase_.entropy());
+    if (send.purpose == missed_.purpose) pacer().back_off(pace());  // not for the probes that follow a batch
+    if (send.purpose != Purpose::probe && !is_alarm(send)) pacer().fall_back(pace(), now_ms(), timebase_.entropy());
   }
 
   // False if it is part of a failure that has been counted.
@@ -221,10 +237,10 @@ class Flow {
     const Send send = delivery_[slot].send;
     const Departure departure = delivery_[slot].departure;
     const uint32_t id = delivery_[slot].id;
-    if (!delivery_.on_failure(slot, probes, pacer_.can_shrink(departure))) return false;
+    if (!delivery_.on_failure(slot, probes, pacer().can_shrink(departure))) return false;
     is_subscribed = false;  // an application may have reconnected between two polls
     if (send.purpose == Purpose::probe && missed_.id != 0) return true;
-    if (send.purpose != Purpose::probe) pacer_.on_miss(pace(), send.range.count(), density());
+    if (send.purpose != Purpose::probe) pacer().on_miss(pace(), send.range.count(), density());
     missed_ = Miss{id, departure, send.purpose};
     return true;
   }
@@ -232,7 +248,7 @@ class Flow {
   // A time-out alone says nothing of the batch, since the link may be slow or down. One that still has no receipt when
   // a later one is answered was dropped.
   void judge_miss() {
-    if (missed_.id != 0) pacer_.on_dropped(missed_.departure);
+    if (missed_.id != 0) pacer().on_dropped(missed_.departure);
     missed_.id = 0;
   }
 
@@ -243,8 +259,9 @@ class Flow {
   uint8_t backlog_batches_ = 0;           // receipted on this connection, up to 3
   Departure last_message_ = Departure();  // its size is 0 once it has been answered
   Miss missed_ = Miss();
-  Pacer pacer_;
-  Delivery delivery_;
+  uint32_t woke_ms_ = 0;
+  Learnt learnt_{};
+  Delivery delivery_{};
 };
 
 }  // namespace detail

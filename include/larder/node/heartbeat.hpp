@@ -39,9 +39,11 @@ class Heartbeat {
 
   void recall(const Memory& memory) { earlier_ = memory; }
 
-  // `refused` were found on flash, and may be from before a power cut.
-  void count_at_least(uint32_t refused, Lanes lanes) {
-    earlier_.refused += refused - smaller(refused, remember(lanes).refused);
+  // The refusals that were found on flash may be from before a power cut.
+  void start(Lanes lanes) {
+    uint32_t noted = 0;
+    for (const LaneParts& lane : lanes) noted += lane.refusals.count() - smaller(lane.refusals.count(), lane.refused);
+    earlier_.refused = larger(earlier_.refused, noted);
   }
 
   // Over all lanes, since power came on.
@@ -60,11 +62,10 @@ class Heartbeat {
 
   // How long until the next is due. While readings get through and there is nothing to report, that is a day.
   uint32_t wait_ms(Lanes lanes, State state, uint32_t now_ms) const {
-    const Memory now = remember(lanes);
-    const bool is_as_reported =
-        state.is_calm && now.was_calm && now.refused + now.lost == now.counted && now.repeats == 0;
-    if (!is_as_reported || now.period.elapsed_ms(now_ms) >= day_ms) return now.period.remaining_ms(now_ms);
-    return state.is_delivering ? never_ms : now.silence.remaining_ms(now_ms);
+    const Memory& last = earlier_;
+    const bool is_as_reported = state.is_calm && last.was_calm && count(lanes) == last.counted && last.repeats == 0;
+    if (!is_as_reported || last.period.elapsed_ms(now_ms) >= day_ms) return last.period.remaining_ms(now_ms);
+    return state.is_delivering ? never_ms : last.silence.remaining_ms(now_ms);
   }
 
   // A sixteenth longer, so that readings with the heartbeat's own period always come first.
@@ -73,8 +74,7 @@ class Heartbeat {
   }
 
   void start_waiting(const Config& config, Lanes lanes, State state, uint32_t now_ms) {
-    const Memory now = remember(lanes);
-    const uint32_t counted = now.refused + now.lost;
+    const uint32_t counted = count(lanes);
     if (earlier_.repeats != 0) --earlier_.repeats;
     if (counted != earlier_.counted || !state.is_calm) earlier_.repeats = 3;
     earlier_.period.start(now_ms, config.heartbeat_s * 1000);
@@ -99,6 +99,12 @@ class Heartbeat {
 
  private:
   static constexpr uint32_t day_ms = 86400000;
+
+  uint32_t count(Lanes lanes) const {
+    uint32_t sum = earlier_.refused + earlier_.lost;
+    for (const LaneParts& lane : lanes) sum += lane.refused + lane.lost;
+    return sum;
+  }
 
   Memory earlier_ = Memory();  // the counts are those from before the last deep sleep
 };

@@ -22,7 +22,7 @@ class LaneBase {
   // them.
   void count_refused(uint32_t count = 1, RefusalCause cause = RefusalCause::full) {
     parts_.refused += count;
-    if (count != 0) parts_.store.note_refused(refusals_, count, cause);
+    if (count != 0) parts_.store.note_refused(parts_.refusals, count, cause);
   }
 
   // How many of this lane's readings have no receipt yet. 0 until begin() has succeeded.
@@ -55,7 +55,6 @@ class LaneBase {
   // For the node that the lane is added to.
   detail::LaneParts& lane_parts() { return parts_; }
   const detail::LaneParts& lane_parts() const { return parts_; }
-  detail::Refusals& refusals() { return refusals_; }
 
  protected:
   LaneBase(const LaneOptions& its_options, detail::Decoder decoder) : parts_(its_options, decoder) {}
@@ -66,10 +65,9 @@ class LaneBase {
     bool may_pack = true;
     Status status = parts_.store.check(readings, count, may_pack);
     if (!status) return refuse(status, count);
-    const detail::LanePacking packing(parts_.store.decoder());
     // Each pass gives up one sector, and only a failing sector needs another.
     do {
-      status = parts_.store.journal().append(readings, count, may_pack ? &packing : nullptr);
+      status = write(readings, count, may_pack);
     } while (status == Status::full && parts_.store.make_room());
     // Where other lanes have taken all the sectors, any of its readings may be in the way.
     if (status == Status::full)
@@ -85,8 +83,13 @@ class LaneBase {
   }
 
  private:
+  // Not inlined, so that the measure of the stack sees that only this packs.
+  [[gnu::noinline]] Status write(const Reading* readings, size_t count, bool may_pack) {
+    const detail::LanePacking packing(parts_.store.decoder());
+    return parts_.store.journal().append(readings, count, may_pack ? &packing : nullptr);
+  }
+
   detail::LaneParts parts_;
-  detail::Refusals refusals_{parts_.store.journal()};
 };
 
 }  // namespace larder

@@ -1,13 +1,15 @@
 // A lane's settings and its counters.
 #pragma once
 
-#include <stdint.h>
+#include "retention.hpp"
+#include "setting.hpp"
 
 namespace larder {
 
 struct LaneOptions {
-  const char* name = "main";    // the last level of its topic; it must outlive the lane
-  uint32_t max_age_s = 0;       // older readings are declared `expired`, and the broker may drop them; 0 for no limit
+  const char* name = "main";  // the last level of its topic; it must outlive the lane
+  // Older readings are declared `expired`, and the broker may drop them; 0 for no limit.
+  detail::Setting<uint32_t, detail::Retention> max_age_s{};
   int8_t priority = 0;          // the higher drains first. Above 0 the lane is urgent: its newest reading skips pauses
   bool drop_oldest = false;     // when full, declare the oldest readings `evicted` instead of refusing the new one
   const char* topic = nullptr;  // for a node on topics of your own; null for the encoder's

@@ -13,31 +13,6 @@ struct LaneParts : LaneProgress {
   LaneParts(const LaneOptions& options, Decoder decoder)
       : LaneProgress(options.priority), store(options, decoder), partition(store.journal(), options.name) {}
 
-  // What is kept through deep sleep.
-  struct Memory {
-    uint32_t stream;
-    uint32_t rest_began_ms;
-    Obstacle obstacle;
-    SeqRange done[SeqLedger::max_runs - 1];
-  };
-
-  // False if the flash has all that matters.
-  bool remember(Memory& memory) const {
-    if (!obstacle().is_in_use() && store.journal().unsaved() == 0) return false;
-    memory = Memory{static_cast<uint32_t>(store.journal().stream()), rest_began_ms, obstacle(), {}};
-    for (size_t i = 0; i < SeqLedger::max_runs - 1; ++i) memory.done[i] = ledger().run(i);
-    return true;
-  }
-
-  // Ignores another lane's.
-  void recall(const Memory& memory) {
-    if (memory.stream != static_cast<uint32_t>(store.journal().stream())) return;
-    for (const SeqRange& run : memory.done) set_done(run);
-    store.journal().release(release());
-    LaneProgress::recall(memory.obstacle);
-    rest_began_ms = memory.rest_began_ms;
-  }
-
   static LaneParts& of(LaneProgress& progress) { return static_cast<LaneParts&>(progress); }
 
   // Seqs that have no receipt.
@@ -51,10 +26,10 @@ struct LaneParts : LaneProgress {
   }
 
   LaneStats stats() const {
-    const uint32_t first_pending = ledger().released() + 1;
-    const JournalUsage usage = store.is_started() ? store.journal().usage(first_pending) : JournalUsage();
-    const uint32_t gone = smaller(pending(), larger(usage.oldest_seq, first_pending) - first_pending);
-    return LaneStats{pending() - gone, usage.free_bytes, refused, lost + gone, usage.erases};
+    if (!store.is_started()) return LaneStats{0, 0, refused, lost, 0};
+    const Journal& journal = store.journal();
+    const uint32_t kept = not_done_after(larger(ledger().released(), journal.dropped()));
+    return LaneStats{kept, journal.free_bytes(), refused, lost + pending() - kept, journal.pool().laps};
   }
 
   // How long until what was passed over goes again, or never_ms.
@@ -75,12 +50,14 @@ struct LaneParts : LaneProgress {
   }
 
   bool was_last_oversize = false;  // the latest batch was one reading, which it declared so
-  uint32_t last_sent = 0;          // the end of the latest batch
+  uint16_t part_offset = 0;        // how much the receiver has of
   uint32_t part_seq = 0;           // the reading that is going in parts
-  size_t part_offset = 0;          // how much of it the receiver has
+  uint32_t last_sent = 0;          // the end of the latest batch
+  uint32_t losses_from = 0;        // where no message can declare a loss: the first of those at the ledger's top, or 0
   uint32_t rest_began_ms = 0;
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
+  Refusals refusals = Refusals();
   LaneStore store;
   Partition partition;
 };

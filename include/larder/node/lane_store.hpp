@@ -4,7 +4,8 @@
 #include "../forward/part.hpp"
 #include "../journal/reader.hpp"
 #include "../reading/values.hpp"
-#include "retention.hpp"
+#include "lane_options.hpp"
+#include "refusals.hpp"
 #include "timebase.hpp"
 
 namespace larder {
@@ -15,7 +16,6 @@ class LaneStore {
   LaneStore(const LaneOptions& options, Decoder its_decoder) : options_(options), decoder_(its_decoder) {}
 
   const LaneOptions& options() const { return options_; }
-  uint32_t label() const { return journal_.chain().label; }
   Decoder decoder() const { return decoder_; }
   Journal& journal() { return journal_; }
   const Journal& journal() const { return journal_; }
@@ -77,14 +77,23 @@ class LaneStore {
     return Status::ok;
   }
 
-  // Gives up the oldest sector of a full journal, if the lane's options allow that.
-  bool make_room() { return give_up_oldest(options_, timebase_->clock(), journal_); }
+  // Gives up the oldest sector of a full journal, if the lane's options allow that. A note says so before the erase.
+  bool make_room() {
+    if (!journal_.can_evict() || !(options_.drop_oldest || has_oldest_expired())) return false;
+    journal_.evict(options_.drop_oldest ? Drop::evicted : Drop::expired);
+    save_notes();
+    return true;
+  }
+
+  // How long until a reading expires, or 0 if it has. Without a maximum age it is always 1.
+  uint32_t seconds_to_live(Stamp stamp) const {
+    const auto& age = options_.max_age_s;
+    return age == 0 ? 1 : age.part().seconds_to_live(age, timebase_->clock(), stamp);
+  }
 
   // Records readings that were turned away, on flash if that is due.
   void note_refused(Refusals& refusals, uint32_t count, RefusalCause cause) {
-    if (!is_started() || !refusals.add(cause, count, timebase_->entropy())) return;
-    timebase_->clock().want_refusals_saved();
-    timebase_->clock().save();
+    if (is_started() && refusals.add(cause, count, journal_.head(), timebase_->entropy())) save_notes();
   }
 
   // Records on flash which readings were released, once a power cut would have more than `at_stake` sent again.
@@ -112,10 +121,8 @@ class LaneStore {
     if (item.gap == Gap::torn) return "torn";
     if (item.gap == Gap::gone && item.first <= journal_.delivered()) return "overwritten";
     if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
-    // Format 1 kept no record of what it evicted. Nor is there one after a cut in the erase that evicts a sector.
-    const bool may_be_evicted = item.gap == Gap::gone || journal_.is_next_to_go(item.last);
-    if (!may_be_evicted || (!options_.drop_oldest && options_.max_age_s == 0 && !is_orphan_)) return "damaged";
-    if (item.first <= journal_.delivered()) return "overwritten";
+    // Earlier releases did not always record what they evicted.
+    if (item.gap != Gap::gone || (!options_.drop_oldest && options_.max_age_s == 0 && !is_orphan_)) return "damaged";
     return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
   }
 
@@ -123,12 +130,23 @@ class LaneStore {
   static constexpr uint8_t max_failed_reads = 3;
   static constexpr uint32_t retry_ms = 60000;
 
+  bool has_oldest_expired() const {
+    const auto& age = options_.max_age_s;
+    return age != 0 && age.part().has_oldest_expired(age, timebase_->clock(), journal_);
+  }
+
+  void save_notes() {
+    timebase_->clock().want_notes_saved();
+    timebase_->clock().save();
+  }
+
   // A flush that fails may have cost an erase, so it is not tried again until more has been released. One that found
   // no room has cost only a search, and another lane may make room.
   void flush() {
     const bool may_have_room = last_flush_ == Status::full && timebase_->now_ms() - flushed_ms_ >= retry_ms;
     if (!last_flush_ && delivered_at_flush_ == journal_.delivered() && !may_have_room) return;
     last_flush_ = journal_.flush();
+    if (!last_flush_ && delivered_at_flush_ != journal_.delivered()) timebase_->clock().want_notes_saved();
     delivered_at_flush_ = journal_.delivered();
     flushed_ms_ = timebase_->now_ms();
   }

@@ -26,7 +26,6 @@ class NodeBase : public Inbox {
     if (!storage_.partitions().add(added.partition, sectors)) return;
     added.store.stop();
     flow_.add(added);
-    timebase_.clock().refusals().add(lane.refusals());
   }
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
@@ -68,8 +67,8 @@ class NodeBase : public Inbox {
     if (!is_running()) return longest_quiet_ms;
     const bool is_retiring = storage_.has_dropped_lane() && storage_.dropped().is_retired();
     uint32_t quiet = is_serving() || is_retiring ? 10 : longest_quiet_ms;
-    if (!is_connected()) return smaller(quiet, connection_.quiet_ms(settings(), timebase_.now_ms()));
     if (receipts_.second_receipt_ms() != 0) quiet = smaller(quiet, receipts_.second_receipt_ms());
+    if (!is_connected()) return smaller(quiet, connection_.quiet_ms(settings(), timebase_.now_ms()));
     if (has_plain_sender()) quiet = smaller(quiet, plain_.quiet_ms());
     quiet = smaller(quiet, time_request_.quiet_ms());
     return smaller(quiet, smaller(flow_.quiet_ms(), announcer_.quiet_ms()));
@@ -144,11 +143,10 @@ class NodeBase : public Inbox {
     if (!is_running()) return;
     timebase_.advance();
     partitions().for_each_extension([](detail::Extension& extension) { extension.on_sleep(); });
-    flow_.close();
+    flow_.on_sleep();
     receipts_.close();
     time_request_.on_sleep();
-    storage_.save(0);
-    timebase_.clock().save_before_sleep(wake_in_s);
+    storage_.on_sleep(wake_in_s);
     announcer_.on_sleep(wake_in_s, is_connected());
     connection_.close(uplink_);
     timebase_.clock().expect_sleep(wake_in_s);
@@ -175,7 +173,6 @@ class NodeBase : public Inbox {
         timebase_(board),
         storage_(flash, uplink_, timebase_, flow_, main.lane_parts()) {
     flow_.add(main.lane_parts());
-    timebase_.clock().refusals().add(main.refusals());
   }
   ~NodeBase() = default;
 
@@ -210,9 +207,8 @@ class NodeBase : public Inbox {
     if (!is_running()) return true;
     storage_.retire_dropped_lane(is_connected());
     const bool is_all_sent = outstanding() == 0 ? !storage_.has_dropped_lane() : may_leave_stuck && is_connected();
-    const bool idle =
-        is_all_sent && !is_serving() &&
-        (!is_connected() || (flow_.is_idle() && receipts_.second_receipt_ms() == 0 && !time_request_.is_wanted()));
+    const bool idle = is_all_sent && !is_serving() && receipts_.second_receipt_ms() == 0 &&
+                      (!is_connected() || (flow_.is_idle() && !time_request_.is_wanted()));
     if (idle) storage_.save(0);
     return idle;
   }
@@ -224,9 +220,9 @@ class NodeBase : public Inbox {
   // Once the region is open.
   Status start() {
     receipts_.start();
-    if (has_plain_sender()) receipts_.known().too_large = detail::TooLarge::declare;
-    flow_.start();
-    storage_.start(receipts_.known().too_large);
+    storage_.start_clock();
+    flow_.start(uplink_.speaks_larder() && !has_plain_sender() ? detail::TooLarge::ask : detail::TooLarge::declare);
+    storage_.start_lanes();
     if (!storage_.make_first_writes()) return Status::flash_error;
     connection_.start();
     if (!settings().tick_ran_on) flow_.check_in();
@@ -255,7 +251,7 @@ class NodeBase : public Inbox {
     if (was_connected) {
       flow_.on_connection_lost();
       flow_.check_in();
-      receipts_.close();
+      receipts_.on_connection_lost();
     } else {
       flow_.on_connected();
       time_request_.on_connected();
@@ -278,7 +274,7 @@ class NodeBase : public Inbox {
 
   bool started_ = false;
   const detail::PlainSender::Calls* plain_calls_ = nullptr;  // null for a backend with receipts
-  detail::Connection connection_;
+  detail::Connection connection_{};
   detail::Uplink uplink_;
   detail::Timebase timebase_;
   detail::Flow flow_{uplink_, timebase_};

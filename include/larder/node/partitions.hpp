@@ -42,6 +42,7 @@ class Partitions {
     Partition* before = &clock_;
     for (const Partition* other = clock_.next; other != nullptr && !is_misused_; other = other->next) {
       is_misused_ = other == &partition || other->owner != this;
+      is_name_shared_ = is_name_shared_ || (!is_misused_ && have_same_name(partition, *other));
       if (other->next != nullptr) before = before->next;
     }
     if (is_misused_) return false;
@@ -60,16 +61,7 @@ class Partitions {
   }
 
   bool is_misused() const { return is_misused_; }
-
-  // For a list that is intact: each partition has a name of its own. No name may be null.
-  bool are_distinct() const {
-    for (const Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
-      for (const Partition* other = partition->next; other != nullptr; other = other->next) {
-        if (label_of(partition->name) == label_of(other->name)) return false;
-      }
-    }
-    return true;
-  }
+  bool is_name_shared() const { return is_name_shared_; }
 
   // The clock's journal, which leads the list of those that share the region.
   Journal& leader() const { return *clock_.journal; }
@@ -94,7 +86,7 @@ class Partitions {
                                quota);
     }
     if (!fits) return Status::bad_geometry;
-    const Status status = mount(leader().pool(), had_no_cut);
+    const Status status = mount(leader().pool(), had_no_cut ? &replay_quickly : &replay);
     if (!status && status != Status::blank) return status;
     if (!had_no_cut) leader().pool().random = timebase.entropy() | 1;
     for (Partition* partition = &clock_; partition != nullptr; partition = partition->next) {
@@ -112,9 +104,15 @@ class Partitions {
   }
 
  private:
+  // A null name is refused by begin().
+  static bool have_same_name(const Partition& a, const Partition& b) {
+    return a.name != nullptr && b.name != nullptr && label_of(a.name) == label_of(b.name);
+  }
+
   FlashPort flash_;
   Partition clock_;
   bool is_misused_ = false;
+  bool is_name_shared_ = false;
 };
 
 }  // namespace detail

@@ -8,12 +8,6 @@
 namespace larder {
 namespace detail {
 
-// What receipts have shown of the receiver. It is kept through deep sleep.
-struct KnownOfReceiver {
-  KnownShapes shapes;
-  TooLarge too_large = TooLarge::ask;
-};
-
 class Receipts {
  public:
   Receipts(const Uplink& uplink, Timebase& timebase, Flow& flow) : uplink_(uplink), timebase_(timebase), flow_(flow) {}
@@ -24,7 +18,7 @@ class Receipts {
     size_t slot = slot_of(reply);
     if (id == second_receipt_id_) second_receipt_.stop();
     // With two databases, the one that asks may be the slower.
-    if (reply.lacks_shape && id != 0) known_.shapes.on_asked();
+    if (reply.lacks_shape && id != 0) shapes_.on_asked();
     if (reply.lacks_shape && slot != no_slot) flow_.send_again(slot);
     for (LaneParts& lane : flow_.lanes()) {
       if (!reply.has_range() || lane.store.journal().stream() != reply.stream) continue;
@@ -34,16 +28,19 @@ class Receipts {
     }
   }
 
-  KnownOfReceiver& known() { return known_; }
+  KnownShapes& shapes() { return shapes_; }
 
   void start() {
     nonce_ = timebase_.entropy();
-    known_.too_large = uplink_.speaks_larder() ? TooLarge::ask : TooLarge::declare;
     close();
   }
 
-  // The connection has ended.
   void close() { second_receipt_.stop(); }
+
+  // If the other database's receipt has gone with it, the node stays awake to connect and ask again.
+  void on_connection_lost() {
+    if (second_receipt_ms() != 0) second_receipt_.restart(timebase_.now_ms());
+  }
 
   // A token is a transmission's id plus this run's nonce, so an answer from before a reboot is not taken for fresh.
   uint32_t next_token() const { return nonce_ + flow_.flights().next_id(); }
@@ -86,18 +83,18 @@ class Receipts {
       return false;
     if (has_parts) {
       lane.part_seq = send.range.first;
-      lane.part_offset = static_cast<size_t>(reply.parts);
+      lane.part_offset = static_cast<uint16_t>(reply.parts);
     }
     if (send.purpose == Purpose::probe || reply.through != no_through) flow_.probes = 3;
-    if (send.purpose != Purpose::probe) known_.shapes.on_receipt();
+    if (send.purpose != Purpose::probe) shapes_.on_receipt();
     // If the other database had to ask for a shape, this one's receipt would free the readings first.
-    if (reply.tells_of_others) known_.shapes.on_asked();
-    if (send.purpose == Purpose::probe && uplink_.speaks_larder())
-      known_.too_large = has_parts ? TooLarge::stop : TooLarge::declare;
+    if (reply.tells_of_others) shapes_.on_asked();
+    if ((send.purpose == Purpose::probe || reply.through == no_through) && uplink_.speaks_larder())
+      flow_.learnt().too_large = has_parts ? TooLarge::stop : TooLarge::declare;
     if (flight.name == refusals_token_ && refusals_sent_ != nullptr &&
         refusals_sent_->state == RefusalNote::State::sent) {
       refusals_sent_->state = RefusalNote::State::told;
-      timebase_.clock().want_refusals_saved();
+      timebase_.clock().want_notes_saved();
     }
     second_receipt_id_ = flight.id;
     second_receipt_.start(timebase_.now_ms(),
@@ -113,7 +110,7 @@ class Receipts {
   RefusalNote* refusals_sent_ = nullptr;
   uint32_t second_receipt_id_ = 0;
   Timer second_receipt_;
-  KnownOfReceiver known_;
+  KnownShapes shapes_{};
 };
 
 }  // namespace detail

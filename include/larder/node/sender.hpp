@@ -16,16 +16,16 @@ class Sender {
   void poll(bool waits) {
     ask_to_tell_refusals();
     const Send send = flow_.next(waits);
-    if (send.lane != nullptr && !publish(send, receipts_.known().too_large)) send_in_parts(send);
+    if (send.lane != nullptr && !publish(send, flow_.learnt().too_large)) send_in_parts(send);
   }
 
  private:
   // False if its first reading is too large to go whole.
   [[gnu::noinline]] bool publish(const Send& send, TooLarge too_large) {
     const uint32_t token = receipts_.next_token();
-    BatchBuilder batch(uplink_, timebase_, flow_, send, token, receipts_.known().shapes, too_large);
+    BatchBuilder batch(uplink_, timebase_, flow_, send, token, receipts_.shapes(), too_large);
     if (!batch.fill(flow_.batch_size())) return false;
-    if (RefusalNote* const note = untold_refusals(LaneParts::of(*send.lane))) {
+    if (RefusalNote* const note = LaneParts::of(*send.lane).refusals.untold()) {
       note->state = batch.writer().add_refusal(note->as_told()) ? RefusalNote::State::sent : RefusalNote::State::grown;
       receipts_.await_for(*note);
     }
@@ -38,7 +38,7 @@ class Sender {
     send.range.last = send.range.first;
     // The receiver keeps the parts of one reading for each lane, so only the backlog has any.
     if (send.traffic == Traffic::live) return send.lane->add_to_backlog(send.range.first);
-    if (receipts_.known().too_large == TooLarge::stop) {
+    if (flow_.learnt().too_large == TooLarge::stop) {
       publish(send, TooLarge::split);
     } else if (send.lane->misses() == 0) {
       send.lane->probe_first();  // its receipt says whether the backend takes parts
@@ -50,16 +50,11 @@ class Sender {
   // A lane that has nothing else to send tells of them in a probe.
   void ask_to_tell_refusals() {
     for (LaneParts& lane : flow_.lanes()) {
-      const RefusalNote* const note = untold_refusals(lane);
+      const RefusalNote* const note = lane.refusals.untold();
       if (note == nullptr || note->state != RefusalNote::State::owed) continue;
       lane.store.prepare_to_send(true);
       if (lane.store.journal().chain().has_sector()) lane.ask_for_receipt();
     }
-  }
-
-  RefusalNote* untold_refusals(const LaneParts& lane) {
-    Refusals* const found = timebase_.clock().refusals().of(lane.store.label());
-    return found != nullptr ? found->untold() : nullptr;
   }
 
   const Uplink& uplink_;

@@ -46,7 +46,7 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
     if (!status) return status;
   }
   if (partitions.is_misused()) return Status::lane_added_twice;
-  if (!partitions.are_distinct()) return Status::lanes_share_name;
+  if (partitions.is_name_shared()) return Status::lanes_share_name;
   return config.run_connection && !uplink.can_connect() ? Status::cannot_connect : Status::ok;
 }
 

@@ -1,8 +1,8 @@
 // A node's flash region: opens its journals, formats it, and does the work on it that no caller waits for.
 #pragma once
 
-#include "flow.hpp"
 #include "formatter.hpp"
+#include "memory.hpp"
 #include "settings_check.hpp"
 
 namespace larder {
@@ -14,6 +14,7 @@ class Storage {
       : uplink_(uplink),
         timebase_(timebase),
         flow_(flow),
+        memory_(timebase.clock(), flow),
         partitions_(flash, timebase.clock().journal(), main.partition),
         dropped_(main.store.decoder()) {}
 
@@ -37,13 +38,11 @@ class Storage {
     return (status ? formatter().begin() : erase_and_mount()) ? Status::ok : Status::flash_error;
   }
 
-  // After open(). Starts the lanes and the clock.
-  [[gnu::noinline]] void start(const TooLarge& too_large) {
-    too_large_ = &too_large;
+  // After open().
+  [[gnu::noinline]] void start_clock() {
     Stamp top_stamp = 0;
     open_dropped_lane();
-    for (LaneParts& lane : flow_.lanes()) {
-      if (lane.store.journal().is_open()) start_lane(lane);
+    for (const LaneParts& lane : flow_.lanes()) {
       // A time that the caller gave is no measure of how far the tick has got.
       const Stamp stamp = lane.store.journal().top_stamp();
       if (epoch_of(stamp) != 0) top_stamp = larger(top_stamp, stamp);
@@ -51,7 +50,12 @@ class Storage {
     timebase_.start(uplink_.config().tick, uplink_.config().tick_ran_on, top_stamp);
   }
 
-  // After start(). False if the region was blank, and still is.
+  void start_lanes() {
+    memory_.recall_link();
+    for (LaneParts& lane : flow_.lanes()) start_lane(lane);
+  }
+
+  // After that. False if the region was blank, and still is.
   bool make_first_writes() {
     timebase_.clock().save();
     for (LaneParts& lane : flow_.lanes()) {
@@ -63,11 +67,18 @@ class Storage {
 
   // Records receipts once more than `at_stake` readings would be sent again after a power cut.
   void save(uint32_t at_stake) {
-    timebase_.clock().save(flow_.lanes().outstanding() > 1);
     for (LaneParts& lane : flow_.lanes()) {
       lane.store.journal().release(lane.release());
       lane.store.save(at_stake);
     }
+    timebase_.clock().save(flow_.lanes().outstanding() > 1);
+  }
+
+  void on_sleep(uint32_t wake_in_s) {
+    memory_.on_sleep();
+    flow_.has_connected = false;
+    save(0);
+    timebase_.clock().save_before_sleep(wake_in_s);
   }
 
   void maintain(bool is_connected) {
@@ -88,7 +99,7 @@ class Storage {
     DroppedLanes& lanes = dropped_;
     if (has_checked_in) {
       lanes.visit_retired(leader());
-      if (!has_dropped_lane()) open_dropped_lane();
+      if (!has_dropped_lane()) start_dropped_lane();
     }
     if (!has_dropped_lane()) return;
     LaneParts& lane = lanes.lane();
@@ -98,7 +109,7 @@ class Storage {
     if (flow_.flights().newest_of(lane, Traffic::backlog) != nullptr ||
         flow_.flights().newest_of(lane, Traffic::live) != nullptr || !lanes.retire_step())
       return;
-    open_dropped_lane();
+    start_dropped_lane();
     if (!has_dropped_lane()) lanes.forget_earlier(leader());
   }
 
@@ -119,27 +130,33 @@ class Storage {
 
   void start_lane(LaneParts& lane) {
     Journal& journal = lane.store.journal();
+    if (!journal.is_open()) return;
     journal.belong_to(device_label(uplink_.config().device));
     constexpr size_t overhead = BatchWriter::overhead;
     const size_t room = larger(payload_room(uplink_, lane.store.options()), size_t{overhead});
-    lane.store.start(timebase_, room - overhead, max_values_size(uplink_, lane.store.options()), *too_large_);
+    lane.store.start(timebase_, room - overhead, max_values_size(uplink_, lane.store.options()),
+                     flow_.learnt().too_large);
     lane.start(journal.delivered());
+    lane.on_appended(journal.head());
+    memory_.recall(lane);
     lane.on_appended(lane.store.sendable_head());
+    if (&lane == &dropped_.lane()) flow_.check_in(lane);
   }
 
   // Takes up the next lane that only earlier firmware had, if there is one.
   void open_dropped_lane() {
-    if (!dropped_.open_next(leader())) return;
-    LaneParts& lane = dropped_.lane();
-    flow_.add(lane);
-    start_lane(lane);
-    flow_.check_in(lane);
+    if (dropped_.open_next(leader())) flow_.add(dropped_.lane());
+  }
+
+  void start_dropped_lane() {
+    open_dropped_lane();
+    start_lane(dropped_.lane());
   }
 
   const Uplink& uplink_;
   Timebase& timebase_;
   Flow& flow_;
-  const TooLarge* too_large_ = nullptr;
+  Memory memory_;
   Partitions partitions_;
   DroppedLanes dropped_;
 };

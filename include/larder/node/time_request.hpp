@@ -27,6 +27,7 @@ class TimeRequest {
 
   // The tick may stand still in a sleep, so an answer that comes afterwards has no known round trip.
   void on_sleep() {
+    if (flow_.has_connected) flow_.learnt().is_time_slow = state_ != State::may_ask && state_ != State::done;
     if (state_ != State::may_ask) finish();
     on_connected();
   }
@@ -38,7 +39,7 @@ class TimeRequest {
     if (state_ >= State::late && timer_.elapsed_ms(now_ms) >= hour_ms) on_connected();
     const bool is_needed = do_readings_need_it();
     if (state_ == State::may_ask && (is_needed || is_wanted_) && flow_.may_publish()) ask();
-    return is_needed && state_ < State::unawaited;
+    return is_needed && state_ < State::unawaited && !flow_.learnt().is_time_slow;
   }
 
   // An answer that is on its way still counts.

@@ -39,7 +39,7 @@ class Timebase {
   uint32_t tick_ms() const { return board_.ops->tick_ms(board_.board); }
 
   BoardPort board_;
-  Clock clock_;
+  Clock clock_{};
 };
 
 }  // namespace detail

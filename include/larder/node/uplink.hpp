@@ -20,7 +20,10 @@ inline uint32_t echo_checksum(const char* topic, const void* payload, size_t siz
 class Uplink {
  public:
   Uplink(AdapterPort adapter, char* buffer, size_t capacity, const char* its_main_name)
-      : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(its_main_name) {}
+      : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(its_main_name) {
+    memset(static_cast<void*>(&config_), 0, sizeof config_);
+    config_.device = device_;
+  }
 
   // The device id is often made at run time, in a string that is soon gone, so it is copied. A bad one becomes empty.
   void configure(const Config& config) {
@@ -104,7 +107,8 @@ class Uplink {
   }
 
   bool is_fixed_receipt_topic(const char* topic, size_t size) const {
-    return config_.topics.receipts != nullptr && matches_filter(config_.topics.receipts, topic, size);
+    const auto& filter = config_.topics.receipts;
+    return filter != nullptr && filter.part().matches(filter, topic, size);
   }
 
   // Of a message that has been composed, as its echo will have it.
@@ -148,8 +152,9 @@ class Uplink {
   // To whatever brings receipts.
   bool subscribe() const {
     compose("down/+");
-    return !hears_receipts() ||
-           adapter_.ops->subscribe(adapter_.adapter, speaks_larder() ? buffer_ : config_.topics.receipts);
+    const char* filter = config_.topics.receipts;
+    if (speaks_larder()) filter = buffer_;
+    return filter == nullptr || adapter_.ops->subscribe(adapter_.adapter, filter);
   }
 
   bool subscribe_to_echoes(const LaneOptions& lane) const {
@@ -188,7 +193,9 @@ class Uplink {
   bool has_echoes_ = false;
   uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
-  Config config_{Config::Blank()};
+  union {  // so that it is not constructed, which would link the JSON wire
+    Config config_;
+  };
   char device_[max_name_size + 1] = {};
 };
 

@@ -37,12 +37,11 @@ class Wake {
     if (!is_running()) return false;
     if (!tried_) {
       tried_ = true;
-      outstanding_ = node_.outstanding();
+      node_.flow_.has_delivered = false;
       // With nothing to send, one round trip still lets queued commands in.
-      if (outstanding_ == 0) node_.flow_.check_in();
+      if (node_.outstanding() == 0) node_.flow_.check_in();
     }
     node_.poll();
-    outstanding_ = detail::larger(outstanding_, node_.outstanding());  // a receipt may ask for readings again
     limit_wait_for_time();
     drained_ = node_.connection_.is_up() && node_.is_done_for_now(true);
     return !drained_ && !budget_.is_due(now_ms());
@@ -52,7 +51,6 @@ class Wake {
   uint32_t finish() {
     node_.timebase_.advance();
     if (tried_) plan_next_connection();
-    node_.flow_.on_wake_over();
     const uint32_t sleep_ms = plan_next_wake();
     const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
     node_.sleep((quiet_ms + 999) / 1000);
@@ -74,13 +72,11 @@ class Wake {
     Clock::Recent points;
     Stamp saved;
     Schedule schedule;
-    Pacer pacer;
-    detail::KnownOfReceiver receiver;
-    detail::LaneParts::Memory
-        lane;  // the first in which readings are failing, or that had no room to record its receipts
+    detail::Learnt learnt;
+    detail::KnownShapes shapes;
     detail::Heartbeat::Memory heartbeat;
-    uint32_t refusing_label;  // of the first lane with refusals to tell of, or else of the main lane
-    detail::RefusalNote refusals[2];
+    uint32_t refusing_label;  // of the first lane with refusals to tell of, or else that has had any
+    detail::Refusals refusals;
   };
   static_assert(sizeof(Memory) <= sizeof(Carry::bytes), "Carry is too small");
 
@@ -100,14 +96,14 @@ class Wake {
     if (detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) return;
     node_.timebase_.clock().restore(memory.points);
     schedule_ = memory.schedule;
-    node_.flow_.pacer() = memory.pacer;
-    node_.flow_.pacer().limit_gap(plan_.budget_ms / 4);  // a wake has to last a few messages
-    node_.receipts_.known() = memory.receiver;
-    for (detail::LaneParts& each : node_.lanes()) each.recall(memory.lane);
+    node_.flow_.learnt() = memory.learnt;
+    node_.receipts_.shapes() = memory.shapes;
     node_.announcer_.heartbeat().recall(memory.heartbeat);
-    detail::Refusals* const lane = node_.timebase_.clock().refusals().of(memory.refusing_label);
-    for (size_t i = 0; lane != nullptr && i < 2; ++i) {
-      if (memory.refusals[i].count >= lane->notes[i].count) lane->notes[i] = memory.refusals[i];
+    for (detail::LaneParts& lane : node_.lanes()) {
+      for (size_t i = 0; i < 2 && lane.store.journal().label() == memory.refusing_label; ++i) {
+        const detail::RefusalNote& carried = memory.refusals.notes[i];
+        if (carried.count >= lane.refusals.notes[i].count) lane.refusals.notes[i] = carried;
+      }
     }
   }
 
@@ -116,16 +112,14 @@ class Wake {
     memory.points = node_.clock().recent();
     memory.saved = node_.clock().now();
     memory.schedule = schedule_;
-    memory.pacer = node_.flow_.pacer();
-    memory.receiver = node_.receipts_.known();
-    for (const detail::LaneParts& each : node_.lanes()) {
-      if (each.remember(memory.lane)) break;
-    }
+    memory.learnt = node_.flow_.learnt();
+    memory.shapes = node_.receipts_.shapes();
     memory.heartbeat = node_.announcer_.heartbeat().remember(node_.lanes());
-    detail::Refusals* lane = node_.timebase_.clock().refusals().first();
-    while (lane->untold() == nullptr && lane->next != nullptr) lane = lane->next;
-    memory.refusing_label = lane->journal->chain().label;
-    memcpy(memory.refusals, lane->notes, sizeof memory.refusals);
+    for (detail::LaneParts& lane : node_.lanes()) {
+      if (lane.refusals.count() == 0 || memory.refusals.untold() != nullptr) continue;
+      memory.refusing_label = lane.store.journal().label();
+      memory.refusals = lane.refusals;
+    }
     memcpy(carry_.bytes, &memory, sizeof memory);
     carry_.crc = checksum();
   }
@@ -140,7 +134,7 @@ class Wake {
 
   void plan_next_connection() {
     uint32_t wait_s = plan_.connect_every_s;
-    if (drained_ || node_.outstanding() < outstanding_ || node_.flow_.has_moved_backlog()) {
+    if (drained_ || node_.flow_.has_delivered) {
       schedule_.retry_s = 0;
       if (!drained_) wait_s = 0;  // the link works, so go on with the backlog at the next wake
     } else {
@@ -170,7 +164,6 @@ class Wake {
   Schedule schedule_;
   Timer budget_;
   uint32_t time_deadline_ms_ = 0;  // into the budget; 0 until there is a connection
-  uint32_t outstanding_ = 0;       // the most in this wake
   bool tried_ = false;
   bool drained_ = false;
 };

@@ -124,7 +124,8 @@ class Pacer {
     held_ms_ = 50;
   }
 
-  void limit_gap(uint32_t most_ms) { rate_.allow_at_least(rate_of(most_ms)); }
+  // By half, but to no less than this.
+  void shorten_gap(uint32_t least_ms) { rate_.allow_at_least(detail::smaller(2 * rate_.limit(), rate_of(least_ms))); }
 
  private:
   using Aimd = detail::Aimd;

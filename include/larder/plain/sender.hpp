@@ -82,7 +82,8 @@ class PlainSender {
     self.flow_.on_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, slot);
     // After an older reading, the newest goes again. An echo may be that of an earlier try, so the last sent counts
     // too.
-    const uint32_t newest = lane.ledger().top();
+    if (flight.send.range.last >= lane.losses_from) lane.losses_from = 0;
+    const uint32_t newest = lane.losses_from != 0 ? lane.losses_from - 1 : lane.ledger().top();
     if (self.is_plain() && smaller(flight.send.range.last, lane.last_sent) < newest) lane.send_again(newest - 1, 1);
     // Only now, so that the newest is still pending after a sleep or a power cut.
     lane.store.journal().release(lane.release());
@@ -104,6 +105,14 @@ class PlainSender {
     return uplink_.subscribe();
   }
 
+  // No message can say that these are lost.
+  static void skip(LaneParts& lane, SeqRange lost) {
+    const uint32_t top = lane.ledger().top();
+    if (lost.last > top && (lane.losses_from == 0 || lost.first != top + 1)) lane.losses_from = lost.first;
+    lane.lost += lost.count();
+    lane.set_done(lost);
+  }
+
   void publish(const Send& send) {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = flow_.flights().next_id();
@@ -111,10 +120,7 @@ class PlainSender {
     BatchBuilder batch(uplink_, timebase_, flow_, send, id, shapes, TooLarge::declare);
     batch.fill(is_plain() ? 1 : flow_.batch_size());
     const BatchWriter& writer = batch.writer();
-    if (is_plain() && writer.records() == 0 && writer.lost() != 0) {
-      lane.lost += writer.lost();
-      return lane.set_done(writer.range());  // no message can say so
-    }
+    if (is_plain() && writer.records() == 0 && writer.lost() != 0) return skip(lane, writer.range());
     batch.close();
     batch.publish(hears_echoes_ ? uplink_.checksum(writer.sink()) : id, hears_echoes_ ? 0 : id);
   }

@@ -133,7 +133,7 @@ class Fields {
   }
 
   // Takes the described values into `packed`. It also looks for a later field with the name of field number `watched`.
-  Fields(uint8_t* packed, size_t capacity, size_t watched = ~size_t{0})
+  [[gnu::noinline]] Fields(uint8_t* packed, size_t capacity, size_t watched = ~size_t{0})
       : packed_(packed), capacity_(capacity), watched_(watched) {}
 
   // Ignores the described values, and writes those in `stored` as the members of an object.

@@ -26,11 +26,13 @@ class Answers {
   }
 
   // `parts` is how many bytes there are of a reading in parts.
+  // The token is last, so that a receipt which has lost its checksum is not believed about what else it lacks.
   [[nodiscard]] std::string receipt(const Batch& batch, Seq through, std::optional<std::size_t> parts = {}) const {
     if (batch.compact_token) return compact_receipt(batch, through, parts);
     return R"({"stream":")" + batch.key.stream + R"(","first":)" + std::to_string(batch.range.first) + R"(,"last":)" +
-           std::to_string(batch.range.last) + R"(,"token":)" + batch.token_json + R"(,"through":)" +
-           std::to_string(through) + (parts ? R"(,"parts":)" + std::to_string(*parts) : "") + now_and_others() + '}';
+           std::to_string(batch.range.last) + R"(,"through":)" + std::to_string(through) +
+           (parts ? R"(,"parts":)" + std::to_string(*parts) : "") + now_and_others() + R"(,"token":)" +
+           batch.token_json + '}';
   }
 
   [[nodiscard]] std::string request_for_shapes(std::uint32_t token) const {

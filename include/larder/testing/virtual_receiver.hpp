@@ -152,7 +152,10 @@ class VirtualReceiver final : private Inbox {
       const std::string leaf = reply.topic.substr(reply.topic.rfind('/') + 1);
       if (leaf == "time" && dice_.chance(options_.time_answers_lost)) continue;
       if (leaf == "receipt" && options_.four_key_receipts && !server::is_compact(reply.payload)) {
-        reply.payload = reply.payload.substr(0, reply.payload.rfind(",\"through\":")) + '}';
+        const size_t token = reply.payload.rfind(",\"token\":");
+        const size_t end = std::min(reply.payload.rfind(",\"crc\":"), reply.payload.size() - 1);
+        reply.payload = reply.payload.substr(0, reply.payload.find(",\"through\":")) +
+                        reply.payload.substr(token, end - token) + '}';
       }
       client_.publish(Message{reply.topic.c_str(), reply.payload.data(), reply.payload.size(), 0, 0, reply.retained});
     }

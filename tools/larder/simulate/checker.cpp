@@ -32,15 +32,15 @@ void Checker::observe(const LaneView& view) {
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
   follow_sectors(view);
   view_ = view;
-  was_dropped_ = was_dropped_ || view.is_dropped;
   while (checked_delivered_ < view.delivered) on_freed(++checked_delivered_);
 }
 
-// What a mount finds may have been written before the newest sector was opened.
 void Checker::follow_sectors(const LaneView& view) {
-  for (server::Seq seq = view_.head + 1; seq <= view.head; ++seq) entry(seq).sector = sectors_.size() - 1;
+  const size_t before = sectors_.size() - 1;
   if (view.sector != view_.sector || view.place != view_.place)
     sectors_.push_back({view.sector, view.place, view.erases, view.room});
+  for (server::Seq seq = view_.head + 1; seq <= view.head; ++seq)
+    entry(seq).sector = seq < view.first_seq ? before : sectors_.size() - 1;
   if (view.room >= view_.room) return;
   for (Sector& sector : sectors_) sector.least_room = std::min(sector.least_room, view.room);
 }
@@ -168,11 +168,11 @@ void Checker::audit_refusals(const Rows& rows) {
   }
 }
 
-void Checker::audit_unhindered(bool passes_over) {
+void Checker::audit_unhindered() {
   result_.counts.stuck += waiting(true);
   if (waiting(true) != 0 && setting_.takes_parts)
     breach(view_.delivered + 1, "is too large, and has not gone in parts");
-  if (passes_over && waiting(true) != 0 && waiting(false) != 0)
+  if (waiting(true) != 0 && waiting(false) != 0)
     breach(view_.delivered + 1, fmt::format("is too large, and holds up {} readings that are not", waiting(false)));
 }
 
@@ -332,15 +332,11 @@ std::string Checker::loss_reason(const Rows& rows, server::Seq seq) const {
 bool Checker::is_justified(server::Seq seq, const std::string& reason, size_t database) const {
   const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
   if (reason == "overwritten") return is_overwritten_rightly(lost, database);
-  // Firmware that lacks a lane cannot tell which of its rules dropped a reading.
-  if (reason == "unspecified")
-    return was_dropped_ && (is_given_up_rightly(seq, "evicted") || is_given_up_rightly(seq, "expired"));
   if (reason != "damaged") return is_given_up_rightly(seq, reason);
   // An append that a cut ended can read as whole at the next mount, and fail later.
   if (is_given_up_rightly(seq, "torn")) return true;
-  // A cut in the erase that reuses a sector comes before the record of why, and leaves what looks like damage.
-  return sectors_[lost.sector].was_cut && (is_overwritten_rightly(lost, database) ||
-                                           is_given_up_rightly(seq, "evicted") || is_given_up_rightly(seq, "expired"));
+  // A cut in the erase that reuses a delivered sector leaves what looks like damage.
+  return sectors_[lost.sector].was_cut && is_overwritten_rightly(lost, database);
 }
 
 bool Checker::is_given_up_rightly(server::Seq seq, std::string_view reason) const {

@@ -16,14 +16,14 @@ namespace larder::sim {
 struct LaneView {
   uint64_t stream = 0;
   uint32_t head = 0;
-  uint32_t delivered = 0;   // the device will not send these again unless asked
-  uint32_t room = 0;        // in sectors: its share, less what another lane holds over its own after a rollback
-  uint32_t sector = 0;      // counts those that the lane has opened
-  uint32_t place = 0;       // of that sector in the region
-  uint64_t erases = 0;      // of the whole flash, so far
-  uint32_t unsealed = 0;    // of the newest seqs, those that a full lane cannot send until older ones have gone
-  uint32_t tried = 0;       // while readings are being passed over: how far that has got
-  bool is_dropped = false;  // the firmware lacks this lane
+  uint32_t delivered = 0;  // the device will not send these again unless asked
+  uint32_t room = 0;       // in sectors: its share, less what another lane holds over its own after a rollback
+  uint32_t sector = 0;     // counts those that the lane has opened
+  uint32_t place = 0;      // of that sector in the region
+  uint64_t erases = 0;     // of the whole flash, so far
+  uint32_t unsealed = 0;   // of the newest seqs, those that a full lane cannot send until older ones have gone
+  uint32_t tried = 0;      // while readings are being passed over: how far that has got
+  uint32_t first_seq = 0;  // of the newest sector
 };
 
 // A sector has been erased, or that has been tried.
@@ -92,11 +92,10 @@ class Checker {
   // Whether the device may have let go of this seq for a reason of its lane's, and so cannot send it again.
   [[nodiscard]] bool may_be_gone(server::Seq seq) const { return cause_of_gap(seq) != nullptr; }
 
-  [[nodiscard]] uint32_t tried() const { return view_.tried; }
+  [[nodiscard]] const LaneView& view() const { return view_; }
 
-  // Once, when all that can pass the broker's limit on size has had its time. A node that sleeps without a Carry
-  // `passes_over` no reading.
-  void audit_unhindered(bool passes_over);
+  // Once, when all that can pass the broker's limit on size has had its time.
+  void audit_unhindered();
   [[nodiscard]] bool takes_parts() const { return setting_.takes_parts; }
 
   // Calls what is open now the backlog.
@@ -182,7 +181,6 @@ class Checker {
   std::vector<Database> databases_;
   int64_t backlog_ = 0;
   bool was_cut_ = false;
-  bool was_dropped_ = false;
 };
 
 }  // namespace larder::sim

@@ -40,7 +40,6 @@ int64_t least_awake_ms(const Scenario& scenario) {
   const Pace& pace = scenario.pace;
   const int64_t usual_ms = pace.start_gap_max_ms + 5 * trip_ms;
   const bool has_rate = scenario.broker.messages_per_s != 0;
-  if (has_rate && !scenario.device.carry) return usual_ms + 600'000;
   const bool has_unstated_limit = has_rate || scenario.broker.max_packet != scenario.device.max_message;
   return has_unstated_limit ? 2 * usual_ms + pace.first_timeout_ms + 2 * int64_t{pace.fallback_gap_ms} : usual_ms;
 }
@@ -233,7 +232,7 @@ bool Device::has_survived() {
   report_erases();
   if (hardware_.flash().has_power()) {
     for (size_t lane = 0; lane < lanes_.size(); ++lane) {
-      if (const auto view = firmware_->view(lane)) lanes_[lane].observe(*view);
+      if (const auto view = firmware_->view(lane)) observe(lanes_[lane], *view);
     }
     return true;
   }
@@ -243,6 +242,14 @@ bool Device::has_survived() {
   cuts_next_boot_ = luck_.chance(0.25) || world_.timeline.now_ms() < browns_out_until_ms_;
   power_off(cut_length_ms_);
   return false;
+}
+
+void Device::observe(Checker& lane, const LaneView& view) const {
+  if (view.sector != lane.view().sector || view.place != lane.view().place) {
+    world_.note(hardware_.name, "has sector {} as number {} of {}: head {}, delivered {}, room {}", view.place,
+                view.sector, lane.key().lane, view.head, view.delivered, view.room);
+  }
+  lane.observe(view);
 }
 
 void Device::report_erases() {

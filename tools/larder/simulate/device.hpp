@@ -56,6 +56,7 @@ class Device {
   void cut_inside_flash(int64_t off_ms);
   void boot(bool tick_ran_on);
   bool has_survived();
+  void observe(Checker& lane, const LaneView& view) const;
   void report_erases();
   void on_publish(const Message& message);
   void take_reading(size_t lane);

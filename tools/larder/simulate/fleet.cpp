@@ -235,7 +235,7 @@ class Fleet {
       for (Device& device : devices_) {
         for (const Checker& lane : device.lanes()) {
           // After a restart, a node has to find again which readings the broker refuses.
-          open += lane.open() + lane.waiting(false) - lane.tried();
+          open += lane.open() + lane.waiting(false) - lane.view().tried;
           const bool is_stuck =
               is_limited && !lane.takes_parts() && lane.waiting(true) != 0 && lane.waiting(false) == 0;
           is_drained = is_drained && (is_stuck || lane.is_drained());
@@ -251,9 +251,8 @@ class Fleet {
   void lift_size_limit() {
     if (scenario_.broker.max_packet == 0) return;
     world_.note("broker", "lifts its limit on size");
-    const bool passes_over = scenario_.device.awake_ms == 0 || scenario_.device.carry;
     for (Device& device : devices_) {
-      for (Checker& lane : device.lanes()) lane.audit_unhindered(passes_over);
+      for (Checker& lane : device.lanes()) lane.audit_unhindered();
     }
     world_.broker.set_max_packet(0);
     drain(false);

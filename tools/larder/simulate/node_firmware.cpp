@@ -141,7 +141,7 @@ class NodeFirmware final : public Firmware {
                     hardware_.flash().counters().erases,
                     journal.head() - journal.firm_head(),
                     has_lane(lane) ? tried_in(lane) : 0,
-                    !has_lane(lane)};
+                    journal.chain().newest.first_seq};
   }
 
  private:
@@ -177,7 +177,8 @@ class NodeFirmware final : public Firmware {
   // Only a rollback lets the main lane outgrow its share. To ask takes a search of the flash.
   [[nodiscard]] uint32_t room_of(size_t lane) const {
     if (lane == 0 || scenario_.device.rollbacks.every_ms == 0) return share_of(lane);
-    const uint32_t held = larder::detail::oldest_needed(journal_of(0).chain()).sectors_held;
+    const larder::detail::Chain& main = journal_of(0).chain();
+    const uint32_t held = larder::detail::oldest_needed(main).sectors_held + (main.has_unused_top() ? 1 : 0);
     return share_of(lane) - std::min(share_of(lane), held - std::min(held, share_of(0)));
   }
 

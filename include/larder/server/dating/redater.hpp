@@ -96,8 +96,9 @@ class Redater {
       if (!first_new && news.readings.empty() && news.stream != nullptr) return;
       const Dating dating(window.evidence());
       if (pages != Window::far_pages) window.keep_within_proofs();
-      const bool is_enough = window.holds_its_disputes(dating) &&
-                             window.covers(news.readings.empty() ? first_new.value_or(stamp) : first) &&
+      // A new point bears on the readings back to the proof before it.
+      const bool is_enough = window.holds_its_disputes(dating) && window.covers(first_new ? *first_new - 1 : stamp) &&
+                             (news.readings.empty() || window.covers(first)) &&
                              window.covers(news.stream == nullptr ? window.end_of_page(stamp) : stamp);
       if (is_enough || pages == Window::far_pages) {
         const bool is_disputed = window.has_disputed_page() || !dating.is_plain();

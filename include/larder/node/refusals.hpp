@@ -1,8 +1,8 @@
 // The readings that a lane has turned away, until the database has heard of them.
 #pragma once
 
+#include "../detail/bytes.hpp"
 #include "../forward/refusal.hpp"
-#include "../journal/journal.hpp"
 
 namespace larder {
 namespace detail {
@@ -17,6 +17,7 @@ struct RefusalNote {
   };
 
   bool is_untold() const { return count != 0 && state != State::told; }
+  bool has_unsaved() const { return is_untold() && (in_this_run & (in_this_run - 1)) != 0; }
   Refusal as_told() const { return Refusal{after, until, count, cause, static_cast<uint16_t>(id[0] | id[1] << 8)}; }
 
   uint32_t after;
@@ -25,21 +26,16 @@ struct RefusalNote {
   uint8_t id[2];
   RefusalCause cause;
   State state;
-  uint32_t in_this_run;  // only this is not on flash
+  uint32_t in_this_run;
 };
 
 struct Refusals {
   using State = RefusalNote::State;
 
-  explicit Refusals(const Journal& its_journal) : journal(&its_journal) {}
-
-  RefusalNote& note_for(RefusalCause cause) { return notes[cause == RefusalCause::full ? 0 : 1]; }
-
   // True each time that the count has doubled in this run. So a power cut forgets half at most, if the note then goes
   // to flash, and a million refusals cost twenty writes.
-  bool add(RefusalCause cause, uint32_t count, uint32_t random) {
-    RefusalNote& note = note_for(cause);
-    const uint32_t head = journal->head();
+  bool add(RefusalCause cause, uint32_t count, uint32_t head, uint32_t random) {
+    RefusalNote& note = notes[cause == RefusalCause::full ? 0 : 1];
     if (note.count == 0 || (note.state == State::told && (note.until != head || note.cause != cause)))
       note = RefusalNote{head,  head,        0, {static_cast<uint8_t>(random), static_cast<uint8_t>(random >> 8)},
                          cause, State::owed, 0};
@@ -59,9 +55,27 @@ struct Refusals {
     return note->is_untold() ? note : nullptr;
   }
 
-  const Journal* journal;  // the lane's
-  Refusals* next = nullptr;
-  RefusalNote notes[2] = {};  // of a full lane, and of any other cause
+  uint32_t count() const { return notes[0].count + notes[1].count; }
+
+  // Some that the database may lack have come since the count last doubled.
+  bool has_unsaved() const { return notes[0].has_unsaved() || notes[1].has_unsaved(); }
+
+  // Takes those that an earlier run had not told. One that has been told since is told again, which does no harm.
+  void recall(const Refusals& earlier) {
+    for (size_t i = 0; i < 2; ++i) {
+      if (!earlier.notes[i].is_untold() || notes[i].in_this_run != 0) continue;
+      notes[i] = earlier.notes[i];
+      notes[i].state = State::owed;
+      notes[i].in_this_run = 0;
+    }
+  }
+
+  // Those that may not have arrived are worth a message again.
+  void tell_again() {
+    for (RefusalNote& note : notes) note.state = note.state == State::told ? State::told : State::owed;
+  }
+
+  RefusalNote notes[2];  // of a full lane, and of any other cause
 };
 
 }  // namespace detail
