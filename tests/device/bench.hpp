@@ -147,7 +147,18 @@ struct Chip : larder::RamFlash {
     return !(is_unreadable && is_unreadable(offset, size)) && RamFlash::read(offset, out, size);
   }
 
+  bool program(uint32_t offset, const void* data, size_t size) {
+    return has_power && RamFlash::program(offset, data, size);
+  }
+
+  bool erase(uint32_t sector) {
+    if (before_erase) before_erase(sector);
+    return has_power && RamFlash::erase(sector);
+  }
+
   std::function<bool(uint32_t, size_t)> is_unreadable;
+  std::function<void(uint32_t)> before_erase;
+  bool has_power = true;
 };
 
 // Like a backend of a team's own, it takes no reading in parts.

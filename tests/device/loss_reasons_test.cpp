@@ -19,7 +19,7 @@ TEST_CASE("after a restore, readings that were never delivered are evicted and n
   CHECK(spans.lower_bound(11)->second.reason == "evicted");
 }
 
-TEST_CASE("on a full drop-oldest lane, only damage in the sector that is next to go counts as eviction") {
+TEST_CASE("on a full drop-oldest lane, damage does not pass for eviction") {
   Bench<> bench(5);
   bench.main.drop_oldest = true;
   bench.boot();
@@ -27,7 +27,7 @@ TEST_CASE("on a full drop-oldest lane, only damage in the sector that is next to
   for (size_t offset = 1000; offset < bench.memory.size(); offset += 4096) bench.memory[offset] ^= 0x10;
   bench.boot();
   REQUIRE(bench.drain());
-  CHECK(bench.tally().lost_by_reason.at("damaged") == 2);  // of the lane's three sectors
+  CHECK(bench.tally().lost_by_reason.at("damaged") == 3);  // one in each of the lane's three sectors
 }
 
 }  // namespace device_bench

@@ -46,6 +46,10 @@ void name_floats() { run<float>("probe"); }
 void name_commands() { const larder::Commands<> commands(elsewhere, obey); }
 void name_wake() { larder::Wake(elsewhere, carry).poll(); }
 
+void name_retention(larder::LaneOptions& options) { options.max_age_s = 60; }
+void name_run_connection(larder::Config& config) { config.run_connection = true; }
+void name_fixed_topics(larder::Config& config) { config.topics = {"up", "down/#"}; }
+
 void name_plain() {
   run<int16_t>(larder::Config("probe", larder::plain_encoder("farm/probe")),
                [](larder::Node<Level<int16_t>>& node) { node.free_on_echo(); });

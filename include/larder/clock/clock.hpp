@@ -65,8 +65,7 @@ class Clock {
   Stamp stamp_at(uint32_t tick_ms) const { return stamper_.at(tick_ms); }
 
   // It was `unix_ms`, give or take `error_ms`, `ago_ms` before now. Touches no flash. False if that is absurd.
-  [[gnu::noinline]] bool sync(int64_t unix_ms, uint32_t error_ms, uint32_t ago_ms = 0,
-                              TimeSource source = TimeSource::own) {
+  bool sync(int64_t unix_ms, uint32_t error_ms, uint32_t ago_ms = 0, TimeSource source = TimeSource::own) {
     if (unix_ms < year_2020_ms || at_unix_ms(unix_ms) == 0) return false;
     const Stamp then = stamper_.before_now(ago_ms);
     error_ms = detail::error_steps(detail::smaller(error_ms, uint32_t{max_error_ms})) * detail::error_step_ms;
@@ -121,7 +120,7 @@ class Clock {
     return 0;
   }
 
-  [[gnu::noinline]] detail::Estimate estimate() const {
+  detail::Estimate estimate() const {
     detail::Estimate found = detail::estimate(best().anchor, best().newest, now(), tick_);
     if (found.lead_ms == 0) found.lead_ms = disagreement_ms();
     return found;
@@ -141,7 +140,7 @@ class Clock {
   bool has_at_hand(Stamp stamp) const { return store_.has_at_hand(stamp); }
   void look_up(Stamp stamp) { store_.look_up(stamp); }
 
-  [[gnu::noinline]] detail::Bracket bracket(Stamp stamp) const {
+  detail::Bracket bracket(Stamp stamp) const {
     detail::Bracket around = detail::Bracket();
     around.consider(store_.found().before, stamp);
     around.consider(store_.found().after, stamp);
@@ -153,7 +152,7 @@ class Clock {
   }
 
   // For a stamp of the tick, `bracket` is its own.
-  [[gnu::noinline]] Time time_of(Stamp stamp, const detail::Bracket& bracket) const {
+  Time time_of(Stamp stamp, const detail::Bracket& bracket) const {
     if (detail::epoch_of(stamp) == 0) return detail::Estimate{detail::ms_of(stamp), 0, 0}.time();
     // Past the newest point, the one before it gives the tick's rate.
     const detail::Trail& trail = best();

@@ -122,6 +122,7 @@ class LaneProgress {
   void on_answer(const Send& send, bool is_all_readings) {
     is_keeping_up_ = is_keeping_up_ || send.traffic == Traffic::live;
     if (send.purpose == Purpose::probe) probes_ = 0;
+    if (send.purpose == Purpose::part) is_oldest_new_ = true;
     ledger_.on_sent(send.range);  // which it may have forgotten
     if (is_all_readings && send.purpose == Purpose::readings) obstacle_.on_reading_receipted(send.range.first);
   }
@@ -232,7 +233,7 @@ class LaneProgress {
   bool is_keeping_up_ = false;      // the last live batch was receipted, on this connection
   bool was_link_answered_ = false;  // since this lane last failed
   bool gives_up_oldest_ = false;
-  bool is_oldest_new_ = false;  // it has not been passed over since it became the oldest
+  bool is_oldest_new_ = false;  // it has not been passed over since it became the oldest, or a part went
   bool wants_probe_ = false;
   uint32_t oldest_ = 0;  // that is not done
   uint32_t blocking_seq_ = 0;

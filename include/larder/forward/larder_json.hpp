@@ -54,7 +54,7 @@ inline void add_json_record(const Encoder& /*self*/, ByteSink& sink, const Recor
   JsonWriter json(sink);
   if (state.records != 0) json.put(',');
   write_record(json, record, state.ticks.last_ms());
-  if (record.has_stamp) state.ticks.add(record.reading->stamp);
+  if (record.has_stamp) state.ticks = compact::Timeline(record.reading->stamp);
   sink.rewind(json.size());
 }
 

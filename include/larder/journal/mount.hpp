@@ -206,7 +206,7 @@ class Mount {
 }
 
 // Mounts one more journal of a pool whose others are open, and stay so. False if it has no sector.
-[[gnu::noinline]] inline bool mount_late(JournalBase& journal, Pool& pool, uint32_t label, const char* name) {
+inline bool mount_late(JournalBase& journal, Pool& pool, uint32_t label, const char* name) {
   const Pool before = pool;
   pool.chains = nullptr;
   journal.join(pool, label, name);

@@ -89,7 +89,7 @@ class PackedWriter {
     entry_.second = kind_and_shape(reading_->kind, shape_);
   }
 
-  [[gnu::noinline]] void find_shape() {
+  void find_shape() {
     ByteSink counter(nullptr, 0);
     ShapeWriter shape(counter, kind_of_text());
     text_size_ = write_text(sink_for(shape));

@@ -43,7 +43,7 @@ class SectorWriter : public EntryWriter {
   }
 
   // After the last has failed. In a blank region only the claimed sector may be used.
-  [[gnu::noinline]] bool choose_another(Choice& choice) const {
+  bool choose_another(Choice& choice) const {
     if (chain().pool->is_new) return false;
     choice.place = next_free(chain(), choice.first, choice.tried);
     return choice.tried < sectors().sector_count();

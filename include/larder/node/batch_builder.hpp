@@ -115,7 +115,7 @@ class BatchBuilder {
   }
 
   // Only a packed struct comes from flash as text.
-  [[gnu::noinline]] void turn_into_text(Reading& reading) const {
+  void turn_into_text(Reading& reading) const {
     const size_t room = writer_.spare_size() - reading.size;
     JsonWriter text(writer_.spare() + reading.size, room);
     if (lane_.store.decoder()(reading, text) && text.fits())
@@ -124,7 +124,9 @@ class BatchBuilder {
 
   // Puts all that the receiver lacks of the reading in its place.
   void cut_part(Reading& reading, uint32_t seq) {
-    const size_t offset = lane_.part_seq == seq && lane_.part_offset < reading.size ? lane_.part_offset : 0U;
+    const LaneParts::Leftovers& left = lane_.leftovers;
+    const size_t offset =
+        left.part_seq == seq && left.part_offset < reading.size ? static_cast<size_t>(left.part_offset) : 0U;
     const size_t size = smaller(reading.size - offset, writer_.spare_size() - part_head_size);
     uint8_t* const part = reinterpret_cast<uint8_t*>(writer_.spare());
     const uint32_t crc = crc32(0, reading.data, reading.size);

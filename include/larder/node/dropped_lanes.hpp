@@ -49,7 +49,7 @@ class DroppedLanes {
   }
 
   // Once nothing is pending. Erases one sector at most. True when the lane is done with.
-  [[gnu::noinline]] bool retire_step() {
+  bool retire_step() {
     Journal& journal = lane_.store.journal();
     last_label_ = journal.chain().label;
     if (!is_erasing() && !is_retired() && !journal.retire()) return true;

@@ -30,7 +30,7 @@ class Formatter {
   }
 
   // Returns ok or flash_error. The region has to be mounted again afterwards.
-  [[gnu::noinline]] Status finish() {
+  Status finish() {
     clock_.flush();  // the sign may be torn, and read well only today
     // A lane may have no sector to record it in until the others have been erased.
     bool ok = discard_lanes();

@@ -35,7 +35,7 @@ struct LaneParts : LaneProgress {
   // How long until what was passed over goes again, or never_ms.
   uint32_t rest_ms(uint32_t now_ms) const {
     const uint32_t pause = pause_ms();
-    return pause == never_ms ? pause : pause - smaller(pause, now_ms - rest_began_ms);
+    return pause == never_ms ? pause : pause - smaller(pause, now_ms - leftovers.rest_began_ms);
   }
 
   // Before each look for something to send.
@@ -46,15 +46,20 @@ struct LaneParts : LaneProgress {
 
   void try_again_if_due(uint32_t now_ms) {
     if (rest_ms(now_ms) == 0) try_again();
-    if (!obstacle().is_resting()) rest_began_ms = now_ms;
+    if (!obstacle().is_resting()) leftovers.rest_began_ms = now_ms;
   }
 
+  // What a later run needs beside the lane's Place.
+  struct Leftovers {
+    uint32_t rest_began_ms;
+    uint32_t part_seq;     // the reading that is going in parts
+    uint32_t part_offset;  // how much of it the receiver has
+    uint32_t losses_from;  // where no message can declare a loss: the first of those at the ledger's top, or 0
+  };
+
+  Leftovers leftovers = Leftovers();
   bool was_last_oversize = false;  // the latest batch was one reading, which it declared so
-  uint16_t part_offset = 0;        // how much the receiver has of
-  uint32_t part_seq = 0;           // the reading that is going in parts
   uint32_t last_sent = 0;          // the end of the latest batch
-  uint32_t losses_from = 0;        // where no message can declare a loss: the first of those at the ledger's top, or 0
-  uint32_t rest_began_ms = 0;
   uint32_t refused = 0;
   uint32_t lost = 0;  // seqs whose loss has been receipted
   Refusals refusals = Refusals();

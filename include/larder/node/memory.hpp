@@ -28,7 +28,7 @@ class Memory final : public NoteSource {
     if (note.stream != static_cast<uint32_t>(journal.stream())) return;
     journal.evict_through(note.dropped, static_cast<Drop>(note.why_dropped));
     lane.recall(note.place);
-    lane.rest_began_ms = note.rest_began_ms;
+    lane.leftovers = note.leftovers;
     journal.release(lane.release());
   }
 
@@ -57,8 +57,8 @@ class Memory final : public NoteSource {
     uint32_t stream;  // its low half. What follows holds for no other
     uint32_t dropped;
     uint32_t why_dropped;
-    uint32_t rest_began_ms;
     LaneProgress::Place place;
+    LaneParts::Leftovers leftovers;
   };
 
   void write_notes(ByteSink& page) const override {
@@ -82,7 +82,7 @@ class Memory final : public NoteSource {
     }
     if (has_place) {
       lane.remember(note.place);
-      note.rest_began_ms = lane.rest_began_ms;
+      note.leftovers = lane.leftovers;
     }
     if (note.stream != 0 || note.refusals.count() != 0) put_note(page, &note, sizeof note);
   }

@@ -82,8 +82,8 @@ class Receipts {
         (send.range.last != reply.range.last && !(send.purpose == Purpose::part && has_parts)))
       return false;
     if (has_parts) {
-      lane.part_seq = send.range.first;
-      lane.part_offset = static_cast<uint16_t>(reply.parts);
+      lane.leftovers.part_seq = send.range.first;
+      lane.leftovers.part_offset = reply.parts;
     }
     if (send.purpose == Purpose::probe || reply.through != no_through) flow_.probes = 3;
     if (send.purpose != Purpose::probe) shapes_.on_receipt();

@@ -82,8 +82,9 @@ class PlainSender {
     self.flow_.on_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, slot);
     // After an older reading, the newest goes again. An echo may be that of an earlier try, so the last sent counts
     // too.
-    if (flight.send.range.last >= lane.losses_from) lane.losses_from = 0;
-    const uint32_t newest = lane.losses_from != 0 ? lane.losses_from - 1 : lane.ledger().top();
+    uint32_t& losses_from = lane.leftovers.losses_from;
+    if (flight.send.range.last >= losses_from) losses_from = 0;
+    const uint32_t newest = losses_from != 0 ? losses_from - 1 : lane.ledger().top();
     if (self.is_plain() && smaller(flight.send.range.last, lane.last_sent) < newest) lane.send_again(newest - 1, 1);
     // Only now, so that the newest is still pending after a sleep or a power cut.
     lane.store.journal().release(lane.release());
@@ -108,7 +109,8 @@ class PlainSender {
   // No message can say that these are lost.
   static void skip(LaneParts& lane, SeqRange lost) {
     const uint32_t top = lane.ledger().top();
-    if (lost.last > top && (lane.losses_from == 0 || lost.first != top + 1)) lane.losses_from = lost.first;
+    uint32_t& losses_from = lane.leftovers.losses_from;
+    if (lost.last > top && (losses_from == 0 || lost.first != top + 1)) losses_from = lost.first;
     lane.lost += lost.count();
     lane.set_done(lost);
   }

@@ -12,7 +12,7 @@ template <class T>
 using DescribeCall = decltype(void(T()), some<const T>().describe(some<Fields>()), void());
 
 template <class T>
-[[gnu::always_inline]] inline bool describes(uint32_t kind, size_t size) {
+inline bool describes(uint32_t kind, size_t size) {
   Fields fields(nullptr, 0);
   T().describe(fields);
   return fields.kind() == kind && fields.size() == size;

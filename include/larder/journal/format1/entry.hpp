@@ -46,7 +46,7 @@ inline uint32_t read_word(ByteSource& bytes) {
 }
 
 // Reads the start of the body, and makes of it what format 2 would have stored.
-[[gnu::noinline]] inline void read_numbers(EntryHead head, CheckedBytes& body, const Sector& sector, Entry& entry) {
+inline void read_numbers(EntryHead head, CheckedBytes& body, const Sector& sector, Entry& entry) {
   entry.has_more = head.has(flag_more);
   entry.is_drained = head.has(flag_drained);
   entry.second = 0;
