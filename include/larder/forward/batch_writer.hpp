@@ -191,7 +191,7 @@ class BatchWriter {
   uint32_t lost_ = 0;
   Stamp told_[2] = {};  // the points around the last record
   BatchSummary summary_ = BatchSummary();
-  BatchState state_{};
+  BatchState state_ = BatchState();
 };
 
 }  // namespace detail
