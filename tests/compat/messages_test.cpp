@@ -26,6 +26,11 @@ std::string without_in_time(std::string reply) {
   return at == std::string::npos ? reply : reply.substr(0, at) + '}';
 }
 
+// JSON gives no meaning to the order of keys.
+std::string in_one_order(const std::string& reply) {
+  return larder::server::is_compact(reply) ? reply : nlohmann::json::parse(reply).dump();
+}
+
 Json rows_in(const larder::server::MemoryStore& store) {
   Json rows = Json::array();
   for (const auto& [key, stream] : store.streams()) {
@@ -60,9 +65,10 @@ TEST_CASE("the messages of 0.2.0 get the same replies and leave the same rows, b
     REQUIRE(outcome.malformed + outcome.damaged.size() == 0);
     REQUIRE(outcome.replies.size() == line.at("replies").size());
     for (size_t i = 0; i < outcome.replies.size(); ++i) {
-      confirmed += outcome.replies[i].payload != payload_of(line.at("replies")[i]) ? 1 : 0;
+      const std::string reply = in_one_order(outcome.replies[i].payload);
+      confirmed += reply != in_one_order(payload_of(line.at("replies")[i])) ? 1 : 0;
       REQUIRE(outcome.replies[i].topic == line.at("replies")[i].at("topic").get<std::string>());
-      REQUIRE(outcome.replies[i].payload == without_in_time(payload_of(line.at("replies")[i])));
+      REQUIRE(reply == in_one_order(without_in_time(payload_of(line.at("replies")[i]))));
     }
   }
   REQUIRE(rows.size() > 20);

@@ -127,7 +127,7 @@ TEST_CASE("a reading that earlier firmware took, and that leaves no room for a c
   bench.boot();
   REQUIRE(bench.drain());
   CHECK(bench.tally().stored == 3);
-  CHECK(checksum_of(bench.batches().back()) == Checksum::absent);
+  CHECK(checksum_of(bench.batches().back()) == checksum_of(sent));
 }
 
 }  // namespace device_bench

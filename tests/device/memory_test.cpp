@@ -21,6 +21,9 @@ struct Sleeper : Bench<> {
   }
 };
 
+constexpr larder::LaneOptions set_before_any_code_runs = {"state", 3600};
+static_assert(set_before_any_code_runs.max_age_s == 3600, "or a global lane in another file could find it unset");
+
 std::string text_of_size(size_t size) { return json{{"text", std::string(size, 'x')}}.dump(); }
 
 }  // namespace
@@ -101,6 +104,67 @@ TEST_CASE("readings are evicted, and not damaged, if power fails in the erase th
   REQUIRE(bench.drain());
   CHECK(bench.tally().lost > 100);
   CHECK(bench.tally().lost_by_reason["evicted"] == bench.tally().lost);
+}
+
+TEST_CASE("the backlogs of many lanes leave room in the notes for an eviction") {
+  Sleeper bench(40);
+  bench.main.drop_oldest = true;
+  bench.main.priority = -1;
+  std::deque<larder::Lane<Soil>> lanes;
+  bench.before_begin = [&](larder::Node<Soil>& node) {
+    lanes.clear();
+    for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h"})
+      node.add(lanes.emplace_back(larder::LaneOptions{name}), 4);
+  };
+  bench.boot();
+  for (larder::Lane<Soil>& lane : lanes) {
+    for (int i = 0; i < 300; ++i) REQUIRE(lane.append(Soil()));
+  }
+  bench.wake(3, 20 * second);
+  bench.boot(true);
+  uint32_t dropped = 0;
+  bench.chip.before_erase = [&](uint32_t) {
+    dropped = bench.node->journal().dropped();
+    bench.chip.has_power = dropped == 0;
+  };
+  while (bench.node->append(Soil())) {
+  }
+  bench.chip.before_erase = nullptr;
+  bench.chip.has_power = true;
+  bench.boot();
+  REQUIRE(dropped != 0);
+  CHECK(bench.node->journal().dropped() == dropped);
+}
+
+TEST_CASE("a sleeper gives up a reading that keeps its lane full, whether or not its tick counts the sleep") {
+  const bool tick_runs_on = GENERATE(true, false);
+  Sleeper bench(5);
+  bench.store = std::make_unique<WholeStore>();
+  bench.on_up = [](Packet& packet) { return packet.payload.find("xxxx") == std::string::npos; };
+  bench.boot();
+  REQUIRE(bench.node->append_json(text_of_size(10).c_str()));
+  int refused = 0;
+  for (int wake = 0; wake < 400; ++wake) {
+    bench.boot(tick_runs_on);
+    for (int i = 0; i < 3; ++i) refused += bench.node->append(Soil()) ? 0 : 1;
+    bench.drain(20 * second);
+    bench.node->sleep(300);
+    bench.board.advance(5 * minute);
+  }
+  CHECK(refused < 60);
+  CHECK(bench.tally().lost_by_reason["undeliverable"] == 1);
+}
+
+TEST_CASE("what was learnt of a receiver does not outlive a change to a backend without receipts") {
+  Sleeper bench;
+  bench.config.max_message = 512;
+  bench.boot();
+  bench.take(300);
+  bench.wake(1, 12 * second);
+  bench.config.encoder = larder::plain_encoder();
+  bench.config.topics = {"farm/soil", nullptr};
+  bench.boot(true);
+  CHECK(bench.node->append_json(text_of_size(700).c_str()) == larder::Status::too_large);
 }
 
 TEST_CASE("a reading that leaves no room for a checksum goes in parts") {

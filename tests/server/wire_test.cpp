@@ -12,7 +12,7 @@ TEST_CASE("a receipt echoes the batch and adds through and now") {
   REQUIRE(outcome.replies.size() == 1);
   CHECK(outcome.replies[0].topic == "larder/probe/down/receipt");
   CHECK(outcome.replies[0].payload ==
-        R"({"stream":"5c1e9a40d2b37f08","first":1,"last":3,"token":"7f\"3a","through":3,"now":1767268800000})");
+        R"({"stream":"5c1e9a40d2b37f08","first":1,"last":3,"through":3,"now":1767268800000,"token":"7f\"3a"})");
   CHECK_FALSE(outcome.replies[0].retained);
   CHECK(outcome.notices.empty());
   CHECK(bench.find(3, {"probe", "soil", "5c1e9a40d2b37f08"}));
@@ -25,9 +25,9 @@ TEST_CASE("a receipt tells of other databases in one digit, while there are any"
     receiver.set_other_databases(others);
     return receiver.handle({readings(1, 1).message()}, noon).replies.at(0).payload;
   };
-  CHECK_THAT(receipt_with(1), Catch::EndsWith(R"("now":1767268800000,"others":1})"));
-  CHECK_THAT(receipt_with(12), Catch::EndsWith(R"(,"others":9})"));
-  CHECK_THAT(receipt_with(0), Catch::EndsWith(R"("now":1767268800000})"));
+  CHECK_THAT(receipt_with(1), Catch::Contains(R"("now":1767268800000,"others":1,)"));
+  CHECK_THAT(receipt_with(12), Catch::Contains(R"(,"others":9,)"));
+  CHECK_THAT(receipt_with(0), !Catch::Contains("others"));
 }
 
 TEST_CASE("the longest receipt for one of our devices fits PubSubClient's buffer") {

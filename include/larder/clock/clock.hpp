@@ -57,6 +57,9 @@ class Clock {
   // Some ticks stand still in a sleep that keeps RAM. The next advance() opens an epoch unless it finds half of this.
   void expect_sleep(uint32_t sleep_s) { stamper_.expect_sleep(sleep_s); }
 
+  // That sleep, if the tick did not run on through the last one.
+  uint32_t uncounted_sleep_ms() const { return stamper_.epoch_start() != 0 ? stamper_.expected_sleep_ms() : 0; }
+
   Stamp now() const { return stamper_.now(); }
   uint32_t now_ms() const { return static_cast<uint32_t>(now()); }  // for timers; never goes back
 

@@ -43,8 +43,8 @@ class NoteSource {
   return size != 0 && journal.append(&reading);
 }
 
-// Looks in the page at `seq` for the note with the first word that `note` has, and fills in the others, which must be
-// zeros. False if there is none.
+// Looks in the page at `seq` for notes with the first word that `note` has, and fills in the others, which must be
+// zeros. A later note may add to an earlier one. False if there is none.
 [[gnu::noinline]] inline bool read_note(const Journal& journal, uint32_t seq, void* note, size_t size) {
   uint8_t* const bytes = static_cast<uint8_t*>(note);
   char page[max_page_size];
@@ -53,15 +53,16 @@ class NoteSource {
       item.reading.kind != notes_kind || item.reading.data == nullptr)
     return false;
   MemorySource words(page, item.reading.size);
+  bool is_found = false;
   for (int count = 0; (count = words.get()) > 0;) {
     const bool is_wanted = static_cast<uint32_t>(read_varint(words)) == load32(bytes);
     for (size_t at = 4; --count != 0; at += 4) {
       const uint32_t word = static_cast<uint32_t>(read_varint(words));
       if (is_wanted && at < size) store32(bytes + at, word);
     }
-    if (is_wanted) return true;
+    is_found = is_found || is_wanted;
   }
-  return false;
+  return is_found;
 }
 
 }  // namespace detail

@@ -98,7 +98,7 @@ class PointStore {
     }
   }
 
-  void follow(const ClockEntry& newest) {
+  [[gnu::noinline]] void follow(const ClockEntry& newest) {
     last_point_ = newest.point;
     last_written_ = newest.written;
     has_notes_ = newest.has_notes;

@@ -42,6 +42,7 @@ class Stamper {
 
   // The next advance() opens an epoch unless it finds half of this.
   void expect_sleep(uint32_t sleep_s) { least_step_ms_ = smaller<uint32_t>(sleep_s, 2000000) * 500; }
+  uint32_t expected_sleep_ms() const { return 2 * least_step_ms_; }
 
   void open_epoch(uint32_t tick_ms) {
     now_ += one_epoch + 1;

@@ -12,7 +12,7 @@ struct Trail {
   SyncPoint newest;
 
   // The newest point is forgotten when the next comes, if its two neighbours predict it.
-  [[gnu::noinline]] void add(const SyncPoint& point, const TickQuality& tick) {
+  void add(const SyncPoint& point, const TickQuality& tick) {
     if (point.stamp < larger<Stamp>(newest.stamp, 1)) return;  // a later answer has overtaken it, or it is of no epoch
     const bool is_off_line = magnitude(estimate(anchor, point, newest.stamp, tick).unix_ms - newest.unix_ms) >
                              int64_t{newest.error_ms} + point.error_ms + worthy_ms;

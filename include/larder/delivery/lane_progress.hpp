@@ -177,12 +177,14 @@ class LaneProgress {
     uint32_t live_floor;
     SeqLedger::Record ledger;
     Obstacle obstacle;
+    bool gives_up_oldest;
   };
 
   void remember(Place& place) const {
     place.live_floor = live_floor();
     place.ledger = ledger_.record();
     place.obstacle = obstacle_;
+    place.gives_up_oldest = gives_up_oldest_;
   }
 
   // After start() and on_appended(). A place is of no use if the journal has recorded receipts since.
@@ -193,6 +195,7 @@ class LaneProgress {
     obstacle_ = place.obstacle;
     follow_ledger();
     is_oldest_new_ = false;
+    gives_up_oldest_ = place.gives_up_oldest;
   }
 
  private:

@@ -28,7 +28,7 @@ class Obstacle {
   bool is_hopeless(uint32_t seq) const { return seq <= watched_ && rounds_ == most_rounds && do_most_pass_; }
 
   // After any change to the ledger. It has room for few gaps and may forget what is behind, so this keeps the place.
-  void follow(const SeqLedger& ledger) {
+  [[gnu::noinline]] void follow(const SeqLedger& ledger) {
     const uint32_t oldest = ledger.done_through() + 1;
     if (is_present() && oldest > top_) *this = Obstacle();
     if (!is_present()) return;

@@ -28,7 +28,7 @@ class BatchWriter {
 
   // No record but the first is added if the closed batch would then be larger than `size`. Nor is the first, if it
   // would be larger than `most` without its checksum.
-  void limit_to(size_t size, size_t most) {
+  [[gnu::noinline]] void limit_to(size_t size, size_t most) {
     most_ = smaller(most, sink_.size() + sink_.room());
     limit_ = smaller(size, most_);
   }

@@ -25,7 +25,7 @@ class KnownShapes {
 
   bool are_texts_owed() const { return receipts_owed_ != 0; }
 
-  void on_receipt() {
+  [[gnu::noinline]] void on_receipt() {
     if (receipts_owed_ != 0) --receipts_owed_;
   }
 

@@ -49,7 +49,9 @@ constexpr uint32_t room_for_marks(uint32_t sector_size, uint32_t unit) {
   return larger(sector_size / 8, guard_size(unit) + unit);
 }
 
-inline uint32_t room_for_marks(const Sectors& sectors) { return room_for_marks(sectors.sector_size(), sectors.unit()); }
+[[gnu::noinline]] inline uint32_t room_for_marks(const Sectors& sectors) {
+  return room_for_marks(sectors.sector_size(), sectors.unit());
+}
 
 // Whether `size` more bytes of readings can be written without giving any up.
 inline bool has_room(const Chain& chain, uint32_t size) {

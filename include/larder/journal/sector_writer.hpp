@@ -32,9 +32,8 @@ class SectorWriter : public EntryWriter {
     choice.place = oldest_before(taker, in_turn);
     // If the oldest is far back, the turn goes there too. Otherwise each sector from now on would take that search.
     choice.turn = pool.turn_at((in_turn + count - choice.place) % count > longest_way_back ? choice.place : in_turn);
-    if (!pool.is_new && may_be_erased_in_a_loop(choice.place)) {
-      choice.place = first_choice(taker, pool.random % count);
-      choice.place = oldest_before(taker, choice.place == in_turn ? in_turn : spread_wear(choice.place));
+    if (!pool.is_new && may_be_erased_in_a_loop(choice.place) && first_choice(taker, in_turn) != in_turn) {
+      choice.place = oldest_before(taker, spread_wear(first_choice(taker, pool.random % count)));
       if (choice.place != in_turn) choice.turn = pool.turn(count);
     }
     choice.first = choice.place;
@@ -97,7 +96,7 @@ class SectorWriter : public EntryWriter {
   static constexpr uint32_t attempt_after_closing = 0x10000;
 
   static constexpr uint32_t longest_way_back = 64;
-  static constexpr uint32_t sectors_to_wear = 16;
+  static constexpr uint32_t sectors_to_wear = 20;
 
   // Returns the place that is claimed.
   uint32_t claim() {

@@ -12,8 +12,24 @@
 namespace larder {
 
 namespace detail {
+
 struct Dialler;  // in connection.hpp
-}
+
+struct ChildKey {
+  uint8_t (*size_in_message)(const char* keys);  // at most; 0 if they are not valid
+
+  static const ChildKey& calls() {
+    static constexpr ChildKey all = {&measure};
+    return all;
+  }
+
+ private:
+  static uint8_t measure(const char* keys) {
+    return static_cast<uint8_t>(is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
+  }
+};
+
+}  // namespace detail
 
 // For a service whose topics are fixed. The node then uses no others, so it has no will, heartbeat or commands.
 struct FixedTopics {
@@ -49,7 +65,7 @@ struct Config {
   // Larder connects, backs off and leaves a will; otherwise the application connects.
   detail::Setting<bool, detail::Dialler> run_connection;
   // For a gateway: the keys of a reading that say which sensor it is from, with commas between them; 64 bytes at most.
-  const char* child_key = nullptr;
+  detail::Setting<const char*, detail::ChildKey> child_key;
 };
 
 constexpr size_t max_name_size = 64;
@@ -67,9 +83,15 @@ inline bool is_valid_name(const char* name) {
   return size >= 1 && size <= max_name_size;
 }
 
+namespace detail {
+inline bool is_topic_or_null(const char* topic) {
+  return topic == nullptr || (*topic != 0 && strpbrk(topic, "+#") == nullptr);
+}
+}  // namespace detail
+
 inline bool is_valid_prefix(const char* prefix) {
   const size_t size = strlen(prefix);
-  return size >= 1 && size <= 128 && strpbrk(prefix, "+#") == nullptr && prefix[size - 1] != '/';
+  return detail::is_topic_or_null(prefix) && size <= 128 && prefix[size - 1] != '/';
 }
 
 }  // namespace larder

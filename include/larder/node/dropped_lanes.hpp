@@ -126,9 +126,9 @@ class DroppedLanes {
     erase_from_ = no_place;
   }
 
+  LaneParts lane_;
   char name_[max_name_size + 1] = "main";
   bool visits_retired_ = false;
-  LaneParts lane_;
   uint32_t next_place_ = no_place;
   uint32_t erase_from_ = no_place;
   uint32_t last_label_ = 0;

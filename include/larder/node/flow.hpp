@@ -14,7 +14,8 @@ namespace detail {
 struct Learnt {
   Pacer pacer;
   TooLarge too_large = TooLarge::ask;
-  bool is_time_slow = false;  // the last wake had no answer to its request for the time
+  TooLarge at_first = TooLarge::ask;  // as the firmware's kind of backend has it
+  bool is_time_slow = false;          // the last wake had no answer to its request for the time
 };
 
 class Flow {
@@ -41,10 +42,15 @@ class Flow {
 
   [[gnu::noinline]] void start(TooLarge too_large) {
     learnt_ = Learnt();
-    learnt_.too_large = too_large;
+    learnt_.too_large = learnt_.at_first = too_large;
     has_connected = false;
     woke_ms_ = now_ms();
     close();
+  }
+
+  // What was learnt of another kind of backend does not hold for this one.
+  void recall(const Learnt& earlier) {
+    if (earlier.at_first == learnt_.at_first) learnt_ = earlier;
   }
 
   // Has each lane that falls idle ask how far the database goes. Their order varies, since a receiver's queue may drop

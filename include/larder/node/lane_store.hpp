@@ -51,7 +51,7 @@ class LaneStore {
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
 
-  [[gnu::noinline]] size_t json_size_of(const Reading& reading) const {
+  size_t json_size_of(const Reading& reading) const {
     JsonWriter counter(nullptr, 0);
     write_values(reading, decoder_, counter);
     return counter.size();
@@ -80,10 +80,16 @@ class LaneStore {
   // Gives up the oldest sector of a full journal, if the lane's options allow that. A note says so before the erase.
   bool make_room() {
     if (!journal_.can_evict() || !(options_.drop_oldest || has_oldest_expired())) return false;
-    journal_.evict(options_.drop_oldest ? Drop::evicted : Drop::expired);
-    save_notes();
+    is_evicting_ = true;
+    save_notes();  // while the sector is not yet free, or the note itself could go there
+    is_evicting_ = false;
+    journal_.evict(own_drop());
     return true;
   }
+
+  // As the journal has them, or is just about to.
+  uint32_t dropped() const { return is_evicting_ ? journal_.blocking_seq() : journal_.dropped(); }
+  Drop why_dropped() const { return is_evicting_ ? own_drop() : journal_.why_dropped(); }
 
   // How long until a reading expires, or 0 if it has. Without a maximum age it is always 1.
   uint32_t seconds_to_live(Stamp stamp) const {
@@ -123,12 +129,14 @@ class LaneStore {
     if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
     // Earlier releases did not always record what they evicted.
     if (item.gap != Gap::gone || (!options_.drop_oldest && options_.max_age_s == 0 && !is_orphan_)) return "damaged";
-    return is_orphan_ ? "unspecified" : options_.drop_oldest ? "evicted" : "expired";
+    return is_orphan_ ? "unspecified" : reason_for(own_drop());
   }
 
  private:
   static constexpr uint8_t max_failed_reads = 3;
   static constexpr uint32_t retry_ms = 60000;
+
+  Drop own_drop() const { return options_.drop_oldest ? Drop::evicted : Drop::expired; }
 
   bool has_oldest_expired() const {
     const auto& age = options_.max_age_s;
@@ -153,6 +161,7 @@ class LaneStore {
 
   uint8_t failed_reads_ = 0;  // batches in a row that they have cut short
   bool is_orphan_ = false;
+  bool is_evicting_ = false;
   Status last_flush_;
   LaneOptions options_;
   Decoder decoder_;

@@ -1,5 +1,5 @@
 // What a node would forget in a sleep or a power cut, and its lanes' own journals cannot hold, goes in the clock's
-// notes. So a backlog moves on however short each wake is. A note that is lost costs only some resending, or a count.
+// notes. So a backlog moves on however short each wake is. A place that is lost costs only some resending.
 #pragma once
 
 #include "flow.hpp"
@@ -16,7 +16,7 @@ class Memory final : public NoteSource {
     LinkNote note;
     memset(static_cast<void*>(&note), 0, sizeof note);
     is_link_noted_ = clock_.read_note(&note, sizeof note);
-    if (is_link_noted_) flow_.learnt() = note.learnt;
+    if (is_link_noted_) flow_.recall(note.learnt);
   }
 
   [[gnu::noinline]] void recall(LaneParts& lane) const {
@@ -66,25 +66,29 @@ class Memory final : public NoteSource {
       const LinkNote note = {0, flow_.learnt()};
       put_note(page, &note, sizeof note);
     }
-    for (const LaneParts& lane : flow_.lanes()) write_note(page, lane);
+    // The page may be too small for every place, and a place must not keep out another lane's reason for a loss.
+    for (int round = 0; round < 2; ++round) {
+      for (const LaneParts& lane : flow_.lanes()) write_note(page, lane, round != 0);
+    }
   }
 
-  static void write_note(ByteSink& page, const LaneParts& lane) {
+  void write_note(ByteSink& page, const LaneParts& lane, bool is_for_place) const {
     const Journal& journal = lane.store.journal();
     LaneNote note = LaneNote();
     note.label = journal.label();
     note.refusals.recall(lane.refusals);
-    const bool has_place = lane.outstanding() != 0 && (journal.unsaved() != 0 || lane.has_backlog());
-    if (has_place || journal.dropped() > journal.delivered()) {
-      note.stream = static_cast<uint32_t>(journal.stream());
-      note.dropped = journal.dropped();
-      note.why_dropped = static_cast<uint32_t>(journal.why_dropped());
-    }
-    if (has_place) {
+    note.stream = static_cast<uint32_t>(journal.stream());
+    note.dropped = lane.store.dropped();
+    note.why_dropped = static_cast<uint32_t>(lane.store.why_dropped());
+    if (is_for_place) {
+      if (lane.outstanding() == 0 || (journal.unsaved() == 0 && !lane.has_backlog())) return;
       lane.remember(note.place);
       note.leftovers = lane.leftovers;
+      note.leftovers.rest_began_ms -= clock_.uncounted_sleep_ms();
+    } else if (note.dropped <= journal.delivered() && note.refusals.count() == 0) {
+      return;
     }
-    if (note.stream != 0 || note.refusals.count() != 0) put_note(page, &note, sizeof note);
+    put_note(page, &note, sizeof note);
   }
 
   Clock& clock_;

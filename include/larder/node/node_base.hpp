@@ -146,10 +146,10 @@ class NodeBase : public Inbox {
     flow_.on_sleep();
     receipts_.close();
     time_request_.on_sleep();
+    timebase_.clock().expect_sleep(wake_in_s);
     storage_.on_sleep(wake_in_s);
     announcer_.on_sleep(wake_in_s, is_connected());
     connection_.close(uplink_);
-    timebase_.clock().expect_sleep(wake_in_s);
   }
 
   // Whether readings are getting through, and if not, why. describe() puts it in words.
@@ -272,8 +272,8 @@ class NodeBase : public Inbox {
     if (flow_.has_made_headway()) connection_.backoff().reset();
   }
 
-  bool started_ = false;
   const detail::PlainSender::Calls* plain_calls_ = nullptr;  // null for a backend with receipts
+  bool started_ = false;
   detail::Connection connection_{};
   detail::Uplink uplink_;
   detail::Timebase timebase_;

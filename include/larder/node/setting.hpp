@@ -9,15 +9,15 @@ template <class Value, class Part>
 class Setting {
  public:
   Setting() = default;
-  Setting(Value value) : part_(&Part::calls()), value_(value) {}  // NOLINT(google-explicit-constructor)
+  constexpr Setting(Value value) : part_(&Part::calls), value_(value) {}  // NOLINT(google-explicit-constructor)
 
-  operator Value() const { return value_; }  // NOLINT(google-explicit-constructor)
+  constexpr operator Value() const { return value_; }  // NOLINT(google-explicit-constructor)
 
   // Unless the value is 0.
-  const Part& part() const { return *part_; }
+  const Part& part() const { return part_(); }
 
  private:
-  const Part* part_ = nullptr;
+  const Part& (*part_)() = nullptr;
   Value value_ = Value();
 };
 

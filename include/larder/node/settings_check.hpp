@@ -22,10 +22,6 @@ inline size_t max_values_size(const Uplink& uplink, const LaneOptions& lane) {
   return most - smaller(most, uplink.envelope_size() + uplink.child_key_size());
 }
 
-inline bool is_topic_or_null(const char* topic) {
-  return topic == nullptr || (*topic != 0 && strpbrk(topic, "+#") == nullptr);
-}
-
 inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
   if (!is_valid_name(lane.name)) return Status::bad_name;
   if (lane.topic != nullptr && (uplink.speaks_larder() || !is_topic_or_null(lane.topic))) return Status::bad_topic;

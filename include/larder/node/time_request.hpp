@@ -50,7 +50,7 @@ class TimeRequest {
   uint32_t quiet_ms() const { return is_open() ? timer_.remaining_ms(timebase_.now_ms()) : never_ms; }
 
   // Brokers deliver old answers, so a token is good once. After its time-out, that is only while it can prove a time.
-  void on_answer(const Reply& reply) {
+  [[gnu::noinline]] void on_answer(const Reply& reply) {
     const uint32_t round_trip_ms = timer_.elapsed_ms(timebase_.now_ms());
     const bool is_of_use = !timer_.is_due(timebase_.now_ms()) || round_trip_ms < synced_within_ms;
     if (state_ == State::may_ask || state_ == State::done || reply.token != token_ || !is_of_use) return;

@@ -19,6 +19,8 @@ inline uint32_t echo_checksum(const char* topic, const void* payload, size_t siz
 
 class Uplink {
  public:
+  using TopicWriter = void (*)(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic);
+
   Uplink(AdapterPort adapter, char* buffer, size_t capacity, const char* its_main_name)
       : adapter_(adapter), buffer_(buffer), capacity_(capacity), main_name_(its_main_name) {
     memset(static_cast<void*>(&config_), 0, sizeof config_);
@@ -26,21 +28,24 @@ class Uplink {
   }
 
   // The device id is often made at run time, in a string that is soon gone, so it is copied. A bad one becomes empty.
-  void configure(const Config& config) {
+  [[gnu::noinline]] void configure(const Config& config) {
     if (&config == &config_) return;  // what follows has been done to these already
     const char* const device = is_valid_name(config.device) ? config.device : "";
     config_ = config;
     config_.device = static_cast<char*>(memmove(device_, device, strlen(device) + 1));
     if (config.topics.batches != nullptr) config_.encoder.topic = config.topics.batches;
     envelope_size_ = larder_envelope_size;
-    const char* const keys = config.child_key;
-    child_key_size_ = static_cast<uint8_t>(keys != nullptr && is_valid_child_key(keys) ? strlen(keys) + 15 : 0);
-    // A pace's gap is for a whole batch of readings.
-    if (config.encoder.is_plain) config_.pace.steady_gap_ms /= larger<uint32_t>(config.pace.max_batch, 1);
+    child_key_size_ = config.child_key != nullptr ? config.child_key.part().size_in_message(config.child_key) : 0;
+    write_topic_ = nullptr;
   }
 
-  // After configure().
-  void set_envelope_size(size_t size) { envelope_size_ = static_cast<uint8_t>(size); }
+  // After configure(), for plain messages. They have topics and an envelope of their own.
+  void make_plain(TopicWriter write_topic, size_t envelope_size) {
+    // A pace's gap is for a whole batch of readings.
+    if (write_topic_ == nullptr) config_.pace.steady_gap_ms /= larger<uint32_t>(config_.pace.max_batch, 1);
+    write_topic_ = write_topic;
+    envelope_size_ = static_cast<uint8_t>(envelope_size);
+  }
 
   // The most that a message puts around one reading.
   size_t envelope_size() const { return envelope_size_; }
@@ -93,18 +98,19 @@ class Uplink {
   JsonWriter compose_batch(const LaneOptions& lane, const char* suffix = "") const {
     if (speaks_larder()) return compose("up/data/", lane.name, suffix);
     JsonWriter topic(buffer_, capacity_);
-    topic.raw(own_topic(lane));
-    return after(has_own_level(lane) ? topic.put('/').raw(lane.name) : topic);
+    if (write_topic_ != nullptr) {
+      write_topic_(*this, lane, topic);
+    } else {
+      topic.raw(own_topic(lane));
+    }
+    return after(topic);
   }
 
   const char* own_topic(const LaneOptions& lane) const {
     return lane.topic != nullptr ? lane.topic : config_.encoder.topic;
   }
 
-  // A plain message does not name its stream, so the seqs of two lanes on one topic would pass for repeats.
-  bool has_own_level(const LaneOptions& lane) const {
-    return lane.topic == nullptr && config_.encoder.is_plain && strcmp(lane.name, main_name_) != 0;
-  }
+  bool is_main(const LaneOptions& lane) const { return strcmp(lane.name, main_name_) == 0; }
 
   bool is_fixed_receipt_topic(const char* topic, size_t size) const {
     const auto& filter = config_.topics.receipts;
@@ -190,11 +196,12 @@ class Uplink {
   char* buffer_;
   size_t capacity_;
   const char* main_name_;
+  TopicWriter write_topic_ = nullptr;
   bool has_echoes_ = false;
   uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
-  union {  // so that it is not constructed, which would link the JSON wire
-    Config config_;
+  union {            // so that it is not constructed, which would link the JSON wire
+    Config config_;  // NOLINT(readability-identifier-naming): it is as private as the union
   };
   char device_[max_name_size + 1] = {};
 };

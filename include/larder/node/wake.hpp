@@ -96,7 +96,7 @@ class Wake {
     if (detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) return;
     node_.timebase_.clock().restore(memory.points);
     schedule_ = memory.schedule;
-    node_.flow_.learnt() = memory.learnt;
+    node_.flow_.recall(memory.learnt);
     node_.receipts_.shapes() = memory.shapes;
     node_.announcer_.heartbeat().recall(memory.heartbeat);
     for (detail::LaneParts& lane : node_.lanes()) {

@@ -62,7 +62,8 @@ class Pacer {
   void on_probe_answered(uint32_t sent_ms) { last_passed_ms_ = sent_ms; }
 
   // A batch was answered in time.
-  void on_receipt(const Pace& pace, Traffic traffic, Departure message, uint32_t sent_ms, uint32_t now_ms) {
+  [[gnu::noinline]] void on_receipt(const Pace& pace, Traffic traffic, Departure message, uint32_t sent_ms,
+                                    uint32_t now_ms) {
     measure(now_ms - sent_ms);
     size_.on_passed(message.size * load_of_byte);
     // A broker does not count what it has dropped, so only the gap since the last message that passed is proven.

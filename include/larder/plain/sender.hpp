@@ -3,6 +3,7 @@
 
 #include "../node/batch_builder.hpp"
 #include "retained_wait.hpp"
+#include "topics.hpp"
 
 namespace larder {
 namespace detail {
@@ -34,7 +35,7 @@ class PlainSender {
   static Status set_up(PlainSender& self) {
     const Encoder& encoder = self.uplink_.config().encoder;
     if (encoder.is_plain && encoder.keys.size() > PlainKeys::max_size) return Status::keys_too_long;
-    if (encoder.is_plain) self.uplink_.set_envelope_size(encoder.keys.size() + PlainKeys::max_values_size);
+    if (encoder.is_plain) self.uplink_.make_plain(&write_plain_topic, encoder.keys.size() + PlainKeys::max_values_size);
     return self.hears_echoes_ && self.uplink_.speaks_larder() ? Status::echo_needs_topic : Status::ok;
   }
 
@@ -64,7 +65,7 @@ class PlainSender {
 
   static bool on_message(PlainSender& self, const char* topic, const void* payload, size_t size) {
     for (const LaneParts& lane : self.flow_.lanes()) {
-      if (!self.hears_echoes_ || !self.is_topic_of(lane.store.options(), topic)) continue;
+      if (!self.hears_echoes_ || !state_topic(self.uplink_, lane.store.options()).is(topic)) continue;
       on_answer(self, echo_checksum(topic, payload, size));
       return true;
     }
@@ -91,13 +92,6 @@ class PlainSender {
   }
 
   bool is_plain() const { return uplink_.config().encoder.is_plain; }
-
-  bool is_topic_of(const LaneOptions& lane, const char* topic) const {
-    const char* const base = uplink_.own_topic(lane);
-    if (strncmp(topic, base, strlen(base)) != 0) return false;
-    const char* const rest = topic + strlen(base);
-    return uplink_.has_own_level(lane) ? *rest == '/' && strcmp(rest + 1, lane.name) == 0 : *rest == 0;
-  }
 
   bool subscribe() const {
     for (const LaneParts& lane : flow_.lanes()) {
