@@ -161,8 +161,8 @@ TEST_CASE("what was learnt of a receiver does not outlive a change to a backend 
   bench.boot();
   bench.take(300);
   bench.wake(1, 12 * second);
-  bench.config.encoder = larder::plain_encoder();
-  bench.config.topics = {"farm/soil", nullptr};
+  bench.config.encoder = larder::plain_encoder("farm/soil");
+  bench.before_begin = [](larder::Node<Soil>& node) { node.free_on_echo(); };
   bench.boot(true);
   CHECK(bench.node->append_json(text_of_size(700).c_str()) == larder::Status::too_large);
 }
