@@ -43,6 +43,12 @@ larder_encoder_t larder_plain_encoder(const char* topic, const larder_plain_keys
   return to_c(encoder);
 }
 
+larder_encoder_t larder_with_history(larder_encoder_t plain, const char* history_topic) {
+  Encoder encoder = from_c(plain);
+  encoder.history_topic = history_topic;
+  return to_c(encoder);
+}
+
 larder_pace_t larder_field_pace() { return copy_pace<larder_pace_t>(field_pace()); }
 larder_pace_t larder_eager_pace() { return copy_pace<larder_pace_t>(eager_pace()); }
 

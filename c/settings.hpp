@@ -36,6 +36,7 @@ void copy_config(To& to, const From& from) {
   to.tick_ran_on = from.tick_ran_on;
   to.retain = from.retain;
   to.format_foreign = from.format_foreign;
+  to.max_per_minute = from.max_per_minute;
   to.child_key = from.child_key;
 }
 

@@ -31,14 +31,19 @@ class Status {
     bad_topic,
     echo_needs_topic,
     keys_too_long,
+    // The causes of too_large. Each compares equal to it, and code() gives that. They differ in c_str().
+    over_sector = 0x80,
+    over_buffer,
+    over_message,
+    over_struct,
   };
 
   constexpr Status(Code code = ok) : code_(code) {}  // NOLINT(google-explicit-constructor)
 
   constexpr explicit operator bool() const { return code_ == ok; }
-  constexpr Code code() const { return code_; }
-  friend constexpr bool operator==(Status a, Status b) { return a.code_ == b.code_; }
-  friend constexpr bool operator!=(Status a, Status b) { return a.code_ != b.code_; }
+  constexpr Code code() const { return code_ >= over_sector ? too_large : code_; }
+  friend constexpr bool operator==(Status a, Status b) { return a.code() == b.code(); }
+  friend constexpr bool operator!=(Status a, Status b) { return a.code() != b.code(); }
 
   // A phrase for a log. Firmware that never calls this links none of the text.
   const char* c_str() const {
@@ -50,8 +55,15 @@ class Status {
       case full:
         return "the journal is full of pending readings";
       case too_large:
-        return "the reading is too large for the sector, the send buffer or max_message, or its fields outgrow its "
-               "struct";
+        return "the reading is too large";
+      case over_sector:
+        return "the reading is too large for one sector of the flash";
+      case over_buffer:
+        return "the reading is too large for the send buffer: see max_json_size()";
+      case over_message:
+        return "the reading is too large for max_message, or for the client's own limit: see max_json_size()";
+      case over_struct:
+        return "the reading is too large: the fields of its describe() take more room than its struct";
       case bad_json:
         return "not a JSON object in UTF-8, at most 16 levels deep";
       case bad_name:
@@ -60,7 +72,7 @@ class Status {
       case bad_config:
         return "a topic of your own needs free_on_echo(), free_on_puback() or topics.receipts";
       case bad_geometry:
-        return "the flash region is too small, or its geometry is not supported";
+        return "the flash region is too small, its geometry is not supported, or its driver's refusal() says why not";
       case not_begun:
         return "begin() has not succeeded";
       case blank:
@@ -86,7 +98,7 @@ class Status {
       case cannot_connect:
         return "run_connection needs an adapter with connect() and disconnect()";
       case bad_topic:
-        return "a topic is empty or has + or #, or a lane's or the receipts' topic does not suit the encoder";
+        return "a topic is empty or has + or #, or that of a lane, of history or of receipts does not suit the encoder";
       case echo_needs_topic:
         return "free_on_echo() needs a topic of your own";
       case keys_too_long:

@@ -57,6 +57,23 @@ TEST_CASE("a carry that outlives the tick is ignored, even when a full clock jou
   }
 }
 
+TEST_CASE("a node whose tick restarts at each wake keeps to its connections by a time of its own") {
+  const int64_t step_ms = GENERATE(int64_t{0}, -24 * hour);  // of that time, at the tenth wake
+  BatteryNode bench;
+  bench.plan.connect_every_s = 3600;
+  std::vector<int> connected;
+  for (int i = 0; i < 36; ++i) {
+    bench.boot();
+    larder::Wake wake(*bench.node, bench.carry, bench.plan);
+    bench.node->set_time(bench.board.unix_ms() + (i < 10 ? 0 : step_ms));
+    bench.take();
+    if (wake.is_due()) connected.push_back(i);
+    for (const bool is_due = wake.is_due(); is_due && wake.poll(); bench.deliver()) bench.board.advance(10);
+    bench.board.advance(wake.finish());
+  }
+  CHECK(connected == (step_ms == 0 ? std::vector{0, 12, 24} : std::vector{0, 10, 22, 34}));
+}
+
 TEST_CASE("a wake on a broker that wants ten seconds between messages spends them on readings") {
   BatteryNode bench;
   bench.config.pace = larder::field_pace();

@@ -8,7 +8,7 @@
 
 // An encoder decides the format of messages. Firmware links only the encoders that it names.
 typedef struct {
-  LARDER_MEMORY(0, 18);
+  LARDER_MEMORY(0, 19);
 } larder_encoder_t;
 
 larder_encoder_t larder_json_encoder(void);
@@ -25,6 +25,10 @@ typedef struct {
 // Returns an encoder that sends each reading as one message on your own topic. If `keys` is null, it adds `ts` and
 // `seq`. With `retain`, the broker keeps the last message. Also call larder_free_on_echo() or larder_free_on_puback().
 larder_encoder_t larder_plain_encoder(const char* topic, const larder_plain_keys_t* keys, bool retain);
+
+// Returns that encoder with a topic for history. Only the newest reading then goes to its first topic, and it goes
+// first.
+larder_encoder_t larder_with_history(larder_encoder_t plain, const char* history_topic);
 
 // The topics of a service that does not let you choose them. With these, a node has no will, heartbeat or commands.
 typedef struct {
@@ -70,6 +74,7 @@ typedef struct {
   bool tick_ran_on;
   bool retain;
   bool format_foreign;
+  uint16_t max_per_minute;
   const char* child_key;
 } larder_config_t;
 

@@ -75,7 +75,8 @@ typedef enum {
   LARDER_CONNECTED,
   LARDER_NO_RECEIPTS,
   LARDER_STUCK,
-  LARDER_CLOCKS_DISAGREE
+  LARDER_CLOCKS_DISAGREE,
+  LARDER_NO_ECHO
 } larder_health_t;
 
 larder_health_t larder_health(const larder_node_t* node);

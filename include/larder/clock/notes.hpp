@@ -11,7 +11,7 @@ namespace larder {
 namespace detail {
 
 constexpr uint32_t notes_kind = 3;  // a release that changes a note's struct has to change this
-constexpr size_t max_page_size = 240;
+constexpr size_t max_page_size = 232;
 
 class NoteSource {
  public:

@@ -154,6 +154,8 @@ struct Encoder {
   bool retain = false;        // the broker keeps the last batch
   bool is_plain = false;      // a message is one reading, and they go oldest first
   PlainKeys keys{nullptr, nullptr};
+  // For a plain encoder. Only the newest reading then goes to `topic`, and it goes first. The others go here.
+  const char* history_topic = nullptr;
 
  private:
   static constexpr Replies json_replies() {

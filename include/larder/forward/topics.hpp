@@ -43,16 +43,6 @@ inline bool matches_filter(const char* filter, const char* topic, size_t size) {
   return topic == end;
 }
 
-// What config.topics links.
-struct TopicFilter {
-  bool (*matches)(const char* filter, const char* topic, size_t size);
-
-  static const TopicFilter& calls() {
-    static constexpr TopicFilter all = {&matches_filter};
-    return all;
-  }
-};
-
 constexpr size_t max_receipt_size = 151 + json_checksum_size;
 
 // A receipt's topic has "receipt" where the filter has "+". One with a checksum comes at QoS 0, without the two bytes

@@ -151,7 +151,7 @@ inline Status JournalBase::append(const Reading* readings, size_t count, const d
   uint64_t stamp = top_stamp();
   for (size_t i = 0; i < count; ++i) {
     group.size += static_cast<uint32_t>(readings[i].size) + detail::max_front_size + detail::crc_size;
-    if (readings[i].size > detail::max_payload_size || group.size > space_in_sector()) return Status::too_large;
+    if (readings[i].size > detail::max_payload_size || group.size > space_in_sector()) return Status::over_sector;
     stamp = detail::larger(stamp, readings[i].stamp);
   }
   if (count == 0) return Status::ok;

@@ -1,6 +1,7 @@
 // Readings that wait in RAM to be appended in one write, for flash with large program units.
 #pragma once
 
+#include "../clock/stamp.hpp"
 #include "../reading/values.hpp"
 
 namespace larder {

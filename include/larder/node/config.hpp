@@ -13,7 +13,8 @@ namespace larder {
 
 namespace detail {
 
-struct Dialler;  // in connection.hpp
+struct Dialler;      // in connection.hpp
+struct TopicFilter;  // in uplink.hpp
 
 struct ChildKey {
   uint8_t (*size_in_message)(const char* keys);  // at most; 0 if they are not valid
@@ -62,6 +63,7 @@ struct Config {
   bool tick_ran_on = false;     // the tick has counted without a break since the last run, as through deep sleep
   bool retain = true;           // false for a broker that refuses retained messages
   bool format_foreign = false;  // begin() erases a region that holds something other than a journal
+  uint16_t max_per_minute = 0;  // the service's limit on messages; 0 if it has none
   // Larder connects, backs off and leaves a will; otherwise the application connects.
   detail::Setting<bool, detail::Dialler> run_connection;
   // For a gateway: the keys of a reading that say which sensor it is from, with commas between them; 64 bytes at most.

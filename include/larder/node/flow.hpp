@@ -206,7 +206,7 @@ class Flow {
 
   Departure on_published(const ByteSink& payload) {
     const size_t size = uplink_.packet_overhead(payload) + payload.size();
-    return last_message_ = pacer().on_message(static_cast<uint32_t>(size), now_ms());
+    return last_message_ = pacer().on_message(static_cast<uint32_t>(size), now_ms(), uplink_.config().max_per_minute);
   }
 
   void on_answer(LaneParts& lane, size_t slot) {

@@ -13,6 +13,7 @@ enum class Health : uint8_t {
                     // rules
   stuck,            // a lane's oldest reading keeps failing, though other messages are answered
   clocks_disagree,  // readings arrive, but their time sources go on contradicting each other
+  no_echo,          // with free_on_echo(), in place of no_receipts: the broker may deny reading, or rewrite messages
 };
 
 inline const char* describe(Health health) {
@@ -27,6 +28,9 @@ inline const char* describe(Health health) {
       return "connected, but a lane is stuck";
     case Health::clocks_disagree:
       return "connected, but time sources disagree";
+    case Health::no_echo:
+      return "connected, but no echo came: may the device read its topic, and does the broker leave messages as they "
+             "are?";
     default:
       return "connected, no receipts";
   }

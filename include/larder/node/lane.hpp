@@ -43,6 +43,25 @@ class Lane : public LaneBase {
   // Appends one JSON object, which arrives byte for byte.
   Status append_json(const char* text) { return append_json(text, strlen(text), stamp()); }
 
+  // No stamp is as small as a size, so `when` may be either.
+  Status append_json(const char* text, Stamp when) {
+    const bool is_size = when - 1 < 0x100000;
+    size_t size = 0;
+    while (!(is_size && size == when) && text[size] != 0) ++size;
+    return append_json(text, size, is_size ? stamp() : when);
+  }
+
+  // For Arduino's String, std::string and the like.
+  template <class Text, class = decltype(static_cast<const Text*>(nullptr)->c_str())>
+  Status append_json(const Text& text) {
+    return append_json(text, stamp());
+  }
+
+  template <class Text, class = decltype(static_cast<const Text*>(nullptr)->c_str())>
+  Status append_json(const Text& text, Stamp when) {
+    return append_json(text.c_str(), text.length(), when);
+  }
+
   Status append_json(const char* text, size_t size, Stamp when) {
     const Reading reading = {when, json_kind, text, size};
     return append_all_json(&reading, 1);

@@ -64,14 +64,13 @@ class LaneStore {
     for (size_t i = 0; i < count; ++i) {
       const Reading& reading = readings[i];
       if (reading.kind == unsound_kind) return Status::bad_description;
-      const size_t json_size = reading.size <= send_room_ ? json_size_of(reading) : ~size_t{0};
+      if (reading.size > send_room_) return reading.size == ~size_t{0} ? Status::over_struct : Status::over_buffer;
+      const size_t json_size = json_size_of(reading);
       // What is read from flash and its JSON are in the send buffer at the same time. A packed struct is read as JSON.
       // Text and bytes that go in parts are there only once.
       const bool splits = *too_large_ != TooLarge::declare;
-      const size_t room =
-          smaller(send_room_ - smaller(send_room_, reading.size), splits ? send_room_ : max_values_size_);
-      if (splits && reading.kind < unsound_kind ? reading.size > send_room_ : json_size > room)
-        return Status::too_large;
+      if (!splits && json_size > max_values_size_) return Status::over_message;
+      if (!(splits && reading.kind < unsound_kind) && json_size > send_room_ - reading.size) return Status::over_buffer;
       if (json_size > send_room_ / 2) may_pack = false;
     }
     return Status::ok;

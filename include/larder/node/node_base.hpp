@@ -19,13 +19,16 @@ struct Insight;  // what the simulator and the tests may see
 
 class NodeBase : public Inbox {
  public:
-  // Before begin(): lets another lane fill `sectors` of the region, two at least. The main lane has what is left.
-  // If a lane is added twice, begin() returns lane_added_twice. If it is later added to another node, this one stops.
-  void add(LaneBase& lane, uint32_t sectors) {
+  // Lets another lane fill `sectors` of the region, two at least. The main lane has what is left. Before begin() it
+  // returns ok, and begin() says if anything is wrong. After begin() it begins again, and returns as that does.
+  // If the lane is later added to another node, this one stops.
+  Status add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
-    if (!storage_.partitions().add(added.partition, sectors)) return;
-    added.store.stop();
-    flow_.add(added);
+    if (storage_.partitions().add(added.partition, sectors)) {
+      added.store.stop();
+      flow_.add(added);
+    }
+    return started_ ? begin(settings()) : Status::ok;
   }
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
@@ -156,8 +159,9 @@ class NodeBase : public Inbox {
   Health health() const {
     if (!is_running()) return Health::stopped;
     if (!is_connected()) return Health::offline;
-    if (lanes().first_stuck() != nullptr) return Health::stuck;
-    if (lanes().is_any_unanswered()) return Health::no_receipts;
+    const bool has_had_no_echo = plain_.hears_echoes() && !flow_.has_delivered;
+    if (lanes().first_stuck() != nullptr && !has_had_no_echo) return Health::stuck;
+    if (lanes().is_any_unanswered()) return plain_.hears_echoes() ? Health::no_echo : Health::no_receipts;
     return clock().disagreement_ms() != 0 ? Health::clocks_disagree : Health::connected;
   }
 
@@ -235,7 +239,7 @@ class NodeBase : public Inbox {
   Status configure(const Config& config) {
     started_ = false;
     uplink_.configure(config);
-    uplink_.tell_adapter(plain_.hears_echoes());
+    uplink_.tell_adapter();
     if (!partitions().is_intact()) return Status::lane_added_twice;
     for (detail::LaneParts& lane : lanes()) lane.store.stop();
     Status status = has_plain_sender() ? plain_calls_->set_up(plain_) : Status::ok;
@@ -273,7 +277,6 @@ class NodeBase : public Inbox {
   }
 
   const detail::PlainSender::Calls* plain_calls_ = nullptr;  // null for a backend with receipts
-  bool started_ = false;
   detail::Connection connection_{};
   detail::Uplink uplink_;
   detail::Timebase timebase_;
@@ -282,6 +285,7 @@ class NodeBase : public Inbox {
   detail::PlainSender plain_{uplink_, timebase_, flow_};
   detail::TimeRequest time_request_{uplink_, timebase_, flow_};
   detail::Announcer announcer_{uplink_, timebase_, flow_};
+  bool started_ = false;
   detail::Storage storage_;
 };
 

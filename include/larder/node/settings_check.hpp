@@ -35,6 +35,7 @@ inline Status check_lane(const Uplink& uplink, const LaneOptions& lane) {
   if (config.child_key != nullptr && uplink.child_key_size() == 0) return Status::bad_name;
   const char* const receipts = config.topics.receipts;
   if (!is_topic_or_null(config.encoder.topic) ||
+      (config.encoder.history_topic != nullptr && !config.encoder.is_plain) ||
       (receipts != nullptr && (*receipts == 0 || uplink.speaks_larder() || config.encoder.is_plain)))
     return Status::bad_topic;
   for (const LaneParts& lane : lanes) {

@@ -84,9 +84,8 @@ class TimeRequest {
   }
 
   bool do_readings_need_it() const {
-    const Encoder& encoder = uplink_.config().encoder;
     // Only Larder's receiver reads a wire of differences.
-    if (encoder.density > 1 || (encoder.is_plain && encoder.keys.ts == nullptr)) return false;
+    if (uplink_.config().encoder.density > 1) return false;
     bool has_ticks = false;
     for (const LaneParts& lane : flow_.lanes())
       has_ticks = has_ticks || (lane.pending() != 0 && epoch_of(lane.store.journal().top_stamp()) != 0);

@@ -17,6 +17,19 @@ inline uint32_t echo_checksum(const char* topic, const void* payload, size_t siz
   return crc32(crc_of_text(0, topic), payload, size);
 }
 
+class Uplink;
+
+// What config.topics links.
+struct TopicFilter {
+  bool (*matches)(const char* filter, const char* topic, size_t size);
+  void (*tell_adapter)(const Uplink& uplink);
+
+  static inline const TopicFilter& calls();
+};
+
+// Between two messages it is the longer topic, so that a reading that append takes fits on either.
+enum class Aim : uint8_t { longer, state, history };
+
 class Uplink {
  public:
   using TopicWriter = void (*)(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic);
@@ -47,20 +60,30 @@ class Uplink {
     envelope_size_ = static_cast<uint8_t>(envelope_size);
   }
 
+  // Which topic plain messages have from now on.
+  void aim(Aim aim) { aim_ = aim; }
+  Aim aim() const { return aim_; }
+
   // The most that a message puts around one reading.
   size_t envelope_size() const { return envelope_size_; }
 
   // The most that config.child_key adds to that; 0 if it is not valid.
   size_t child_key_size() const { return child_key_size_; }
 
-  // After configure(). With `has_echoes`, each batch comes back.
-  void tell_adapter(bool has_echoes) {
+  // Whether each batch comes back. That holds for the node's life.
+  void expect_echoes() { has_echoes_ = true; }
+  bool has_echoes() const { return has_echoes_; }
+
+  // After configure(). Other topics need either receipts or a plain sender, so only those link what such topics need.
+  void tell_adapter() const {
+    if (speaks_larder()) return set_needs(protocol_needs());
+    if (config_.topics.receipts != nullptr) config_.topics.receipts.part().tell_adapter(*this);
+  }
+
+  static void tell_of_own_topics(const Uplink& self) {
     constexpr size_t room_for_properties = 256;  // which a service may add to a fixed topic
-    has_echoes_ = has_echoes;
-    const Needs own = {&kind_of_own_topic, this, hears_receipts() ? max_receipt_size + room_for_properties : 0,
-                       has_echoes};
-    if (adapter_.ops->set_needs != nullptr)
-      adapter_.ops->set_needs(adapter_.adapter, speaks_larder() ? protocol_needs() : own);
+    self.set_needs(Needs{&kind_of_own_topic, &self, self.hears_receipts() ? max_receipt_size + room_for_properties : 0,
+                         self.has_echoes_});
   }
 
   bool hears_receipts() const { return speaks_larder() || config_.topics.receipts != nullptr; }
@@ -134,7 +157,8 @@ class Uplink {
   }
 
   bool publish_batch(const ByteSink& payload, uint32_t expiry_s, uint32_t tag, bool retain = false) const {
-    const Message message = {buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain};
+    const Message message = {
+        buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain && aim_ != Aim::history};
     return payload.fits() && adapter_.ops->publish(adapter_.adapter, message);
   }
 
@@ -176,6 +200,10 @@ class Uplink {
  private:
   static constexpr uint8_t larder_envelope_size = 184 + json_checksum_size;
 
+  void set_needs(const Needs& needs) const {
+    if (adapter_.ops->set_needs != nullptr) adapter_.ops->set_needs(adapter_.adapter, needs);
+  }
+
   // For an adapter whose client has a task. That task must not walk the lanes, which may change, so all that is no
   // receipt passes for an echo. One that is not has the wrong checksum.
   static MessageKind kind_of_own_topic(const void* context, const char* topic, size_t size) {
@@ -198,6 +226,7 @@ class Uplink {
   const char* main_name_;
   TopicWriter write_topic_ = nullptr;
   bool has_echoes_ = false;
+  Aim aim_ = Aim::longer;
   uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
   union {            // so that it is not constructed, which would link the JSON wire
@@ -205,6 +234,11 @@ class Uplink {
   };
   char device_[max_name_size + 1] = {};
 };
+
+inline const TopicFilter& TopicFilter::calls() {
+  static constexpr TopicFilter all = {&matches_filter, &Uplink::tell_of_own_topics};
+  return all;
+}
 
 }  // namespace detail
 }  // namespace larder

@@ -21,16 +21,17 @@ struct WakePlan {
 
 class Wake {
  public:
-  // Make it just after the node's begin(). The carry is ignored unless `config.tick_ran_on` is set.
+  // Make it just after the node's begin(). Without `config.tick_ran_on`, the carry keeps only the time of the next
+  // connection, and that only if the node knows the time when you ask is_due().
   Wake(NodeBase& node, Carry& carry, const WakePlan& plan = WakePlan()) : node_(node), carry_(carry), plan_(plan) {
     const uint32_t now_ms = node_.timebase_.advance();
     budget_.start(now_ms, plan_.budget_ms);
     schedule_.wake_ms = now_ms;
-    if (is_running() && node_.timebase_.clock().expect_carry()) restore();
+    if (is_running()) restore(node_.timebase_.clock().expect_carry());
   }
 
   // Whether this wake should turn the radio on. If a reading is urgent, you may connect and poll() anyway.
-  bool is_due() const { return schedule_.connect.remaining_ms(now_ms()) <= plan_.period_s * 500; }
+  bool is_due() const { return until_connection_ms() <= plan_.period_s * 500; }
 
   // Call until it returns false: then all is delivered or waits for its next try, or the budget is spent.
   bool poll() {
@@ -50,6 +51,7 @@ class Wake {
   // Announces the sleep, disconnects, and fills the carry. Returns the milliseconds until the next wake.
   uint32_t finish() {
     node_.timebase_.advance();
+    schedule_.connect.start(now_ms(), until_connection_ms());
     if (tried_) plan_next_connection();
     const uint32_t sleep_ms = plan_next_wake();
     const uint32_t quiet_ms = detail::larger(sleep_ms, schedule_.connect.remaining_ms(now_ms()));
@@ -71,6 +73,7 @@ class Wake {
   struct Memory {
     Clock::Recent points;
     Stamp saved;
+    uint32_t connect_at;  // as proven_time() gives it
     Schedule schedule;
     detail::Learnt learnt;
     detail::KnownShapes shapes;
@@ -89,11 +92,28 @@ class Wake {
     return detail::crc32(seed, carry_.bytes, sizeof(Memory));
   }
 
-  void restore() {
+  // Unix time in steps of 1,024 ms, or 0.
+  uint32_t proven_time() const {
+    const Time time = node_.clock().time();
+    return time.quality == TimeQuality::synced ? static_cast<uint32_t>(time.unix_ms >> 10) : 0;
+  }
+
+  // A wait that is longer than any of the plan's has passed, or the clock has gone back.
+  uint32_t until_connection_ms() const {
+    if (connect_at_ == 0) return schedule_.connect.remaining_ms(now_ms());
+    const uint32_t wait = connect_at_ - proven_time();
+    return wait <= detail::larger(plan_.connect_every_s, plan_.max_retry_s) ? wait << 10 : 0;
+  }
+
+  void restore(bool may_be_of_epoch) {
     if (carry_.crc != checksum()) return;
     Memory memory;
     memcpy(static_cast<void*>(&memory), carry_.bytes, sizeof memory);
-    if (detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) return;
+    if (!may_be_of_epoch || detail::epoch_of(memory.saved) != detail::epoch_of(node_.clock().now())) {
+      connect_at_ = memory.connect_at;
+      schedule_.retry_s = connect_at_ != 0 ? memory.schedule.retry_s : 0;
+      return;
+    }
     node_.timebase_.clock().restore(memory.points);
     schedule_ = memory.schedule;
     node_.flow_.recall(memory.learnt);
@@ -111,6 +131,8 @@ class Wake {
     Memory memory = Memory();
     memory.points = node_.clock().recent();
     memory.saved = node_.clock().now();
+    const uint32_t time = proven_time();
+    memory.connect_at = time == 0 ? 0 : time + (schedule_.connect.remaining_ms(now_ms()) >> 10);
     memory.schedule = schedule_;
     memory.learnt = node_.flow_.learnt();
     memory.shapes = node_.receipts_.shapes();
@@ -164,6 +186,7 @@ class Wake {
   Schedule schedule_;
   Timer budget_;
   uint32_t time_deadline_ms_ = 0;  // into the budget; 0 until there is a connection
+  uint32_t connect_at_ = 0;        // from a carry that another count of the tick left
   bool tried_ = false;
   bool drained_ = false;
 };

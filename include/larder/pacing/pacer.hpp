@@ -43,16 +43,17 @@ class Pacer {
 
   // The newest reading may go at once. The backlog waits its turn: a whole fleet may have just come back.
   void on_connect(const Pace& pace, uint32_t now_ms, uint32_t random) {
-    last_message_ms_ = last_passed_ms_ = now_ms - longest;
+    last_passed_ms_ = now_ms - longest;
+    if (now_ms - last_message_ms_ >= held_ms_) last_message_ms_ = last_passed_ms_;
     pause(Traffic::live).stop();
     pause(Traffic::backlog).start(now_ms, start_pause_ms(pace, random));
   }
 
-  // For every message, whether or not it has an answer.
-  Departure on_message(uint32_t size, uint32_t now_ms) {
+  // For every message, whether or not it has an answer. A stated `max_per_minute` is kept by a tick that is 9% fast.
+  Departure on_message(uint32_t size, uint32_t now_ms, uint16_t max_per_minute = 0) {
     const uint32_t gap = detail::smaller(now_ms - last_message_ms_, uint32_t{longest});
     last_message_ms_ = now_ms;
-    held_ms_ = 0;
+    held_ms_ = static_cast<uint16_t>(max_per_minute == 0 ? 0 : (longest - 1) / max_per_minute + 1);
     return Departure{static_cast<uint16_t>(detail::smaller(size, Aimd::most / load_of_byte)),
                      static_cast<uint16_t>(gap)};
   }
@@ -122,7 +123,7 @@ class Pacer {
   // The client is still behind with earlier messages.
   void on_refused() {
     widened_ /= 2;
-    held_ms_ = 50;
+    held_ms_ = detail::larger<uint16_t>(held_ms_, 50);
   }
 
   // By half, but to no less than this.
@@ -171,7 +172,7 @@ class Pacer {
   uint8_t streak_ = 0;  // of receipts
   uint8_t misses_ = 0;  // since the last receipt
   uint8_t widened_ = 0;
-  uint8_t held_ms_ = 0;  // is added to this gap
+  uint16_t held_ms_ = 0;  // is added to this gap
 };
 
 }  // namespace larder

@@ -23,26 +23,28 @@ class PlainSender {
 
   const Calls* use(bool hears_echoes) {
     static constexpr Calls calls = {&set_up, &keep_subscribed, &poll, &on_message, &on_answer};
-    hears_echoes_ = hears_echoes_ || hears_echoes;
+    if (hears_echoes) uplink_.expect_echoes();
     flow_.probes = 0;
     return &calls;
   }
 
-  bool hears_echoes() const { return hears_echoes_; }
+  bool hears_echoes() const { return uplink_.has_echoes(); }
   uint32_t quiet_ms() const { return retained_.quiet_ms(timebase_.now_ms()); }
 
  private:
   static Status set_up(PlainSender& self) {
     const Encoder& encoder = self.uplink_.config().encoder;
+    if (!self.uplink_.speaks_larder()) Uplink::tell_of_own_topics(self.uplink_);
     if (encoder.is_plain && encoder.keys.size() > PlainKeys::max_size) return Status::keys_too_long;
+    if (!is_topic_or_null(encoder.history_topic) || self.shares_a_topic()) return Status::bad_topic;
     if (encoder.is_plain) self.uplink_.make_plain(&write_plain_topic, encoder.keys.size() + PlainKeys::max_values_size);
-    return self.hears_echoes_ && self.uplink_.speaks_larder() ? Status::echo_needs_topic : Status::ok;
+    return self.hears_echoes() && self.uplink_.speaks_larder() ? Status::echo_needs_topic : Status::ok;
   }
 
   static bool keep_subscribed(PlainSender& self) {
     Flow& flow = self.flow_;
     const Encoder& encoder = self.uplink_.config().encoder;
-    const bool may_hear_old_copy = self.hears_echoes_ && encoder.retain && encoder.keys.seq == nullptr;
+    const bool may_hear_old_copy = self.hears_echoes() && encoder.retain && encoder.keys.seq == nullptr;
     const uint32_t now_ms = self.timebase_.now_ms();
     if (!flow.is_subscribed && !(may_hear_old_copy && flow.flights().in_flight() != 0)) {
       flow.is_subscribed = self.subscribe();
@@ -54,18 +56,22 @@ class PlainSender {
   static void poll(PlainSender& self, bool waits) {
     for (LaneParts& lane : self.flow_.lanes()) {
       lane.follow_journal();
-      // A consumer may keep only the last value, so the newest reading does not go ahead of the others.
-      if (self.is_plain() && lane.head() - lane.ledger().done_through() > 1) lane.add_to_backlog(lane.head());
+      // A consumer may keep only the last value, so the newest goes ahead of the others only if they go elsewhere.
+      if (self.is_plain() && lane.head() - lane.ledger().done_through() > 1)
+        lane.add_to_backlog(lane.head() - (self.has_history() ? 1 : 0));
       // A full lane has no new readings to show that the link works, so the connection has to show it.
       if (lane.is_full() && lane.obstacle().is_resting()) lane.on_link_answered();
     }
-    const Send send = self.flow_.next(waits);
-    if (send.lane != nullptr) self.publish(send);
+    const Send send = self.flow_.next(waits && self.may_get_the_time());
+    if (send.lane != nullptr) self.publish(self.has_history() ? self.newest_before(send) : send);
   }
 
   static bool on_message(PlainSender& self, const char* topic, const void* payload, size_t size) {
     for (const LaneParts& lane : self.flow_.lanes()) {
-      if (!self.hears_echoes_ || !state_topic(self.uplink_, lane.store.options()).is(topic)) continue;
+      const LaneOptions& options = lane.store.options();
+      const bool is_own = self.hears_echoes() && (state_topic(self.uplink_, options).is(topic) ||
+                                                  history_topic(self.uplink_, options).is(topic));
+      if (!is_own) continue;
       on_answer(self, echo_checksum(topic, payload, size));
       return true;
     }
@@ -86,18 +92,64 @@ class PlainSender {
     uint32_t& losses_from = lane.leftovers.losses_from;
     if (flight.send.range.last >= losses_from) losses_from = 0;
     const uint32_t newest = losses_from != 0 ? losses_from - 1 : lane.ledger().top();
-    if (self.is_plain() && smaller(flight.send.range.last, lane.last_sent) < newest) lane.send_again(newest - 1, 1);
+    if (self.is_plain() && !self.has_history() && smaller(flight.send.range.last, lane.last_sent) < newest)
+      lane.send_again(newest - 1, 1);
     // Only now, so that the newest is still pending after a sleep or a power cut.
     lane.store.journal().release(lane.release());
   }
 
   bool is_plain() const { return uplink_.config().encoder.is_plain; }
 
-  bool subscribe() const {
+  // In time to be of use. Where nobody can be asked, a device that has never had the time has no source to wait for.
+  bool may_get_the_time() const {
+    if (is_plain() && uplink_.config().encoder.keys.ts == nullptr) return false;
+    return uplink_.hears_receipts() || timebase_.clock().best().newest.stamp != 0;
+  }
+
+  bool has_history() const { return uplink_.config().encoder.history_topic != nullptr; }
+
+  // Whether old readings would go where some lane's newest does.
+  bool shares_a_topic() const {
+    const Encoder& encoder = uplink_.config().encoder;
+    if (!has_history() || !is_plain()) return false;
     for (const LaneParts& lane : flow_.lanes()) {
-      if (hears_echoes_ && !uplink_.subscribe_to_echoes(lane.store.options())) return false;
+      if (state_topic(uplink_, lane.store.options()).is(encoder.history_topic)) return true;
     }
-    return uplink_.subscribe();
+    return strcmp(encoder.history_topic, encoder.topic) == 0;
+  }
+
+  bool subscribe() const {
+    const bool is_done = !hears_echoes() || (subscribe(Aim::state) && (!has_history() || subscribe(Aim::history)));
+    uplink_.aim(Aim::longer);
+    return is_done && uplink_.subscribe();
+  }
+
+  bool subscribe(Aim aim) const {
+    uplink_.aim(aim);
+    for (const LaneParts& lane : flow_.lanes()) {
+      if (!uplink_.subscribe_to_echoes(lane.store.options())) return false;
+    }
+    return true;
+  }
+
+  // After a failure the newest reading, if that was among the missed, goes again before the history does. It has only
+  // two such tries, since it may be what fails.
+  Send newest_before(const Send& send) const {
+    const LaneProgress& lane = *send.lane;
+    const bool is_owed = !lane.ledger().gap_after(lane.head() - 1, lane.head()).is_empty() &&
+                         flow_.flights().newest_of(lane, Traffic::live) == nullptr;
+    if (send.purpose != Purpose::readings || !is_owed || lane.misses() - 1U > 1) return send;
+    return Send{send.lane, SeqRange{lane.head(), lane.head()}, Traffic::live, Purpose::readings};
+  }
+
+  // The seqs of appends that power cut short were never readings.
+  [[gnu::noinline]] static bool is_newest(const Journal& journal, uint32_t seq) {
+    JournalReader reader(journal, seq + 1);
+    JournalItem item;
+    while (reader.next(item, nullptr, 0)) {
+      if (item.gap != Gap::torn) return false;
+    }
+    return true;
   }
 
   // No message can say that these are lost.
@@ -110,6 +162,13 @@ class PlainSender {
   }
 
   void publish(const Send& send) {
+    const Journal& journal = LaneParts::of(*send.lane).store.journal();
+    uplink_.aim(!has_history() || is_newest(journal, send.range.first) ? Aim::state : Aim::history);
+    build_and_publish(send);
+    uplink_.aim(Aim::longer);
+  }
+
+  void build_and_publish(const Send& send) {
     LaneParts& lane = LaneParts::of(*send.lane);
     const uint32_t id = flow_.flights().next_id();
     KnownShapes shapes;  // nobody can ask for one, so each batch brings its own
@@ -118,14 +177,13 @@ class PlainSender {
     const BatchWriter& writer = batch.writer();
     if (is_plain() && writer.records() == 0 && writer.lost() != 0) return skip(lane, writer.range());
     batch.close();
-    batch.publish(hears_echoes_ ? uplink_.checksum(writer.sink()) : id, hears_echoes_ ? 0 : id);
+    batch.publish(hears_echoes() ? uplink_.checksum(writer.sink()) : id, hears_echoes() ? 0 : id);
   }
 
   Uplink& uplink_;
   Timebase& timebase_;
   Flow& flow_;
   RetainedWait retained_;
-  bool hears_echoes_ = false;
 };
 
 }  // namespace detail

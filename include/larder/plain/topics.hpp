@@ -12,6 +12,8 @@ struct PlainTopic {
     if (level != nullptr) topic.put('/').raw(level);
   }
 
+  size_t size() const { return strlen(base) + (level != nullptr ? 1 + strlen(level) : 0); }
+
   bool is(const char* topic) const {
     if (strncmp(topic, base, strlen(base)) != 0) return false;
     const char* const rest = topic + strlen(base);
@@ -28,8 +30,17 @@ inline PlainTopic state_topic(const Uplink& uplink, const LaneOptions& lane) {
   return PlainTopic{uplink.own_topic(lane), has_level ? lane.name : nullptr};
 }
 
+// Without one, that is the state topic.
+inline PlainTopic history_topic(const Uplink& uplink, const LaneOptions& lane) {
+  const char* const base = uplink.config().encoder.history_topic;
+  return base == nullptr ? state_topic(uplink, lane) : PlainTopic{base, uplink.is_main(lane) ? nullptr : lane.name};
+}
+
 inline void write_plain_topic(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic) {
-  state_topic(uplink, lane).write(topic);
+  const PlainTopic state = state_topic(uplink, lane);
+  const PlainTopic history = history_topic(uplink, lane);
+  const bool is_history = uplink.aim() == Aim::longer ? history.size() > state.size() : uplink.aim() == Aim::history;
+  (is_history ? history : state).write(topic);
 }
 
 }  // namespace detail
