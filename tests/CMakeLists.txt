@@ -56,6 +56,7 @@ target_compile_definitions(coverage-measure PRIVATE LARDER_SOURCE_DIR="${PROJECT
 larder_suite(send larder-parts)
 larder_suite(server larder-parts)
 larder_suite(sim larder-parts)
+target_include_directories(sim-tests PRIVATE doubles)  # for Client.h
 larder_suite(system larder-parts)
 if(TARGET system-tests)
   add_dependencies(system-tests larder-cli)

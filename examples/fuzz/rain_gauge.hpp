@@ -13,13 +13,14 @@ class RainGauge {
  public:
   static constexpr uint32_t period_ms = 60000;
 
-  explicit RainGauge(larder::Lane<Rain>& lane) : lane_(lane) {}
+  explicit RainGauge(larder::Node<Rain>& node) : node_(node) {}
 
+  bool begin();
   void on_tip() { ++tips_; }
   void loop(uint32_t now_ms);
 
  private:
-  larder::Lane<Rain>& lane_;
+  larder::Node<Rain>& node_;
   uint32_t tips_ = 0;
   uint32_t reported_ms_ = 0;
 };

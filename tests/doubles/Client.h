@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+class IPAddress {};
+
 class Client {
  public:
   virtual int connect(const char* host, uint16_t port) = 0;

@@ -35,17 +35,25 @@ target_compile_definitions(examples-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:
 add_subdirectory(${examples}/fuzz fuzz)
 add_test(NAME "examples: the rain gauge passes its fuzz test" COMMAND rain-fuzz)
 
-# The same test on a gauge that forgets its tips whether or not the reading was accepted.
-file(READ ${examples}/fuzz/rain_gauge.cpp gauge)
-string(REPLACE "if (lane_.append(Rain{tips_}))" "lane_.append(Rain{tips_});" gauge "${gauge}")
-file(GENERATE OUTPUT careless_gauge.cpp CONTENT "${gauge}")
+# The same test on gauges with a mistake each.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${examples}/fuzz/rain_gauge.cpp)
-add_executable(careless-rain-fuzz ${CMAKE_CURRENT_BINARY_DIR}/careless_gauge.cpp $<TARGET_OBJECTS:rain-fuzz>)
-target_include_directories(careless-rain-fuzz PRIVATE ${examples}/fuzz)
-target_link_libraries(careless-rain-fuzz PRIVATE larder::larder)
-add_test(NAME "examples: the fuzz test catches a gauge that ignores a refusal" COMMAND careless-rain-fuzz)
-set_tests_properties("examples: the fuzz test catches a gauge that ignores a refusal"
-                     PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: [0-9]+ tips fell")
+function(larder_plant name mistake right wrong finding)
+  file(READ ${examples}/fuzz/rain_gauge.cpp gauge)
+  string(REPLACE "${right}" "${wrong}" gauge "${gauge}")
+  file(GENERATE OUTPUT ${name}_gauge.cpp CONTENT "${gauge}")
+  add_executable(${name}-rain-fuzz ${CMAKE_CURRENT_BINARY_DIR}/${name}_gauge.cpp $<TARGET_OBJECTS:rain-fuzz>)
+  target_include_directories(${name}-rain-fuzz PRIVATE ${examples}/fuzz)
+  target_link_libraries(${name}-rain-fuzz PRIVATE larder::larder)
+  add_test(NAME "examples: the fuzz test catches a gauge that ${mistake}" COMMAND ${name}-rain-fuzz)
+  set_tests_properties("examples: the fuzz test catches a gauge that ${mistake}"
+                       PROPERTIES PASS_REGULAR_EXPRESSION "FAILED with seed [0-9]+\nThe promise: ${finding}")
+endfunction()
+larder_plant(formatting "formats a full journal" "if (status) tips_ = 0" "if (!status) node_.format()"
+             "an accepted reading reaches the database\n[^\n]*discarded")
+larder_plant(proud "claims a crystal" "config.run_connection = true"
+             "config.run_connection = true, config.tick = larder::crystal_tick()" "it has the right time")
+larder_plant(idle "polls only when it has taken a reading" "  }\n  node_.poll();" "    if (status) node_.poll();\n  }"
+             "an accepted reading reaches the database\n[^\n]*still pending")
 
 add_test(NAME "examples: the README shows the soil sensor's own lines" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/readme)
 add_test(NAME "examples: the code in the docs compiles" COMMAND ${PROJECT_SOURCE_DIR}/tests/docs/compile)

@@ -1,8 +1,8 @@
 // Presence over the simulator's fleets: real firmware on bad links, and `status` looking at what the receiver stored.
 #include "children/news.hpp"
 #include "monitor/field.hpp"
-#include "simulate/device.hpp"
 #include "simulate/scenario_source.hpp"
+#include "simulate/sensor.hpp"
 #include "status/status_text.hpp"
 
 namespace larder::cli::test {
@@ -12,7 +12,7 @@ namespace {
 class WatchedFleet {
  public:
   WatchedFleet(const sim::Scenario& scenario, uint64_t seed)
-      : world_{scenario, sim::Design::larder, nullptr},
+      : world_{scenario},
         seeds_(seed),
         receiver_(world_.timeline, world_.broker, scenario.receivers[0].options, seeds_.next()),
         restarts_(world_.timeline, scenario.broker_restarts, seeds_.next(),
@@ -57,7 +57,7 @@ class WatchedFleet {
   testing::VirtualReceiver receiver_;
   testing::Spells restarts_;
   testing::Spells absences_;
-  std::deque<sim::Device> devices_;
+  std::deque<sim::Sensor> devices_;
   server::Listening listening_{now()};
   server::Listening before_absence_;
 };

@@ -1,7 +1,7 @@
 // The checker can fail: each way of breaking the promise is put to it by hand.
-#include "simulate/checker.hpp"
+#include <larder/testing/sim/checker.hpp>
 
-#include "simulate/plain_consumer.hpp"
+#include <larder/testing/sim/plain_consumer.hpp>
 #include "support/catch.hpp"
 
 namespace larder::sim {

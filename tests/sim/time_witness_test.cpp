@@ -1,5 +1,5 @@
 // The promise covers each fault that messages show, and the witness asks much of times where there is none.
-#include "simulate/time_witness.hpp"
+#include <larder/testing/sim/time_witness.hpp>
 
 #include "support/catch.hpp"
 

@@ -54,7 +54,7 @@ class FaultyLink {
     resumption_.set_after(0);
   }
 
-  // Opens a connection. Only VirtualClient calls this.
+  // Opens a connection. Only VirtualClient and VirtualSocket call this.
   detail::Wire open() {
     pipes_.erase(std::remove_if(pipes_.begin(), pipes_.end(), [](const auto& pipe) { return pipe.expired(); }),
                  pipes_.end());

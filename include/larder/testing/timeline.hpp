@@ -30,12 +30,19 @@ class Timeline {
 
   // Runs all that is due up to `end_ms`, and leaves the clock there.
   void run_until(int64_t end_ms) {
+    run_until(end_ms, [] { return false; });
+  }
+
+  // The same, but it stops after an action that makes `is_done()` true. An action may itself call this, to wait.
+  template <class Test>
+  void run_until(int64_t end_ms, const Test& is_done) {
     while (!events_.empty() && events_.front().when_ms <= end_ms) {
       std::pop_heap(events_.begin(), events_.end(), Later());
       const Event event = std::move(events_.back());
       events_.pop_back();
       now_ms_ = event.when_ms;
       event.action();
+      if (is_done()) return;
     }
     now_ms_ = std::max(now_ms_, end_ms);
   }

@@ -1,32 +1,19 @@
-// What runs on a simulated device, in each design. A Firmware is the RAM of one boot; Hardware is what outlasts it.
+// What runs on a simulated device, in each design. A Firmware is the RAM of one boot.
 #pragma once
 
-#include <larder/node/wake.hpp>
-#include <larder/testing/encrypted_flash.hpp>
-#include <larder/testing/virtual_board.hpp>
-#include <variant>
+#include <larder/testing/sim/device.hpp>
 
-#include "simulate/checker.hpp"
 #include "simulate/sample.hpp"
 
 namespace larder::sim {
 
-struct Hardware {
-  testing::StrictFlash& flash() {
-    return std::visit([](auto& one) -> testing::StrictFlash& { return one; }, chip);
-  }
-
-  std::string name;
-  std::variant<testing::StrictFlash, testing::EncryptedFlash> chip;
-  testing::VirtualBoard board;
-  testing::VirtualClient client;
-  std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
-  Carry carry;
-  TimeWitness witness;
+// What the firmware of each boot is made from.
+struct Build {
+  const Scenario& scenario;
+  Hardware& hardware;
   int64_t awake_ms;  // the longest wake
-  std::function<void(const Message&)> on_publish{};
-  bool is_reordered = false;    // its firmware adds the lanes from the last to the first
-  bool is_rolled_back = false;  // its firmware lacks the last lane, unless that is the only one
+  std::function<void(const Message&)> on_publish;
+  std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
 };
 
 class Firmware {
@@ -45,9 +32,9 @@ class Firmware {
 };
 
 // The real larder::Node, freeing readings on receipts or on PUBACKs.
-std::unique_ptr<Firmware> node_firmware(const Scenario& scenario, Hardware& hardware, bool frees_on_puback);
+std::unique_ptr<Firmware> node_firmware(Build& build, bool frees_on_puback);
 
 // Publishes each reading once if it is connected, and forgets it.
-std::unique_ptr<Firmware> no_queue_firmware(const Scenario& scenario, Hardware& hardware);
+std::unique_ptr<Firmware> no_queue_firmware(Build& build);
 
 }  // namespace larder::sim

@@ -3,10 +3,12 @@
 
 #include <cstdio>
 
-#include "simulate/result.hpp"
-#include "simulate/scenario.hpp"
+#include <larder/testing/sim/result.hpp>
+#include <larder/testing/sim/scenario.hpp>
 
 namespace larder::sim {
+
+enum class Design { larder, no_queue, puback_queue };
 
 // The same arguments give the same result, and every design meets the same link, broker and power faults.
 // `trace` gets a line for each thing that a device does and each message that the receiver gets.

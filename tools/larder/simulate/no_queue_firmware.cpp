@@ -11,7 +11,8 @@ namespace {
 // It is given the true time and Larder's way of reconnecting, so that all it lacks is the queue.
 class NoQueueFirmware final : public Firmware, private Inbox {
  public:
-  NoQueueFirmware(const Scenario& scenario, Hardware& hardware) : scenario_(scenario), hardware_(hardware) {}
+  explicit NoQueueFirmware(Build& build)
+      : scenario_(build.scenario), hardware_(build.hardware), counters_(build.counters) {}
 
   Status begin(bool /*tick_ran_on*/) override { return Status::ok; }
   void set_time(int64_t /*unix_ms*/) override {}
@@ -20,7 +21,7 @@ class NoQueueFirmware final : public Firmware, private Inbox {
     unsent_.push_back({fmt::format("larder/{}/up/data/{}", hardware_.name, scenario_.device.lanes[lane].name),
                        fmt::format(R"({{"v":1,"stream":"{0:016x}","first":{1},"last":{1},"token":"",)"
                                    R"("records":[{{"seq":{1},"ts":{2},"values":{3}}}]}})",
-                                   stream, ++hardware_.counters[lane], hardware_.board.unix_ms(), sample.json)});
+                                   stream, ++counters_[lane], hardware_.board.unix_ms(), sample.json)});
     return Status::ok;
   }
 
@@ -40,7 +41,7 @@ class NoQueueFirmware final : public Firmware, private Inbox {
   void sleep() override { hardware_.client.disconnect(); }
 
   [[nodiscard]] std::optional<LaneView> view(size_t lane) const override {
-    return LaneView{stream, hardware_.counters[lane], hardware_.counters[lane]};
+    return LaneView{stream, counters_[lane], counters_[lane]};
   }
 
  private:
@@ -70,6 +71,7 @@ class NoQueueFirmware final : public Firmware, private Inbox {
 
   const Scenario& scenario_;
   Hardware& hardware_;
+  std::vector<uint32_t>& counters_;
   std::vector<server::Message> unsent_;
   LinkState state_ = LinkState::down;
   Backoff backoff_;
@@ -78,8 +80,6 @@ class NoQueueFirmware final : public Firmware, private Inbox {
 
 }  // namespace
 
-std::unique_ptr<Firmware> no_queue_firmware(const Scenario& scenario, Hardware& hardware) {
-  return std::make_unique<NoQueueFirmware>(scenario, hardware);
-}
+std::unique_ptr<Firmware> no_queue_firmware(Build& build) { return std::make_unique<NoQueueFirmware>(build); }
 
 }  // namespace larder::sim

@@ -3,9 +3,9 @@
 #include <larder/plain/encoder.hpp>
 #include <larder/testing/insight.hpp>
 
+#include <larder/testing/sim/plain_consumer.hpp>
+#include <larder/testing/sim/wiretap.hpp>
 #include "simulate/firmware.hpp"
-#include "simulate/plain_consumer.hpp"
-#include "simulate/wiretap.hpp"
 
 namespace larder::sim {
 namespace {
@@ -16,11 +16,11 @@ class Radio final : private Inbox {
  public:
   static constexpr bool shows_puback = true;
 
-  Radio(Hardware& hardware, bool hides_receipts)
-      : client_(hardware.client),
-        flash_(hardware.flash()),
-        witness_(hardware.witness),
-        on_publish_(hardware.on_publish),
+  Radio(Build& build, bool hides_receipts)
+      : client_(build.hardware.client),
+        flash_(build.hardware.flash()),
+        witness_(build.hardware.witness),
+        on_publish_(build.on_publish),
         hides_receipts_(hides_receipts) {}
 
   LinkState poll(Inbox& inbox) {
@@ -70,12 +70,13 @@ LaneOptions options_of(const LanePlan& plan) {
 class NodeFirmware final : public Firmware {
  public:
   template <class Flash>
-  NodeFirmware(const Scenario& scenario, Hardware& hardware, Flash& flash, bool frees_on_puback)
-      : scenario_(scenario),
-        hardware_(hardware),
-        radio_(hardware, frees_on_puback),
-        buffer_(scenario.device.buffer_bytes),
-        node_(flash, radio_, hardware.board, buffer_.data(), buffer_.size(), options_of(scenario.device.lanes[0])) {
+  NodeFirmware(Build& build, Flash& flash, bool frees_on_puback)
+      : scenario_(build.scenario),
+        hardware_(build.hardware),
+        awake_ms_(build.awake_ms),
+        radio_(build, frees_on_puback),
+        buffer_(scenario_.device.buffer_bytes),
+        node_(flash, radio_, hardware_.board, buffer_.data(), buffer_.size(), options_of(scenario_.device.lanes[0])) {
     set_up(frees_on_puback);
   }
 
@@ -86,6 +87,7 @@ class NodeFirmware final : public Firmware {
     config.max_message = scenario_.device.max_message;
     if (scenario_.device.wire == Wire::compact) config.encoder = compact_encoder();
     if (scenario_.device.is_plain()) config.encoder = plain_encoder(plain_topic_.c_str(), PlainConsumer::keys);
+    if (scenario_.device.has_history) config.encoder.history_topic = history_topic_.c_str();
     if (scenario_.device.children != 0) config.child_key = Remote::child_key;
     config.run_connection = true;
     config.tick_ran_on = tick_ran_on;
@@ -150,7 +152,7 @@ class NodeFirmware final : public Firmware {
     for (size_t i = 1; i < plans.size() - (hardware_.is_rolled_back ? 1 : 0); ++i)
       others_.emplace_back(options_of(plans[i]));
     for (size_t i = 1; i <= others_.size(); ++i) {
-      const size_t lane = hardware_.is_reordered ? others_.size() + 1 - i : i;
+      const size_t lane = hardware_.is_updated ? others_.size() + 1 - i : i;
       node_.add(others_[lane - 1], plans[lane].sectors);
     }
     if (frees_on_puback || scenario_.device.wire == Wire::plain_puback) node_.free_on_puback(radio_);
@@ -189,13 +191,15 @@ class NodeFirmware final : public Firmware {
   void start_wake() {
     WakePlan plan;
     plan.period_s = period_s();
-    plan.budget_ms = static_cast<uint32_t>(hardware_.awake_ms);
+    plan.budget_ms = static_cast<uint32_t>(awake_ms_);
     is_wake_over_ = !wake_.emplace(node_, hardware_.carry, plan).is_due();
   }
 
   const Scenario& scenario_;
   Hardware& hardware_;
+  int64_t awake_ms_;
   std::string plain_topic_ = PlainConsumer::topic_of(hardware_.name);
+  std::string history_topic_ = PlainConsumer::history_topic_of(hardware_.name);
   Radio radio_;
   std::vector<char> buffer_;
   std::deque<Lane<Weather, Soil, Remote>> others_;
@@ -207,12 +211,12 @@ class NodeFirmware final : public Firmware {
 
 }  // namespace
 
-std::unique_ptr<Firmware> node_firmware(const Scenario& scenario, Hardware& hardware, bool frees_on_puback) {
+std::unique_ptr<Firmware> node_firmware(Build& build, bool frees_on_puback) {
   return std::visit(
       [&](auto& flash) -> std::unique_ptr<Firmware> {
-        return std::make_unique<NodeFirmware>(scenario, hardware, flash, frees_on_puback);
+        return std::make_unique<NodeFirmware>(build, flash, frees_on_puback);
       },
-      hardware.chip);
+      build.hardware.chip);
 }
 
 }  // namespace larder::sim

@@ -95,6 +95,7 @@ class Mixer {
     json.erase("receiver");
     json.erase("second_receiver");
     if (dice_.chance(0.5)) json["clock"]["own_source_every_s"] = pick({60, 600});
+    json["device"]["history"] = dice_.chance(0.5);
   }
 
   Json lane(const char* name, int readings) {

@@ -2,7 +2,7 @@
 
 namespace larder::sim {
 
-RecoveryWatch::RecoveryWatch(std::deque<Device>& devices, int64_t now_ms, const Traffic& so_far)
+RecoveryWatch::RecoveryWatch(std::deque<Sensor>& devices, int64_t now_ms, const Traffic& so_far)
     : devices_(devices), start_ms_(now_ms), before_(so_far), progress_(devices.size()) {
   for (size_t i = 0; i < devices.size(); ++i) {
     devices[i].forget_connection();

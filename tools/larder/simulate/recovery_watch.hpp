@@ -1,13 +1,13 @@
 // Times one recovery: from when the link returns until each device's backlog of that moment is in the database.
 #pragma once
 
-#include "simulate/device.hpp"
+#include "simulate/sensor.hpp"
 
 namespace larder::sim {
 
 class RecoveryWatch {
  public:
-  RecoveryWatch(std::deque<Device>& devices, int64_t now_ms, const Traffic& so_far);
+  RecoveryWatch(std::deque<Sensor>& devices, int64_t now_ms, const Traffic& so_far);
 
   [[nodiscard]] bool is_over() const { return left_ == 0; }
   void on_batch(size_t device, size_t readings, int64_t now_ms);
@@ -22,7 +22,7 @@ class RecoveryWatch {
 
   int64_t backlog_of(size_t device);
 
-  std::deque<Device>& devices_;
+  std::deque<Sensor>& devices_;
   int64_t start_ms_;
   Traffic before_;
   std::vector<Progress> progress_;

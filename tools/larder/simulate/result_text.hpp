@@ -1,7 +1,7 @@
 // A result as people and programs read it.
 #pragma once
 
-#include "simulate/result.hpp"
+#include <larder/testing/sim/result.hpp>
 
 namespace larder::sim {
 

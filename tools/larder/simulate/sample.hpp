@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "simulate/scenario.hpp"
+#include <larder/testing/sim/scenario.hpp>
 
 namespace larder::sim {
 

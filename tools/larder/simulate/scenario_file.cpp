@@ -124,6 +124,8 @@ void read_device(Section& section, DevicePlan& device) {
   section.integer("max_message", device.max_message, 0, max_packet_bytes);
   section.seconds("awake_s", device.awake_ms, 0, 86400);
   device.wire = read_wire(section);
+  section.flag("history", device.has_history);
+  if (device.has_history && !device.is_plain()) section.refuse("history", "needs a plain wire");
   section.integer("children", device.children, 0, 65535);
   section.flag("carry", device.carry);
   read_lanes(section, device.lanes);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "simulate/scenario.hpp"
+#include <larder/testing/sim/scenario.hpp>
 
 namespace larder::sim {
 

@@ -1,19 +1,17 @@
 // A fleet and all that goes wrong with it. docs/firmware/simulator.md gives the key in a scenario file for each member.
 #pragma once
 
-#include <larder/clock/tick_quality.hpp>
-#include <larder/flash/contract.hpp>
-#include <larder/pacing/pace.hpp>
-#include <larder/testing/spells.hpp>
-#include <larder/testing/virtual_receiver.hpp>
 #include <string>
 #include <vector>
+#include "../../clock/tick_quality.hpp"
+#include "../../flash/contract.hpp"
+#include "../../pacing/pace.hpp"
+#include "../spells.hpp"
+#include "../virtual_receiver.hpp"
 
 namespace larder::sim {
 
 using testing::SpellOptions;
-
-enum class Design { larder, no_queue, puback_queue };
 
 // The plain ones have no receiver, and free a reading on the broker's word.
 enum class Wire { json, compact, plain_puback, plain_echo };
@@ -48,7 +46,8 @@ struct DevicePlan {
   FlashGeometry flash = {4096, 64, 1, 0xFF};
   bool encrypted = false;
   Wire wire = Wire::json;
-  uint32_t children = 0;  // sensors behind it, which take most of its readings
+  bool has_history = false;  // a plain wire has a topic for all but the newest reading
+  uint32_t children = 0;     // sensors behind it, which take most of its readings
   uint32_t buffer_bytes = 4096;
   uint32_t max_message = 0;  // what the firmware is told of the broker's limit
   int64_t awake_ms = 0;      // the longest wake of a device that sleeps between readings; 0 if it never sleeps
@@ -99,6 +98,8 @@ struct Outage {
 struct Scenario {
   uint32_t devices = 1;
   int64_t duration_ms = 86'400'000;
+  // After that and healing. It is eight heartbeats: a device that has done nothing for so long never will.
+  int64_t patience_ms = 7'200'000;
   Pace pace = field_pace();
   bool qos_1 = false;
   std::vector<Outage> outages;  // of the whole fleet: in order, apart, and within the duration

@@ -1,15 +1,100 @@
-#include "simulate/time_witness.hpp"
+// Knows the truth about one device's clocks, and which sync points its messages brought to each database. From that
+// alone it says whether the promise covers a reading's time, and how good that time has to be. The promise is in
+// docs/firmware/time.md.
+#pragma once
 
-#include <larder/forward/compact.hpp>
-#include <larder/server/compact_batch.hpp>
+#include <map>
+#include <string_view>
+#include "../../forward/compact.hpp"
+#include "../../server/clock_fields.hpp"
+#include "../../server/compact_batch.hpp"
+
+#include "scenario.hpp"
 
 namespace larder::sim {
-namespace {
+
+// All times are true Unix times.
+class TimeWitness {
+ public:
+  struct Duty {
+    bool is_covered = true;
+    bool is_provable = false;       // the device heard the right time so near to it that it should be `synced`
+    int64_t widest_ms = INT64_MAX;  // that its bound may be
+  };
+
+  TimeWitness(const Scenario& scenario, const testing::Timeline& timeline);
+
+  // The device's side. Call on_stamp() after each thing that it does.
+  void on_stamp(Stamp now) { on_stamp(now, timeline_.unix_ms()); }
+  void on_stamp(Stamp stamp, int64_t at_ms);
+  void on_tick_stop(int64_t ms);  // 0 ends one early
+  void on_own_source(int64_t offset_ms);
+
+  // A request or a batch, and a message from a receiver. An answer counts only on the connection that asked.
+  void on_sent(std::string_view payload);
+  void on_heard(std::string_view payload);
+  void on_new_connection() { asked_ms_.clear(); }
+
+  // A database's side. `arrived_ms` is by its receiver's clock.
+  void on_commit(size_t database, const server::BatchClock& clock, int64_t arrived_ms);
+  void on_restore(size_t database, int64_t backed_up_ms);
+
+  [[nodiscard]] bool may_have_faults() const { return may_have_faults_; }
+
+  // At the end.
+  [[nodiscard]] Duty duty(size_t database, const server::Reading& row, int64_t taken_ms) const;
+
+ private:
+  // A point that a database has been told of.
+  struct Told {
+    Stamp stamp;
+    server::Source source;
+    int64_t at_ms;
+    int64_t wrong_by_ms;  // or 0
+    int64_t error_ms;
+    int64_t told_ms;
+  };
+
+  struct Stop {
+    uint32_t epoch;
+    int64_t at_ms;
+    int64_t size_ms;
+  };
+
+  struct Database {
+    std::map<std::pair<Stamp, server::Source>, Told> told;
+    // Worked out from those, once.
+    mutable std::vector<Told> points;
+    mutable bool has_wrong_point = false;
+    mutable std::optional<bool> are_wrong_sources_seen;
+  };
+
+  using Points = std::vector<Told>::const_iterator;
+
+  [[nodiscard]] int64_t true_ms(Stamp stamp) const;
+  [[nodiscard]] bool passes_for_drift(int64_t size_ms, const Told& a, const Told& b) const;
+  [[nodiscard]] int64_t stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const;
+  [[nodiscard]] bool are_wrong_sources_seen(const std::vector<Told>& points) const;
+  [[nodiscard]] bool is_seen(const std::vector<Told>& points, Points first, Points& last) const;
+  [[nodiscard]] bool is_seen(const std::vector<Told>& points, const Stop& stop) const;
+  [[nodiscard]] bool is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const;
+
+  const testing::Timeline& timeline_;
+  int64_t prompt_ms_;
+  TickQuality tick_;
+  bool may_have_faults_;
+  Stamp now_ = 0;
+  std::map<Stamp, int64_t> true_ms_;  // if it may have faults
+  std::vector<Stop> stops_;
+  std::vector<std::pair<uint32_t, int64_t>> heard_;  // the epoch and the time of each prompt answer or fix
+  std::map<uint32_t, int64_t> asked_ms_;             // by token
+  std::vector<Database> databases_;
+};
 
 using larder::detail::epoch_of;
 using server::Source;
 
-std::optional<uint32_t> token_sent_in(std::string_view payload) {
+inline std::optional<uint32_t> token_sent_in(std::string_view payload) {
   if (server::is_compact(payload)) {
     payload.remove_prefix(payload.size() == 1 + detail::compact::token_size + detail::compact_checksum_size ? 1 : 3);
     return static_cast<uint32_t>(
@@ -21,43 +106,41 @@ std::optional<uint32_t> token_sent_in(std::string_view payload) {
   return static_cast<uint32_t>(std::stoull(std::string(payload.substr(at + key.size(), 8)), nullptr, 16));
 }
 
-bool has_clock_faults(const Scenario& scenario) {
+inline bool has_clock_faults(const Scenario& scenario) {
   return scenario.clock.tick_stops.every_ms != 0 || scenario.clock.own_source_wrong.offset_ms != 0 ||
          std::any_of(scenario.receivers.begin(), scenario.receivers.end(),
                      [](const ReceiverPlan& receiver) { return receiver.wrong_clock.offset_ms != 0; });
 }
 
-}  // namespace
-
 // The shortest time-out is measured by a tick that may be an eighth fast.
-TimeWitness::TimeWitness(const Scenario& scenario, const testing::Timeline& timeline)
+inline TimeWitness::TimeWitness(const Scenario& scenario, const testing::Timeline& timeline)
     : timeline_(timeline),
       prompt_ms_(int64_t{scenario.pace.min_timeout_ms} * 7 / 8),
       tick_(scenario.clock.declared),
       may_have_faults_(has_clock_faults(scenario)),
       databases_(scenario.receivers.size()) {}
 
-void TimeWitness::on_stamp(Stamp now) {
-  now_ = now;
-  if (may_have_faults_) true_ms_.emplace(now, timeline_.unix_ms());
+inline void TimeWitness::on_stamp(Stamp stamp, int64_t at_ms) {
+  now_ = stamp;
+  if (may_have_faults_) true_ms_.emplace(stamp, at_ms);
 }
 
-void TimeWitness::on_tick_stop(int64_t ms) {
+inline void TimeWitness::on_tick_stop(int64_t ms) {
   if (!stops_.empty())
     stops_.back().size_ms = std::min(stops_.back().size_ms, timeline_.unix_ms() - stops_.back().at_ms);
   if (ms != 0) stops_.push_back({epoch_of(now_), timeline_.unix_ms(), ms});
 }
 
-void TimeWitness::on_own_source(int64_t offset_ms) {
+inline void TimeWitness::on_own_source(int64_t offset_ms) {
   if (offset_ms == 0) heard_.emplace_back(epoch_of(now_), timeline_.unix_ms());
 }
 
-void TimeWitness::on_sent(std::string_view payload) {
+inline void TimeWitness::on_sent(std::string_view payload) {
   if (const auto token = token_sent_in(payload)) asked_ms_.emplace(*token, timeline_.unix_ms());
 }
 
 // Only the first answer to a question counts.
-void TimeWitness::on_heard(std::string_view payload) {
+inline void TimeWitness::on_heard(std::string_view payload) {
   detail::Reply reply;
   const Encoder wire = server::is_compact(payload) ? compact_encoder() : larder_encoder();
   if (!wire.replies.read(payload.data(), payload.size(), reply) || reply.now < 0) return;
@@ -68,14 +151,14 @@ void TimeWitness::on_heard(std::string_view payload) {
 }
 
 // The firmware ran within half a round trip after any stamp that it tells of.
-int64_t TimeWitness::true_ms(Stamp stamp) const {
+inline int64_t TimeWitness::true_ms(Stamp stamp) const {
   const auto after = true_ms_.lower_bound(stamp);
   const auto& [near, its_ms] =
       after != true_ms_.end() && epoch_of(after->first) == epoch_of(stamp) ? *after : *std::prev(after);
   return its_ms + static_cast<int64_t>(stamp - near);
 }
 
-void TimeWitness::on_commit(size_t database, const server::BatchClock& clock, int64_t arrived_ms) {
+inline void TimeWitness::on_commit(size_t database, const server::BatchClock& clock, int64_t arrived_ms) {
   const auto tell = [&](const server::Point& point) {
     const int64_t at_ms = may_have_faults_ ? true_ms(point.stamp) : point.unix_ms;
     const int64_t miss_ms = point.unix_ms - at_ms;
@@ -90,20 +173,20 @@ void TimeWitness::on_commit(size_t database, const server::BatchClock& clock, in
   tell({clock.sent, arrived_ms, 0, Source::arrival});
 }
 
-void TimeWitness::on_restore(size_t database, int64_t backed_up_ms) {
+inline void TimeWitness::on_restore(size_t database, int64_t backed_up_ms) {
   auto& told = databases_[database].told;
   for (auto at = told.begin(); at != told.end();)
     at = at->second.told_ms >= backed_up_ms ? told.erase(at) : std::next(at);
 }
 
 // The tick may be at one end of its declared range, and seem to be at the other.
-bool TimeWitness::passes_for_drift(int64_t size_ms, const Told& a, const Told& b) const {
+inline bool TimeWitness::passes_for_drift(int64_t size_ms, const Told& a, const Told& b) const {
   const int64_t drift_ms = static_cast<int64_t>(b.stamp - a.stamp) * tick_.tolerance_ppm / 450'000;
   return epoch_of(a.stamp) != epoch_of(b.stamp) ||
          std::abs(size_ms) <= synced_within_ms + 2 * (a.error_ms + b.error_ms) + drift_ms;
 }
 
-int64_t TimeWitness::stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const {
+inline int64_t TimeWitness::stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) const {
   int64_t total_ms = 0;
   for (const Stop& stop : stops_)
     total_ms += stop.epoch == epoch && stop.at_ms + stop.size_ms > from_ms && stop.at_ms < to_ms ? stop.size_ms : 0;
@@ -112,7 +195,7 @@ int64_t TimeWitness::stopped_ms(uint32_t epoch, int64_t from_ms, int64_t to_ms) 
 
 // A spell of a wrong source starts at `first`. It is seen if the points go on for longer than it lasted, with no other
 // fault and no gap that could hide it. `last` becomes its last point.
-bool TimeWitness::is_seen(const std::vector<Told>& points, Points first, Points& last) const {
+inline bool TimeWitness::is_seen(const std::vector<Told>& points, Points first, Points& last) const {
   const uint32_t epoch = epoch_of(first->stamp);
   const bool is_own = first->source == Source::own;
   const auto is_its_source = [is_own](const Told& point) { return (point.source == Source::own) == is_own; };
@@ -137,14 +220,14 @@ bool TimeWitness::is_seen(const std::vector<Told>& points, Points first, Points&
 }
 
 // A stop shows only between two points, and only if it is too long to be drift.
-bool TimeWitness::is_seen(const std::vector<Told>& points, const Stop& stop) const {
+inline bool TimeWitness::is_seen(const std::vector<Told>& points, const Stop& stop) const {
   const auto after =
       std::find_if(points.begin(), points.end(), [&stop](const Told& point) { return point.at_ms > stop.at_ms; });
   return after != points.begin() && after != points.end() && epoch_of(after->stamp) == stop.epoch &&
          !passes_for_drift(stopped_ms(stop.epoch, after[-1].at_ms, after->at_ms), after[-1], *after);
 }
 
-bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const {
+inline bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const {
   for (auto point = points.begin(); point != points.end(); ++point) {
     if (point->wrong_by_ms != 0 && !is_seen(points, point, point)) return false;
   }
@@ -153,7 +236,7 @@ bool TimeWitness::are_wrong_sources_seen(const std::vector<Told>& points) const 
 
 // By the nearest answer alone, with a third of the limit left for the round trip. A power cut or a sleep forgets the
 // newest points, so the epoch must hear a later one too. A long wait for the database thins those that are stored.
-bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const {
+inline bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_ms) const {
   constexpr int64_t settling_ms = 1'200'000;
   if (stored_ms > taken_ms + settling_ms) return false;
   const int64_t reach_ms = int64_t{synced_within_ms} * 600'000 / tick_.tolerance_ppm;
@@ -163,7 +246,7 @@ bool TimeWitness::is_provable(uint32_t epoch, int64_t taken_ms, int64_t stored_m
   return later != heard_.end() && later->first == epoch;
 }
 
-TimeWitness::Duty TimeWitness::duty(size_t database, const server::Reading& row, int64_t taken_ms) const {
+inline TimeWitness::Duty TimeWitness::duty(size_t database, const server::Reading& row, int64_t taken_ms) const {
   const Stamp stamp = row.stamp;
   const Database& known = databases_[database];
   if (!known.are_wrong_sources_seen) {

@@ -1,6 +1,7 @@
 // What a simulation came to.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -46,17 +47,39 @@ struct Traffic {
   int64_t connection_attempts = 0;
 };
 
+// The parts of the promise, and a rule of a team's own.
+enum class Promise { arrives, once, unchanged, on_time, explained, own };
+
+inline const char* describe(Promise promise) {
+  constexpr std::array texts = {"an accepted reading reaches the database",
+                                "it is stored only once",
+                                "it is stored as it was taken",
+                                "it has the right time",
+                                "the database says which reading is missing, and why",
+                                "a rule of your own"};
+  return texts.at(static_cast<size_t>(promise));
+}
+
 // Ways in which the promise was broken.
 struct Breaches {
   static constexpr size_t most_kept = 10;
 
-  void add(std::string what) {
-    ++count;
+  struct Origin {
+    Promise promise = Promise::arrives;
+    int64_t at_ms = INT64_MAX;  // when it was found
+    int64_t taken_ms = -1;      // of the reading that it concerns, if any; both count from the run's start
+  };
+
+  void add(std::string what) { add(std::move(what), Origin()); }
+
+  void add(std::string what, const Origin& its_origin) {
+    if (++count == 1) origin = its_origin;
     if (first.size() < most_kept) first.push_back(std::move(what));
   }
 
   int64_t count = 0;
   std::vector<std::string> first;
+  Origin origin;  // of the first
 };
 
 // From the end of the longest outage until the backlog of that moment is in the database. Times count from that end.
