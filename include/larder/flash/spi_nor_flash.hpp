@@ -17,7 +17,8 @@ class SpiNorFlash {
   SpiNorFlash(SpiTransfer transfer, void* context, uint32_t start, uint32_t size)
       : chip_(transfer, context), start_(start), wanted_size_(size) {}
 
-  // Identifies the chip. Reports no sectors if no usable chip answers, or if the region is not whole sectors inside it.
+  // Identifies the chip, and unlocks one that locks itself at power-up. Reports no sectors if no usable chip answers,
+  // or if the region is not whole sectors inside it, or is write-protected.
   FlashGeometry geometry() {
     const uint32_t chip_size = chip_.identify();
     const uint32_t rest = chip_size - detail::smaller(start_, chip_size);
@@ -26,11 +27,20 @@ class SpiNorFlash {
     size_ = sectors * sector_size;
     refusal_ = chip_.refusal();
     if (refusal_ == nullptr && sectors == 0) refusal_ = "the region is not whole sectors of 4 KiB inside the chip";
-    return FlashGeometry{sector_size, sectors, 1, 0xFF};
+    if (refusal_ == nullptr && !chip_.unlock(start_, start_ + size_)) {
+      refusal_ = "the region is write-protected: clear the chip's protection bits, and check its WP pin";
+      size_ = 0;
+    }
+    return FlashGeometry{sector_size, size_ / sector_size, 1, 0xFF};
   }
 
   // After begin() has returned bad_geometry, returns a sentence that says why the driver refused, or else null.
-  const char* refusal() const { return refusal_; }
+  // Protection that the chip's registers do not show gives flash_error, and this then names it too.
+  const char* refusal() const {
+    return refusal_ == nullptr && chip_.has_ignored_write()
+               ? "the chip ignored a write: it is write-protected, or worn out"
+               : refusal_;
+  }
 
   bool read(uint32_t offset, void* out, size_t size) {
     if (!holds(offset, size)) return false;
