@@ -9,7 +9,13 @@
 #if defined(ARDUINO_ARCH_ESP32)
 #include "../include/larder/board/arduino.hpp"
 #include "../include/larder/flash/esp32_flash.hpp"
+namespace larder {
+using ArduinoFlash = Esp32Flash;  // the partition "larder"
+}
 #elif defined(ARDUINO_ARCH_ESP8266)
 #include "../include/larder/board/arduino.hpp"
 #include "../include/larder/flash/esp8266_flash.hpp"
+namespace larder {
+using ArduinoFlash = Esp8266Flash;  // the area that Tools > Flash Size keeps for a file system
+}
 #endif

@@ -1,8 +1,14 @@
-// A gateway on an ESP32 and PubSubClient. A radio module on the second serial port prints one JSON object for each
-// packet that it hears, such as {"model":"Tower","id":7,"temp_c":11.7}. The receiver tells the sensors apart.
+// A gateway on an ESP32 or ESP8266. A radio module on a serial port prints one JSON object for each packet
+// that it hears, such as {"model":"Tower","id":7,"temp_c":11.7}. The receiver tells the sensors apart.
 #include <Arduino.h>
 #include <PubSubClient.h>
+#ifdef ARDUINO_ARCH_ESP8266
+#include <ESP8266WiFi.h>
+HardwareSerial& radio = Serial;  // its only port that can receive
+#else
 #include <WiFi.h>
+HardwareSerial& radio = Serial2;
+#endif
 
 #include <Larder.h>
 #include <larder/mqtt/pubsubclient.hpp>
@@ -14,7 +20,7 @@ const char* const broker = "broker.example";
 WiFiClient network;
 PubSubClient mqtt(network);
 
-larder::Esp32Flash flash("larder");
+larder::ArduinoFlash flash;
 larder::PubSubClientAdapter adapter(mqtt);
 larder::ArduinoBoard board;
 char buffer[4096];
@@ -38,8 +44,8 @@ void hear(char character) {
 
 void setup() {
   Serial.begin(115200);
-  Serial2.setRxBufferSize(8192);  // for what is heard while PubSubClient waits to connect
-  Serial2.begin(115200);
+  radio.setRxBufferSize(8192);  // for what is heard while PubSubClient waits to connect
+  radio.begin(115200);
   WiFi.begin(wifi_name, wifi_password);
   mqtt.setServer(broker, 1883);
   mqtt.setCallback(callback);
@@ -51,7 +57,7 @@ void setup() {
 }
 
 void loop() {
-  while (Serial2.available() > 0) hear(static_cast<char>(Serial2.read()));
+  while (radio.available() > 0) hear(static_cast<char>(radio.read()));
   node.poll();
   delay(10);
 }

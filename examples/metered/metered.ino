@@ -1,8 +1,12 @@
-// A tank gauge on a link that is paid for by the byte, on an ESP32 and PubSubClient. A reading costs one small batch
-// and one receipt. For a modem, put its Client, such as TinyGsmClient, in the place of the WiFiClient.
+// A tank gauge on a link that is paid for by the byte, on an ESP32 or ESP8266. A reading costs one small batch and
+// one receipt. For a modem, put its Client, such as TinyGsmClient, in the place of the WiFiClient.
 #include <Arduino.h>
 #include <PubSubClient.h>
+#ifdef ARDUINO_ARCH_ESP8266
+#include <ESP8266WiFi.h>
+#else
 #include <WiFi.h>
+#endif
 
 #include <Larder.h>
 #include <larder/mqtt/pubsubclient.hpp>
@@ -11,19 +15,19 @@ const char* const wifi_name = "YOUR-NETWORK";
 const char* const wifi_password = "YOUR-PASSWORD";
 const char* const broker = "broker.example";
 
-const uint8_t level_pin = 34;
+const uint8_t level_pin = A0;
 const uint32_t period_ms = 15 * 60 * 1000;
 
 struct Tank {
-  uint16_t level_mv;
+  uint16_t level_raw;
 
-  void describe(larder::Fields& fields) const { fields.integer("level_mv", level_mv); }
+  void describe(larder::Fields& fields) const { fields.integer("level_raw", level_raw); }
 };
 
 WiFiClient network;
 PubSubClient mqtt(network);
 
-larder::Esp32Flash flash("larder");
+larder::ArduinoFlash flash;
 larder::PubSubClientAdapter adapter(mqtt);
 larder::ArduinoBoard board;
 char buffer[2048];
@@ -51,7 +55,7 @@ void loop() {
   node.poll();
   if (millis() - measured_ms >= period_ms) {
     measured_ms = millis();
-    Serial.println(node.append(Tank{static_cast<uint16_t>(analogReadMilliVolts(level_pin))}).c_str());
+    Serial.println(node.append(Tank{static_cast<uint16_t>(analogRead(level_pin))}).c_str());
   }
   delay(10);
 }

@@ -1,8 +1,13 @@
-// A soil sensor on an ESP32 and PubSubClient. It is an ordinary sketch, with its own connection, topics and callback.
-// The lines marked "Larder" make its readings outlast outages and power cuts. partitions.csv gives them flash.
+// A soil sensor on an ESP32 or ESP8266. It is an ordinary PubSubClient sketch, with its own connection, topics and
+// callback. The lines marked "Larder" make its readings outlast outages and power cuts. They get their flash from
+// partitions.csv on an ESP32, and from the FS part of Tools > Flash Size on an ESP8266.
 #include <Arduino.h>
 #include <PubSubClient.h>
+#ifdef ARDUINO_ARCH_ESP8266
+#include <ESP8266WiFi.h>
+#else
 #include <WiFi.h>
+#endif
 
 #include <Larder.h>                      // Larder
 #include <larder/mqtt/pubsubclient.hpp>  // Larder
@@ -12,8 +17,7 @@ const char* const wifi_password = "YOUR-PASSWORD";
 const char* const broker = "broker.example";
 const char* const device_id = "orchard-17";  // each device needs its own; the node keeps the pointer
 
-const uint8_t probe_pin = 34;
-const uint8_t battery_pin = 35;  // through a divider that halves it
+const uint8_t probe_pin = A0;
 const uint8_t led_pin = 2;
 const uint32_t period_ms = 5 * 60 * 1000;
 const uint32_t retry_ms = 10 * 1000;
@@ -21,7 +25,7 @@ const uint32_t retry_ms = 10 * 1000;
 WiFiClient wifi;
 PubSubClient mqtt(wifi);
 
-larder::Esp32Flash flash("larder");                  // Larder
+larder::ArduinoFlash flash;                          // Larder
 larder::PubSubClientAdapter adapter(mqtt);           // Larder
 larder::ArduinoBoard board;                          // Larder
 char buffer[4096];                                   // Larder
@@ -56,10 +60,8 @@ void reconnect() {
 
 void measure() {
   measured_ms = millis();
-  const unsigned probe_mv = analogReadMilliVolts(probe_pin);
-  const unsigned battery_mv = 2 * analogReadMilliVolts(battery_pin);
   char json[64];
-  (void)snprintf(json, sizeof json, R"({"probe_mv":%u,"battery_mv":%u})", probe_mv, battery_mv);
+  (void)snprintf(json, sizeof json, R"({"moisture_raw":%d,"rssi_dbm":%d})", analogRead(probe_pin), WiFi.RSSI());
   Serial.println(node.append_json(json).c_str());  // Larder
 }
 

@@ -1,4 +1,4 @@
-// An irrigation valve on an ESP32 and PubSubClient, which runs each command at most once and never after its expiry.
+// An irrigation valve on an ESP32 or ESP8266, which runs each command at most once and never after its expiry.
 //
 //   larder command --broker mqtts://broker.example:8883 --device valve-1 open '{"seconds":600}'
 //   larder command --broker mqtts://broker.example:8883 --device valve-1 close
@@ -8,7 +8,11 @@
 #include <Arduino.h>
 #include <PubSubClient.h>
 #include <Ticker.h>
+#ifdef ARDUINO_ARCH_ESP8266
+#include <ESP8266WiFi.h>
+#else
 #include <WiFi.h>
+#endif
 #include <WiFiClientSecure.h>
 
 #include <Larder.h>
@@ -21,7 +25,7 @@ const char* const broker_password = "YOUR-DEVICE-PASSWORD";
 const char* const broker_ca = "YOUR-CA-CERTIFICATE-AS-PEM";
 const char* const device_id = "valve-1";  // each device needs its own
 
-const uint8_t valve_pin = 26;
+const uint8_t valve_pin = 4;
 const uint16_t max_open_s = 3600;
 
 // Each move is a reading, so the database learns of those made while the link was down.
@@ -40,7 +44,7 @@ WiFiClientSecure tls;
 PubSubClient mqtt(tls);
 Ticker shut_off;
 
-larder::Esp32Flash flash("larder");
+larder::ArduinoFlash flash;
 larder::PubSubClientAdapter adapter(mqtt, device_id, broker_password);
 larder::ArduinoBoard board;
 char buffer[2048];
@@ -63,7 +67,7 @@ void close_valve() {
   report(node.append(Move{0}));
 }
 
-// On a dead link loop() can be stuck in a connect for minutes. A Ticker fires on a task of its own.
+// On a dead link loop() can be stuck in a connect for minutes. A Ticker fires meanwhile.
 void open_valve(uint16_t seconds) {
   opened_ms = millis();
   open_for_ms = seconds * 1000U;
@@ -92,7 +96,13 @@ void setup() {
   cut_water();
   Serial.begin(115200);
   WiFi.begin(wifi_name, wifi_password);
+#ifdef ARDUINO_ARCH_ESP8266
+  static const X509List trusted(broker_ca);
+  tls.setTrustAnchors(&trusted);
+  configTime(0, 0, "pool.ntp.org");  // it accepts no certificate until it knows the date
+#else
   tls.setCACert(broker_ca);
+#endif
   mqtt.setServer(broker, 8883);
   mqtt.setCallback(callback);
 

@@ -22,7 +22,7 @@ void delay(uint32_t ms);
 // NOLINTBEGIN(readability-identifier-naming): the names are the core's
 void pinMode(uint8_t pin, uint8_t mode);
 void digitalWrite(uint8_t pin, uint8_t level);
-uint32_t analogReadMilliVolts(uint8_t pin);
+int analogRead(uint8_t pin);
 
 class HardwareSerial {
  public:
@@ -34,5 +34,13 @@ class HardwareSerial {
 };
 
 extern HardwareSerial Serial;
+
+#ifdef ARDUINO_ARCH_ESP8266
+constexpr uint8_t A0 = 17;
+void optimistic_yield(uint32_t interval_us);
+void configTime(int zone_s, int daylight_s, const char* server);
+#else
+constexpr uint8_t A0 = 36;
 extern HardwareSerial Serial2;
+#endif
 // NOLINTEND(readability-identifier-naming)

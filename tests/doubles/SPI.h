@@ -1,4 +1,4 @@
-// The declarations of Arduino's SPI library that the manual uses. Nothing links against them.
+// The declarations of Arduino's SPI library that the manual uses.
 #pragma once
 
 #include <stdint.h>

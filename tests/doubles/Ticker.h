@@ -1,4 +1,4 @@
-// A double of the ESP32 Arduino core's Ticker, whose callback runs on another task than loop().
+// A double of the ESP32's and ESP8266's Ticker, whose callback runs while loop() waits.
 #pragma once
 
 #include <stdint.h>

@@ -1,27 +1,8 @@
-// A double of the ESP32 Arduino core's Wi-Fi station and TCP client.
+// A double of the ESP32 Arduino core's Wi-Fi library.
 #pragma once
 
-#include "Client.h"
+#ifdef ARDUINO_ARCH_ESP8266
+#error "The ESP8266's Wi-Fi library is ESP8266WiFi.h"
+#endif
 
-// NOLINTBEGIN(readability-identifier-naming): the names are the core's
-enum wl_status_t { WL_CONNECTED = 3, WL_DISCONNECTED = 6 };
-
-class WiFiClass {
- public:
-  wl_status_t begin(const char* name, const char* password);
-  wl_status_t status();
-};
-
-extern WiFiClass WiFi;
-// NOLINTEND(readability-identifier-naming)
-
-class WiFiClient : public Client {
- public:
-  virtual ~WiFiClient() = default;
-  int connect(const char* host, uint16_t port) override;
-  size_t write(const uint8_t* data, size_t size) override;
-  int available() override;
-  int read() override;
-  void stop() override;
-  uint8_t connected() override;
-};
+#include "station.hpp"

@@ -57,7 +57,7 @@ TEST_CASE("the soil sensor's readings outlast an outage and a power cut, and its
   probe.await_ready();
   field.link().come_up();
   rig::Child& online = field.power_on("soil_sensor");
-  CHECK(field.await_payloads(3) == Rows(3, {R"({"probe_mv":1700,"battery_mv":3500})"}));
+  CHECK(field.await_payloads(3) == Rows(3, {R"({"moisture_raw":1800,"rssi_dbm":-67})"}));
 
   REQUIRE(rig::eventually([&] { return !probe.payloads("orchard/hello").empty(); }));
   REQUIRE(probe.publish("orchard/led", "1"));
@@ -88,7 +88,7 @@ TEST_CASE("the tank gauge's reading arrives as JSON, though it went on the compa
   rig::Probe probe(field.broker().port(), {topic});
   probe.await_ready();
   field.power_on("metered");
-  CHECK(field.await_payloads(1) == Rows{{R"({"level_mv":1700})"}});
+  CHECK(field.await_payloads(1) == Rows{{R"({"level_raw":1800})"}});
   REQUIRE(rig::eventually([&] { return !probe.payloads(topic).empty(); }));
   CHECK(probe.payloads(topic).front().size() < 50);
 }
@@ -111,8 +111,8 @@ TEST_CASE("the valve shuts on time though the link is dead and loop() never runs
   REQUIRE(field.command_valve("open", R"({"seconds":3})") == 0);
   field.link().stall();
   valve.signal(SIGUSR2);
-  valve.await_log("pin 26 high");
-  CHECK(rig::eventually([&] { return valve.log().rfind("pin 26 low") > valve.log().rfind("pin 26 high"); }));
+  valve.await_log("pin 4 high");
+  CHECK(rig::eventually([&] { return valve.log().rfind("pin 4 low") > valve.log().rfind("pin 4 high"); }));
 }
 
 TEST_CASE("the valve opens only for a bounded time, and a reset shuts it and says so") {

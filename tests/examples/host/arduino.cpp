@@ -36,7 +36,7 @@ unsigned long millis() {
 
 void delay(uint32_t ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
 void pinMode(uint8_t /*pin*/, uint8_t /*mode*/) {}
-uint32_t analogReadMilliVolts(uint8_t pin) { return 50U * pin; }
+int analogRead(uint8_t pin) { return 50 * pin; }
 
 void digitalWrite(uint8_t pin, uint8_t level) {
   host::show("pin " + std::to_string(pin) + (level == HIGH ? " high" : " low"));
@@ -61,6 +61,7 @@ void Ticker::once_ms(uint32_t ms, void (*callback)()) {
 
 wl_status_t WiFiClass::begin(const char* /*name*/, const char* /*password*/) { return WL_DISCONNECTED; }
 wl_status_t WiFiClass::status() { return WL_CONNECTED; }
+int8_t WiFiClass::RSSI() { return -67; }
 
 int WiFiClient::connect(const char* host, uint16_t port) { return tcp.connect(host, port); }
 size_t WiFiClient::write(const uint8_t* data, size_t size) { return tcp.write(data, size); }
