@@ -1,4 +1,5 @@
 // The ESP8266's driver, over the Arduino core's calls as its source defines them.
+// tests/examples/esp8266/ has its watchdog.
 #include <larder/flash/esp8266_flash.hpp>
 #include <larder/testing/strict_flash.hpp>
 #include <optional>
@@ -12,7 +13,6 @@ struct Esp8266Chip {
   larder::testing::StrictFlash cells{{4096, 10, 4, 0xFF}};
   uint32_t real_size = 10 * 4096;
   uint32_t area_size = 6 * 4096;
-  uint32_t erases_unfed = 0;
 };
 
 std::optional<Esp8266Chip> esp8266;
@@ -28,7 +28,6 @@ EspClass ESP;  // NOLINT(readability-identifier-naming)
 uint32_t file_system_address() { return 2 * 4096; }
 uint32_t file_system_size() { return esp8266.value().area_size; }
 uint32_t EspClass::getFlashChipRealSize() { return esp8266->real_size; }
-void EspClass::wdtFeed() { esp8266->erases_unfed = 0; }
 
 bool EspClass::flashRead(uint32_t address, uint32_t* data, size_t size) {
   return are_whole_words(address, data, size) && esp8266->cells.read(address, data, size);
@@ -41,10 +40,7 @@ bool EspClass::flashWrite(uint32_t address, const uint32_t* data, size_t size) {
   return esp8266->cells.program(address, page, size);
 }
 
-bool EspClass::flashEraseSector(uint32_t sector) {
-  if (++esp8266->erases_unfed > 2) FAIL("the watchdog would have reset the chip");
-  return esp8266->cells.erase(sector);
-}
+bool EspClass::flashEraseSector(uint32_t sector) { return esp8266->cells.erase(sector); }
 
 namespace larder::test {
 

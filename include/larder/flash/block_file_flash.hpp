@@ -13,6 +13,7 @@
 #include "../detail/bytes.hpp"
 #include "contract.hpp"
 #include "files/handle.hpp"
+#include "yield.hpp"
 
 namespace larder {
 
@@ -110,7 +111,10 @@ class BlockFileFlash {
     return is_open_;
   }
 
-  bool fetch(uint32_t at, size_t size) { return file_.handle().seek(at) && file_.handle().read(block_, size); }
+  bool fetch(uint32_t at, size_t size) {
+    detail::yield_if_due();
+    return file_.handle().seek(at) && file_.handle().read(block_, size);
+  }
 
   bool load(uint32_t block) {
     if (loaded_ != block && !settle(fetch(block * block_size, sizeof block_))) return false;
@@ -120,6 +124,7 @@ class BlockFileFlash {
 
   // Always a whole block, which file systems pass straight to the card without reading it first.
   bool store(uint32_t block, const void* data) {
+    detail::yield_if_due();
     loaded_ = none;
     memset(block_, 0, sizeof block_);
     if (data != nullptr) memcpy(block_, data, unit);

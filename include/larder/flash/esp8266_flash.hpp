@@ -8,6 +8,7 @@
 
 #include "../detail/bytes.hpp"
 #include "contract.hpp"
+#include "yield.hpp"
 
 namespace larder {
 
@@ -63,7 +64,7 @@ class Esp8266Flash {
 
   bool prepare(uint32_t offset, size_t size) {
     if (size_ == 0) geometry();
-    ESP.wdtFeed();  // to format megabytes, or see that they are blank, takes longer than the watchdog allows
+    detail::yield_if_due();
     return offset <= size_ && size <= size_ - offset;
   }
 
