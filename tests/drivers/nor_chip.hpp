@@ -81,9 +81,7 @@ class NorChip {
     const uint8_t opcode = out[0];
     const bool is_wide = has_wide_opcodes && size_ > 1U << 24 && (opcode == 0x12 || opcode == 0x13 || opcode == 0x21);
     const size_t head = is_wide || (is_in_four_byte_mode && opcode != 0x5A) ? 5 : 4;
-    uint32_t address = head == 4 && opcode != 0x5A ? top_address_byte : 0;
-    for (size_t i = 1; i < std::min(head, out.size()); ++i) address = (address << 8 | out[i]) % size_;
-    if (is_in_four_byte_mode && out.size() >= 5) top_address_byte = static_cast<uint8_t>(address >> 24);
+    const uint32_t address = take_address(out, head);
 
     switch (is_wide ? (opcode == 0x21 ? 0x20 : opcode - 0x10) : opcode) {
       case 0x06:
@@ -111,6 +109,13 @@ class NorChip {
     }
   }
 
+  uint32_t take_address(const std::vector<uint8_t>& out, size_t head) {
+    uint32_t address = head == 4 && out[0] != 0x5A ? top_address_byte : 0;
+    for (size_t i = 1; i < std::min(head, out.size()); ++i) address = (address << 8 | out[i]) % size_;
+    if (is_in_four_byte_mode && out.size() >= 5) top_address_byte = static_cast<uint8_t>(address >> 24);
+    return address;
+  }
+
   void obey_for_registers(const std::vector<uint8_t>& out, uint8_t* in, size_t in_size) {
     const bool may_unlock = is_enabled_ && !is_lock_held;
     switch (out[0]) {
@@ -129,10 +134,7 @@ class NorChip {
         in[0] = second_status;
         break;
       case 0x72:
-        for (size_t i = 0; lock == Lock::sst26 && i < in_size; ++i) {
-          const uint8_t all_locked = i < 2 ? 0x55 : 0xFF;
-          in[i] = is_locked ? all_locked : i < lock_bits.size() ? lock_bits[i] : uint8_t{0};
-        }
+        for (size_t i = 0; lock == Lock::sst26 && i < in_size; ++i) in[i] = lock_byte(i);
         break;
       case 0xB7:
       case 0xE9:
@@ -144,6 +146,11 @@ class NorChip {
       default:
         break;
     }
+  }
+
+  [[nodiscard]] uint8_t lock_byte(size_t index) const {
+    if (is_locked) return index < 2 ? 0x55 : 0xFF;
+    return index < lock_bits.size() ? lock_bits[index] : uint8_t{0};
   }
 
   [[nodiscard]] int lock_status() const {

@@ -187,6 +187,9 @@ TEST_CASE("a NOR chip that locks at power-up takes readings, also when it alone 
     REQUIRE(flash.erase(sector));
   }
   REQUIRE(chip.sectors.empty());
+  chip.power_up();
+  REQUIRE(flash.erase(0));  // it reads blank, but may be half erased
+  if (chip.lock != Lock::w25q) CHECK_FALSE(chip.is_locked);
 
   for (uint32_t number = 1; number <= 6; number += 2) {
     chip.power_up();

@@ -44,7 +44,7 @@ target_include_directories(esp8266-tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${PRO
 target_include_directories(esp8266-tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual)
 target_link_libraries(esp8266-tests PRIVATE test-main)
 larder_skip_sanitizers(esp8266-tests)
-catch_discover_tests(esp8266-tests TEST_PREFIX "examples: on an ESP8266, ")
+catch_discover_tests(esp8266-tests TEST_PREFIX "esp8266: ")
 
 add_dependencies(examples-tests larder-cli)
 target_compile_definitions(examples-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")

@@ -53,7 +53,7 @@ class SpiNorChip {
 
   // Within one aligned chunk.
   bool program(uint32_t address, const uint8_t* data, size_t size) {
-    return change_unlocked([=] {
+    return change_unlocked([&] {
       uint8_t bytes[5 + chunk_size];
       const size_t head = put_command(bytes, page_program, page_program_wide, address);
       memcpy(bytes + head, data, size);
@@ -65,7 +65,7 @@ class SpiNorChip {
   bool erase(uint32_t address) {
     // A half-erased sector may read blank, and then would not show that its erase was ignored.
     if (locks().come_with_power()) unlock(address, address + sector_size);
-    return change_unlocked([=] {
+    return change_unlocked([&] {
       uint8_t bytes[chunk_size];
       if (!change(address, bytes, put_command(bytes, sector_erase, sector_erase_wide, address))) return failed;
       for (uint32_t at = 0; at < sector_size; at += chunk_size) {

@@ -80,7 +80,7 @@ class SpiNorLocks {
   bool lock_bits_cover(uint32_t begin, uint32_t end) const {
     uint8_t bytes[18] = {};
     const uint32_t blocks = size_ / block_size;
-    const size_t count = static_cast<size_t>(blocks / 8 + 2);
+    const size_t count = static_cast<size_t>(blocks) / 8 + 2;
     if (count > sizeof bytes || !bus_.ask(read_lock_bits, bytes, count) || bytes[0] == SpiNorBus::no_answer)
       return false;
     for (uint32_t at = begin; at < end; at += 4096) {
