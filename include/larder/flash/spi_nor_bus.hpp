@@ -1,5 +1,4 @@
-// The commands that every serial NOR chip has, over the firmware's one SPI call: its id, its status, and waiting for
-// it.
+// The commands that every serial NOR chip has, over the firmware's one SPI call: its id, its status, and waiting.
 #pragma once
 
 #include "../detail/bytes.hpp"

@@ -1,5 +1,4 @@
-// Identifies, reads, programs and erases a serial NOR flash chip, such as a W25Q. spi_nor_flash.hpp makes a driver of
-// it.
+// Identifies, reads, programs and erases a serial NOR chip, such as a W25Q. spi_nor_flash.hpp makes a driver of it.
 #pragma once
 
 #include <string.h>

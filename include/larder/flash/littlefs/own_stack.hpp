@@ -1,8 +1,8 @@
 // Runs a flash driver's calls on a stack of their own, under the ESP8266's Arduino core.
 //
-// A sketch has 4 KiB of stack there, which no setting enlarges, and interrupts use it too. LittleFS needs about half of
-// that below the node's deepest call, which leaves too little for the sketch. The core's own means of switching stacks
-// is used, so a yield inside LittleFS comes back here, and is passed on.
+// A sketch has 4 KiB of stack there, which no setting enlarges, and interrupts use it too. LittleFS and this driver
+// need half of that below the node's deepest call, which leaves too little for the sketch. The core's own means of
+// switching stacks is used, so a yield inside LittleFS comes back here, and is passed on.
 #pragma once
 
 #include <Arduino.h>
