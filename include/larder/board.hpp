@@ -17,7 +17,7 @@
 
 #include "clock/tick_quality.hpp"
 #include "detail/bytes.hpp"
-#include "detail/traits.hpp"
+#include "detail/optional_member.hpp"
 
 namespace larder {
 
@@ -41,33 +41,35 @@ struct BoardPort {
 
 namespace detail {
 
-// Each pair calls a board's optional member if it has one. The overload that takes an int is preferred.
 template <class Board>
-auto tick_quality_of(Board& board, int /*rank*/) -> decltype(board.tick_quality()) {
-  return board.tick_quality();
-}
+using TickQualityCall = decltype(void(some<TickQuality>() = some<Board>().tick_quality()));
 template <class Board>
-TickQuality tick_quality_of(Board& /*board*/, long /*rank*/) {
-  return rc_tick();
-}
+using BestTickQualityCall = decltype(void(some<TickQuality>() = some<Board>().best_tick_quality()));
+template <class Board>
+using TickIdCall = decltype(void(static_cast<uint32_t>(some<Board>().tick_id())));
+
+// The optional members, whatever their signatures are.
+template <class Board, class... Arguments>
+using AnyTickQuality = decltype(void(some<Board>().tick_quality(some<Arguments>()...)));
+template <class Board, class... Arguments>
+using AnyBestTickQuality = decltype(void(some<Board>().best_tick_quality(some<Arguments>()...)));
+template <class Board, class... Arguments>
+using AnyTickId = decltype(void(some<Board>().tick_id(some<Arguments>()...)));
+template <class Board>
+using TickQualityData = decltype(void(some<TickQuality>() = some<Board>().tick_quality));
+template <class Board>
+using BestTickQualityData = decltype(void(some<TickQuality>() = some<Board>().best_tick_quality));
 
 template <class Board>
-auto best_tick_quality_of(Board& board, int /*rank*/) -> decltype(board.best_tick_quality()) {
-  return board.best_tick_quality();
-}
-template <class Board>
-TickQuality best_tick_quality_of(Board& /*board*/, long /*rank*/) {
-  return TickQuality{0, 0};
-}
-
-template <class Board>
-auto tick_id_of(Board& board, int /*rank*/) -> decltype(board.tick_id()) {
-  return board.tick_id();
-}
-template <class Board>
-uint32_t tick_id_of(Board& /*board*/, long /*rank*/) {
-  return 0;
-}
+struct BoardMistakes {
+  static constexpr bool tick_quality =
+      !Compiles<TickQualityCall, Board>::value &&
+      (HasFunction<AnyTickQuality, Board>::value || Compiles<TickQualityData, Board>::value);
+  static constexpr bool best_tick_quality =
+      !Compiles<BestTickQualityCall, Board>::value &&
+      (HasFunction<AnyBestTickQuality, Board>::value || Compiles<BestTickQualityData, Board>::value);
+  static constexpr bool tick_id = !Compiles<TickIdCall, Board>::value && HasFunction<AnyTickId, Board>::value;
+};
 
 // `claimed` is config.tick, whose zeros stand for what the board declares. No claim is better than `best`.
 inline TickQuality settle_tick(TickQuality claimed, TickQuality declared, TickQuality best) {
@@ -87,9 +89,17 @@ struct BoardOpsOf {
   static uint32_t tick_ms(void* board) { return static_cast<uint32_t>(self(board).tick_ms()); }
   static uint32_t entropy(void* board) { return static_cast<uint32_t>(self(board).entropy()); }
 
+  static TickQuality declared(Board& board, Bool<true> /*has_it*/) { return board.tick_quality(); }
+  static TickQuality best(Board& board, Bool<true> /*has_it*/) { return board.best_tick_quality(); }
+  static uint32_t id(Board& board, Bool<true> /*has_it*/) { return static_cast<uint32_t>(board.tick_id()); }
+  static TickQuality declared(Board& /*board*/, Bool<false> /*has_it*/) { return rc_tick(); }
+  static TickQuality best(Board& /*board*/, Bool<false> /*has_it*/) { return TickQuality{0, 0}; }
+  static uint32_t id(Board& /*board*/, Bool<false> /*has_it*/) { return 0; }
+
   static TickFacts tick_facts(void* board, TickQuality claimed) {
-    return TickFacts{settle_tick(claimed, tick_quality_of(self(board), 0), best_tick_quality_of(self(board), 0)),
-                     static_cast<uint32_t>(tick_id_of(self(board), 0))};
+    return TickFacts{settle_tick(claimed, declared(self(board), Compiles<TickQualityCall, Board>()),
+                                 best(self(board), Compiles<BestTickQualityCall, Board>())),
+                     id(self(board), Compiles<TickIdCall, Board>())};
   }
 
   static const BoardOps* get(Bool<false> /*is_board*/) { return nullptr; }
@@ -105,6 +115,16 @@ template <class Board>
 BoardPort board_port(Board& board) {
   using IsBoard = detail::Compiles<detail::BoardCalls, Board>;
   static_assert(IsBoard::value, "A board needs uint32_t tick_ms() and uint32_t entropy(): see larder/board.hpp");
+  using Mistakes = detail::BoardMistakes<Board>;
+  static_assert(!IsBoard::value || !Mistakes::tick_quality,
+                "A board's tick_quality must be TickQuality tick_quality(): "
+                "write it so, or rename it if it is not meant for Larder");
+  static_assert(!IsBoard::value || !Mistakes::best_tick_quality,
+                "A board's best_tick_quality must be TickQuality best_tick_quality(): "
+                "write it so, or rename it if it is not meant for Larder");
+  static_assert(
+      !IsBoard::value || !Mistakes::tick_id,
+      "A board's tick_id must be uint32_t tick_id(): write it so, or rename it if it is not meant for Larder");
   return BoardPort{&board, detail::BoardOpsOf<Board>::get(IsBoard())};
 }
 

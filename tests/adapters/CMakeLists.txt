@@ -32,6 +32,25 @@ larder_refuses(FLASH_WITHOUT_ERASE "A flash driver needs")
 larder_refuses(BOARD_WITHOUT_ENTROPY "A board needs")
 larder_refuses(CLIENT_FOR_ADAPTER "An MQTT adapter needs")
 larder_refuses(PUBACK_FROM_PUBSUBCLIENT "This MQTT client never shows a PUBACK")
+larder_refuses(PUBACK_AS_FIELD "write static constexpr bool shows_puback")
+
+larder_compiles("optional members are told from the firmware's own" optional_members.cpp)
+
+# `part` is ADAPTER, FLASH or BOARD.
+function(larder_refuses_member part member sentence)
+  add_test(NAME "adapters: the compiler explains ${member} in one sentence"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile/refuse ${sentence} ${CMAKE_CXX_COMPILER} ${bare}
+                   "-D${part}_MEMBER=${member}" ${CMAKE_CURRENT_SOURCE_DIR}/compile/wrong_member.cpp)
+endfunction()
+
+larder_refuses_member(ADAPTER "uint32_t limits()" "must be AdapterLimits limits()")
+larder_refuses_member(ADAPTER "void connect(const Session&)" "needs both void connect(const Session&) and")
+larder_refuses_member(ADAPTER "void set_needs(Needs&)" "must be void set_needs(const Needs&)")
+larder_refuses_member(FLASH "bool is_blank(uint32_t sector)" "must be bool is_blank(uint32_t offset, size_t size)")
+larder_refuses_member(FLASH "void sync()" "must be bool sync()")
+larder_refuses_member(BOARD "uint32_t tick_quality()" "must be TickQuality tick_quality()")
+larder_refuses_member(BOARD "TickQuality best_tick_quality(int)" "must be TickQuality best_tick_quality()")
+larder_refuses_member(BOARD "void tick_id()" "must be uint32_t tick_id()")
 
 # Firmware may start with the library, an adapter or a flash driver.
 foreach(first larder.hpp mqtt/coremqtt.hpp flash/esp32_flash.hpp)

@@ -1,7 +1,7 @@
 // Fills a FlashPort from any class that is a flash driver, so that the journal is compiled once and is no template.
 #pragma once
 
-#include "../detail/traits.hpp"
+#include "../detail/optional_member.hpp"
 #include "contract.hpp"
 
 namespace larder {
@@ -13,9 +13,21 @@ using FlashCalls = decltype(void(some<FlashGeometry>() = some<Flash>().geometry(
                             some<bool>() = some<Flash>().program(uint32_t(), some<const void*>(), size_t()),
                             some<bool>() = some<Flash>().erase(uint32_t()), void());
 template <class Flash>
-using IsBlankCall = decltype(void(some<Flash>().is_blank(uint32_t(), size_t())));
+using IsBlankCall = IfBool<decltype(some<Flash>().is_blank(uint32_t(), size_t()))>;
 template <class Flash>
-using SyncCall = decltype(void(some<Flash>().sync()));
+using SyncCall = IfBool<decltype(some<Flash>().sync())>;
+
+// The optional members, whatever their signatures are.
+template <class Flash, class... Arguments>
+using AnyIsBlank = decltype(void(some<Flash>().is_blank(some<Arguments>()...)));
+template <class Flash, class... Arguments>
+using AnySync = decltype(void(some<Flash>().sync(some<Arguments>()...)));
+
+template <class Flash>
+struct FlashMistakes {
+  static constexpr bool is_blank = !Compiles<IsBlankCall, Flash>::value && HasFunction<AnyIsBlank, Flash>::value;
+  static constexpr bool sync = !Compiles<SyncCall, Flash>::value && HasFunction<AnySync, Flash>::value;
+};
 
 template <class Flash>
 struct FlashOpsOf {
@@ -57,6 +69,12 @@ FlashPort flash_port(Flash& flash) {
   static_assert(IsDriver::value,
                 "A flash driver needs FlashGeometry geometry(), bool read(offset, out, size), "
                 "bool program(offset, data, size) and bool erase(sector): see larder/flash/contract.hpp");
+  static_assert(!IsDriver::value || !detail::FlashMistakes<Flash>::is_blank,
+                "A flash driver's is_blank must be bool is_blank(uint32_t offset, size_t size): "
+                "write it so, or rename it if it is not meant for Larder");
+  static_assert(!IsDriver::value || !detail::FlashMistakes<Flash>::sync,
+                "A flash driver's sync must be bool sync(), which returns true for success: "
+                "write it so, or rename it if it is not meant for Larder");
   return FlashPort{&flash, detail::FlashOpsOf<Flash>::get(IsDriver())};
 }
 

@@ -1,7 +1,7 @@
 // Fills an AdapterPort from any class that is an adapter, so that the node is compiled once and is no template.
 #pragma once
 
-#include "../detail/traits.hpp"
+#include "../detail/optional_member.hpp"
 #include "adapter.hpp"
 
 namespace larder {
@@ -19,6 +19,49 @@ template <class Adapter>
 using LimitsCall = decltype(void(some<AdapterLimits>() = some<Adapter>().limits()));
 template <class Adapter>
 using PubackFlag = char[Adapter::shows_puback ? 1 : -1];
+
+// The optional members, whatever their signatures are.
+template <class Adapter, class... Arguments>
+using AnyConnect = decltype(void(some<Adapter>().connect(some<Arguments>()...)));
+template <class Adapter, class... Arguments>
+using AnyDisconnect = decltype(void(some<Adapter>().disconnect(some<Arguments>()...)));
+template <class Adapter, class... Arguments>
+using AnySetNeeds = decltype(void(some<Adapter>().set_needs(some<Arguments>()...)));
+template <class Adapter, class... Arguments>
+using AnyLimits = decltype(void(some<Adapter>().limits(some<Arguments>()...)));
+template <class Adapter, class... Arguments>
+using AnyShowsPuback = decltype(void(some<Adapter>().shows_puback(some<Arguments>()...)));
+template <class Adapter>
+using LimitsData = decltype(void(some<AdapterLimits>() = some<Adapter>().limits));
+template <class Adapter>
+using PubackData = decltype(void(some<bool>() = some<Adapter>().shows_puback));
+template <class Adapter>
+using PubackField = decltype(void(some<Adapter>().*&Adapter::shows_puback));
+template <class Adapter>
+using PubackConstant = char[Adapter::shows_puback ? 1 : 2];
+
+// A function or a field is ruled out first, because gcc stops with an error of its own if one is read as a constant.
+template <class Adapter, bool = HasFunction<AnyShowsPuback, Adapter>::value || Compiles<PubackField, Adapter>::value>
+struct ShowsPuback : Compiles<PubackFlag, Adapter> {
+  static constexpr bool is_mistaken = Compiles<PubackData, Adapter>::value && !Compiles<PubackConstant, Adapter>::value;
+};
+template <class Adapter>
+struct ShowsPuback<Adapter, true> : Bool<false> {
+  static constexpr bool is_mistaken = true;
+};
+
+template <class Adapter>
+struct AdapterMistakes {
+  // A connect() that takes no Session is the application's own, and so is the disconnect() that goes with it.
+  static constexpr bool connect =
+      !Compiles<ConnectCalls, Adapter>::value &&
+      (Takes<AnyConnect, Adapter, Session>::value || Takes<AnyConnect, Adapter, PointerTo<Session>>::value ||
+       (HasFunction<AnyDisconnect, Adapter>::value && !HasFunction<AnyConnect, Adapter>::value));
+  static constexpr bool set_needs = !Compiles<SetNeedsCall, Adapter>::value && HasFunction<AnySetNeeds, Adapter>::value;
+  static constexpr bool limits = !Compiles<LimitsCall, Adapter>::value &&
+                                 (HasFunction<AnyLimits, Adapter>::value || Compiles<LimitsData, Adapter>::value);
+  static constexpr bool shows_puback = ShowsPuback<Adapter>::is_mistaken;
+};
 
 template <class Adapter>
 struct AdapterOpsOf {
@@ -61,7 +104,8 @@ template <class Adapter>
 struct AdapterTraits {
   static constexpr bool is_adapter = detail::Compiles<detail::AdapterCalls, Adapter>::value;
   static constexpr bool can_connect = detail::Compiles<detail::ConnectCalls, Adapter>::value;
-  static constexpr bool shows_puback = detail::Compiles<detail::PubackFlag, Adapter>::value;
+  // A mistaken flag counts, so that adapter_port() alone reports it.
+  static constexpr bool shows_puback = detail::ShowsPuback<Adapter>::value || detail::ShowsPuback<Adapter>::is_mistaken;
 };
 
 template <class Adapter>
@@ -70,6 +114,18 @@ AdapterPort adapter_port(Adapter& adapter) {
   static_assert(IsAdapter::value,
                 "An MQTT adapter needs LinkState poll(Inbox&), bool subscribe(const char*) and "
                 "bool publish(const Message&): see larder/mqtt/adapter.hpp");
+  using Mistakes = detail::AdapterMistakes<Adapter>;
+  static_assert(!IsAdapter::value || !Mistakes::connect,
+                "An adapter that connects needs both void connect(const Session&) and void disconnect(): "
+                "write both so, or rename a member that is not meant for Larder");
+  static_assert(!IsAdapter::value || !Mistakes::set_needs,
+                "An adapter's set_needs must be void set_needs(const Needs&): "
+                "write it so, or rename it if it is not meant for Larder");
+  static_assert(!IsAdapter::value || !Mistakes::limits,
+                "An adapter's limits must be AdapterLimits limits(), which returns {max_message, max_unanswered}: "
+                "write it so, or rename it if it is not meant for Larder");
+  static_assert(!IsAdapter::value || !Mistakes::shows_puback,
+                "An adapter's shows_puback must be a constant: write static constexpr bool shows_puback = true");
   return AdapterPort{&adapter, detail::AdapterOpsOf<Adapter>::get(IsAdapter())};
 }
 

@@ -23,6 +23,10 @@ struct Board {
 using Adapter = PubSubClient;
 #elif defined(PUBACK_FROM_PUBSUBCLIENT)
 using Adapter = larder::PubSubClientAdapter;
+#elif defined(PUBACK_AS_FIELD)
+struct Adapter : larder::PubSubClientAdapter {
+  bool shows_puback;
+};
 #else
 using Adapter = larder::EspMqttAdapter<>;
 #endif
