@@ -67,7 +67,8 @@ add_dependencies(transfer-tests larder-cli)
 target_compile_definitions(transfer-tests PRIVATE LARDER_PROGRAM="$<TARGET_FILE:larder-cli>")
 
 find_package(Threads REQUIRED)
-add_library(client-doubles STATIC doubles/PubSubClient.cpp doubles/core_mqtt.cpp doubles/mqtt_client.cpp)
+add_library(client-doubles STATIC doubles/PubSubClient.cpp doubles/core_mqtt.cpp doubles/lwip_mqtt.cpp
+                                  doubles/mqtt_client.cpp)
 target_include_directories(client-doubles PUBLIC doubles)
 target_link_libraries(client-doubles PUBLIC larder::larder Threads::Threads)
 larder_suite(adapters larder-parts client-doubles)

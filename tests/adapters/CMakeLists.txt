@@ -2,11 +2,12 @@
 set(doubles ${PROJECT_SOURCE_DIR}/tests/doubles)
 
 larder_use_thread_sanitizer()
-add_executable(adapter-threads threads/esp_mqtt_threads.cpp ${doubles}/mqtt_client.cpp)
+add_executable(adapter-threads threads/client_threads.cpp ${doubles}/lwip_mqtt.cpp ${doubles}/mqtt_client.cpp)
+target_compile_definitions(adapter-threads PRIVATE NO_SYS=0)
 target_include_directories(adapter-threads PRIVATE .. ${doubles})
 target_link_libraries(adapter-threads PRIVATE larder::larder Threads::Threads)
-add_test(NAME "adapters: esp-mqtt's task and the application's do not race" COMMAND adapter-threads)
-set_tests_properties("adapters: esp-mqtt's task and the application's do not race" PROPERTIES TIMEOUT 300)
+add_test(NAME "adapters: a client's task and the application's do not race" COMMAND adapter-threads)
+set_tests_properties("adapters: a client's task and the application's do not race" PROPERTIES TIMEOUT 300)
 
 set(bare -std=c++11 -fno-exceptions -fno-rtti -nostdinc++ -I${PROJECT_SOURCE_DIR}/include -I${doubles})
 
@@ -20,6 +21,7 @@ endfunction()
 larder_compiles("they compile for ESP-IDF 4.4 and coreMQTT 2" adapters.cpp -DESP_IDF_VERSION_MAJOR=4 -DDOUBLE_CORE_MQTT_2)
 larder_compiles("they compile for ESP-IDF 5 and coreMQTT 5" adapters.cpp)
 larder_compiles("they compile for ESP-IDF 6 with MQTT 5" adapters.cpp -DESP_IDF_VERSION_MAJOR=6 -DCONFIG_MQTT_PROTOCOL_5)
+larder_compiles("they compile for a Pico W that runs lwIP from an interrupt" adapters.cpp -DPICO_CYW43_ARCH_THREADSAFE_BACKGROUND=1)
 larder_compiles("firmware without a mistake compiles" mistakes.cpp)
 
 function(larder_refuses mistake sentence)
@@ -51,6 +53,10 @@ larder_refuses_member(FLASH "void sync()" "must be bool sync()")
 larder_refuses_member(BOARD "uint32_t tick_quality()" "must be TickQuality tick_quality()")
 larder_refuses_member(BOARD "TickQuality best_tick_quality(int)" "must be TickQuality best_tick_quality()")
 larder_refuses_member(BOARD "void tick_id()" "must be uint32_t tick_id()")
+
+add_test(NAME "adapters: the compiler says that lwIP needs one more timer"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile/refuse "define MEMP_NUM_SYS_TIMEOUT" ${CMAKE_CXX_COMPILER} ${bare}
+                 -DMEMP_NUM_SYS_TIMEOUT=LWIP_NUM_SYS_TIMEOUT_INTERNAL ${CMAKE_CURRENT_SOURCE_DIR}/compile/adapters.cpp)
 
 # Firmware may start with the library, an adapter or a flash driver.
 foreach(first larder.hpp mqtt/coremqtt.hpp flash/esp32_flash.hpp)

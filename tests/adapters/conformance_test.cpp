@@ -4,6 +4,7 @@
 #include "subjects/bertmelis_mqtt.hpp"
 #include "subjects/coremqtt.hpp"
 #include "subjects/esp_mqtt.hpp"
+#include "subjects/lwip_mqtt.hpp"
 #include "subjects/modem.hpp"
 #include "subjects/mosquitto.hpp"
 #include "subjects/pubsubclient.hpp"
@@ -37,12 +38,12 @@ class NaiveSubject : public PubSubSubject {
 static_assert(!AdapterTraits<NaiveSubject>::can_connect);
 
 TEMPLATE_TEST_CASE("the adapter passes the conformance suite", "", PubSubSubject, PubSubClient3Subject, EspSubject,
-                   BertmelisSubject, CoreSubject, MosquittoSubject, ModemSubject<1024>) {
+                   BertmelisSubject, CoreSubject, LwipSubject, MosquittoSubject, ModemSubject<1024>) {
   CHECK(testing::check_adapter<TestType>() == Faults{});
 }
 
 TEMPLATE_TEST_CASE("the will suits a broker without retained messages or QoS 1", "", PubSubSubject, EspSubject,
-                   BertmelisSubject, CoreSubject, MosquittoSubject) {
+                   BertmelisSubject, CoreSubject, LwipSubject, MosquittoSubject) {
   testing::AdapterBenchFor<TestType> bench;
   bench.start_connecting(true, false);
   REQUIRE(bench.until(LinkState::up));

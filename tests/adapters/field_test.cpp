@@ -5,6 +5,7 @@
 #include "subjects/bertmelis_mqtt.hpp"
 #include "subjects/coremqtt.hpp"
 #include "subjects/esp_mqtt.hpp"
+#include "subjects/lwip_mqtt.hpp"
 #include "subjects/modem.hpp"
 #include "subjects/pubsubclient.hpp"
 #include "support/test_rig.hpp"
@@ -65,6 +66,18 @@ TEST_CASE("a backlog passes a modem, which is never offered more than it has dec
   CHECK(tally(rig) == exactly(300));
   CHECK(device.subject.largest_offered > 800);
   CHECK(device.subject.largest_offered <= 1024);
+}
+
+TEST_CASE("lwIP's default options carry readings through stalls, and one that is larger than TCP's buffer") {
+  TestRig rig;
+  rig.start_backend();
+  Hardware hardware;
+  Device<LwipSubject> device(hardware, rig.link().port());
+  REQUIRE(device.node.begin(hasty_config(true)));
+  CHECK(take_through_stalls(device, rig.link(), 200) > 0);
+  const std::string large = R"({"n":201,"text":")" + std::string(1500, 'x') + R"("})";
+  REQUIRE((device.node.append_json(large.c_str()) && device.drain()));
+  CHECK(tally(rig) == exactly(201));
 }
 
 TEST_CASE("readings stay pending, and the node says so, when the broker's access rules deny the topic") {

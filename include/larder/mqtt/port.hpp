@@ -18,7 +18,7 @@ using SetNeedsCall = decltype(void(some<Adapter>().set_needs(some<const Needs>()
 template <class Adapter>
 using LimitsCall = decltype(void(some<AdapterLimits>() = some<Adapter>().limits()));
 template <class Adapter>
-using PubackFlag = char[Adapter::shows_puback ? 1 : -1];
+using PubackFlag = typename Not<!Adapter::shows_puback>::Type;
 
 // The optional members, whatever their signatures are.
 template <class Adapter, class... Arguments>
@@ -38,7 +38,7 @@ using PubackData = decltype(void(some<bool>() = some<Adapter>().shows_puback));
 template <class Adapter>
 using PubackField = decltype(void(some<Adapter>().*&Adapter::shows_puback));
 template <class Adapter>
-using PubackConstant = char[Adapter::shows_puback ? 1 : 2];
+using PubackConstant = Bool<!Adapter::shows_puback>;
 
 // A function or a field is ruled out first, because gcc stops with an error of its own if one is read as a constant.
 template <class Adapter, bool = HasFunction<AnyShowsPuback, Adapter>::value || Compiles<PubackField, Adapter>::value>

@@ -2,6 +2,7 @@
 #include <larder/forward/thingsboard.hpp>
 #include <larder/mqtt/coremqtt.hpp>
 #include <larder/mqtt/esp_mqtt.hpp>
+#include <larder/mqtt/lwip_mqtt.hpp>
 #include <larder/mqtt/pubsubclient.hpp>
 
 struct Network {
@@ -11,3 +12,4 @@ struct Network {
 
 template class larder::EspMqttAdapter<>;
 template class larder::CoreMqttAdapter<Network>;
+template class larder::LwipMqttAdapter<>;

@@ -1,10 +1,11 @@
-// esp-mqtt's task, the node's and a third of the application's, under ThreadSanitizer, which fails the run on any race.
+// A client's task, the node's and a third of the application's, under ThreadSanitizer, which fails the run on any race.
 // It does without Catch2, which would have to be compiled a second time.
 #include <future>
 #include <iostream>
 #include <larder/testing/adapter_conformance.hpp>
 
 #include "adapters/subjects/esp_mqtt.hpp"
+#include "adapters/subjects/lwip_mqtt.hpp"
 
 namespace {
 
@@ -54,7 +55,9 @@ void publish_from_two_tasks() {
 int main() try {
   stream_commands();
   publish_from_two_tasks();
-  const std::vector<std::string> faults = larder::testing::check_adapter<larder::test::EspSubject>();
+  std::vector<std::string> faults = larder::testing::check_adapter<larder::test::EspSubject>();
+  for (const std::string& fault : larder::testing::check_adapter<larder::test::LwipThreadSubject>())
+    faults.push_back("lwIP: " + fault);
   for (const std::string& fault : faults) std::cerr << fault << '\n';
   return faults.empty() ? 0 : 1;
 } catch (const std::exception& fault) {
