@@ -4,6 +4,8 @@
 // passes every call on. They run in lwIP's context, which may be an interrupt, so they only leave things for poll().
 #pragma once
 
+#include <netif/ppp/ppp_opts.h>  // for lwIP's count of its own timers
+
 #include "lwip_context.hpp"
 #include "lwip_output.hpp"
 #include "mailbox.hpp"

@@ -17,8 +17,11 @@ function(idf_component_register)
   set(COMPONENT_LIB ${name} PARENT_SCOPE)
 endfunction()
 
-function(idf_build_get_property variable)
-  set(${variable} larder main mqtt PARENT_SCOPE)
+function(idf_build_get_property variable property)
+  if(IDF_BUILD_V2 AND property STREQUAL BUILD_COMPONENTS)
+    message(FATAL_ERROR "ESP-IDF's second build system has no BUILD_COMPONENTS")
+  endif()
+  set(${variable} larder main ${CLIENT} PARENT_SCOPE)
 endfunction()
 
 function(idf_component_get_property variable component)
@@ -26,4 +29,13 @@ function(idf_component_get_property variable component)
 endfunction()
 
 add_subdirectory(components/larder)
+
+# The client comes after Larder, as it may in ESP-IDF. Its mark shows whether Larder's sources are built against it.
+add_library(${CLIENT} INTERFACE)
+add_library(idf::${CLIENT} ALIAS ${CLIENT})
+target_compile_definitions(${CLIENT} INTERFACE SEES_CLIENT)
+file(WRITE ${CMAKE_BINARY_DIR}/sees_client.c
+     "#ifndef SEES_CLIENT\n#error The component is not linked with esp-mqtt\n#endif\n")
+target_sources(larder PRIVATE ${CMAKE_BINARY_DIR}/sees_client.c)
+
 add_subdirectory(main)
