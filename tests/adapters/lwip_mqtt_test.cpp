@@ -101,6 +101,21 @@ TEST_CASE("a message never lands inside one that is half out of lwIP's ring") {
   CHECK(heard_by(bench) == sent);
 }
 
+TEST_CASE("lwIP is given each packet in pieces that it can parse, however TCP cuts it") {
+  LwipBench bench;
+  REQUIRE(bench.connect());
+  doubles::lwip::set_pbuf_size(bench.subject().client, GENERATE(as<u16_t>(), 1, 128));
+  LwipPayloads sent;
+  // Around the ends of the first and the second piece, and where the header grows.
+  for (const size_t size : {0U, 1U, 37U, 38U, 39U, 40U, 41U, 42U, 161U, 162U, 163U, 164U, 165U, 900U}) {
+    sent.push_back(testing::adapter_rules::bytes(size));
+    bench.broker().send({bench.topic("down/command"), sent.back(), 1});
+    bench.broker().send({"own", std::string(1500, 'a')});
+    REQUIRE(bench.until([&] { return bench.received("down/command") == sent || bench.state() != LinkState::up; }));
+    REQUIRE(bench.state() == LinkState::up);
+  }
+}
+
 TEST_CASE("a message for which lwIP has no memory does not hold up smaller ones") {
   LwipBench bench;
   REQUIRE(bench.connect());
@@ -153,6 +168,23 @@ TEST_CASE("the adapter names the option of lwIP's that is too small") {
   CHECK(error().empty());
   CHECK_FALSE(adapter.subscribe((prefix + "p/down/+").c_str()));
   CHECK_THAT(error(), Catch::Matchers::EndsWith("raise MQTT_VAR_HEADER_BUFFER_LEN"));
+}
+
+struct CountingGuard {
+  CountingGuard() { ++entries; }
+  static inline int entries = 0;
+};
+
+TEST_CASE("each call that reaches lwIP is made under the firmware's guard") {
+  mqtt_client_t client = {};
+  testing::ScriptedBroker broker;
+  LwipMqttAdapter<1024, 1024, CountingGuard> adapter(client);
+  adapter.set_broker(ip_addr_t(), broker.port());
+  adapter.connect(Session("sensor-1", nullptr, nullptr, 0, 60));
+  CHECK_FALSE(adapter.subscribe("down"));
+  CHECK_FALSE(adapter.publish(Message{"up", "", 0, 0, 0, false}));
+  adapter.disconnect();
+  CHECK(CountingGuard::entries == 4);
 }
 
 TEST_CASE("the adapter for lwIP says that it has no broker") {

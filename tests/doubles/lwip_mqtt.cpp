@@ -6,20 +6,23 @@
 #include <mutex>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "conversation.hpp"
 #include "loopback_client.hpp"
 
-// NOLINTNEXTLINE(readability-identifier-naming): the name is lwIP's
-struct altcp_pcb {
+namespace {
+
+struct Tcp : altcp_pcb {
   doubles::LoopbackClient socket;
   std::string unsent;
   std::string unread;
   bool is_stalled = false;
   size_t heap = SIZE_MAX;
+  size_t pbuf_size = 0;  // 0 for no chains
 };
 
-namespace {
+Tcp& tcp(altcp_pcb* conn) { return *static_cast<Tcp*>(conn); }
 
 namespace mqtt = doubles::mqtt;
 
@@ -114,23 +117,51 @@ bool take(mqtt_client_t& client, mqtt::Packet& packet) {
   return true;
 }
 
+// A piece must end its packet or fill the client's buffer, and so must all before it.
+bool is_parsable(std::string unread, const pbuf& piece) {
+  const size_t size = unread.size();
+  if (piece.next != nullptr) return false;
+  if (mqtt::take_packet(unread)) return unread.empty();
+  const size_t header_size = size > 1 && (unread[1] & 0x80) != 0 ? 3 : 2;
+  return size > header_size && (size - header_size) % (MQTT_VAR_HEADER_BUFFER_LEN - header_size) == 0;
+}
+
+err_t parse(void* arg, altcp_pcb* conn, pbuf* chain, err_t /*error*/) {
+  mqtt_client_t& client = *static_cast<mqtt_client_t*>(arg);
+  std::string& unread = tcp(conn).unread;
+  bool is_sound = chain != nullptr;
+  if (is_sound) {
+    unread.append(static_cast<const char*>(chain->payload), chain->len);
+    is_sound = tcp(conn).pbuf_size == 0 || is_parsable(unread, *chain);
+    pbuf_free(chain);
+  }
+  for (std::optional<mqtt::Packet> packet; is_sound && (packet = mqtt::take_packet(unread));)
+    is_sound = take(client, *packet);
+  client.msg_idx = static_cast<u32_t>(unread.size());
+  if (!is_sound) lose_connection(client);
+  return ERR_OK;
+}
+
 }  // namespace
 
+u8_t pbuf_free(pbuf* chain) { return --chain->ref == 0 ? 1 : 0; }
+void altcp_recv(altcp_pcb* conn, altcp_recv_fn callback) { conn->recv = callback; }
+
 err_t altcp_write(altcp_pcb* conn, const void* data, u16_t size, u8_t /*flags*/) {
-  if (size > altcp_sndbuf(conn) || size > conn->heap) return ERR_MEM;
-  conn->unsent.append(static_cast<const char*>(data), size);
+  if (size > altcp_sndbuf(conn) || size > tcp(conn).heap) return ERR_MEM;
+  tcp(conn).unsent.append(static_cast<const char*>(data), size);
   return ERR_OK;
 }
 
 err_t altcp_output(altcp_pcb* conn) {
-  if (!conn->is_stalled && !conn->unsent.empty())
-    conn->unsent.erase(0,
-                       conn->socket.write(reinterpret_cast<const uint8_t*>(conn->unsent.data()), conn->unsent.size()));
+  if (!tcp(conn).is_stalled && !tcp(conn).unsent.empty())
+    tcp(conn).unsent.erase(
+        0, tcp(conn).socket.write(reinterpret_cast<const uint8_t*>(tcp(conn).unsent.data()), tcp(conn).unsent.size()));
   return ERR_OK;
 }
 
-u16_t altcp_sndbuf(altcp_pcb* conn) { return static_cast<u16_t>(size_t{TCP_SND_BUF} - conn->unsent.size()); }
-u16_t altcp_sndqueuelen(altcp_pcb* conn) { return conn->unsent.empty() ? 0 : 1; }
+u16_t altcp_sndbuf(altcp_pcb* conn) { return static_cast<u16_t>(size_t{TCP_SND_BUF} - tcp(conn).unsent.size()); }
+u16_t altcp_sndqueuelen(altcp_pcb* conn) { return tcp(conn).unsent.empty() ? 0 : 1; }
 
 err_t tcpip_api_call(err_t (*function)(tcpip_api_call_data* call), tcpip_api_call_data* call) {
   static std::mutex core;
@@ -159,14 +190,15 @@ err_t mqtt_client_connect(mqtt_client_t* client, const ip_addr_t* /*address*/, u
                              true,
                              info->keep_alive};
   if (!put_in_ring(client->output, hello.frame())) return ERR_MEM;
-  client->conn = new altcp_pcb;
-  client->conn->socket.connect("", port);
+  client->conn = new Tcp();
+  client->conn->recv = &parse;
+  tcp(client->conn).socket.connect("", port);
   client->conn_state = opening;
   return ERR_OK;
 }
 
 void mqtt_disconnect(mqtt_client_t* client) {
-  delete std::exchange(client->conn, nullptr);
+  delete static_cast<Tcp*>(std::exchange(client->conn, nullptr));
   client->conn_state = closed;
   while (mqtt_request_t* const request = client->pend_req_queue)
     client->pend_req_queue = std::exchange(request->next, request);
@@ -195,16 +227,24 @@ err_t mqtt_publish(mqtt_client_t* client, const char* topic, const void* payload
 
 void doubles::lwip::run(mqtt_client_t& client) {
   if (client.conn == nullptr) return;
-  altcp_pcb& conn = *client.conn;
+  Tcp& conn = tcp(client.conn);
   altcp_output(&conn);
   drain_ring(client);
   while (conn.unsent.empty() && end_request(client, 0, ERR_OK)) {
   }
-  for (int byte = 0; (byte = conn.socket.read()) >= 0;) conn.unread += static_cast<char>(byte);
-  while (auto packet = mqtt::take_packet(conn.unread)) {
-    if (!take(client, *packet)) return lose_connection(client);
+  std::string bytes;
+  for (int byte = 0; bytes.size() < TCP_SND_BUF && (byte = conn.socket.read()) >= 0;) bytes += static_cast<char>(byte);
+  if (bytes.empty() && conn.socket.connected() != 0) return;
+  if (bytes.empty()) return static_cast<void>(conn.recv(&client, &conn, nullptr, ERR_OK));
+  const size_t most = conn.pbuf_size != 0 ? conn.pbuf_size : bytes.size();
+  std::vector<pbuf> chain((bytes.size() + most - 1) / most);
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const size_t left = bytes.size() - i * most;
+    chain[i] = {left > most ? &chain[i + 1] : nullptr, &bytes[i * most], static_cast<u16_t>(left),
+                static_cast<u16_t>(std::min(left, most)), 1};
   }
-  if (conn.socket.connected() == 0) lose_connection(client);
+  conn.recv(&client, &conn, chain.data(), ERR_OK);
+  if (chain[0].ref != 0) throw std::logic_error("a pbuf is not freed once");
 }
 
 void doubles::lwip::pass_seconds(mqtt_client_t& client, u16_t seconds) {
@@ -217,5 +257,6 @@ void doubles::lwip::pass_seconds(mqtt_client_t& client, u16_t seconds) {
   }
 }
 
-void doubles::lwip::set_stalled(mqtt_client_t& client, bool is_stalled) { client.conn->is_stalled = is_stalled; }
-void doubles::lwip::set_heap(mqtt_client_t& client, u16_t size) { client.conn->heap = size; }
+void doubles::lwip::set_stalled(mqtt_client_t& client, bool is_stalled) { tcp(client.conn).is_stalled = is_stalled; }
+void doubles::lwip::set_heap(mqtt_client_t& client, u16_t size) { tcp(client.conn).heap = size; }
+void doubles::lwip::set_pbuf_size(mqtt_client_t& client, u16_t size) { tcp(client.conn).pbuf_size = size; }

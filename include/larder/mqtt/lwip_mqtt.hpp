@@ -7,6 +7,7 @@
 #include <netif/ppp/ppp_opts.h>  // for lwIP's count of its own timers
 
 #include "lwip_context.hpp"
+#include "lwip_input.hpp"
 #include "lwip_output.hpp"
 #include "mailbox.hpp"
 
@@ -150,6 +151,7 @@ class LwipMqttAdapter {
     if (!goes_on) outbox_.clear();
     outbox_.flush(client_);
     listen();
+    input_.take_over(client_, &on_bytes);
     if (client_.connect_cb == &on_connection) return;
     watcher_ = Watcher{client_.connect_cb, client_.connect_arg};
     client_.connect_cb = &on_connection;
@@ -188,12 +190,17 @@ class LwipMqttAdapter {
     topic_size_ = 0;  // the rest of a message that is coming in is passed over
   }
 
+  static err_t on_bytes(void* its_client, struct altcp_pcb* conn, pbuf* chain, err_t error) {
+    mqtt_client_t& client = *static_cast<mqtt_client_t*>(its_client);
+    return static_cast<LwipMqttAdapter*>(client.connect_arg)->input_.receive(client, conn, chain, error);
+  }
+
   static void on_connection(mqtt_client_t* client, void* adapter, mqtt_connection_status_t status) {
     const Watcher watcher = static_cast<LwipMqttAdapter*>(adapter)->watcher_;
     if (watcher.on_connection != nullptr) watcher.on_connection(client, watcher.argument, status);
   }
 
-  // The topic is copied, because the payload may come with a later TCP segment.
+  // The topic is copied, because the payload may come in a later piece.
   static void on_topic(void* adapter, const char* topic, u32_t total_size) {
     LwipMqttAdapter& self = *static_cast<LwipMqttAdapter*>(adapter);
     self.topic_size_ = detail::smaller(strlen(topic), sizeof self.topic_);
@@ -221,6 +228,7 @@ class LwipMqttAdapter {
   bool has_ended_ = false;             // connect() has replaced that connection
   Listener listener_ = {};
   Watcher watcher_ = {};
+  detail::LwipInput input_;
   detail::LwipOutbox<max_message> outbox_;
   detail::LwipRequest requests_[max_unanswered];
   detail::Mailbox<MaxCommandSize> mailbox_;
