@@ -120,7 +120,7 @@ TEST_CASE("a message for which lwIP has no memory does not hold up smaller ones"
   LwipBench bench;
   REQUIRE(bench.connect());
   doubles::lwip::set_heap(bench.subject().client, 500);
-  CHECK_FALSE(bench.publish(std::string(800, 'a')));
+  CHECK(bench.publish(std::string(800, 'a')));  // a refusal would not teach the node to send less
   REQUIRE((bench.publish("b") && bench.until_heard(1)));
   CHECK(heard_by(bench) == LwipPayloads{"b"});
 }
@@ -168,6 +168,12 @@ TEST_CASE("the adapter names the option of lwIP's that is too small") {
   CHECK(error().empty());
   CHECK_FALSE(adapter.subscribe((prefix + "p/down/+").c_str()));
   CHECK_THAT(error(), Catch::Matchers::EndsWith("raise MQTT_VAR_HEADER_BUFFER_LEN"));
+}
+
+TEST_CASE("the adapter states no larger message than lwIP's heap can hold") {
+  mqtt_client_t client = {};
+  CHECK(LwipMqttAdapter<>(client).limits().max_message == 1024);
+  CHECK(LwipMqttAdapter<1024, 8192>(client).limits().max_message == 1066);
 }
 
 struct CountingGuard {

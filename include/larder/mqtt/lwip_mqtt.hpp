@@ -14,15 +14,17 @@
 namespace larder {
 
 // `MaxCommandSize` is as for EspMqttAdapter. `MaxMessageSize` is the largest packet that goes out, unless TCP_SND_BUF
-// is less; the adapter reserves that much RAM. `Guard` is as LwipGuard. Never call the node from a callback of lwIP's.
+// or MEM_SIZE allows less; the adapter reserves that much RAM. `Guard` is as LwipGuard. Never call the node from a
+// callback of lwIP's.
 template <size_t MaxCommandSize = 1024, size_t MaxMessageSize = 1024, class Guard = LwipGuard>
 class LwipMqttAdapter {
   static_assert(MaxMessageSize >= 400 && MaxMessageSize <= 0xFFFF,
                 "LwipMqttAdapter's largest message must be from 400 to 65,535 bytes");
-  static_assert(MEMP_NUM_SYS_TIMEOUT > LWIP_NUM_SYS_TIMEOUT_INTERNAL || MEMP_MEM_MALLOC || LWIP_TIMERS_CUSTOM ||
-                    PPP_SUPPORT,
+#if !MEMP_MEM_MALLOC && !LWIP_TIMERS_CUSTOM && !PPP_SUPPORT  // with these, the count does not show whether one is left
+  static_assert(MEMP_NUM_SYS_TIMEOUT > LWIP_NUM_SYS_TIMEOUT_INTERNAL,
                 "lwIP has no timer left for its MQTT client, and would stop at the first connection: "
                 "put #define MEMP_NUM_SYS_TIMEOUT (LWIP_NUM_SYS_TIMEOUT_INTERNAL + 1) in lwipopts.h");
+#endif
 
  public:
   static constexpr bool shows_puback = true;
@@ -113,7 +115,10 @@ class LwipMqttAdapter {
   uint32_t dropped() const { return mailbox_.dropped(); }
 
  private:
-  static constexpr size_t max_message = MaxMessageSize < (TCP_SND_BUF) ? MaxMessageSize : (TCP_SND_BUF);
+  // TCP copies a packet to lwIP's heap, and needs some more there for headers.
+  static constexpr size_t heap_room = MEM_LIBC_MALLOC || MEM_USE_POOLS ? 0xFFFF : size_t{MEM_SIZE} / 3 * 2;
+  static constexpr size_t tcp_room = heap_room < (TCP_SND_BUF) ? heap_room : (TCP_SND_BUF);
+  static constexpr size_t max_message = MaxMessageSize < tcp_room ? MaxMessageSize : tcp_room;
   static constexpr uint8_t max_unanswered = detail::Mailbox<MaxCommandSize>::max_unanswered;
   static constexpr size_t connect_head_size = 10;  // the protocol's name and level, the flags, and the keep-alive
   static constexpr size_t connect_flags_at = 7;

@@ -46,7 +46,8 @@ class LwipOutbox {
     put(message.topic, topic_size);
     if (id != 0) put16(id);
     put(message.payload, message.size);
-    return flush(client);
+    flush(client);
+    return true;
   }
 
   // lwIP itself closes a connection without DISCONNECT, and the broker then publishes the will.
@@ -57,15 +58,15 @@ class LwipOutbox {
     flush(client);
   }
 
-  // False if the packets were dropped. TCP has then refused them with nothing queued, so waiting would free no memory.
-  bool flush(mqtt_client_t& client) {
-    if (size_ == 0 || lwip_ring_used(client) != 0) return true;
+  // If TCP refuses the packets with nothing queued, waiting would free no memory, so they are dropped. The node takes
+  // that for a path that loses large messages, and sends smaller ones.
+  void flush(mqtt_client_t& client) {
+    if (size_ == 0 || lwip_ring_used(client) != 0) return;
     const bool is_written = size_ <= altcp_sndbuf(client.conn) &&
                             altcp_write(client.conn, bytes_, static_cast<u16_t>(size_), TCP_WRITE_FLAG_COPY) == ERR_OK;
-    if (!is_written && altcp_sndqueuelen(client.conn) != 0) return true;
+    if (!is_written && altcp_sndqueuelen(client.conn) != 0) return;
     if (is_written) altcp_output(client.conn);
     clear();
-    return is_written;
   }
 
   void clear() { size_ = 0; }

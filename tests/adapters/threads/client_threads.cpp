@@ -50,14 +50,21 @@ void publish_from_two_tasks() {
   }
 }
 
+// The rules in which the tcpip thread hands something over. The adapters' suite has the rest, under NO_SYS.
+void share_lwip_with_its_thread() {
+  using namespace larder::testing::adapter_rules;
+  for (const auto rule : {keeps_nothing_while_down, hands_over_whole, takes_a_receipt_behind_a_burst, leaves_cleanly,
+                          reports_pubacks, piles_nothing_up})
+    rule(*std::make_unique<larder::testing::AdapterBenchFor<larder::test::LwipThreadSubject>>());
+}
+
 }  // namespace
 
 int main() try {
   stream_commands();
   publish_from_two_tasks();
-  std::vector<std::string> faults = larder::testing::check_adapter<larder::test::EspSubject>();
-  for (const std::string& fault : larder::testing::check_adapter<larder::test::LwipThreadSubject>())
-    faults.push_back("lwIP: " + fault);
+  share_lwip_with_its_thread();
+  const std::vector<std::string> faults = larder::testing::check_adapter<larder::test::EspSubject>();
   for (const std::string& fault : faults) std::cerr << fault << '\n';
   return faults.empty() ? 0 : 1;
 } catch (const std::exception& fault) {
