@@ -87,6 +87,8 @@ TEST_CASE("the SPI NOR driver finds the size of emulated chips, and conforms on 
                                                                     {"gd25q64", 8},
                                                                     {"is25lp128", 16},
                                                                     {"mx25l25635f", 32},
+                                                                    {"w25q256", 32},
+                                                                    {"at25df321a", 4},
                                                                     {"w25q512jv", 64},
                                                                     {"mt25ql01g", 128}}));
   CAPTURE(model);
