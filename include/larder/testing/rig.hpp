@@ -118,7 +118,7 @@ class Rig final : public sim::Device {
 
   void delay(uint32_t ms) {
     looks_at_tick_ = 0;
-    wait(true_ms_of(ms));
+    wait(true_ms_of(ms) + 1);
   }
 
   // `setup` comes next, with woke_from_sleep() true unless power has failed meanwhile. The tick runs on.
