@@ -9,7 +9,9 @@
 #include <larder/flash/esp8266_flash.hpp>
 #include <larder/flash/posix_file.hpp>
 #include <larder/flash/posix_littlefs.hpp>
+#include <larder/flash/rp2040_flash.hpp>
 #include <larder/flash/spi_nor_flash.hpp>
+#include <larder/flash/stm32_flash.hpp>
 #include <larder/larder.hpp>
 
 template <class Flash, class Board>
@@ -22,6 +24,8 @@ bool mount(Flash& flash, Board board) {
 template bool mount(larder::Esp32Flash&, larder::Esp32Board);
 template bool mount(larder::Esp32Flash&, larder::Esp32AwakeBoard);
 template bool mount(larder::Esp8266Flash&, larder::ArduinoBoard);
+template bool mount(larder::Rp2040Flash&, larder::ArduinoBoard);
+template bool mount(larder::Stm32Flash&, larder::ArduinoBoard);
 template bool mount(larder::SpiNorFlash&, larder::ArduinoBoard);
 template bool mount(larder::PosixLittleFsFlash&, larder::Esp32Board);
 template bool mount(larder::ArduinoFileFlash<fs::SDFS>&, larder::ArduinoBoard);
