@@ -7,7 +7,7 @@
 uintptr_t xip_base();
 
 #define XIP_BASE xip_base()
-#define PICO_FLASH_SIZE_BYTES (2U * 1024 * 1024)
+#define PICO_FLASH_SIZE_BYTES 0x200000U
 
 void flash_range_erase(uint32_t offset, size_t count);
 void flash_range_program(uint32_t offset, const uint8_t* data, size_t count);

@@ -33,12 +33,11 @@ class Reader {
     state_ = State::reading;
     copy_words(address, out, size);
     finish_accesses();
-    for (uint32_t turn = 0; turn < nmi_wait && has_ecc_fault(); ++turn) {
-    }
-    const bool is_torn = state_ == State::answered || has_ecc_fault();
-    state_ = State::idle;
+    const bool is_torn = has_ecc_fault() || state_ == State::answered;  // in this order: the handler clears the flag
+    if (!is_torn) state_ = State::idle;
     __set_PRIMASK(mask);
     if (!is_torn) return true;
+    await_nmi();
     // The wrong bytes are now in the cache and in the flash's buffer, and a read from there raises no fault. The cache
     // can be emptied. The buffer holds this unit only until another is read.
     resume_cache(pause_cache(), address, size);
@@ -60,11 +59,7 @@ class Reader {
   bool is_handler_in_place() {
     state_ = State::testing;
     SCB->ICSR = pend_nmi;
-    finish_accesses();
-    for (uint32_t turn = 0; turn < nmi_wait && state_ == State::testing; ++turn) finish_accesses();
-    const bool has_answered = state_ == State::answered;
-    state_ = State::idle;
-    return has_answered;
+    return await_nmi();
   }
 
  private:
@@ -72,6 +67,13 @@ class Reader {
 
   static constexpr uint32_t nmi_wait = 1000;  // turns of a loop; an NMI comes a few cycles after its cause
   static constexpr uint32_t pend_nmi = 1UL << 31;
+
+  bool await_nmi() {
+    for (uint32_t turn = 0; turn < nmi_wait && state_ != State::answered; ++turn) finish_accesses();
+    const bool has_come = state_ == State::answered;
+    state_ = State::idle;
+    return has_come;
+  }
 
   static bool has_ecc_fault() {
 #if defined(FLASH_ECC2R_ECCD)
@@ -104,7 +106,7 @@ class Reader {
  public:
 #ifdef STM32H7
   // With FAULTMASK and BFHFNMIGN set, the core ignores a bus fault in a load. So firmware needs no handler.
-  static bool read_unit(uint32_t address, uint32_t* out, uint32_t size) {
+  bool read_unit(uint32_t address, uint32_t* out, uint32_t size) const {
     const uint32_t mask = __get_FAULTMASK();
     __set_FAULTMASK(1);
     const uint32_t control = SCB->CCR;
@@ -121,15 +123,15 @@ class Reader {
     return !is_torn;
   }
 #else
-  static bool read_unit(uint32_t address, uint32_t* out, uint32_t size) {
+  bool read_unit(uint32_t address, uint32_t* out, uint32_t size) const {
     copy_words(address, out, size);
     return true;
   }
 #endif
 
-  static void note_erase() {}
-  static bool handle_nmi() { return false; }
-  static bool is_handler_in_place() { return true; }
+  void note_erase() const {}
+  bool handle_nmi() const { return false; }
+  bool is_handler_in_place() const { return true; }
 
 #ifdef STM32H7
  private:
