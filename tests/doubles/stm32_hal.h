@@ -123,6 +123,10 @@ struct FLASH_EraseInitTypeDef {
   uint32_t TypeErase, Banks, Page, PageAddress, NbPages, Sector, NbSectors, VoltageRange;
 };
 
+// The double of nrf.h has some of these too, and the manual's code is compiled with both. Here the driver finds ours.
+namespace larder {
+namespace detail {
+namespace stm32 {
 inline void __DSB() { silicon::barrier(); }
 inline void __ISB() { silicon::barrier(); }
 inline void __disable_irq() { SCB->PRIMASK = 1; }
@@ -130,6 +134,9 @@ inline uint32_t __get_PRIMASK() { return SCB->PRIMASK; }
 inline void __set_PRIMASK(uint32_t mask) { SCB->PRIMASK = mask; }
 inline uint32_t __get_FAULTMASK() { return SCB->FAULTMASK; }
 inline void __set_FAULTMASK(uint32_t mask) { SCB->FAULTMASK = mask; }
+}  // namespace stm32
+}  // namespace detail
+}  // namespace larder
 
 inline void SCB_InvalidateDCache_by_Addr(uint32_t* address, int32_t size) {
   silicon::invalidate_lines(reinterpret_cast<uintptr_t>(address), static_cast<uint32_t>(size));
