@@ -55,13 +55,15 @@ void raise_ecc_fault(Stm32Model& chip, uintptr_t address) {
 
 bool erase_cells(uint32_t offset, uint32_t size) {
   Stm32Model& chip = *the_stm32;
-  if (chip.is_locked || chip.is_write_protected) return false;
+  if (chip.is_locked || chip.is_write_protected || !chip.cells.has_power()) return false;
   chip.erased.emplace_back(stm32_base + offset, size);
   chip.buffered_word = 0;
   const uint32_t page = chip.cells.geometry().sector_size;
   bool is_ok = true;
   for (uint32_t done = 0; done < size; done += page) is_ok = is_ok && chip.cells.erase((offset + done) / page);
-  return is_ok;
+  if (is_ok || chip.part.torn_word == TornWord::nothing) return is_ok;
+  for (uint32_t done = 0; done < size; done += 5U * chip.part.word_size) chip.tear(stm32_base + offset + done);
+  return false;
 }
 
 }  // namespace

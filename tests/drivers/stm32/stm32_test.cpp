@@ -195,6 +195,24 @@ TEST_CASE("a journal on an STM32 loses no accepted reading to power cuts that te
   CHECK(chip.cells.misuse().empty());
 }
 
+TEST_CASE("a power cut at any step of an STM32's first boot leaves a region that works") {
+  const std::string name = GENERATE("G474, 128K with a gap", "H7A3, 1M with a gap");
+  uint32_t cut = 0;
+  for (;; ++cut) {
+    CAPTURE(name, cut);
+    Stm32Model chip(stm32_part(name), cut);
+    const SmallSectors region(chip.part, 4);
+    Journal journal;
+    AnyStm32Flash& flash = chip.boot(region.address, region.size);
+    chip.cells.cut_power_after(cut);
+    if (journal.begin(flash, 1) && append_number(journal, 1) && chip.cells.has_power()) break;
+    REQUIRE(journal.begin(chip.boot(region.address, region.size), 2));
+    REQUIRE(append_number(journal, 2));
+    REQUIRE(pending_numbers(journal).back() == 2);
+  }
+  CHECK(cut > 10);
+}
+
 TEST_CASE("the STM32 driver leaves other NMIs to the firmware") {
   Stm32Model chip(stm32_part("L476"));
   AnyStm32Flash& flash = chip.boot(0x08080000, 4096);
