@@ -62,7 +62,7 @@ class BatchBuilder {
 
   bool may_go_in_parts() const { return too_large_ == TooLarge::ask || too_large_ == TooLarge::stop; }
 
-  // True if it stopped only because the clock has to look up `undated`.
+  // True if it stopped only to read again, or because the clock has to look up `undated`.
   [[gnu::noinline]] bool add_run(Stamp& undated) {
     const uint32_t last = send_.range.last;
     JournalReader reader(lane_.store.journal(), writer_.range().last + 1);
@@ -70,8 +70,10 @@ class BatchBuilder {
     while (writer_.range().last < last && writer_.records() < max_records_ && steps_ < max_steps &&
            reader.next(item, writer_.spare(), writer_.spare_size())) {
       item.last = smaller(item.last, last);
-      undated = item.reading.stamp;
-      if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
+      undated = item.gap == Gap::none ? item.reading.stamp : 0;
+      if (epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
+      // Flash with ECC can never read what a cut tore. Were each showing a batch, a short wake would not get past it.
+      if (item.gap == Gap::torn && lane_.store.doubts(item)) return true;
       ++steps_;
       if (!(item.gap == Gap::none ? add_reading(item.reading, item.first) : add_gap(item))) break;
     }

@@ -51,6 +51,8 @@ class Mixer {
     if (dice_.chance(0.2)) json["device"]["children"] = pick({2, 30, 2000});
     json["receiver"]["sees_steps"] = dice_.chance(0.5);
     if (dice_.chance(0.1)) make_plain(json);
+    json["device"]["ecc"] =
+        json["device"]["program_bytes"] >= 8 && json["device"]["encrypted"] == false && dice_.chance(0.3);
     return json;
   }
 

@@ -123,6 +123,7 @@ void read_device(Section& section, DevicePlan& device) {
   section.integer("buffer_bytes", device.buffer_bytes, 512, 65536);
   section.integer("max_message", device.max_message, 0, max_packet_bytes);
   section.seconds("awake_s", device.awake_ms, 0, 86400);
+  section.flag("ecc", device.has_ecc);
   device.wire = read_wire(section);
   section.flag("history", device.has_history);
   if (device.has_history && !device.is_plain()) section.refuse("history", "needs a plain wire");

@@ -78,6 +78,7 @@ class Device {
         erases_reported_(hardware_.flash().erases_per_sector()),
         drift_ppm_(scenario_.clock.drift_ppm) {
     hardware_.flash().faults().unstable_cells = true;
+    hardware_.flash().faults().torn_reads_fail = scenario_.device.has_ecc;
     hardware_.board.set_drift_ppm(drift_ppm_);
     power_return_.set_after(0);
   }

@@ -45,6 +45,7 @@ struct DevicePlan {
 
   FlashGeometry flash = {4096, 64, 1, 0xFF};
   bool encrypted = false;
+  bool has_ecc = false;  // what a cut tore cannot be read
   Wire wire = Wire::json;
   bool has_history = false;  // a plain wire has a topic for all but the newest reading
   uint32_t children = 0;     // sensors behind it, which take most of its readings
