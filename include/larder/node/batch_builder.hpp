@@ -67,11 +67,12 @@ class BatchBuilder {
     const uint32_t last = send_.range.last;
     JournalReader reader(lane_.store.journal(), writer_.range().last + 1);
     JournalItem item;
+    item.reading.stamp = 0;
     while (writer_.range().last < last && writer_.records() < max_records_ && steps_ < max_steps &&
            reader.next(item, writer_.spare(), writer_.spare_size())) {
       item.last = smaller(item.last, last);
-      undated = item.gap == Gap::none ? item.reading.stamp : 0;
-      if (epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
+      undated = item.reading.stamp;
+      if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
       // Flash with ECC can never read what a cut tore. Were each showing a batch, a short wake would not get past it.
       if (item.gap == Gap::torn && lane_.store.doubts(item)) return true;
       ++steps_;

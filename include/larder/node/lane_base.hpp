@@ -75,7 +75,7 @@ class LaneBase {
     return status ? status : refuse(status, count);
   }
 
-  Status refuse(Status why, size_t count) {
+  [[gnu::always_inline]] Status refuse(Status why, size_t count) {
     count_refused(static_cast<uint32_t>(count), why == Status::full          ? RefusalCause::full
                                                 : why == Status::flash_error ? RefusalCause::flash_error
                                                                              : RefusalCause::bad_reading);
