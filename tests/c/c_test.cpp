@@ -221,6 +221,7 @@ TEST_CASE("C's names for statuses and health are the library's") {
                                      {LARDER_CONNECTED, Health::connected},
                                      {LARDER_NO_RECEIPTS, Health::no_receipts},
                                      {LARDER_STUCK, Health::stuck},
+                                     {LARDER_NO_ECHO, Health::no_echo},
                                      {LARDER_CLOCKS_DISAGREE, Health::clocks_disagree}}) {
     CHECK(std::string(larder_health_text(in_c)) == describe(health));
   }
@@ -270,6 +271,24 @@ TEST_CASE("C sends plain readings to each lane's own topic, and frees them on th
     sent.insert(packet.topic + (packet.retain ? " kept " : " ") + packet.payload);
   CHECK(sent ==
         std::set<std::string>{"site/soil kept " + front + R"("a":1})", "site/doors kept " + front + R"("b":2})"});
+}
+
+TEST_CASE("C sends history apart, and keeps a stated rate") {
+  CBench bench;
+  bench.settings.encoder = larder_with_history(larder_plain_encoder("site/soil", nullptr, false), "site/history");
+  bench.settings.max_per_minute = 20;
+  bench.on_up = [](const Packet& /*packet*/) { return false; };
+  bench.power_on();
+  larder_free_on_puback(&bench.c->node);
+  REQUIRE(bench.begin() == LARDER_OK);
+  REQUIRE((bench.append(R"({"a":1})") == LARDER_OK && bench.append(R"({"a":2})") == LARDER_OK));
+  bench.settle();
+
+  const auto& sent = bench.wire.sent;
+  REQUIRE(sent.size() == 2);
+  CHECK(sent[0].topic + sent[0].payload == R"(site/soil{"seq":2,"a":2})");
+  CHECK(sent[1].topic + sent[1].payload == R"(site/history{"seq":1,"a":1})");
+  CHECK(sent[1].at_ms - sent[0].at_ms >= 3000);
 }
 
 TEST_CASE("C takes receipts on fixed topics") {

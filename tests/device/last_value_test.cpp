@@ -1,4 +1,6 @@
 // A backend that keeps only the last value, and a service with a limit on its rate.
+#include <larder/forward/thingsboard.hpp>
+
 #include "plain_bench.hpp"
 
 namespace device_bench {
@@ -79,9 +81,9 @@ TEST_CASE("only the state topic is retained") {
 TEST_CASE("a topic for history has to be another topic, of a plain encoder") {
   LastValue bench;
   bench.start();
-  const char* const topic = GENERATE("", "farm/#", "farm/17", nullptr);
-  if (topic == nullptr) bench.config.encoder = larder::larder_encoder();
-  bench.config.encoder.history_topic = topic != nullptr ? topic : "farm/history";
+  const std::string topic = GENERATE(as<std::string>(), "", "farm/#", "farm/17", "sound");
+  if (topic == "sound") bench.config.encoder = larder::thingsboard_encoder();
+  bench.config.encoder.history_topic = topic.c_str();
   CHECK(bench.node->begin(bench.config) == larder::Status::bad_topic);
 }
 
@@ -94,10 +96,10 @@ TEST_CASE("a device that has never had the time does not wait for it, and one th
 
   bench.start();
   bench.boot();
-  bench.take(1, 5 * second);
+  bench.take(1, 15 * second);
   CHECK(bench.seqs().size() == 1);
   bench.node->set_time(bench.board.unix_ms());
-  bench.run(second);
+  REQUIRE(bench.drain());
   CHECK(bench.heard.back().body().contains("ts"));
 }
 

@@ -94,7 +94,7 @@ TEST_CASE("only its own echo frees a reading") {
   CHECK_FALSE(bench.node->on_message("farm/18", sent.data(), sent.size()));
   bench.run(hour);
   CHECK(bench.node->pending() == 1);
-  CHECK(bench.node->health() == larder::Health::no_receipts);
+  CHECK(bench.node->health() == larder::Health::no_echo);
 }
 
 TEST_CASE("a retained copy of an earlier reading does not free one with the same bytes") {

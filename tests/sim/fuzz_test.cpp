@@ -102,11 +102,14 @@ struct Tank {
 };
 
 void require_passes(const Fuzz& fuzz) {
+  int64_t stored = 0;
   for (uint64_t seed = 1; seed <= 4; ++seed) {
     const Verdict verdict = fuzz.run(seed);
+    INFO(verdict.report);
     REQUIRE(verdict.report.empty());
-    REQUIRE(verdict.counts.stored > 20);
+    stored += verdict.counts.stored;
   }
+  REQUIRE(stored > 100);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ class Harvest {
   // Null once it is gone.
   void follow(NodeBase* node) {
     node_ = node;
+    has_seen_clock_ = false;
     for (auto& [name, lane] : lanes_) lane.is_mounted = false;
   }
 
@@ -23,7 +24,7 @@ class Harvest {
   void look() {
     if (node_ == nullptr) return;
     const Stamp now = node_->clock().now();
-    if (now != 0 && true_ms_.emplace(now, world_.timeline.unix_ms()).second) hardware_.witness.on_stamp(now);
+    if (now != 0) note_time_of(now);
     if (!hardware_.flash().has_power()) return;
     for (const Parts& parts : Insight::lanes(*node_)) {
       if (parts.store.is_started() && parts.store.journal().is_open()) look_at(parts);
@@ -44,9 +45,18 @@ class Harvest {
     Checker& checker;
     std::string topic = {};  // these two for plain messages
     std::string history_topic = {};
-    bool is_mounted = false;       // in this boot
+    bool is_mounted = false;        // in this boot
     std::set<uint32_t> spent = {};  // seqs of appends that a cut ended. Each boot may read them differently
   };
+
+  // A boot that stored nothing leaves its stamps to the next.
+  void note_time_of(Stamp now) {
+    if (!std::exchange(has_seen_clock_, true)) {
+      true_ms_.erase(true_ms_.lower_bound(now), true_ms_.end());
+      hardware_.witness.forget_from(now);
+    }
+    if (true_ms_.emplace(now, world_.timeline.unix_ms()).second) hardware_.witness.on_stamp(now);
+  }
 
   void look_at(const Parts& parts) {
     const Journal& journal = parts.store.journal();
@@ -89,15 +99,16 @@ class Harvest {
       throw std::invalid_argument("the fuzz test reads Larder's own wires, and plain messages that have a seq");
     if (!is_plain && config.prefix != world_.scenario.receivers.at(0).options.prefix)
       throw std::invalid_argument(words("set the fuzz test's prefix to the firmware's, which is {}", config.prefix));
-    Checker& checker = checkers_.emplace_back(
-        config.device, plan,
-        Setting{world_.timeline, hardware_.witness, world_.scenario.receivers.size(), SIZE_MAX, !is_plain, is_plain,
-                false, false},
-        world_.result);
+    Checker& checker =
+        checkers_.emplace_back(config.device, plan,
+                               Setting{world_.timeline, hardware_.witness, world_.scenario.receivers.size(), SIZE_MAX,
+                                       !is_plain, is_plain, false, false},
+                               world_.result);
     if (is_healed_) checker.demand_no_more();
     if (!is_plain) return {checker};
     read_plain(config.encoder);
-    return {checker, text_of(larder::detail::state_topic(uplink, options)), text_of(larder::detail::history_topic(uplink, options))};
+    return {checker, text_of(larder::detail::state_topic(uplink, options)),
+            text_of(larder::detail::history_topic(uplink, options))};
   }
 
   static std::string text_of(const larder::detail::PlainTopic& topic) {
@@ -106,8 +117,8 @@ class Harvest {
 
   // What is on other topics is the firmware's own affair.
   void read_plain(const Encoder& encoder) {
-    world_.read_plain = [this, keys = encoder.keys](
-                            std::string_view topic, std::string_view payload) -> std::optional<PlainConsumer::Plain> {
+    world_.read_plain = [this, keys = encoder.keys](std::string_view topic,
+                                                    std::string_view payload) -> std::optional<PlainConsumer::Plain> {
       std::optional<PlainConsumer::Plain> plain = PlainConsumer::read_payload(keys, payload);
       for (const auto& [name, lane] : lanes_) {
         const bool is_history = topic == lane.history_topic;
@@ -148,6 +159,7 @@ class Harvest {
   NodeBase* node_ = nullptr;
   std::map<std::string, Followed> lanes_;
   std::map<Stamp, int64_t> true_ms_;
+  bool has_seen_clock_ = false;  // in this boot
   bool is_healed_ = false;
 };
 

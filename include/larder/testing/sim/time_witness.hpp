@@ -27,6 +27,7 @@ class TimeWitness {
   // The device's side. Call on_stamp() after each thing that it does.
   void on_stamp(Stamp now) { on_stamp(now, timeline_.unix_ms()); }
   void on_stamp(Stamp stamp, int64_t at_ms);
+  void forget_from(Stamp stamp) { true_ms_.erase(true_ms_.lower_bound(stamp), true_ms_.end()); }
   void on_tick_stop(int64_t ms);  // 0 ends one early
   void on_own_source(int64_t offset_ms);
 
