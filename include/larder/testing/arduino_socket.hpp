@@ -1,5 +1,5 @@
-// A rig's socket as an Arduino Client, for an MQTT library such as PubSubClient. It blocks as WiFiClient does. Bring your
-// own Client.h, and have your millis() and delay() call the rig's.
+// A rig's socket as an Arduino Client, for an MQTT library such as PubSubClient. It blocks as WiFiClient does. Bring
+// your own Client.h, and have your millis() and delay() call the rig's.
 #pragma once
 
 #include <Client.h>

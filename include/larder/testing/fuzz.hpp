@@ -98,10 +98,12 @@ class Fuzz {
   // The trace shows when the reading was taken, and what led up to the finding.
   static std::string report(uint64_t seed, const sim::Breaches& breaches, const Trace& trace) {
     const auto index_after = [&trace](int64_t ms) {
-      return std::partition_point(trace.begin(), trace.end(), [ms](const auto& line) { return line.first <= ms; }) - trace.begin();
+      return std::partition_point(trace.begin(), trace.end(), [ms](const auto& line) { return line.first <= ms; }) -
+             trace.begin();
     };
     const ptrdiff_t end = index_after(breaches.origin.at_ms);
-    const ptrdiff_t taken = breaches.origin.taken_ms < 0 ? end : index_after(breaches.origin.taken_ms) + lines_shown / 2;
+    const ptrdiff_t taken =
+        breaches.origin.taken_ms < 0 ? end : index_after(breaches.origin.taken_ms) + lines_shown / 2;
     std::string text = sim::words("FAILED with seed {}\nThe promise: {}\nWhat happened: {}\n", seed,
                                   describe(breaches.origin.promise), breaches.first.front());
     for (ptrdiff_t i = std::max<ptrdiff_t>(std::min(taken, end) - lines_shown, 0); i < end; ++i) {

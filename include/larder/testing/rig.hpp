@@ -89,7 +89,8 @@ class Rig final : public sim::Device {
     return node<Types...>(hardware_.client, main);
   }
 
-  template <class... Types, class Adapter, class = std::enable_if_t<!std::is_same_v<std::decay_t<Adapter>, LaneOptions>>>
+  template <class... Types, class Adapter,
+            class = std::enable_if_t<!std::is_same_v<std::decay_t<Adapter>, LaneOptions>>>
   Node<Types...>& node(Adapter& adapter, const LaneOptions& main = LaneOptions()) {
     std::vector<char>& buffer = make<std::vector<char>>(size_t{2048});
     return watch(make<Node<Types...>>(flash_, adapter, board_, buffer.data(), buffer.size(), main));

@@ -57,7 +57,8 @@ class VirtualBroker {
 
   [[nodiscard]] uint64_t overflows() const { return overflows_; }  // messages that a full queue has dropped
 
-  // Accepts a connection. Only VirtualClient and VirtualSocket call this, and they must keep the wire alive until CONNECT has arrived.
+  // Accepts a connection. Only VirtualClient and VirtualSocket call this, and they must keep the wire alive until
+  // CONNECT has arrived.
   void accept(const detail::Wire& wire) {
     wire.up->read_with([this, up = wire.up.get(), down = std::weak_ptr(wire.down)](const Packet& packet) {
       if (const auto found = connected_.find(up); found != connected_.end()) return serve(*found->second, packet);

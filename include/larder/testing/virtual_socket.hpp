@@ -1,5 +1,5 @@
-// A TCP connection over a FaultyLink to a VirtualBroker, for an MQTT 3.1.1 client or modem code of your own. As on a real
-// one, a write may take only some of the bytes, and what arrives comes in pieces.
+// A TCP connection over a FaultyLink to a VirtualBroker, for an MQTT 3.1.1 client or modem code of your own. As on a
+// real one, a write may take only some of the bytes, and what arrives comes in pieces.
 #pragma once
 
 #include "../mqtt/adapter.hpp"
@@ -11,7 +11,8 @@ namespace larder::testing {
 
 class VirtualSocket {
  public:
-  VirtualSocket(FaultyLink& link, VirtualBroker& broker, uint64_t seed = 1) : link_(link), broker_(broker), dice_(seed) {}
+  VirtualSocket(FaultyLink& link, VirtualBroker& broker, uint64_t seed = 1)
+      : link_(link), broker_(broker), dice_(seed) {}
   VirtualSocket(const VirtualSocket&) = delete;
   VirtualSocket& operator=(const VirtualSocket&) = delete;
 
@@ -132,7 +133,8 @@ class VirtualSocket {
     if (packet.type == Packet::connack) arrived_ += mqtt::frame(mqtt::connack, mqtt::u16(0));
     if (packet.type == Packet::puback) arrived_ += mqtt::frame(mqtt::puback, mqtt::u16(packet.id));
     if (packet.type == Packet::pong) arrived_ += mqtt::frame(mqtt::pingresp, "");
-    if (packet.type == Packet::publish) arrived_ += mqtt::frame_publish(packet.topic, packet.payload, id_for(packet), false);
+    if (packet.type == Packet::publish)
+      arrived_ += mqtt::frame_publish(packet.topic, packet.payload, id_for(packet), false);
     if (packet.type == Packet::reset) let_go();
     if (wake_) wake_();
   }

@@ -16,7 +16,8 @@ inline void draw_faults(Scenario& scenario, uint64_t seed) {
     return dice.chance(0.5) ? SpellOptions() : SpellOptions{run_ms / pick({2, 8, 40}), 0, pick(max_ms)};
   };
   const auto maybe_wrong = [&](int64_t unit_ms) {
-    return dice.chance(0.75) ? WrongClock() : WrongClock{{run_ms / 4, 1000, run_ms / 8}, unit_ms * pick({-60, -1, 1, 700'000})};
+    return dice.chance(0.75) ? WrongClock()
+                             : WrongClock{{run_ms / 4, 1000, run_ms / 8}, unit_ms * pick({-60, -1, 1, 700'000})};
   };
 
   scenario.device.power_cuts = maybe({2000, 600'000});
@@ -26,7 +27,8 @@ inline void draw_faults(Scenario& scenario, uint64_t seed) {
 
   ClockPlan& clock = scenario.clock;
   clock.wander_ppm = clock.declared.stability_ppm * static_cast<uint32_t>(pick({0, 1, 9})) / 10;
-  const uint32_t reach_ppm = clock.declared.tolerance_ppm * 9 / 10 - std::min(clock.wander_ppm / 2, clock.declared.tolerance_ppm / 2);
+  const uint32_t reach_ppm =
+      clock.declared.tolerance_ppm * 9 / 10 - std::min(clock.wander_ppm / 2, clock.declared.tolerance_ppm / 2);
   clock.drift_ppm = static_cast<int32_t>(dice.below(2 * reach_ppm)) - static_cast<int32_t>(reach_ppm);
   if (dice.chance(0.25)) clock.first_tick_ms = 0 - dice.below(600'000);  // so that it wraps
   clock.own_source_wrong = maybe_wrong(150'000);
