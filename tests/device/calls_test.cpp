@@ -15,7 +15,16 @@ TEST_CASE("a lane that is added after begin works, or add says why not") {
   CHECK(bench.stored("late").size() == 1);
 
   larder::Lane<Soil> large({"large"});
+  larder::Lane<Soil> twin({"late"});
   CHECK(bench.node->add(large, 40) == larder::Status::bad_geometry);
+  CHECK(bench.node->add(twin, 2) == larder::Status::lanes_share_name);
+  CHECK(bench.node->add(late, 2) == larder::Status::lane_added_twice);
+  CHECK(large.append(Soil()) == larder::Status::not_begun);
+  REQUIRE(late.append(Soil()));
+  REQUIRE(bench.node->add(large, 2));
+  REQUIRE(large.append(Soil()));
+  REQUIRE(bench.drain());
+  CHECK(bench.tally().stored == 6);
 }
 
 TEST_CASE("append_json takes a string, and a time or a size after the text") {
@@ -23,13 +32,14 @@ TEST_CASE("append_json takes a string, and a time or a size after the text") {
   bench.boot();
   const int64_t now_ms = bench.board.unix_ms();
   const std::string text = R"({"a":1})";
-  REQUIRE(bench.node->append_json(text));
+  REQUIRE(bench.node->append_json(text + "and more", text.size()));
   REQUIRE(bench.node->append_json(text, larder::at_unix_ms(now_ms - hour)));
   REQUIRE(bench.node->append_json(text.c_str(), larder::at_unix_ms(now_ms - minute)));
   REQUIRE(bench.node->append_json((text + "and more").c_str(), text.size()));
+  REQUIRE(bench.node->append_json(text));
   REQUIRE(bench.drain());
   const auto rows = bench.stored();
-  REQUIRE(rows.size() == 4);
+  REQUIRE(rows.size() == 5);
   for (const auto& row : rows) CHECK(row.payload == text);
   CHECK(rows[1].ts == now_ms - hour);
   CHECK(rows[2].ts == now_ms - minute);

@@ -71,6 +71,17 @@ TEST_CASE("a plain function can handle commands") {
   REQUIRE(bench.wire.sent.back().body()["outcome"] == "failed");
 }
 
+TEST_CASE("commands that are made after begin run") {
+  Bench<> bench;
+  bench.boot();
+  bench.take(1, second);
+  larder::Commands<> commands(*bench.node, [](const Command&) { return CommandResult::done; });
+  bench.run(second);
+  bench.tell("command", command_text("a", bench.board.unix_ms() + hour));
+  REQUIRE(bench.drain());
+  CHECK(bench.wire.sent.back().body()["outcome"] == "done");
+}
+
 TEST_CASE("a command is unknown if power failed while it ran") {
   Valve<> valve;
   valve.boot();

@@ -124,6 +124,20 @@ TEST_CASE("a stated rate is kept by a fast tick, and over new connections") {
     REQUIRE(sent[i + span].at_ms - sent[i].at_ms >= minute);
 }
 
+TEST_CASE("a sleep that the tick does not count still counts towards a stated rate") {
+  LastValue bench;
+  bench.config.max_per_minute = 1;
+  bench.start();
+  bench.take(50);
+  for (int seq = 51; seq < 56; ++seq) {
+    bench.start();
+    bench.take(1, 5 * second);
+    REQUIRE(bench.seqs_on("farm/17").back() == seq);
+    bench.node->sleep(300);
+    bench.board.advance(5 * minute);
+  }
+}
+
 TEST_CASE("a node says so when its echoes are rewritten") {
   Plain bench;
   bench.passes = [](Packet& packet) { return (packet.payload += ' ', true); };

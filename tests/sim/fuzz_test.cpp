@@ -146,10 +146,10 @@ TEST_CASE("firmware whose update adds a lane passes its fuzz test") {
   CHECK(was_updated);
 }
 
-TEST_CASE("firmware with plain messages and a topic for history passes its fuzz test") {
+TEST_CASE("firmware with plain messages, and with or without a topic for history, passes its fuzz test") {
   Tank tank;
   tank.config.encoder = larder::plain_encoder("tank/1");
-  tank.config.encoder.history_topic = "tank/1/history";
+  if (GENERATE(true, false)) tank.config.encoder.history_topic = "tank/1/history";
   require_passes(tank.fuzz([&](Rig& rig) {
     tank.node = &rig.node<Level>();
     tank.node->free_on_echo();

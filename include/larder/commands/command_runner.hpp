@@ -45,6 +45,11 @@ class CommandRunner : private Extension {
   }
   ~CommandRunner() = default;
 
+  // Once the object is whole. A node that has begun has yet to give it its sectors.
+  void begin_if_late() {
+    if (node_.started_) node_.begin(node_.settings());
+  }
+
   virtual CommandResult handle(const Command& command) = 0;
 
  private:

@@ -20,7 +20,9 @@ class Commands final : public detail::CommandRunner {
 
   // The ids take `sectors` of the node's region. Four is the least, and more spread the wear.
   Commands(NodeBase& owner, Function handler, uint32_t sectors = 4)
-      : CommandRunner(owner, sectors, table_bytes_, sizeof table_bytes_, inbox_bytes_, InboxSize), function_(handler) {}
+      : CommandRunner(owner, sectors, table_bytes_, sizeof table_bytes_, inbox_bytes_, InboxSize), function_(handler) {
+    begin_if_late();
+  }
 
   // Takes a lambda with captures, or any object that can be called like a Function. It is kept by reference.
   template <class Handler>

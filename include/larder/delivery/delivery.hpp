@@ -36,6 +36,14 @@ class Delivery {
     }
   }
 
+  // The lane has nothing in flight.
+  void remove(const LaneProgress& lane) {
+    if (lanes_ == &lane) lanes_ = lane.next();
+    for (LaneProgress* before = lanes_; before != nullptr; before = before->next()) {
+      if (before->next() == &lane) before->link_to(lane.next());
+    }
+  }
+
   // What was in flight is forgotten, and is not counted as having failed.
   void on_new_connection() {
     in_flight_ = 0;

@@ -40,6 +40,11 @@ class Flow {
     delivery_.add(lane);
   }
 
+  void remove(const LaneParts& lane) {
+    close();
+    delivery_.remove(lane);
+  }
+
   [[gnu::noinline]] void start(TooLarge too_large) {
     learnt_ = Learnt();
     learnt_.too_large = learnt_.at_first = too_large;

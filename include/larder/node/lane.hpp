@@ -54,12 +54,12 @@ class Lane : public LaneBase {
   // For Arduino's String, std::string and the like.
   template <class Text, class = decltype(static_cast<const Text*>(nullptr)->c_str())>
   Status append_json(const Text& text) {
-    return append_json(text, stamp());
+    return append_json(text.c_str(), text.length(), stamp());
   }
 
   template <class Text, class = decltype(static_cast<const Text*>(nullptr)->c_str())>
   Status append_json(const Text& text, Stamp when) {
-    return append_json(text.c_str(), text.length(), when);
+    return append_json(text.c_str(), when);
   }
 
   Status append_json(const char* text, size_t size, Stamp when) {

@@ -20,15 +20,22 @@ struct Insight;  // what the simulator and the tests may see
 class NodeBase : public Inbox {
  public:
   // Lets another lane fill `sectors` of the region, two at least. The main lane has what is left. Before begin() it
-  // returns ok, and begin() says if anything is wrong. After begin() it begins again, and returns as that does.
-  // If the lane is later added to another node, this one stops.
+  // returns ok, and begin() says if anything is wrong. After begin() it begins again, and returns as that does. If that
+  // fails, the node goes on without the lane. If the lane is later added to another node, this one stops.
   Status add(LaneBase& lane, uint32_t sectors) {
     detail::LaneParts& added = lane.lane_parts();
-    if (storage_.partitions().add(added.partition, sectors)) {
+    const bool is_late = is_running();
+    const bool is_taken = storage_.partitions().add(added.partition, sectors);
+    if (is_taken) {
       added.store.stop();
       flow_.add(added);
     }
-    return started_ ? begin(settings()) : Status::ok;
+    const Status status = is_late ? begin(settings()) : Status(Status::ok);
+    if (status) return status;
+    storage_.partitions().take_back(added.partition, is_taken);
+    if (is_taken) flow_.remove(added);
+    begin(settings());
+    return status;
   }
 
   // Mounts the region, and formats it if it is blank. If it is refused, nothing is written. The lanes, their sizes and
@@ -150,6 +157,7 @@ class NodeBase : public Inbox {
     receipts_.close();
     time_request_.on_sleep();
     timebase_.clock().expect_sleep(wake_in_s);
+    flow_.pacer().on_uncounted_sleep(clock().uncounted_sleep_ms());
     storage_.on_sleep(wake_in_s);
     announcer_.on_sleep(wake_in_s, is_connected());
     connection_.close(uplink_);

@@ -53,6 +53,14 @@ class Partitions {
     return true;
   }
 
+  // Takes back the last add(), which `was_taken` or not, to a list that had nothing wrong with it.
+  void take_back(const Partition& partition, bool was_taken) {
+    is_misused_ = is_name_shared_ = false;
+    for (Partition* before = &clock_; before != nullptr && was_taken; before = before->next) {
+      if (before->next == &partition) before->next = partition.next;
+    }
+  }
+
   // False once a partition has been added to another node, which takes the rest of this list with it.
   bool is_intact() const {
     const Partition* partition = &clock_;

@@ -58,6 +58,11 @@ class Pacer {
                      static_cast<uint16_t>(gap)};
   }
 
+  // The times that follow will leave out this sleep.
+  void on_uncounted_sleep(uint32_t sleep_ms) {
+    held_ms_ = static_cast<uint16_t>(held_ms_ - detail::smaller<uint32_t>(held_ms_, sleep_ms));
+  }
+
   uint32_t last_message_ms() const { return last_message_ms_; }
 
   void on_probe_answered(uint32_t sent_ms) { last_passed_ms_ = sent_ms; }

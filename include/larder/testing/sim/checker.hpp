@@ -394,7 +394,7 @@ inline void Checker::audit_times(const Rows& rows, size_t database) {
     const TimeWitness::Duty duty = setting_.witness.duty(database, reading, truth->unix_ms);
     const std::string fault = fault_in_time(reading, *truth);
     const int64_t early_ms = std::exchange(latest_ms, reading.ts) - reading.ts;
-    counts.out_of_order += early_ms > 0 ? 1 : 0;
+    counts.out_of_order += static_cast<int64_t>(early_ms > 0);
     if (duty.is_provable) {
       ++provable;
       proven += reading.time_quality == server::TimeQuality::synced ? 1 : 0;

@@ -121,7 +121,7 @@ class Harvest {
                                                     std::string_view payload) -> std::optional<PlainConsumer::Plain> {
       std::optional<PlainConsumer::Plain> plain = PlainConsumer::read_payload(keys, payload);
       for (const auto& [name, lane] : lanes_) {
-        const bool is_history = topic == lane.history_topic;
+        const bool is_history = topic == lane.history_topic && topic != lane.topic;
         if (!plain || (topic != lane.topic && !is_history)) continue;
         plain->key = lane.checker.key();
         plain->is_history = is_history;
