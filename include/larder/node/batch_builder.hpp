@@ -73,8 +73,9 @@ class BatchBuilder {
       item.last = smaller(item.last, last);
       undated = item.reading.stamp;
       if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
-      // Flash with ECC can never read what a cut tore. Were each showing a batch, a short wake would not get past it.
-      if (item.gap == Gap::torn && lane_.store.doubts(item)) return true;
+      // Reads that fail now may work later, so a gap that they may have caused counts only on its fourth showing. With
+      // ECC, what a cut tore can never be read, so a torn gap does not wait for another batch between them.
+      if (item.doubtful && ++lane_.leftovers.showings % 4 != 0) return item.gap == Gap::torn;
       ++steps_;
       if (!(item.gap == Gap::none ? add_reading(item.reading, item.first) : add_gap(item))) break;
     }
@@ -153,10 +154,7 @@ class BatchBuilder {
     return add_loss(item);
   }
 
-  bool add_loss(const JournalItem& item) {
-    const char* const why = lane_.store.why_missing(item);
-    return why != nullptr && writer_.add_loss(item.last, why);
-  }
+  bool add_loss(const JournalItem& item) { return writer_.add_loss(item.last, lane_.store.why_missing(item)); }
 
   const Uplink& uplink_;
   Timebase& timebase_;

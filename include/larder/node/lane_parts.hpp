@@ -53,7 +53,8 @@ struct LaneParts : LaneProgress {
   struct Leftovers {
     uint32_t rest_began_ms;
     uint32_t part_seq;     // the reading that is going in parts
-    uint32_t part_offset;  // how much of it the receiver has
+    uint16_t part_offset;  // how much of it the receiver has
+    uint16_t showings;     // of gaps that failed reads may have caused
     uint32_t losses_from;  // where no message can declare a loss: the first of those at the ledger's top, or 0
   };
 

@@ -116,15 +116,8 @@ class LaneStore {
   // The newest seq that may be sent. Where the journal is too full to seal, that waits for the receipts of older ones.
   uint32_t sendable_head() const { return last_flush_ == Status::flash_error ? journal_.head() : journal_.firm_head(); }
 
-  // Reads that fail now may work later, so a gap that they may have caused counts only on its fourth showing.
-  bool doubts(const JournalItem& item) { return item.doubtful && failed_reads_++ < max_failed_reads; }
-
-  // The reason to declare for a gap, or null if it is too early to say.
-  //
   // Losses are not stored: they follow from what is missing, so they survive whatever the readings survive.
-  const char* why_missing(const JournalItem& item) {
-    if (doubts(item)) return nullptr;
-    failed_reads_ = 0;
+  const char* why_missing(const JournalItem& item) const {
     if (item.gap == Gap::torn) return "torn";
     if (item.gap == Gap::gone && item.first <= journal_.delivered()) return "overwritten";
     if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
@@ -134,7 +127,6 @@ class LaneStore {
   }
 
  private:
-  static constexpr uint8_t max_failed_reads = 3;
   static constexpr uint32_t retry_ms = 60000;
 
   Drop own_drop() const { return options_.drop_oldest ? Drop::evicted : Drop::expired; }
@@ -160,7 +152,6 @@ class LaneStore {
     flushed_ms_ = timebase_->now_ms();
   }
 
-  uint8_t failed_reads_ = 0;  // showings in a row
   bool is_orphan_ = false;
   bool is_evicting_ = false;
   Status last_flush_;

@@ -83,7 +83,7 @@ class Receipts {
       return false;
     if (has_parts) {
       lane.leftovers.part_seq = send.range.first;
-      lane.leftovers.part_offset = reply.parts;
+      lane.leftovers.part_offset = static_cast<uint16_t>(reply.parts);
     }
     if (send.purpose == Purpose::probe || reply.through != no_through) flow_.probes = 3;
     if (send.purpose != Purpose::probe) shapes_.on_receipt();
