@@ -146,6 +146,21 @@ TEST_CASE("a limit on a message leaves a plain reading all but its keys") {
   CHECK(bench.seqs().size() == size - 100);
 }
 
+TEST_CASE("a sleeping node learns a round trip that is longer than its first time-out") {
+  Plain bench(GENERATE(true, false));
+  bench.wire.down_ms = 5 * second;
+  bench.config.max_per_minute = 2;  // so that a wake has one message
+  bench.start();
+  bench.take(3);
+  for (int wake = 0; wake < 10; ++wake) {
+    bench.boot(true);
+    bench.drain(15 * second);
+    bench.node->sleep(300);
+    bench.board.advance(5 * minute);
+  }
+  CHECK(bench.node->pending() == 0);
+}
+
 TEST_CASE("a sleeping node gets past a reading that the broker drops, though a wake has time for one failure") {
   Plain bench;
   bench.config.pace = larder::field_pace();

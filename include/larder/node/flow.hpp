@@ -163,6 +163,12 @@ class Flow {
     if (lane.on_receipt(receipt, slot != no_slot)) check_in();
   }
 
+  // A broker's answer that names no flight. After a time-out it shows a slow link, and not a message that was dropped.
+  void on_stray_answer() {
+    if (has_timed_out_) missed_.id = 0;
+    has_timed_out_ = false;
+  }
+
   // Just after next(): how long until there is something to do.
   uint32_t quiet_ms() const {
     if (has_more_ || has_checked_in) return 0;

@@ -83,7 +83,7 @@ class PlainSender {
     self.timebase_.advance();
     self.retained_.on_message();
     const size_t slot = self.flow_.flights().find(name);
-    if (slot == no_slot) return;
+    if (slot == no_slot) return self.flow_.on_stray_answer();
     const Flight flight = self.flow_.flights()[slot];
     LaneParts& lane = LaneParts::of(*flight.send.lane);
     self.flow_.on_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, slot);
