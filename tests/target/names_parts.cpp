@@ -48,7 +48,8 @@ void name_wake() { larder::Wake(elsewhere, carry).poll(); }
 
 void name_retention(larder::LaneOptions& options) { options.max_age_s = 60; }
 void name_run_connection(larder::Config& config) { config.run_connection = true; }
-void name_fixed_topics(larder::Config& config) { config.topics = {"up", "down/#"}; }
+// A constant would go in a section that all of this file shares.
+void name_fixed_topics(larder::Config& config, const char* receipts) { config.topics = {"up", receipts}; }
 
 void name_plain() {
   run<int16_t>(larder::Config("probe", larder::plain_encoder("farm/probe")),

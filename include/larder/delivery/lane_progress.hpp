@@ -143,7 +143,7 @@ class LaneProgress {
   // try.
   void on_failure(const Send& send, uint8_t probes, bool can_parts_shrink) {
     is_keeping_up_ = false;
-    if (was_link_answered_ && !is_stuck()) ++failures_;
+    if (was_link_answered_ && failures_ < failures_to_be_stuck) ++failures_;
     was_link_answered_ = false;
     yield_turns(1U << misses_);
     if (misses_ < most_misses) ++misses_;

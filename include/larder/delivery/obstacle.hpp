@@ -17,8 +17,9 @@ class Obstacle {
   bool is_in_round() const { return passed_over_ < top_; }
   bool is_resting() const { return is_present() && !is_in_round(); }
 
-  // Rounds that nothing answered may only show that the link is down, so they count only until something does.
-  bool has_outlasted_a_round() const { return rounds_ != 0; }
+  // Rounds that nothing answered may only show that the link is down, so they count only until something does. The
+  // first that begins after an answer may be the first with a working link, so it has to end.
+  bool has_outlasted_a_round() const { return rounds_ > (is_in_round() ? 1 : 0); }
   uint32_t pause_ms() const {
     return smaller(first_pause_ms << (rounds_ + silent_rounds_), uint32_t{longest_pause_ms});
   }

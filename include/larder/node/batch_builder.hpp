@@ -67,11 +67,10 @@ class BatchBuilder {
     const uint32_t last = send_.range.last;
     JournalReader reader(lane_.store.journal(), writer_.range().last + 1);
     JournalItem item;
-    item.reading.stamp = 0;
     while (writer_.range().last < last && writer_.records() < max_records_ && steps_ < max_steps &&
            reader.next(item, writer_.spare(), writer_.spare_size())) {
       item.last = smaller(item.last, last);
-      undated = item.reading.stamp;
+      if (item.gap == Gap::none) undated = item.reading.stamp;
       if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
       // Reads that fail now may work later, so a gap that they may have caused counts only on its fourth showing. With
       // ECC, what a cut tore can never be read, so a torn gap does not wait for another batch between them.
