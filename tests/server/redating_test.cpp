@@ -35,6 +35,26 @@ TEST_CASE("the next batch's point proves a live reading, which is then left alon
   CHECK(device.require_right(200) == 80);
 }
 
+TEST_CASE("a proof that comes late bounds the rows of all the epochs since, which had only their arrivals") {
+  ON_EACH_STORE();
+  Stamped device(bench);
+  device.exchange();
+  device.exchange();
+  std::string late;
+  for (int epoch = 0; epoch < 24; ++epoch) {
+    device.cut_power(minute_ms);
+    const std::string point = device.lose_point();
+    if (epoch == 16) late = point;
+    device.take();
+    device.wait(1000);
+    device.exchange();
+  }
+  device.lose_point(late);
+  device.exchange();
+  device.finish_work();
+  for (int seq = 17; seq <= 24; ++seq) CHECK(bench.stored(seq).ts_error_ms < 2 * (seq - 15) * minute_ms);
+}
+
 TEST_CASE("a row that gets another time gets a new cursor, and its lane's newest follows") {
   Bench bench(GENERATE("sqlite", "postgres"));
   Stamped device(bench);

@@ -54,6 +54,9 @@ class Stamped {
     return outcome;
   }
 
+  // Returns the point that the next batch would have had. It has `other` in its place.
+  std::string lose_point(const std::string& other = "") { return std::exchange(point_, other); }
+
   // A reading and its exchange, each period.
   void live(int count, std::int64_t period_ms) {
     for (; count > 0; --count) {

@@ -75,6 +75,12 @@ inline bool take_worse_tick(Entries entry, const TickQuality& tick) {
   return true;
 }
 
+// Other points bound a time on one side at most. So a proof bears on all readings as far as the next one on each side.
+inline void make_stale_to_proofs(std::vector<Entry>& entries, Entries proof) {
+  for (auto entry = proof - 1; entry != entries.begin() && !entry->point.proves();) make_stale(*--entry);
+  for (auto entry = proof + 1; entry != entries.end() && !entry->point.proves(); ++entry) make_stale(*entry);
+}
+
 // A later answer says all that an arrival did.
 inline void erase_arrivals_before(Window& window, Entries answer) {
   const Stamp stamp = answer->point.stamp;
@@ -105,6 +111,7 @@ inline bool add_point(Window& window, const Point& point) {
     return false;
   make_stale(at[-1]);
   at = entries.insert(at, {point, at[-1].seqs});
+  if (point.proves()) detail::make_stale_to_proofs(entries, at);
   if (point.source == Source::receiver) detail::erase_arrivals_before(window, at);
   return true;
 }

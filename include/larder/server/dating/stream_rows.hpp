@@ -49,9 +49,12 @@ class StreamRows {
   // Sets the times of the new readings, and returns the stored ones whose times have changed.
   std::vector<Reading> date(const Dating& dating) {
     const std::vector<Reading> before = stored_;
+    const bool was_disputed = window_.has_disputed_page();
     std::vector<Row> rows;
     for (Reading& reading : stored_) {
-      const std::optional<Fix> fix = window_.covers(reading.stamp) ? dating.fix_at(reading.stamp) : std::nullopt;
+      std::optional<Fix> fix = window_.covers(reading.stamp) ? dating.fix_at(reading.stamp) : std::nullopt;
+      // A bound that was given during a dispute may rest on what has since been judged wrong.
+      if (fix && was_disputed) fix->is_plain = false;
       const bool is_stale = window_.covers(reading.stamp) && was_stale(reading.seq);
       if (is_stale) list(reading);
       if (fix) rows.push_back({&reading, *fix, is_stale && is_outdated(reading, *fix)});
@@ -108,15 +111,17 @@ class StreamRows {
   }
 
   // Rows that were dated apart, by rates that have changed a little at a time, may not meet. They are dated again
-  // together.
+  // together. Two pages may be judged differently, though, and would then put each other right for ever. So without a
+  // new batch, that goes from one page only to the one before.
   void mark_where_apart(const std::vector<Row>& rows) {
     for (std::size_t i = 1; i < rows.size(); ++i) {
       const Row& left = rows[i - 1];
       const Row& right = rows[i];
       const bool is_seam = left.is_free || right.is_free ? !added_.empty() : left.reading->ts > right.reading->ts;
-      if (!is_seam || !(has_missed(left.reading->ts, left.fix) || has_missed(right.reading->ts, right.fix))) continue;
-      for (const Row* end : {&left, &right}) list(*end->reading);
-      std::for_each(&window_.entry_of(left.fix.stamp), &window_.entry_of(right.fix.stamp) + 1, make_stale);
+      const Row& last = added_.empty() && right.fix.stamp > window_.end_of_page(left.fix.stamp) ? left : right;
+      if (!is_seam || !(has_missed(left.reading->ts, left.fix) || has_missed(last.reading->ts, last.fix))) continue;
+      for (const Row* end : {&left, &last}) list(*end->reading);
+      std::for_each(&window_.entry_of(left.fix.stamp), &window_.entry_of(last.fix.stamp) + 1, make_stale);
       has_left_stale_ = true;
     }
   }
