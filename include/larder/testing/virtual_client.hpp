@@ -3,8 +3,7 @@
 #pragma once
 
 #include "../mqtt/adapter.hpp"
-#include "faulty_link.hpp"
-#include "virtual_broker.hpp"
+#include "dial.hpp"
 
 namespace larder::testing {
 
@@ -42,12 +41,7 @@ class VirtualClient {
     greeting_.client_id = session.client_id;
     greeting_.expiry_s = session.expiry_s;
     greeting_.keep_alive_s = session.keep_alive_s;
-    wire_ = link_.open();
-    wire_.down->read_with([this, from = wire_.down.get()](const Packet& packet) {
-      if (from == wire_.down.get()) receive(packet);
-    });
-    broker_.accept(wire_);
-    wire_.up->send(Packet(Packet::syn));
+    detail::dial(link_, broker_, wire_, [this](const Packet& packet) { receive(packet); });
     state_ = LinkState::connecting;
     ++attempts_;
   }

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "../mqtt/adapter.hpp"
-#include "faulty_link.hpp"
+#include "dial.hpp"
 #include "mqtt_packets.hpp"
-#include "virtual_broker.hpp"
 
 namespace larder::testing {
 
@@ -22,12 +21,7 @@ class VirtualSocket {
   // Begins to connect. Over a dead link that never ends, so have a time-out.
   void open() {
     close();
-    wire_ = link_.open();
-    wire_.down->read_with([this, from = wire_.down.get()](const Packet& packet) {
-      if (from == wire_.down.get()) receive(packet);
-    });
-    broker_.accept(wire_);
-    wire_.up->send(Packet(Packet::syn));
+    detail::dial(link_, broker_, wire_, [this](const Packet& packet) { receive(packet); });
     state_ = LinkState::connecting;
   }
 
