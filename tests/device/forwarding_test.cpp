@@ -284,6 +284,19 @@ TEST_CASE("flash that cannot be read for a while costs no reading") {
   bench.require_all_stored();
 }
 
+TEST_CASE("after a boot, a node speaks of itself only when its readings have gone") {
+  Bench<> bench;
+  larder::Lane<Soil> alarms({"alarms"});
+  bench.before_begin = [&alarms](auto& node) { node.add(alarms, 2); };
+  bench.boot();
+  bench.take();
+  REQUIRE(alarms.append(Soil()));
+  REQUIRE(bench.drain());
+  REQUIRE(bench.wire.sent.size() >= 5);
+  const std::array<const char*, 5> order = {"up/time", "up/data/", "up/data/", "up/link", "up/status"};
+  for (size_t i = 0; i < order.size(); ++i) CHECK(bench.wire.sent[i].is(order.at(i)));
+}
+
 TEST_CASE("a reconnection that the node never saw costs one retry") {
   Bench<> bench;
   bench.config.run_connection = false;

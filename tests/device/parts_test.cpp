@@ -105,6 +105,25 @@ TEST_CASE("a node that sleeps gets a large reading through, though a wake has ti
   bench.require_texts_stored();
 }
 
+TEST_CASE("a round trip that was once longer than a wake does not hide for ever that a reading is dropped") {
+  Modem bench(700);
+  bench.wire.down_ms = 40 * second;
+  bench.boot();
+  for (int i = 0; i < 3; ++i) {
+    bench.take_text(30);
+    REQUIRE(bench.drain());
+  }
+  bench.wire.down_ms = 100;
+  bench.take_text(2000);
+  for (int wake = 0; wake < 40; ++wake) {
+    bench.node->sleep(300);
+    bench.board.advance(5 * minute);
+    bench.boot(true);
+    bench.drain(20 * second);
+  }
+  bench.require_texts_stored();
+}
+
 TEST_CASE("a node that starts afresh for each short run gets a large reading through an unstated limit") {
   const size_t limit = GENERATE(450U, 1024U);
   Modem bench(limit, GENERATE(false, true));

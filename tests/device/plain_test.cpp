@@ -161,6 +161,15 @@ TEST_CASE("a sleeping node learns a round trip that is longer than its first tim
   CHECK(bench.node->pending() == 0);
 }
 
+TEST_CASE("a plain node learns a round trip that is longer than its pace's longest time-out") {
+  Plain bench(GENERATE(true, false));
+  bench.config.encoder = larder::plain_encoder("farm/17", {"ts", "seq"});
+  bench.wire.down_ms = bench.config.pace.max_timeout_ms * 3;
+  bench.start();
+  bench.take(3);
+  CHECK(bench.drain());
+}
+
 TEST_CASE("a sleeping node gets past a reading that the broker drops, though a wake has time for one failure") {
   Plain bench;
   bench.config.pace = larder::field_pace();

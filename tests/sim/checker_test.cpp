@@ -51,7 +51,7 @@ struct Witness {
   void fill(uint32_t sectors) {
     while (view.sector < sectors) {
       view.place = view.sector++;
-      ++view.erases;
+      checker.on_erase({view.place, ++erases, false}, false);
       checker.observe(view);
     }
     checker.before_append();
@@ -72,6 +72,7 @@ struct Witness {
   TimeWitness clocks;
   Result result;
   LaneView view = {7, 0, 0, 4, 1};
+  uint64_t erases = 0;
   Checker::Rows rows;
   Checker checker;
 };
@@ -171,10 +172,13 @@ TEST_CASE("no reading may be declared oversize for a limit that nobody stated") 
   CHECK(witness.says("without cause"));
 }
 
-TEST_CASE("undeliverable needs a reading that failed by itself, a full lane, and a later reading that arrived") {
+TEST_CASE(
+    "undeliverable needs a reading that has failed by itself for an hour, a full lane, and a later reading that "
+    "arrived") {
   Witness witness;
-  const int missing = GENERATE(0, 1, 2, 3);
-  if (missing != 1) witness.checker.on_failed_row(1);
+  const int missing = GENERATE(0, 1, 2, 3, 4);
+  if (missing != 1) witness.checker.on_failed(1);
+  witness.timeline.run_for(missing == 4 ? 1'800'000 : 3'600'000);
   witness.fill(4);
   if (missing != 2) witness.checker.on_refused(Status::full, 10);
   witness.store(2);
@@ -265,6 +269,17 @@ TEST_CASE("a loss needs a cause in the scenario") {
   witness.commit(1, 1);
   INFO(one.reason << ": " << witness.verdict());
   CHECK(witness.says(one.is_justified ? "kept" : "without cause"));
+}
+
+TEST_CASE("a seq that a cut has spent may be called damaged only if a mount took that write for whole") {
+  Witness witness;
+  witness.checker.on_flash_cut();
+  witness.view.head = 4;
+  witness.view.is_on_trust = GENERATE(true, false);
+  witness.change(0);
+  witness.declare(4, "damaged");
+  witness.commit(4, 4);
+  CHECK(witness.says(witness.view.is_on_trust ? "kept" : "without cause"));
 }
 
 TEST_CASE("a lane may be full early only by as many sectors as another holds over its share") {

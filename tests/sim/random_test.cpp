@@ -81,6 +81,23 @@ TEST_CASE("a node that sleeps without a Carry keeps a point that shows up a rece
   CHECK(kept(scenario, GENERATE(as<uint64_t>(), 38, 61, 75, 100)).counts.synced > 0);
 }
 
+TEST_CASE("a slow second database behind a short queue gets readings that go in many parts") {
+  const Scenario scenario = scenario_of(R"({"duration_s": 7200, "pace": "eager", "link": {"round_trip_ms": 20},
+    "device": {"lanes": [{"every_s": 600, "large_share": 0.5, "large_bytes": 1800}]},
+    "broker": {"in_flight": 1, "queue_limit": 2, "max_packet_bytes": 450}, "second_receiver": {"commit_ms": 3000}})");
+  CHECK(kept(scenario).counts.stored == 12);
+}
+
+TEST_CASE("a node whose tick restarts at each wake has every reading dated, through outages") {
+  const Scenario scenario = scenario_of(fmt::format(R"({{"outages_s": [[7200, 30000]], "pace": "eager",
+    "device": {{"awake_s": 5, "tick_restarts": true, "carry": {}}}}})",
+                                                    GENERATE(true, false)));
+  const Counts counts = kept(scenario).counts;
+  CHECK(counts.stored == 288);
+  CHECK(counts.received == 0);
+  CHECK(counts.estimated > 70);
+}
+
 TEST_CASE("the same seed gives the same output, and another seed gives another") {
   const auto output = [](uint64_t scenario, uint64_t seed) {
     return result_as_json({"random", "larder", 0, 1},

@@ -80,7 +80,7 @@ class Clock {
   bool suggest(int64_t unix_ms) { return sync(unix_ms, 0, 0, TimeSource::suggested); }
 
   // Writes to flash what has to survive a reboot, if there is anything. `backlog` says that readings are piling up.
-  void save(bool backlog = false) { store(backlog ? backlog_refresh_ms : refresh_ms); }
+  [[gnu::noinline]] void save(bool backlog = false) { store(backlog ? backlog_refresh_ms : refresh_ms); }
 
   // Without a Carry, a sleep forgets the newest points. So one is stored if the next would come too late to prove the
   // times between. The sleep is taken to last `sleep_s`, or as long as the last point is old.
@@ -238,7 +238,7 @@ class Clock {
     return append(point);
   }
 
-  [[gnu::noinline]] bool append(const detail::SyncPoint& point) {
+  bool append(const detail::SyncPoint& point) {
     detail::ClockEntry entry = {point, detail::SyncPoint(), now(), stamper_.tick_offset(), tick_id_, 0, false, false};
     are_notes_due_ = !store_.append(entry);
     if (are_notes_due_) failed_ = now();

@@ -5,7 +5,7 @@
 // its end.
 #pragma once
 
-#include "../journal/reader.hpp"
+#include "clock_entry.hpp"
 
 namespace larder {
 namespace detail {
@@ -31,16 +31,18 @@ class NoteSource {
   if (!page.fits()) page.rewind(start);
 }
 
-// The page may have `most` bytes. False if there are no notes, or the write fails.
-[[gnu::noinline]] inline bool append_notes(Journal& journal, uint64_t stamp, const NoteSource& source, uint32_t most) {
+// For the `entry` that follows, the page leaves `spare` bytes of a sector. Returns end if there are no notes, or else
+// what the append does.
+[[gnu::noinline]] inline Status append_notes(Journal& journal, const ClockEntry& entry, const NoteSource& source,
+                                             uint32_t spare) {
   char bytes[max_page_size] = {};
-  ByteSink page(bytes, static_cast<size_t>(smaller<uint32_t>(most, sizeof bytes)));
+  ByteSink page(bytes, smaller(journal.max_reading_size() - static_cast<size_t>(spare), sizeof bytes));
   source.write_notes(page);
   const size_t size = page.size();
   page.put(0);
   // Every release takes a reading of 12 bytes, or of 32 to 104, for a sync point.
-  const Reading reading = {stamp, notes_kind, bytes, size < 32 ? 31 : larger<size_t>(size, 105)};
-  return size != 0 && journal.append(&reading);
+  const Reading reading = {entry.written, notes_kind, bytes, size < 32 ? 31 : larger<size_t>(size, 105)};
+  return size != 0 ? journal.append(&reading) : Status::end;
 }
 
 // Looks in the page at `seq` for notes with the first word that `note` has, and fills in the others, which must be

@@ -65,11 +65,11 @@ class PointStore {
   // After thin(). Writes the notes too. False if the flash fails.
   bool append(ClockEntry& entry) {
     is_found_ = false;
-    const uint32_t room_for_notes = static_cast<uint32_t>(journal_.max_reading_size()) - entry_room();
     // Where not even thinning has made room, the new entry stands in for all the old ones.
     for (bool has_released = false;; has_released = true) {
-      entry.has_notes = source_ != nullptr && append_notes(journal_, entry.written, *source_, room_for_notes);
-      const Status status = append_clock_entry(journal_, entry, tolerance_ppm_);
+      Status status = source_ != nullptr ? append_notes(journal_, entry, *source_, entry_room()) : Status::end;
+      entry.has_notes = status == Status::ok;
+      if (status != Status::full || has_released) status = append_clock_entry(journal_, entry, tolerance_ppm_);
       if (status) break;
       if (status != Status::full || has_released) return false;
       journal_.release(journal_.head());

@@ -95,7 +95,7 @@ class LaneProgress {
   void on_connected() { is_keeping_up_ = false; }
 
   // The seqs up to this one go with the backlog, even if they are the newest.
-  void add_to_backlog(uint32_t seq) { live_floor_ = larger(live_floor_, seq); }
+  [[gnu::noinline]] void add_to_backlog(uint32_t seq) { live_floor_ = larger(live_floor_, seq); }
 
   // It sends a probe when it has nothing else to send, or else before its backlog goes on.
   void ask_for_receipt() { wants_probe_ = true; }

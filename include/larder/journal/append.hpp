@@ -1,4 +1,5 @@
-// How readings get on flash: in one write at the end of the journal's newest sector, or else in a new one.
+// How readings get on flash: in one write at the end of the journal's newest sector, or else in a new one. Each gets
+// the seq after the journal's head. Start at JournalBase::append(), near the end.
 #pragma once
 
 #include "journal_base.hpp"
@@ -79,8 +80,11 @@ class Appender : SectorWriter {
   bool may_use_newest(const Group& group) {
     Chain& own = chain();
     // No entry can be read without its sector's header, which the mount may have read long ago.
-    if (own.has_linked && !sectors().has_header(own.newest.place)) own.tail.resume = Resume::never;
-    return own.tail.resume != Resume::never && (group.count == 0 || has_room(own, group.size));
+    if (own.has_linked && !sectors().has_header(own.newest.place)) {
+      if (sectors().is_answering()) own.tail.resume = Resume::never;
+      return false;
+    }
+    return own.tail.resume != Resume::never && (group.count == 0 || own.tail.may_fill || has_room(own, group.size));
   }
 
   [[gnu::always_inline]] bool write(Group& group) {
@@ -103,23 +107,23 @@ class Appender : SectorWriter {
     if (status != Status::ok) return status;
     group.has_new_sector = true;
     do {
-      if (clear(choice.place) && try_sector(group, choice)) return Status::ok;
+      if (clear(choice.place) && try_sector(group, choice.place)) return Status::ok;
     } while (choose_another(choice));
     return Status::flash_error;
   }
 
   // A sector counts only once it has an entry.
-  [[gnu::always_inline]] bool try_sector(Group& group, const Choice& choice) {
+  [[gnu::always_inline]] bool try_sector(Group& group, uint32_t place) {
     Chain& own = chain();
     const Sector newest = own.newest;
     const Tail tail = own.tail;
-    if (!write_header(choice, group.count == 0 ? nullptr : group.readings) || !write(group)) {
+    if (!write_header(place, group.count == 0 ? nullptr : group.readings) || !write(group)) {
       own.newest = newest;
       own.tail = tail;
       return false;
     }
     if (own.retires) own.tail.resume = Resume::never;
-    own.pool->note_turn(choice.turn, sectors().sector_count());
+    own.pool->last_place = place;
     own.pool->is_new = false;
     return true;
   }
@@ -179,9 +183,11 @@ inline void JournalBase::erase_ahead() {
   if (chain_.tail.resume != detail::Resume::at_once || pool().sector_count() == 2) return;
   if (detail::room_in(chain_) >= chain_.expected_size) return;
   chain_.expected_size = 0;
-  const uint32_t place = detail::oldest_before(chain_, detail::place_in_turn(chain_));
-  if (place == detail::no_place || place == pool().erased || place == chain_.newest.previous) return;
-  if (pool().erase(pool().start_of(place))) pool().erased = place;
+  const uint32_t in_turn = detail::place_in_turn(chain_);
+  if (in_turn == detail::no_place) return;
+  const uint32_t place = detail::best_free(chain_, in_turn, 0);
+  if (place == pool().erased || place == chain_.newest.previous) return;
+  if (pool().erase_to_take(place)) pool().erased = place;
 }
 
 }  // namespace larder

@@ -16,7 +16,7 @@ struct Bases {
   Position from;    // where the stretch starts; all zeros at the sector's start
   uint32_t recent;  // the offset of the second copy of the base that was last used, or 0
 
-  bool covers(Position at) const { return at.index - from.index < stretch_size; }
+  [[gnu::noinline]] bool covers(Position at) const { return at.index - from.index < stretch_size; }
 
   // A reading at this position has a shape for which no base was found. True if another stretch starts there.
   bool note_new_shape(Position at) {

@@ -22,6 +22,7 @@ enum class Resume : uint8_t {
 struct Tail {
   Resume resume;
   uint8_t ticks;       // used slots of the tally
+  bool may_fill;       // readings may take the room that is kept for marks
   uint32_t head;       // the last seq spent
   uint32_t firm;       // the last seq that no later mount can take back
   uint32_t delivered;  // as recorded on flash
@@ -68,22 +69,22 @@ struct Membership {
 // The rest starts as zeros at each mount. Its seqs count from the journal's birth, as a header's do.
 struct Chain : Membership {
   bool is_open;
-  bool has_linked;    // this run has seen to the footer before the newest sector
-  bool has_appended;  // in this run
-  bool retires;       // the next sector is the journal's last
+  bool has_linked;     // this run has seen to the footer before the newest sector
+  bool has_appended;   // in this run
+  bool retires;        // the next sector is the journal's last
+  uint32_t top_place;  // of the header with top_rank
   Tail tail;
   Sector newest;       // its ordinal is 0 while there is none
   uint32_t delivered;  // may be ahead of what is recorded
   Identity identity;
   uint32_t blocking_seq;
+  uint32_t expected_size;  // of the next append; 0 for "do not erase ahead"
 
   // The highest header, whether or not entries follow it. If none are seen, some may yet show, so a new sector has to
   // outrank it.
   uint64_t top_rank;
-  uint32_t top_place;
 
-  uint32_t expected_size;  // of the next append; 0 for "do not erase ahead"
-  uint64_t top_stamp;      // the highest ever appended
+  uint64_t top_stamp;  // the highest ever appended
   Bases bases;
   mutable Bookmark bookmark;
   mutable uint32_t needed_place;  // where the oldest pending reading was last found
@@ -95,7 +96,7 @@ struct Chain : Membership {
   uint32_t next_index() const { return tail.head + 1 - newest.first_seq; }
 
   // No reading up to this seq has to be kept.
-  uint32_t given_up() const { return larger(delivered, identity.dropped); }
+  [[gnu::noinline]] uint32_t given_up() const { return larger(delivered, identity.dropped); }
 
   // A sector that is more ordinals behind than this is from an earlier life of the journal.
   static uint32_t oldest_kin(uint32_t sector_count) { return 2 * sector_count + 0x100000; }
@@ -181,6 +182,7 @@ struct Chain : Membership {
     stretch.torn = newest.torn;
     stretch.has_sector = false;
     uint32_t place_before_end = newest.previous;
+    uint32_t ordinal_at_end = newest.ordinal;
     Sector sector;
     for (uint32_t place = 0; place < pool->sector_count(); ++place) {
       if (!read_own(place, sector)) continue;
@@ -194,6 +196,9 @@ struct Chain : Membership {
       }
       stretch.torn = sector.first_seq == stretch.end_seq ? larger(stretch.torn, sector.torn) : sector.torn;
       stretch.end_seq = sector.first_seq;
+      // Sectors that hold only marks start with the same seq as the next.
+      if (sector.ordinal > ordinal_at_end) continue;
+      ordinal_at_end = sector.ordinal;
       place_before_end = sector.previous;
     }
     if (stretch.has_sector && place_before_end != stretch.sector.place && !format1::wrote(stretch.sector))

@@ -10,7 +10,9 @@
 namespace larder {
 namespace detail {
 
-inline uint32_t claimed_place(const Sectors& sectors) { return smaller<uint32_t>(sectors.sector_count() - 1, 3); }
+[[gnu::noinline]] inline uint32_t claimed_place(const Sectors& sectors) {
+  return smaller<uint32_t>(sectors.sector_count() - 1, 3);
+}
 
 // Each flag is the footer's magic, in units of its own.
 inline uint32_t claim_flag_size(const Sectors& sectors) { return sectors.whole_units(sizeof footer_magic); }

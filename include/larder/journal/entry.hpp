@@ -59,7 +59,7 @@ struct Entry {
   uint32_t second;  // of its numbers; 0 if it has none
   uint64_t first;
 
-  bool is_reading() const { return form < Form::mark; }
+  [[gnu::noinline]] bool is_reading() const { return form < Form::mark; }
   bool may_have_second() const { return form != Form::plain && form != Form::packed_first && form != Form::name; }
 
   void put_numbers(ByteSink& sink) const {

@@ -76,7 +76,7 @@ class EntryReader final : public CheckedBytes {
   }
 
   // Opens the next entry by its head alone, which is quicker. It stops at anything unexpected.
-  [[gnu::noinline]] bool skim() {
+  bool skim() {
     if (!(open(next_.offset) || (is_guard(next_.offset) && open(next_.offset + guard_size(sectors().unit())))))
       return false;
     if (is_format_1() || at_.index != (next_.index & 15)) return false;
@@ -155,14 +155,14 @@ class EntryReader final : public CheckedBytes {
     return true;
   }
 
-  uint8_t head_[long_head_size] = {};
-  bool is_untouched_ = false;  // none of the payload has been taken
   const Sector& sector_;
   Position next_;
   Position at_ = Position();
   uint32_t end_ = 0;  // of the open entry
   uint32_t used_end_ = 0;
   Entry entry_ = Entry();
+  uint8_t head_[long_head_size] = {};
+  bool is_untouched_ = false;  // none of the payload has been taken
 };
 
 }  // namespace detail

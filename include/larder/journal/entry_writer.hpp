@@ -121,7 +121,7 @@ class EntryWriter : public UnitWriter {
   uint32_t offset_in_sector() const { return offset() - sectors().start_of(chain_.newest.place); }
 
   // `ticks` is 0 unless the mark follows a tear.
-  Entry mark(uint32_t ticks) const {
+  [[gnu::noinline]] Entry mark(uint32_t ticks) const {
     return Entry{Form::mark, false, false, ticks, chain_.tail.head - chain_.delivered};
   }
 

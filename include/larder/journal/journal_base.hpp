@@ -77,7 +77,9 @@ class JournalBase {
   // flush().
   uint32_t firm_head() const { return own(detail::larger(chain_.tail.firm, chain_.delivered)); }
 
-  uint32_t blocking_seq() const { return own(chain_.blocking_seq); }  // after `full`: the last seq that is in the way
+  // After `full`: the last seq that is in the way.
+  [[gnu::noinline]] uint32_t blocking_seq() const { return own(chain_.blocking_seq); }
+
   bool can_evict() const { return chain_.blocking_seq > chain_.given_up(); }
   bool is_open() const { return chain_.is_open; }
   bool is_sealed() const { return firm_head() == head(); }  // every later mount will find the same head
@@ -104,6 +106,13 @@ class JournalBase {
   detail::Chain& chain() { return chain_; }
   const detail::Pool& pool() const { return *chain_.pool; }
   detail::Pool& pool() { return *chain_.pool; }
+
+  bool is_in_format_1(uint32_t seq) const {
+    if (!detail::format1::is_read) return false;
+    detail::Stretch stretch;
+    chain_.locate_from(base() + seq, stretch);
+    return detail::format1::wrote(stretch.sector);
+  }
 
   // Starts anew as the last of the pool's journals, which detail::mount() then mounts together.
   void join(detail::Pool& its_pool, uint32_t its_label, const char* name = nullptr, uint32_t quota = detail::no_place) {

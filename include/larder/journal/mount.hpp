@@ -68,13 +68,18 @@ class Mount {
     if (words[0] != (format_version | pool_.unit() << 16))
       return words[0] != words[1] || words[0] != pool_.erased_value() * uint32_t{0x01010101};
     const Chain* const owner = owner_of(pool_, words[1]);
-    return owner == nullptr || words[2] >= owner->newest.ordinal || words[3] > pool_.turn(pool_.sector_count());
+    return owner == nullptr || words[2] >= owner->newest.ordinal || words[3] > pool_.turn;
   }
 
   void take(const SectorHeader& header) {
     Sector sector;
     sector.take(header);
-    if (pool_.note_turn(header.turn, header.sector_count)) sectors_before_ = header.sector_count;
+    const uint32_t turn = pool_.turn_in(header);
+    if (turn > pool_.turn) {
+      pool_.turn = turn;
+      pool_.last_place = header.place;
+      sectors_before_ = header.sector_count;
+    }
     Chain* const owner = owner_of(pool_, sector.label);
     if (owner == nullptr && !sector.is_retired) pool_.first_stray = sector.place;
     pool_.has_retired |= sector.is_retired;
@@ -97,25 +102,35 @@ class Mount {
 
   bool may_have_missed_newest() const {
     for (const Chain* chain = pool_.chains; chain != nullptr; chain = chain->next) {
-      if (chain->has_sector() && has_footer(*chain)) return true;
+      if (chain->newest.version == format_version && pool_.has_footer(chain->newest.place)) return true;
     }
     return false;
-  }
-
-  bool has_footer(const Chain& chain) const {
-    return !format1::wrote(chain.newest) && pool_.read_footer(chain.newest.place).next_place != no_place;
   }
 
   // False if the numbers are ones that no journal reaches, where the arithmetic would wrap.
   bool find_head(Chain& chain) const {
     if (chain.has_sector()) {
-      replay_(chain);
+      do {
+        replay_(chain);
+      } while (pass_over_torn_start(chain));
       if (may_be_half_erased(chain)) chain.tail.resume = Resume::never;
       if (!spend_lost_sectors(chain)) return false;
     }
     if (chain.top_rank >> 32 > max_seq) return false;
     if (chain.has_unused_top()) heed_unused_top(chain);
     return chain.tail.delivered <= chain.tail.head;
+  }
+
+  // A sector without a sound entry, to which no footer leads, never held a reading. It may also be half erased, and
+  // gone tomorrow. So it counts as unused, and the one before it stays the newest.
+  bool pass_over_torn_start(Chain& chain) const {
+    SectorHeader header;
+    if (chain.tail.offset != pool_.entries_begin() || pool_.read_header(chain.newest.previous, header) != Status::ok ||
+        header.label != chain.label || header.ordinal + 1 != chain.newest.ordinal ||
+        header.version() != format_version || pool_.has_footer(header.place))
+      return false;
+    adopt(chain, header);
+    return true;
   }
 
   // A sector that looked unused is erased only after the one before it has been closed for good. If that erase was cut,
@@ -143,7 +158,7 @@ class Mount {
 
   [[gnu::noinline]] uint32_t count_lost_sectors(const Chain& chain) const {
     const bool is_old = format1::wrote(chain.newest);
-    if (!is_old && !has_footer(chain)) return 0;
+    if (!is_old && !pool_.has_footer(chain.newest.place)) return 0;
     // The mount starts again unless a read that fails now fails every time.
     SectorHeader header;
     if (pool_.read_header(chain.newest.place, header) != Status::ok) return 1;
@@ -154,7 +169,7 @@ class Mount {
 
   // An entry may yet show behind this header, which would then say where the newest sector ends. So it has to end
   // there.
-  [[gnu::noinline]] void heed_unused_top(Chain& chain) const {
+  void heed_unused_top(Chain& chain) const {
     SectorHeader top;
     if (pool_.read_header(chain.top_place, top) != Status::ok || top.first_seq > max_seq) return;
     Tail& tail = chain.tail;
@@ -178,7 +193,7 @@ class Mount {
   // region grows back, the old sectors are too old to count.
   void begin_again(Chain& chain) const {
     chain.tail.head = 1;
-    chain.top_rank = uint64_t{pool_.turn(sectors_before_) + 4 * Chain::oldest_kin(sectors_before_)} << 32;
+    chain.top_rank = uint64_t{pool_.laps() * sectors_before_ + 4 * Chain::oldest_kin(sectors_before_)} << 32;
   }
 
   Pool& pool_;

@@ -1,4 +1,4 @@
-// A region's sectors, the journals that share them, and whose turn it is to be used.
+// A region's sectors, the journals that share them, and which was taken last.
 #pragma once
 
 #include "sectors.hpp"
@@ -12,8 +12,9 @@ struct Chain;
 struct PoolState {
   bool has_retired = false;         // a journal that earlier firmware had, with nothing pending
   bool is_new = false;              // the region is blank, and has yet to be claimed
-  uint32_t laps = 0;                // 0 until the region has a sector
-  uint32_t last_place = 0;          // whose turn it last was
+  uint16_t failed = 0;              // a bit for each place, modulo 16, where an erase has failed
+  uint32_t turn = 0;                // for the next header, which is then the newest
+  uint32_t last_place = 0;          // of the newest header
   uint32_t erased = no_place;       // in this run, and not used yet
   uint32_t random = 0;              // 0 unless this run may be one of a loop of brown-outs
   uint32_t first_stray = no_place;  // of the sectors that belong to no journal of this firmware
@@ -31,21 +32,18 @@ struct Pool : Sectors, PoolState {
 
   void forget() { static_cast<PoolState&>(*this) = PoolState(); }
 
-  // Of the newest header, or 0, in a region of `count` sectors.
-  uint32_t turn(uint32_t count) const { return laps * count + last_place; }
-
-  // For the header of a sector that is taken when it is the turn of `place`.
-  uint32_t turn_at(uint32_t place) const {
-    return (laps + (laps == 0 || place <= last_place ? 1 : 0)) * sector_count() + place;
+  // Moves the turn on, to a lap after the sector was last taken at least.
+  bool erase_to_take(uint32_t place) {
+    turn = larger(turn, turn_after(place) + sector_count() - 2) + 1;
+    if (erase(start_of(place))) return true;
+    failed = static_cast<uint16_t>(failed | 1U << place % 16);
+    return false;
   }
 
-  // From a header that was written when the region had `count` sectors. True if it is the newest so far.
-  bool note_turn(uint32_t its_turn, uint32_t count) {
-    if (count == 0 || its_turn <= turn(count)) return false;
-    laps = its_turn / count;
-    last_place = its_turn % count;
-    return true;
-  }
+  bool may_have_failed(uint32_t place) const { return (failed >> place % 16 & 1) != 0; }
+
+  // So this is about how often the most worn sector has been erased.
+  uint32_t laps() const { return turn / sector_count(); }
 };
 
 }  // namespace detail

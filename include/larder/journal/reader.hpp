@@ -25,13 +25,13 @@ struct JournalItem {
 class JournalReader {
  public:
   [[gnu::noinline]] JournalReader(const JournalBase& journal, uint32_t seq)
-      : journal_(journal),
-        seq_(detail::larger<uint32_t>(seq, 1)),
+      : seq_(detail::larger<uint32_t>(seq, 1)),
+        journal_(journal),
         read_failures_(journal.is_open() ? journal.pool().read_failures() : 0) {}
 
   // Returns ok, end or flash_error. Any part of `buffer` may be overwritten. A node's readings come as JSON text,
   // however they were appended. Without a buffer they are not unpacked, and `size` is what they take on flash.
-  [[gnu::noinline]] Status next(JournalItem& item, void* buffer, size_t capacity) {
+  Status next(JournalItem& item, void* buffer, size_t capacity) {
     if (!journal_.is_open() || seq_ - 1 >= journal_.head()) return Status::end;
     buffer_ = static_cast<char*>(buffer);
     capacity_ = capacity;
@@ -155,13 +155,13 @@ class JournalReader {
     return false;
   }
 
-  const JournalBase& journal_;
   detail::Stretch stretch_ = detail::Stretch();
   detail::Position at_ = detail::Position();  // no entry before it in that sector is wanted
   uint32_t seq_;
-  uint32_t read_failures_;
   char* buffer_ = nullptr;
   size_t capacity_ = 0;
+  const JournalBase& journal_;
+  uint32_t read_failures_;
 };
 
 }  // namespace larder

@@ -1,5 +1,6 @@
 // How readings leave a journal. Nothing is erased here: once every reading in a sector has been released or given up,
-// that sector is free, and it is reused when its turn comes.
+// that sector is free, and it is reused when it is the oldest. What has been released is recorded in a mark, which is
+// appended as a reading is.
 #pragma once
 
 #include "append.hpp"
@@ -58,7 +59,7 @@ inline JournalUsage JournalBase::usage(uint32_t from_seq) const {
   detail::Stretch oldest;
   chain_.locate_from(base() + detail::larger(from_seq, dropped() + 1), oldest);
   const uint32_t last_gone = own(detail::larger<uint32_t>(oldest.sector.first_seq, 1) - 1);
-  return JournalUsage{detail::larger(last_gone, dropped()) + 1, free_bytes(), pool().laps};
+  return JournalUsage{detail::larger(last_gone, dropped()) + 1, free_bytes(), pool().laps()};
 }
 
 }  // namespace larder

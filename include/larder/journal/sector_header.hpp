@@ -40,7 +40,7 @@ struct SectorHeader {
   uint32_t version_and_unit;
   uint32_t label;    // says whose sector this is
   uint32_t ordinal;  // counts that journal's sectors
-  uint32_t turn;     // how far the pool had gone round the region: laps * sector_count + place
+  uint32_t turn;     // rises with each sector that any journal takes: see pool.hpp
   uint32_t attempt;  // of two sectors with one ordinal, the higher attempt counts. The top bit is retired_bit
   WordPair stream;
   WordPair stamp;      // the highest so far. An entry is expected at this, and period_ms() later for each seq

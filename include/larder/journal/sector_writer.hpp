@@ -14,56 +14,49 @@ class SectorWriter : public EntryWriter {
 
   struct Choice {
     uint32_t place;
-    uint32_t turn;   // for its header
     uint32_t first;  // the place that was chosen first
-    uint32_t tried;  // of those after that
+    uint32_t tried;  // of those after the last turn
   };
 
   // Returns ok, full or flash_error.
   [[gnu::noinline]] Status::Code choose(Choice& choice) {
     Chain& taker = chain();
     const Pool& pool = *taker.pool;
-    const uint32_t count = pool.sector_count();
     const Needed oldest = oldest_needed(taker);
     taker.blocking_seq = oldest.last_seq;
     if (oldest.sectors_held >= taker.quota) return Status::full;
-    const uint32_t in_turn = pool.is_new ? claim() : first_choice(taker, pool.last_place);
+    const uint32_t in_turn = pool.is_new ? claim() : next_in_turn(taker);
     if (in_turn == no_place) return pool.is_answering() ? Status::full : Status::flash_error;
-    choice.place = oldest_before(taker, in_turn);
-    // If the oldest is far back, the turn goes there too. Otherwise each sector from now on would take that search.
-    choice.turn = pool.turn_at((in_turn + count - choice.place) % count > longest_way_back ? choice.place : in_turn);
-    if (!pool.is_new && may_be_erased_in_a_loop(choice.place) && first_choice(taker, in_turn) != in_turn) {
-      choice.place = oldest_before(taker, spread_wear(first_choice(taker, pool.random % count)));
-      if (choice.place != in_turn) choice.turn = pool.turn(count);
-    }
-    choice.first = choice.place;
+    choice.first = choice.place =
+        pool.is_new ? in_turn : best_free(taker, in_turn, may_be_in_a_loop() ? pool.random : 0);
     choice.tried = 0;
-    return choice.place != no_place ? Status::ok : Status::flash_error;
+    return Status::ok;
   }
 
   // After the last has failed. In a blank region only the claimed sector may be used.
   bool choose_another(Choice& choice) const {
     if (chain().pool->is_new) return false;
-    choice.place = next_free(chain(), choice.first, choice.tried);
-    return choice.tried < sectors().sector_count();
+    do {
+      choice.place = next_free(chain(), chain().pool->last_place, choice.tried);
+    } while (choice.place == choice.first);
+    return choice.place != no_place;
   }
 
   // Closes the newest sector, and erases the one at `place`.
-  [[gnu::noinline]] bool clear(uint32_t place) {
+  bool clear(uint32_t place) {
     Chain& taker = chain();
     if (place == taker.top_place && taker.has_unused_top()) close_for_good();
     taker.tail.resume = Resume::never;
-    if (taker.pool->erased != place) return sectors().erase(sectors().start_of(place));
+    if (taker.pool->erased != place) return taker.pool->erase_to_take(place);
     taker.pool->erased = no_place;
     return true;
   }
 
   // After clear(). That sector is then the chain's newest, whether or not this fails. `first` is null for a mark.
-  [[gnu::noinline]] bool write_header(const Choice& choice, const Reading* first) {
-    const uint32_t place = choice.place;
+  [[gnu::noinline]] bool write_header(uint32_t place, const Reading* first) {
     Chain& taker = chain();
     SectorHeader header;
-    fill_in(header, place, choice.turn, first);
+    fill_in(header, place, first);
     // Even an attempt that fails can show as the newest sector at the next mount.
     taker.top_rank = header.rank();
     taker.top_place = place;
@@ -83,7 +76,7 @@ class SectorWriter : public EntryWriter {
       uint32_t words[] = {sector.place, sector.first_seq, 0};
       const uint32_t ordinal = sector.ordinal;
       if (!chain().read_own(sector.previous, sector) || sector.ordinal >= ordinal || format1::wrote(sector) ||
-          sectors().read_footer(sector.place).next_place != no_place)
+          sectors().has_footer(sector.place))
         return;
       convert_words(words, sizeof words);
       seal(words, footer_magic, sizeof words);
@@ -95,12 +88,10 @@ class SectorWriter : public EntryWriter {
   // Of an attempt that follows the erase of an unused sector, which may not have erased it for good.
   static constexpr uint32_t attempt_after_closing = 0x10000;
 
-  static constexpr uint32_t longest_way_back = 64;
-  static constexpr uint32_t sectors_to_wear = 20;
-
   // Returns the place that is claimed.
   uint32_t claim() {
     const uint32_t place = claimed_place(sectors());
+    chain().pool->turn = sectors().sector_count() + place - 1;  // so each lap starts with the region's first sector
     uint32_t flag = footer_magic;
     convert_words(&flag, sizeof flag);
     for (uint32_t left = 2; left > 0; --left)
@@ -108,27 +99,10 @@ class SectorWriter : public EntryWriter {
     return place;
   }
 
-  // A supply that fails in each run's first operation would erase the sector whose turn it is for ever. A small write
+  // A supply that fails in each run's first operation would erase the same sector for ever. A small write
   // that works shows that this run is not such a one. It also keeps a newest sector that holds only remains from
   // reading blank later, when the one before it is gone.
-  bool may_be_erased_in_a_loop(uint32_t place) {
-    if (chain().pool->random == 0) return false;
-    return !make_way(1) && !sectors().has_header(place);
-  }
-
-  // Any of the first few free sectors without a header. If they are too few, delivered readings go in their turn.
-  uint32_t spread_wear(uint32_t any_free) const {
-    uint32_t with_header = no_place;
-    uint32_t left = chain().pool->random / 2 % sectors_to_wear;
-    for (uint32_t tried = 0, place = 0; (place = next_free(chain(), chain().pool->last_place, tried)) != no_place;) {
-      if (!sectors().has_header(place)) {
-        if (left-- == 0) return place;
-      } else if (with_header == no_place) {
-        with_header = place;
-      }
-    }
-    return with_header != no_place ? with_header : any_free;
-  }
+  bool may_be_in_a_loop() { return chain().pool->random != 0 && !make_way(1); }
 
   // The unused sector that is about to be erased is what tells a mount not to go on in the newest. If the erase is cut,
   // it may vanish, and later come back with an entry.
@@ -139,7 +113,7 @@ class SectorWriter : public EntryWriter {
     chain().tail.ticks = static_cast<uint8_t>(slots);
   }
 
-  void fill_in(SectorHeader& header, uint32_t place, uint32_t turn, const Reading* first) const {
+  void fill_in(SectorHeader& header, uint32_t place, const Reading* first) const {
     const Chain& taker = chain();
     const Sector& before = taker.newest;
     const uint32_t least_attempt = taker.tail.ticks == sectors().tally_size() ? uint32_t{attempt_after_closing} : 0;
@@ -149,7 +123,7 @@ class SectorWriter : public EntryWriter {
     header.version_and_unit = format_version | sectors().unit() << 16;
     header.label = taker.label;
     header.ordinal = static_cast<uint32_t>(rank >> 32);
-    header.turn = turn;
+    header.turn = taker.pool->turn;
     header.attempt = static_cast<uint32_t>(rank) | (taker.retires ? uint32_t{SectorHeader::retired_bit} : 0);
     header.stream = taker.identity.stream;
     header.stamp = word_pair(stamp);

@@ -74,10 +74,18 @@ class Sectors : public FlashRegion {
                : status;
   }
 
-  [[gnu::noinline]] bool has_header(uint32_t place) const {
-    SectorHeader header;
-    return read_header(place, header) == Status::ok;
+  // The region may have grown or shrunk since, and a lap stays a lap.
+  [[gnu::noinline]] uint32_t turn_in(const SectorHeader& header) const {
+    return static_cast<uint32_t>(uint64_t{header.turn} * sector_count() / larger<uint32_t>(header.sector_count, 1));
   }
+
+  // The turn after the one at which the sector was taken, or 0 if it has no header.
+  [[gnu::noinline]] uint32_t turn_after(uint32_t place) const {
+    SectorHeader header;
+    return read_header(place, header) == Status::ok ? turn_in(header) + 1 : 0;
+  }
+
+  bool has_header(uint32_t place) const { return turn_after(place) != 0; }
 
   // False, and `sector` stays as it is, if there is no header.
   [[gnu::noinline]] bool read_sector(uint32_t place, Sector& sector) const {
@@ -126,6 +134,8 @@ class Sectors : public FlashRegion {
     convert_words(words, sizeof words);
     return Footer{words[0], words[1]};
   }
+
+  bool has_footer(uint32_t place) const { return read_footer(place).next_place != no_place; }
 
   // How many slots there are up to the last that is not blank.
   uint32_t read_tally(uint32_t place) const {

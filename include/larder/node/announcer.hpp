@@ -30,19 +30,20 @@ class Announcer {
   [[gnu::noinline]] void poll() {
     if (flow_.has_moved_readings) heartbeat_.on_readings_receipted(uplink_.config(), timebase_.now_ms());
     flow_.has_moved_readings = false;
-    if (!flow_.may_publish()) return;
+    if (!flow_.may_announce()) return;
     if (owes_greeting_ && greeting_.is_due(timebase_.now_ms())) {
       owes_greeting_ = false;
       JsonWriter json = uplink_.compose("up/link");
       // Without a will, a retained "online" would stand for ever.
       flow_.publish(json.raw("{\"state\":\"online\"}"), uplink_.config().run_connection);
+    } else if (heartbeat_wait_ms() == 0) {
+      beat();
     }
-    if (heartbeat_wait_ms() == 0 && flow_.may_publish()) beat();
   }
 
   // How long until poll() has something to do.
   uint32_t quiet_ms() const {
-    if (!flow_.may_publish()) return never_ms;
+    if (!flow_.may_announce()) return never_ms;
     return smaller(heartbeat_wait_ms(), owes_greeting_ ? greeting_.remaining_ms(timebase_.now_ms()) : never_ms);
   }
 

@@ -8,19 +8,21 @@
 namespace larder {
 namespace detail {
 
+inline const char* topic_suffix(TooLarge too_large) { return too_large == TooLarge::split ? part_suffix : ""; }
+
 class BatchBuilder {
  public:
-  BatchBuilder(const Uplink& uplink, Timebase& timebase, Flow& flow, const Send& send, uint32_t token,
-               KnownShapes& shapes, TooLarge too_large)
+  // `sink` takes the payload of a message that has been composed.
+  BatchBuilder(const Uplink& uplink, Timebase& timebase, Flow& flow, const Send& send, const ByteSink& sink,
+               uint32_t token, KnownShapes& shapes, TooLarge too_large)
       : uplink_(uplink),
         timebase_(timebase),
         flow_(flow),
         lane_(LaneParts::of(*send.lane)),
         send_(send),
         too_large_(too_large),
-        writer_(uplink.config().encoder, uplink.compose_batch(lane_.store.options(), suffix()),
-                lane_.store.journal().stream(), token, send.range.first, larger(lane_.head(), send.range.last),
-                shapes) {}
+        writer_(uplink.config().encoder, sink, lane_.store.journal().stream(), token, send.range.first,
+                larger(lane_.head(), send.range.last), shapes) {}
 
   // Adds as many seqs as fit. If the flash cannot be read just now, that is none. False if the first needs parts.
   [[gnu::noinline]] bool fill(uint32_t max_records) {
@@ -44,11 +46,13 @@ class BatchBuilder {
 
   BatchWriter& writer() { return writer_; }
 
-  void close() { writer_.close(crc_of_text(uplink_.names("/up/data/", lane_.store.options().name), suffix())); }
+  void close() {
+    writer_.close(crc_of_text(uplink_.names("/up/data/", lane_.store.options().name), topic_suffix(too_large_)));
+  }
 
-  // After close(). Its answer is known by `name`, and `tag` is as in a Message.
-  void publish(uint32_t name, uint32_t tag = 0) {
-    flow_.launch(send_, writer_.sink(), writer_.lost(), name, expiry_s_, tag);
+  // After close(). Its answer is known by `name`, and the rest is as in a Message.
+  void publish(uint32_t name, uint32_t tag, bool retain) {
+    flow_.launch(send_, writer_.sink(), writer_.lost(), name, expiry_s_, tag, retain);
   }
 
  private:
@@ -58,11 +62,9 @@ class BatchBuilder {
   static constexpr size_t least_to_split = 128;
   static constexpr size_t least_usual_part = 64;  // only a stated limit makes one smaller
 
-  const char* suffix() const { return too_large_ == TooLarge::split ? part_suffix : ""; }
-
   bool may_go_in_parts() const { return too_large_ == TooLarge::ask || too_large_ == TooLarge::stop; }
 
-  // True if it stopped only to read again, or because the clock has to look up `undated`.
+  // True if it stopped only to start a new reader after a gap, or because the clock has to look up `undated`.
   [[gnu::noinline]] bool add_run(Stamp& undated) {
     const uint32_t last = send_.range.last;
     JournalReader reader(lane_.store.journal(), writer_.range().last + 1);
@@ -72,11 +74,17 @@ class BatchBuilder {
       item.last = smaller(item.last, last);
       if (item.gap == Gap::none) undated = item.reading.stamp;
       if (item.gap == Gap::none && epoch_of(undated) != 0 && !timebase_.clock().has_at_hand(undated)) return true;
-      // Reads that fail now may work later, so a gap that they may have caused counts only on its fourth showing. With
-      // ECC, what a cut tore can never be read, so a torn gap does not wait for another batch between them.
-      if (item.doubtful && ++lane_.leftovers.showings % 4 != 0) return item.gap == Gap::torn;
+      if (item.doubtful && !lane_.is_gap_proven(item.first)) {
+        // With ECC, what a cut tore can never be read, so it is tried again at once. The rest waits for another batch,
+        // which may be in another run.
+        if (item.gap == Gap::torn) return true;
+        lane_.add_to_backlog(item.first);
+        timebase_.clock().want_notes_saved();
+        return false;
+      }
       ++steps_;
-      if (!(item.gap == Gap::none ? add_reading(item.reading, item.first) : add_gap(item))) break;
+      if (item.gap != Gap::none) return add_gap(item);
+      if (!add_reading(item.reading, item.first)) break;
     }
     return false;
   }
@@ -109,7 +117,7 @@ class BatchBuilder {
   }
 
   bool make_smaller(Record& record, Reading& reading) {
-    if (too_large_ == TooLarge::stop && lane_.store.json_size_of(reading) >= least_to_split) return false;
+    if (too_large_ == TooLarge::stop && json_size_of(reading, record.decoder) >= least_to_split) return false;
     const bool is_part = too_large_ == TooLarge::split;
     if (!(is_part && reading.size > least_usual_part) && writer_.leave_out_more(record)) return true;
     if (!is_part || reading.size <= 2 * part_head_size) return false;
@@ -141,19 +149,12 @@ class BatchBuilder {
     send_.purpose = Purpose::part;
   }
 
-  // Seqs that were delivered are missing for another reason than those after them, so such a gap is two losses.
-  bool add_gap(JournalItem item) {
+  // Seqs that were delivered are missing for another reason than those after them, so this may take only those.
+  bool add_gap(JournalItem& item) {
     const uint32_t delivered = lane_.store.journal().delivered();
-    if (item.first <= delivered && delivered < item.last) {
-      JournalItem older = item;
-      older.last = delivered;
-      if (!add_loss(older)) return false;
-      item.first = delivered + 1;
-    }
-    return add_loss(item);
+    if (item.first <= delivered) item.last = smaller(item.last, delivered);
+    return writer_.add_loss(item.last, lane_.store.why_missing(item));
   }
-
-  bool add_loss(const JournalItem& item) { return writer_.add_loss(item.last, lane_.store.why_missing(item)); }
 
   const Uplink& uplink_;
   Timebase& timebase_;

@@ -16,7 +16,7 @@ namespace detail {
 class DroppedLanes {
  public:
   // `decoder` is for structs that format 1 stored.
-  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) { lane_.store.set_orphan(); }
+  explicit DroppedLanes(Decoder decoder) : lane_(options_for(name_), decoder) {}
 
   LaneParts& lane() { return lane_; }
   const LaneParts& lane() const { return lane_; }
@@ -127,10 +127,10 @@ class DroppedLanes {
   }
 
   LaneParts lane_;
-  char name_[max_name_size + 1] = "main";
+  char name_[max_name_size + 1] = {};
   bool visits_retired_ = false;
-  uint32_t next_place_ = no_place;
-  uint32_t erase_from_ = no_place;
+  uint32_t next_place_ = 0;
+  uint32_t erase_from_ = 0;
   uint32_t last_label_ = 0;
 };
 

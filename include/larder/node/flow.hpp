@@ -97,11 +97,13 @@ class Flow {
   }
 
   // A time-out that has grown longer than a wake would never end, and no later answer would show a batch as dropped.
-  // Nor would anything show that a gap which takes most of a wake is no longer needed.
+  // Nor would anything show that a wait or a gap which takes most of a wake is no longer needed.
   void on_sleep() {
+    const uint32_t awake_ms = now_ms() - woke_ms_;
     time_out_after(pacer().usual_timeout_ms(pace()));
     judge_miss();
-    if (has_connected && !is_idle() && !lanes().is_any_unanswered()) pacer().shorten_gap((now_ms() - woke_ms_) / 4);
+    if (delivery_.in_flight() != 0 && elapsed_ms(0) > awake_ms / 2) pacer().shorten_timeout();
+    if (has_connected && !is_idle() && !lanes().is_any_unanswered()) pacer().shorten_gap(awake_ms / 4);
     close();
   }
 
@@ -110,11 +112,15 @@ class Flow {
   // Messages that are no batch keep the gap too.
   bool may_publish() const { return pacer().gap_ms(now_ms()) == 0; }
 
+  // Just after next(). Messages may be scarce, and a queue drops the last, so news of the node goes after its readings.
+  bool may_announce() const { return !have_readings_turn_ && may_publish(); }
+
   bool publish(ByteSink& payload, bool retain = false) {
     if (uplink_.speaks_larder()) on_published(payload);
     return uplink_.publish(payload, retain);
   }
 
+  // Tells each lane's LaneProgress of its journal's new head, and has Delivery choose among the ranges that they offer.
   // While the node `waits` for something else, only a probe or an alarm may go.
   Send next(bool waits) {
     for (LaneParts& lane : lanes()) {
@@ -128,16 +134,17 @@ class Flow {
                                static_cast<uint8_t>(batch_size()), static_cast<uint8_t>(window)};
     const Send send = may_publish() ? delivery_.next(allowed) : Send();
     has_more_ = send.lane != nullptr;
+    have_readings_turn_ = has_more_ || waits;
     return send;
   }
 
   // Publishes the batch that has been composed for `send`. It counts as in flight, even if it fails at once.
-  void launch(const Send& send, const ByteSink& payload, uint32_t lost, uint32_t name, uint32_t expiry_s,
-              uint32_t tag) {
+  void launch(const Send& send, const ByteSink& payload, uint32_t lost, uint32_t name, uint32_t expiry_s, uint32_t tag,
+              bool retain) {
     const size_t slot = delivery_.in_flight();
     const bool is_built = send.purpose == Purpose::probe || !send.range.is_empty();
     delivery_.on_sent(Flight{send, delivery_.next_id(), name, lost, now_ms(), on_published(payload)});
-    if (is_built && uplink_.publish_batch(payload, expiry_s, tag, uplink_.config().encoder.retain)) return;
+    if (is_built && uplink_.publish_batch(payload, expiry_s, tag, retain)) return;
     pacer().on_refused();
     if (is_built && slot != 0) return delivery_.take_back(slot);
     time_out(slot);
@@ -151,21 +158,22 @@ class Flow {
   }
 
   // Any answer for the lane. `slot` is that of the flight which it answers, or no_slot if it is late or repeated.
-  void on_receipt(LaneParts& lane, const Receipt& receipt, size_t slot) {
-    if (receipt.id == missed_.id) missed_.id = 0;
+  [[gnu::noinline]] void on_receipt(LaneParts& lane, const Receipt& receipt, size_t slot) {
     if (slot != no_slot) {
       on_answer(lane, slot);
-    } else if (receipt.id != 0 && has_timed_out_) {
-      pacer().on_late_answer(pace());
+    } else if (receipt.id != 0) {
+      on_late_answer(receipt.id == missed_.id);
     }
     has_timed_out_ = false;
     // What the database lacks of one lane, it may lack of the others.
     if (lane.on_receipt(receipt, slot != no_slot)) check_in();
   }
 
-  // A broker's answer that names no flight. After a time-out it shows a slow link, and not a message that was dropped.
-  void on_stray_answer() {
-    if (has_timed_out_) missed_.id = 0;
+  // An answer whose flight is over. After a time-out it shows a slow link. If it `may_be_for_miss`, the last batch that
+  // failed was not dropped.
+  void on_late_answer(bool may_be_for_miss) {
+    if (may_be_for_miss) missed_.id = 0;
+    if (has_timed_out_) pacer().on_late_answer(pace());
     has_timed_out_ = false;
   }
 
@@ -189,6 +197,8 @@ class Flow {
     return delivery_.in_flight() == 0;
   }
 
+  bool has_timed_out() const { return has_timed_out_; }
+
   // This connection has moved enough of a backlog to count as a good one.
   bool has_made_headway() const { return backlog_batches_ == 3; }
 
@@ -197,6 +207,7 @@ class Flow {
   bool is_subscribed = false;
   bool has_connected = false;       // since the last start or sleep
   bool has_delivered = false;       // a batch of readings or a part has been answered, since a Wake cleared this
+  bool was_part_answered = false;   // the last answer was to a part
   bool has_checked_in = false;      // for the lanes that are not here just now
   bool has_moved_readings = false;  // a batch of them has been answered; whoever reads this clears it
 
@@ -272,6 +283,7 @@ class Flow {
   const Uplink& uplink_;
   Timebase& timebase_;
   bool has_more_ = false;                 // the next poll may have something to send
+  bool have_readings_turn_ = false;       // or they wait for the time
   bool has_timed_out_ = false;            // since the last answer
   uint8_t backlog_batches_ = 0;           // receipted on this connection, up to 3
   Departure last_message_ = Departure();  // its size is 0 once it has been answered

@@ -28,14 +28,14 @@ class Lane : public LaneBase {
     require_listed<T>();
     detail::Packed<T> packed;
     const Reading reading = packed.pack(value, when, checked_kind_);
-    return store(&reading, 1);
+    return store(&reading, 1, &detail::decode_as<T>);
   }
 
   // Appends the bundle's readings in one write, and empties it if that succeeds.
   template <class T, size_t Capacity>
   Status append_all(Bundle<T, Capacity>& bundle) {
     require_listed<T>();
-    const Status status = store(bundle.readings(), bundle.size());
+    const Status status = store(bundle.readings(), bundle.size(), &detail::decode_as<T>);
     if (status) bundle.clear();
     return status;
   }

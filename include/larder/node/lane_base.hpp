@@ -60,14 +60,14 @@ class LaneBase {
   LaneBase(const LaneOptions& its_options, detail::Decoder decoder) : parts_(its_options, decoder) {}
   ~LaneBase() = default;
 
-  // Stores all or none.
-  Status store(const Reading* readings, size_t count) {
+  // Every append ends here. It stores all or none. `decoder` gives the JSON of those that are structs.
+  Status store(const Reading* readings, size_t count, detail::Decoder decoder = &detail::Decoders<>::decode) {
     bool may_pack = true;
-    Status status = parts_.store.check(readings, count, may_pack);
+    Status status = parts_.store.check(readings, count, decoder, may_pack);
     if (!status) return refuse(status, count);
-    // Each pass gives up one sector, and only a failing sector needs another.
+    // Each pass makes more room. Only a failing sector needs a second to be given up.
     do {
-      status = write(readings, count, may_pack);
+      status = write(readings, count, may_pack ? decoder : nullptr);
     } while (status == Status::full && parts_.store.make_room());
     // Where other lanes have taken all the sectors, any of its readings may be in the way.
     if (status == Status::full)
@@ -84,9 +84,9 @@ class LaneBase {
 
  private:
   // Not inlined, so that the measure of the stack sees that only this packs.
-  [[gnu::noinline]] Status write(const Reading* readings, size_t count, bool may_pack) {
-    const detail::LanePacking packing(parts_.store.decoder());
-    return parts_.store.journal().append(readings, count, may_pack ? &packing : nullptr);
+  [[gnu::noinline]] Status write(const Reading* readings, size_t count, detail::Decoder packs_with) {
+    const detail::LanePacking packing(packs_with);
+    return parts_.store.journal().append(readings, count, packs_with != nullptr ? &packing : nullptr);
   }
 
   detail::LaneParts parts_;

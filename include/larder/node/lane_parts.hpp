@@ -29,7 +29,7 @@ struct LaneParts : LaneProgress {
     if (!store.is_started()) return LaneStats{0, 0, refused, lost, 0};
     const Journal& journal = store.journal();
     const uint32_t kept = not_done_after(larger(ledger().released(), journal.dropped()));
-    return LaneStats{kept, journal.free_bytes(), refused, lost + pending() - kept, journal.pool().laps};
+    return LaneStats{kept, journal.free_bytes(), refused, lost + pending() - kept, journal.pool().laps()};
   }
 
   // How long until what was passed over goes again, or never_ms.
@@ -37,6 +37,9 @@ struct LaneParts : LaneProgress {
     const uint32_t pause = pause_ms();
     return pause == never_ms ? pause : pause - smaller(pause, now_ms - leftovers.rest_began_ms);
   }
+
+  // Lets the journal reuse the space of all that has had receipts.
+  [[gnu::noinline]] void free_receipted() { store.journal().release(release()); }
 
   // Before each look for something to send.
   void follow_journal() {
@@ -49,12 +52,19 @@ struct LaneParts : LaneProgress {
     if (!obstacle().is_resting()) leftovers.rest_began_ms = now_ms;
   }
 
+  // Reads that fail now may work later, so a gap that they may have caused counts only on its fourth showing.
+  bool is_gap_proven(uint32_t first_seq) {
+    const uint16_t unseen = static_cast<uint16_t>(first_seq << 2);
+    if ((leftovers.doubt ^ unseen) > 3) leftovers.doubt = unseen;
+    return ++leftovers.doubt % 4 == 0;
+  }
+
   // What a later run needs beside the lane's Place.
   struct Leftovers {
     uint32_t rest_began_ms;
     uint32_t part_seq;     // the reading that is going in parts
     uint16_t part_offset;  // how much of it the receiver has
-    uint16_t showings;     // of gaps that failed reads may have caused
+    uint16_t doubt;  // the last gap that failed reads may have caused: its first seq times four, plus its showings
     uint32_t losses_from;  // where no message can declare a loss: the first of those at the ledger's top, or 0
   };
 

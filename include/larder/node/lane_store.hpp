@@ -30,9 +30,6 @@ class LaneStore {
     last_flush_ = Status::ok;
   }
 
-  // The lane's own options, which say why readings are gone, were those of other firmware.
-  void set_orphan() { is_orphan_ = true; }
-
   void stop() { timebase_ = nullptr; }
   bool is_started() const { return timebase_ != nullptr; }
 
@@ -51,21 +48,15 @@ class LaneStore {
   // The largest JSON text that the send buffer and the broker's known limit have room for.
   size_t max_json_size() const { return smaller(send_room_ / 2, max_values_size_); }
 
-  size_t json_size_of(const Reading& reading) const {
-    JsonWriter counter(nullptr, 0);
-    write_values(reading, decoder_, counter);
-    return counter.size();
-  }
-
   // Whether all could be sent. Returns ok, too_large, bad_description or not_begun. `may_pack` is cleared if one could
   // be sent only as it was given.
-  Status check(const Reading* readings, size_t count, bool& may_pack) const {
+  Status check(const Reading* readings, size_t count, Decoder their_decoder, bool& may_pack) const {
     if (!is_started()) return Status::not_begun;
     for (size_t i = 0; i < count; ++i) {
       const Reading& reading = readings[i];
       if (reading.kind == unsound_kind) return Status::bad_description;
       if (reading.size > send_room_) return reading.size == ~size_t{0} ? Status::over_struct : Status::over_buffer;
-      const size_t json_size = json_size_of(reading);
+      const size_t json_size = json_size_of(reading, their_decoder);
       // What is read from flash and its JSON are in the send buffer at the same time. A packed struct is read as JSON.
       // Text and bytes that go in parts are there only once.
       const bool splits = *too_large_ != TooLarge::declare;
@@ -79,6 +70,9 @@ class LaneStore {
   // Gives up the oldest sector of a full journal, if the lane's options allow that. A note says so before the erase.
   bool make_room() {
     if (!journal_.can_evict() || !(options_.drop_oldest || has_oldest_expired())) return false;
+    // Only a new sector's header records an eviction for good, so that waits until the last byte is used.
+    bool& may_fill = journal_.chain().tail.may_fill;
+    if (!may_fill) return may_fill = true;
     is_evicting_ = true;
     save_notes();  // while the sector is not yet free, or the note itself could go there
     is_evicting_ = false;
@@ -119,11 +113,13 @@ class LaneStore {
   // Losses are not stored: they follow from what is missing, so they survive whatever the readings survive.
   const char* why_missing(const JournalItem& item) const {
     if (item.gap == Gap::torn) return "torn";
-    if (item.gap == Gap::gone && item.first <= journal_.delivered()) return "overwritten";
-    if (item.first <= journal_.dropped()) return reason_for(journal_.why_dropped());
-    // Earlier releases did not always record what they evicted.
-    if (item.gap != Gap::gone || (!options_.drop_oldest && options_.max_age_s == 0 && !is_orphan_)) return "damaged";
-    return is_orphan_ ? "unspecified" : reason_for(own_drop());
+    if (item.gap != Gap::gone) return "damaged";
+    if (item.first <= journal_.delivered()) return "overwritten";
+    // The sector was the lane's oldest. If the lane was dropping, a power cut may have kept this drop off the record.
+    if (journal_.dropped() > journal_.delivered()) return reason_for(journal_.why_dropped());
+    if (!journal_.is_in_format_1(item.last + 1)) return "damaged";
+    // That format did not record what it evicted.
+    return options_.drop_oldest || options_.max_age_s != 0 ? reason_for(own_drop()) : "unspecified";
   }
 
  private:
@@ -152,7 +148,6 @@ class LaneStore {
     flushed_ms_ = timebase_->now_ms();
   }
 
-  bool is_orphan_ = false;
   bool is_evicting_ = false;
   Status last_flush_;
   LaneOptions options_;

@@ -29,7 +29,7 @@ class Memory final : public NoteSource {
     journal.evict_through(note.dropped, static_cast<Drop>(note.why_dropped));
     lane.recall(note.place);
     lane.leftovers = note.leftovers;
-    journal.release(lane.release());
+    lane.free_receipted();
   }
 
   // A Carry holds the first lane's refusals. Others are written, so that they are counted exactly.

@@ -271,7 +271,6 @@ class NodeBase : public Inbox {
     }
   }
 
-  // Readings go first, since messages may be scarce.
   void send_next() {
     flow_.check_timeouts();
     if (!has_plain_sender()) {

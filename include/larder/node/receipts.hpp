@@ -24,7 +24,7 @@ class Receipts {
       if (!reply.has_range() || lane.store.journal().stream() != reply.stream) continue;
       if (slot != no_slot && !take_answer(flow_.flights()[slot], lane, reply)) slot = no_slot;
       flow_.on_receipt(lane, Receipt{reply.range, id, reply.through}, slot);
-      return lane.store.journal().release(lane.release());
+      return lane.free_receipted();  // hands LaneProgress::release() to JournalBase::release()
     }
   }
 
@@ -59,6 +59,9 @@ class Receipts {
 
   // The other database's receipt may show that it lacks readings, so a node must not sleep through it.
   uint32_t second_receipt_ms() const { return second_receipt_.remaining_ms(timebase_.now_ms()); }
+
+  // A database that misses one part of a reading can use none of the later ones, so the slower sets their pace.
+  bool awaits_second_for_part() const { return flow_.was_part_answered && second_receipt_ms() != 0; }
 
  private:
   // The time-out is measured by the quickest database, and says little of the other.
@@ -96,6 +99,7 @@ class Receipts {
       refusals_sent_->state = RefusalNote::State::told;
       timebase_.clock().want_notes_saved();
     }
+    flow_.was_part_answered = send.purpose == Purpose::part;
     second_receipt_id_ = flight.id;
     second_receipt_.start(timebase_.now_ms(),
                           reply.tells_of_others ? larger(flow_.timeout_ms(), uint32_t{least_second_wait_ms}) : 0);

@@ -15,7 +15,7 @@ class Sender {
   // Publishes one message at most. While the node `waits` for something else, only a probe or an alarm may go.
   void poll(bool waits) {
     ask_to_tell_refusals();
-    const Send send = flow_.next(waits);
+    const Send send = flow_.next(waits || receipts_.awaits_second_for_part());
     if (send.lane != nullptr && !publish(send, flow_.learnt().too_large)) send_in_parts(send);
   }
 
@@ -23,14 +23,17 @@ class Sender {
   // False if its first reading is too large to go whole.
   [[gnu::noinline]] bool publish(const Send& send, TooLarge too_large) {
     const uint32_t token = receipts_.next_token();
-    BatchBuilder batch(uplink_, timebase_, flow_, send, token, receipts_.shapes(), too_large);
+    LaneParts& lane = LaneParts::of(*send.lane);
+    BatchBuilder batch(uplink_, timebase_, flow_, send,
+                       uplink_.compose_batch(lane.store.options(), topic_suffix(too_large)), token, receipts_.shapes(),
+                       too_large);
     if (!batch.fill(flow_.batch_size())) return false;
-    if (RefusalNote* const note = LaneParts::of(*send.lane).refusals.untold()) {
+    if (RefusalNote* const note = lane.refusals.untold()) {
       note->state = batch.writer().add_refusal(note->as_told()) ? RefusalNote::State::sent : RefusalNote::State::grown;
       receipts_.await_for(*note);
     }
     batch.close();
-    batch.publish(token);
+    batch.publish(token, 0, uplink_.config().encoder.retain);
     return true;
   }
 

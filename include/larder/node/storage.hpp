@@ -65,10 +65,10 @@ class Storage {
     return !leader().pool().is_new;
   }
 
-  // Records receipts once more than `at_stake` readings would be sent again after a power cut.
+  // Records receipts, with JournalBase::flush(), once a power cut would have more than `at_stake` readings sent again.
   void save(uint32_t at_stake) {
     for (LaneParts& lane : flow_.lanes()) {
-      lane.store.journal().release(lane.release());
+      lane.free_receipted();
       lane.store.save(at_stake);
     }
     timebase_.clock().save(flow_.lanes().outstanding() > 1);
@@ -103,7 +103,7 @@ class Storage {
     }
     if (!has_dropped_lane()) return;
     LaneParts& lane = lanes.lane();
-    lane.store.journal().release(lane.release());
+    lane.free_receipted();
     const bool has_work = lane.outstanding() != 0 || (lanes.is_retired() && lane.wants_probe());
     if (has_work && (is_connected || !lanes.is_retired())) return;
     if (flow_.flights().newest_of(lane, Traffic::backlog) != nullptr ||

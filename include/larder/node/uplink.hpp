@@ -27,9 +27,6 @@ struct TopicFilter {
   static inline const TopicFilter& calls();
 };
 
-// Between two messages it is the longer topic, so that a reading that append takes fits on either.
-enum class Aim : uint8_t { longer, state, history };
-
 class Uplink {
  public:
   using TopicWriter = void (*)(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic);
@@ -41,7 +38,7 @@ class Uplink {
   }
 
   // The device id is often made at run time, in a string that is soon gone, so it is copied. A bad one becomes empty.
-  [[gnu::noinline]] void configure(const Config& config) {
+  void configure(const Config& config) {
     if (&config == &config_) return;  // what follows has been done to these already
     const char* const device = is_valid_name(config.device) ? config.device : "";
     config_ = config;
@@ -52,17 +49,14 @@ class Uplink {
     write_topic_ = nullptr;
   }
 
-  // After configure(), for plain messages. They have topics and an envelope of their own.
+  // After configure(), for plain messages. They have an envelope of their own, and `write_topic` gives their longest
+  // topic.
   void make_plain(TopicWriter write_topic, size_t envelope_size) {
     // A pace's gap is for a whole batch of readings.
     if (write_topic_ == nullptr) config_.pace.steady_gap_ms /= larger<uint32_t>(config_.pace.max_batch, 1);
     write_topic_ = write_topic;
     envelope_size_ = static_cast<uint8_t>(envelope_size);
   }
-
-  // Which topic plain messages have from now on.
-  void aim(Aim aim) { aim_ = aim; }
-  Aim aim() const { return aim_; }
 
   // The most that a message puts around one reading.
   size_t envelope_size() const { return envelope_size_; }
@@ -129,6 +123,13 @@ class Uplink {
     return after(topic);
   }
 
+  template <class Topic>
+  JsonWriter compose_on(const Topic& whole) const {
+    JsonWriter topic(buffer_, capacity_);
+    whole.write(topic);
+    return after(topic);
+  }
+
   const char* own_topic(const LaneOptions& lane) const {
     return lane.topic != nullptr ? lane.topic : config_.encoder.topic;
   }
@@ -157,8 +158,7 @@ class Uplink {
   }
 
   bool publish_batch(const ByteSink& payload, uint32_t expiry_s, uint32_t tag, bool retain = false) const {
-    const Message message = {
-        buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain && aim_ != Aim::history};
+    const Message message = {buffer_, payload.data(), payload.size(), expiry_s, tag, retain && config_.retain};
     return payload.fits() && adapter_.ops->publish(adapter_.adapter, message);
   }
 
@@ -187,8 +187,9 @@ class Uplink {
     return filter == nullptr || adapter_.ops->subscribe(adapter_.adapter, filter);
   }
 
-  bool subscribe_to_echoes(const LaneOptions& lane) const {
-    compose_batch(lane);
+  template <class Topic>
+  bool subscribe_to(const Topic& topic) const {
+    compose_on(topic);
     return adapter_.ops->subscribe(adapter_.adapter, buffer_);
   }
 
@@ -226,7 +227,6 @@ class Uplink {
   const char* main_name_;
   TopicWriter write_topic_ = nullptr;
   bool has_echoes_ = false;
-  Aim aim_ = Aim::longer;
   uint8_t child_key_size_ = 0;
   uint8_t envelope_size_ = larder_envelope_size;
   union {            // so that it is not constructed, which would link the JSON wire

@@ -131,6 +131,12 @@ class Pacer {
     held_ms_ = detail::larger<uint16_t>(held_ms_, 50);
   }
 
+  // By half, until receipts measure the round trip again.
+  void shorten_timeout() {
+    smoothed_ms_ -= smoothed_ms_ / 2;
+    deviation_ms_ /= 2;
+  }
+
   // By half, but to no less than this.
   void shorten_gap(uint32_t least_ms) { rate_.allow_at_least(detail::smaller(2 * rate_.limit(), rate_of(least_ms))); }
 

@@ -37,7 +37,8 @@ class PlainSender {
     if (!self.uplink_.speaks_larder()) Uplink::tell_of_own_topics(self.uplink_);
     if (encoder.is_plain && encoder.keys.size() > PlainKeys::max_size) return Status::keys_too_long;
     if (!is_topic_or_null(encoder.history_topic) || self.shares_a_topic()) return Status::bad_topic;
-    if (encoder.is_plain) self.uplink_.make_plain(&write_plain_topic, encoder.keys.size() + PlainKeys::max_values_size);
+    if (encoder.is_plain)
+      self.uplink_.make_plain(&write_longer_topic, encoder.keys.size() + PlainKeys::max_values_size);
     return self.hears_echoes() && self.uplink_.speaks_larder() ? Status::echo_needs_topic : Status::ok;
   }
 
@@ -83,7 +84,7 @@ class PlainSender {
     self.timebase_.advance();
     self.retained_.on_message();
     const size_t slot = self.flow_.flights().find(name);
-    if (slot == no_slot) return self.flow_.on_stray_answer();
+    if (slot == no_slot) return self.flow_.on_late_answer(self.flow_.has_timed_out());
     const Flight flight = self.flow_.flights()[slot];
     LaneParts& lane = LaneParts::of(*flight.send.lane);
     self.flow_.on_receipt(lane, Receipt{flight.send.range, flight.id, no_through}, slot);
@@ -95,7 +96,7 @@ class PlainSender {
     if (self.is_plain() && !self.has_history() && smaller(flight.send.range.last, lane.last_sent) < newest)
       lane.send_again(newest - 1, 1);
     // Only now, so that the newest is still pending after a sleep or a power cut.
-    lane.store.journal().release(lane.release());
+    lane.free_receipted();
   }
 
   bool is_plain() const { return uplink_.config().encoder.is_plain; }
@@ -119,17 +120,15 @@ class PlainSender {
   }
 
   bool subscribe() const {
-    const bool is_done = !hears_echoes() || (subscribe(Aim::state) && (!has_history() || subscribe(Aim::history)));
-    uplink_.aim(Aim::longer);
-    return is_done && uplink_.subscribe();
+    for (const LaneParts& lane : flow_.lanes()) {
+      if (hears_echoes() && !subscribe_to_echoes(lane.store.options())) return false;
+    }
+    return uplink_.subscribe();
   }
 
-  bool subscribe(Aim aim) const {
-    uplink_.aim(aim);
-    for (const LaneParts& lane : flow_.lanes()) {
-      if (!uplink_.subscribe_to_echoes(lane.store.options())) return false;
-    }
-    return true;
+  bool subscribe_to_echoes(const LaneOptions& lane) const {
+    return uplink_.subscribe_to(state_topic(uplink_, lane)) &&
+           (!has_history() || uplink_.subscribe_to(history_topic(uplink_, lane)));
   }
 
   // After a failure the newest reading, if that was among the missed, goes again before the history does. It has only
@@ -161,23 +160,24 @@ class PlainSender {
     lane.set_done(lost);
   }
 
-  void publish(const Send& send) {
-    const Journal& journal = LaneParts::of(*send.lane).store.journal();
-    uplink_.aim(!has_history() || is_newest(journal, send.range.first) ? Aim::state : Aim::history);
-    build_and_publish(send);
-    uplink_.aim(Aim::longer);
+  JsonWriter compose(const LaneOptions& lane, bool is_history) const {
+    if (!is_plain()) return uplink_.compose_batch(lane);
+    return uplink_.compose_on(is_history ? history_topic(uplink_, lane) : state_topic(uplink_, lane));
   }
 
-  void build_and_publish(const Send& send) {
+  void publish(const Send& send) {
     LaneParts& lane = LaneParts::of(*send.lane);
+    const bool is_history = has_history() && !is_newest(lane.store.journal(), send.range.first);
     const uint32_t id = flow_.flights().next_id();
     KnownShapes shapes;  // nobody can ask for one, so each batch brings its own
-    BatchBuilder batch(uplink_, timebase_, flow_, send, id, shapes, TooLarge::declare);
+    BatchBuilder batch(uplink_, timebase_, flow_, send, compose(lane.store.options(), is_history), id, shapes,
+                       TooLarge::declare);
     batch.fill(is_plain() ? 1 : flow_.batch_size());
     const BatchWriter& writer = batch.writer();
     if (is_plain() && writer.records() == 0 && writer.lost() != 0) return skip(lane, writer.range());
     batch.close();
-    batch.publish(hears_echoes() ? uplink_.checksum(writer.sink()) : id, hears_echoes() ? 0 : id);
+    batch.publish(hears_echoes() ? uplink_.checksum(writer.sink()) : id, hears_echoes() ? 0 : id,
+                  uplink_.config().encoder.retain && !is_history);
   }
 
   Uplink& uplink_;

@@ -36,11 +36,11 @@ inline PlainTopic history_topic(const Uplink& uplink, const LaneOptions& lane) {
   return base == nullptr ? state_topic(uplink, lane) : PlainTopic{base, uplink.is_main(lane) ? nullptr : lane.name};
 }
 
-inline void write_plain_topic(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic) {
+// So a reading that append takes fits on either.
+inline void write_longer_topic(const Uplink& uplink, const LaneOptions& lane, JsonWriter& topic) {
   const PlainTopic state = state_topic(uplink, lane);
   const PlainTopic history = history_topic(uplink, lane);
-  const bool is_history = uplink.aim() == Aim::longer ? history.size() > state.size() : uplink.aim() == Aim::history;
-  (is_history ? history : state).write(topic);
+  (history.size() > state.size() ? history : state).write(topic);
 }
 
 }  // namespace detail

@@ -112,7 +112,7 @@ struct Token {
   }
 
   // `decimals` is below Number::word.
-  void set_zero(uint8_t decimals) {
+  [[gnu::noinline]] void set_zero(uint8_t decimals) {
     memset(text, '0', sizeof text);
     text[1] = '.';
     size = decimals == 0 ? 1U : decimals + 2U;

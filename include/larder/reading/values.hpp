@@ -50,9 +50,9 @@ struct Packed {
 // Writes `reading` if it is of a kind that it knows; otherwise writes nothing and returns false.
 using Decoder = bool (*)(const Reading& reading, JsonWriter& json);
 
+// For a reading that is known to be a T.
 template <class T>
-[[gnu::always_inline]] inline bool decode_as(const Reading& reading, JsonWriter& json) {
-  if (!describes<T>(reading.kind, reading.size)) return false;
+bool decode_as(const Reading& reading, JsonWriter& json) {
   Fields fields(static_cast<const uint8_t*>(reading.data), reading.size, json.put('{'));
   T().describe(fields);
   json.put('}');
@@ -67,7 +67,8 @@ struct Decoders {
 template <class First, class... Rest>
 struct Decoders<First, Rest...> {
   static bool decode(const Reading& reading, JsonWriter& json) {
-    return decode_as<First>(reading, json) || Decoders<Rest...>::decode(reading, json);
+    return describes<First>(reading.kind, reading.size) ? decode_as<First>(reading, json)
+                                                        : Decoders<Rest...>::decode(reading, json);
   }
 };
 
@@ -89,6 +90,12 @@ inline void write_values(const Reading& reading, Decoder decoder, JsonWriter& js
   } else if (!decoder(reading, json)) {
     write_as_bytes(reading, json);
   }
+}
+
+inline size_t json_size_of(const Reading& reading, Decoder decoder) {
+  JsonWriter counter(nullptr, 0);
+  write_values(reading, decoder, counter);
+  return counter.size();
 }
 
 }  // namespace detail

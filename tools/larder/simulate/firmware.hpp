@@ -11,7 +11,8 @@ namespace larder::sim {
 struct Build {
   const Scenario& scenario;
   Hardware& hardware;
-  int64_t awake_ms;  // the longest wake
+  int64_t awake_ms;          // the longest wake
+  int64_t between_wakes_ms;  // on average
   std::function<void(const Message&)> on_publish;
   std::vector<uint32_t> counters;  // for no-queue: numbers each lane's readings, so that its losses can be counted
 };

@@ -74,6 +74,7 @@ class NodeFirmware final : public Firmware {
       : scenario_(build.scenario),
         hardware_(build.hardware),
         awake_ms_(build.awake_ms),
+        between_wakes_ms_(build.between_wakes_ms),
         radio_(build, frees_on_puback),
         buffer_(scenario_.device.buffer_bytes),
         node_(flash, radio_, hardware_.board, buffer_.data(), buffer_.size(), options_of(scenario_.device.lanes[0])) {
@@ -140,10 +141,10 @@ class NodeFirmware final : public Firmware {
                     room_of(lane),
                     journal.chain().newest.ordinal,
                     journal.chain().newest.place,
-                    hardware_.flash().counters().erases,
                     journal.head() - journal.firm_head(),
                     has_lane(lane) ? tried_in(lane) : 0,
-                    journal.chain().newest.first_seq};
+                    journal.chain().newest.first_seq,
+                    is_on_trust(journal)};
   }
 
  private:
@@ -184,8 +185,10 @@ class NodeFirmware final : public Firmware {
     return share_of(lane) - std::min(share_of(lane), held - std::min(held, share_of(0)));
   }
 
+  // A node whose tick restarts has only its firmware's word for how long it has slept.
   [[nodiscard]] uint32_t period_s() const {
-    return static_cast<uint32_t>(std::min<int64_t>(scenario_.device.lanes[0].every_ms / 1000, 86400));
+    const int64_t ms = scenario_.device.tick_restarts ? between_wakes_ms_ : scenario_.device.lanes[0].every_ms;
+    return static_cast<uint32_t>(std::min<int64_t>(ms / 1000, 86400));
   }
 
   void start_wake() {
@@ -198,6 +201,7 @@ class NodeFirmware final : public Firmware {
   const Scenario& scenario_;
   Hardware& hardware_;
   int64_t awake_ms_;
+  int64_t between_wakes_ms_;
   std::string plain_topic_ = PlainConsumer::topic_of(hardware_.name);
   std::string history_topic_ = PlainConsumer::history_topic_of(hardware_.name);
   Radio radio_;

@@ -53,6 +53,7 @@ class Mixer {
     if (dice_.chance(0.1)) make_plain(json);
     json["device"]["ecc"] =
         json["device"]["program_bytes"] >= 8 && json["device"]["encrypted"] == false && dice_.chance(0.3);
+    if (json["device"].contains("awake_s")) json["device"]["tick_restarts"] = dice_.chance(0.3);
     return json;
   }
 

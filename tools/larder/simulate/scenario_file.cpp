@@ -129,6 +129,7 @@ void read_device(Section& section, DevicePlan& device) {
   if (device.has_history && !device.is_plain()) section.refuse("history", "needs a plain wire");
   section.integer("children", device.children, 0, 65535);
   section.flag("carry", device.carry);
+  section.flag("tick_restarts", device.tick_restarts);
   read_lanes(section, device.lanes);
   read_spells(section, "power_cuts", device.power_cuts);
   read_spells(section, "flash_cuts", device.flash_cuts);

@@ -19,6 +19,12 @@ size_t bytes_sure_to_fit(const DevicePlan& plan) {
                    sector_bytes - 5U * plan.flash.program_size - 24});
 }
 
+int64_t between_readings_ms(const DevicePlan& plan) {
+  double per_ms = 0;
+  for (const LanePlan& lane : plan.lanes) per_ms += 1 / static_cast<double>(lane.every_ms);
+  return std::llround(1 / per_ms);
+}
+
 // The shortest wake that docs/firmware/battery.md allows.
 int64_t least_awake_ms(const Scenario& scenario) {
   const auto sending_ms = [&](int64_t bits_per_s, int64_t bytes) {
@@ -41,7 +47,11 @@ int64_t least_awake_ms(const Scenario& scenario) {
 Sensor::Sensor(World& world, const std::string& its_name, uint64_t seed, Design design)
     : Device(world, its_name, seed),
       design_(design),
-      build_{scenario_, hardware_, scenario_.device.awake_ms, [this](const Message& message) { on_publish(message); },
+      build_{scenario_,
+             hardware_,
+             scenario_.device.awake_ms,
+             between_readings_ms(scenario_.device),
+             [this](const Message& message) { on_publish(message); },
              std::vector<uint32_t>(scenario_.device.lanes.size())},
       poll_(world.timeline, [this] { poll(); }) {
   hardware_.client.on_news([this] { poll_.set_after(0); });
@@ -69,15 +79,16 @@ void Sensor::on_publish(const Message& message) {
 void Sensor::on_healed() {
   is_healed_ = true;
   if (build_.awake_ms != 0) build_.awake_ms = std::max(build_.awake_ms, least_awake_ms(scenario_));
-  if (!is_off() && !firmware_) boot(true);
+  build_.between_wakes_ms = build_.awake_ms + 60'000;
+  if (!is_off() && !firmware_) wake();
   if (firmware_) poll_.set_after(0);
   if (build_.awake_ms != 0) keep_waking();
 }
 
 void Sensor::keep_waking() {
-  world_.timeline.after(build_.awake_ms + 60'000, [this] {
+  world_.timeline.after(build_.between_wakes_ms, [this] {
     catch_up();
-    if (!firmware_) boot(true);
+    if (!firmware_) wake();
     if (!scenario_.device.carry) take_readings_for_lacks();
     keep_waking();
   });
@@ -94,6 +105,11 @@ void Sensor::take_readings_for_lacks() {
 void Sensor::lose_ram() {
   firmware_.reset();
   hardware_.client.cut_power();
+}
+
+void Sensor::wake() {
+  if (scenario_.device.tick_restarts) hardware_.board.set_tick_ms(scenario_.clock.first_tick_ms);
+  boot(!scenario_.device.tick_restarts);
 }
 
 void Sensor::boot(bool tick_ran_on) {
@@ -133,7 +149,7 @@ void Sensor::take_reading(size_t lane) {
 void Sensor::append_next(size_t lane) {
   const Sample sample = draw_sample(scenario_.device.lanes[lane], lane == 0, scenario_.device.children, sensor_);
   catch_up();
-  if (!firmware_ && !is_off() && halted_for_ms() == 0) boot(true);
+  if (!firmware_ && !is_off() && halted_for_ms() == 0) wake();
   if (!firmware_ || halted_for_ms() != 0 || !firmware_->has_lane(lane)) {
     ++world_.result.counts.not_taken;
     return;

@@ -23,6 +23,7 @@ class Sensor final : public Device {
   void offer_own_time() override;
   [[nodiscard]] bool has_lane(size_t lane) const override { return firmware_->has_lane(lane); }
 
+  void wake();
   void keep_waking();
   bool has_survived();
   void on_publish(const Message& message);

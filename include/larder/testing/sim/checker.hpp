@@ -18,14 +18,14 @@ namespace larder::sim {
 struct LaneView {
   uint64_t stream = 0;
   uint32_t head = 0;
-  uint32_t delivered = 0;  // the device will not send these again unless asked
-  uint32_t room = 0;       // in sectors: its share, less what another lane holds over its own after a rollback
-  uint32_t sector = 0;     // counts those that the lane has opened
-  uint32_t place = 0;      // of that sector in the region
-  uint64_t erases = 0;     // of the whole flash, so far
-  uint32_t unsealed = 0;   // of the newest seqs, those that a full lane cannot send until older ones have gone
-  uint32_t tried = 0;      // while readings are being passed over: how far that has got
-  uint32_t first_seq = 0;  // of the newest sector
+  uint32_t delivered = 0;    // the device will not send these again unless asked
+  uint32_t room = 0;         // in sectors: its share, less what another lane holds over its own after a rollback
+  uint32_t sector = 0;       // counts those that the lane has opened
+  uint32_t place = 0;        // of that sector in the region
+  uint32_t unsealed = 0;     // of the newest seqs, those that a full lane cannot send until older ones have gone
+  uint32_t tried = 0;        // while readings are being passed over: how far that has got
+  uint32_t first_seq = 0;    // of the newest sector
+  bool is_on_trust = false;  // the mount took the last write before it for whole, and none has followed
 };
 
 // A sector has been erased, or that has been tried.
@@ -77,9 +77,15 @@ class Checker {
   void demand_no_more() { horizon_ = view_.head; }
 
   // The broker would not take a message that held this seq alone, for its size.
-  void on_too_large(server::Seq seq) { entry(seq).is_too_large = true; }
+  void on_too_large(server::Seq seq) {
+    entry(seq).is_too_large = true;
+    on_failed(seq);
+  }
   void on_acknowledged_and_dropped(server::Seq seq) { entry(seq).was_dropped_by_broker = true; }
-  void on_failed_row(server::Seq seq) { entry(seq).has_failed_a_commit = true; }
+  // That, or a database has failed on its row.
+  void on_failed(server::Seq seq) {
+    entry(seq).first_failed_ms = std::min(entry(seq).first_failed_ms, setting_.timeline.now_ms());
+  }
 
   // A database's side: 0 is the first, which the counts are of. `rows` are the stream's, and null if it has none.
   // Returns how many of the batch's readings the database had already.
@@ -135,7 +141,7 @@ class Checker {
   struct Sector {
     uint32_t ordinal;
     uint32_t place;
-    uint64_t erases;  // when it was opened
+    uint64_t erases;  // of the whole flash, up to the one that opened it
     uint32_t least_room;
     bool is_erased = false;
     bool was_due = false;  // to be erased, when it was
@@ -147,8 +153,9 @@ class Checker {
     size_t sector = 0;          // an index of sectors_
     const char* gap = nullptr;  // why a plain node let go of it
     std::array<Row, 2> rows;
+    int64_t first_failed_ms = INT64_MAX;
     bool is_too_large = false;
-    bool has_failed_a_commit = false;
+    bool was_on_trust = false;
     bool was_dropped_by_broker = false;
     bool was_settled = false;  // by any database, even one that has since been replaced
   };
@@ -184,6 +191,7 @@ class Checker {
   std::multimap<server::Seq, Truth> interrupted_;
   std::map<std::string, std::multiset<server::Seq>> refused_;  // by cause: the head at the time of each
   std::vector<Sector> sectors_ = {{0, UINT32_MAX, 0, 0}};      // the first stands for none
+  std::map<uint32_t, uint64_t> erases_at_;                     // of the whole flash, when each place was last erased
   uint32_t last_in_the_way_ = 0;                               // of an append: the ordinal of a sector
   server::Seq horizon_ = INT64_MAX;
   server::Seq last_plain_sent_ = 0;
@@ -223,13 +231,15 @@ inline void Checker::observe(const LaneView& view) {
   if (view.head < last_accepted_ && view.head != view_.head) breach(last_accepted_, "was accepted, and is gone");
   follow_sectors(view);
   view_ = view;
+  for (server::Seq seq = last_accepted_ + 1; view.is_on_trust && seq <= view.head; ++seq)
+    entry(seq).was_on_trust = true;
   while (checked_delivered_ < view.delivered) on_freed(++checked_delivered_);
 }
 
 inline void Checker::follow_sectors(const LaneView& view) {
   const size_t before = sectors_.size() - 1;
   if (view.sector != view_.sector || view.place != view_.place)
-    sectors_.push_back({view.sector, view.place, view.erases, view.room});
+    sectors_.push_back({view.sector, view.place, erases_at_[view.place], view.room});
   for (server::Seq seq = view_.head + 1; seq <= view.head; ++seq)
     entry(seq).sector = seq < view.first_seq ? before : sectors_.size() - 1;
   if (view.room >= view_.room) return;
@@ -247,6 +257,7 @@ inline void Checker::on_freed(server::Seq seq) {
 // Sectors take turns, so all others of the lane's room are erased first: one ahead of its use, and this one too. A
 // lane that the firmware lacks gives up its sectors as soon as it is delivered.
 inline void Checker::on_erase(const Erase& erase, bool is_dropped) {
+  erases_at_[erase.place] = erase.erases;
   const auto is_delivered = [](const Entry& one) { return !one.accepted || one.was_settled; };
   for (Sector& sector : sectors_) {
     if (sector.place != erase.place || std::exchange(sector.is_erased, true)) continue;
@@ -539,8 +550,8 @@ inline bool Checker::is_justified(server::Seq seq, const std::string& reason, si
   const Entry& lost = entries_[static_cast<size_t>(seq - 1)];
   if (reason == "overwritten") return is_overwritten_rightly(lost, database);
   if (reason != "damaged") return is_given_up_rightly(seq, reason);
-  // An append that a cut ended can read as whole at the next mount, and fail later.
-  if (is_given_up_rightly(seq, "torn")) return true;
+  // A write that a cut ended can read as whole at a mount, and fail later. So can the mark that called others torn.
+  if (!lost.accepted && lost.was_on_trust) return true;
   // A cut in the erase that reuses a delivered sector leaves what looks like damage.
   return sectors_[lost.sector].was_cut && is_overwritten_rightly(lost, database);
 }
@@ -551,7 +562,8 @@ inline bool Checker::is_given_up_rightly(server::Seq seq, std::string_view reaso
   if (reason == "evicted") return plan_.drop_oldest && sectors_[lost.sector].ordinal <= last_in_the_way_;
   if (reason == "undeliverable") {
     const auto is_stored = [](const Entry& later) { return later.accepted && later.was_settled; };
-    return (lost.is_too_large || lost.has_failed_a_commit) && seq <= last_full_head_ &&
+    // It has had an hour, by a tick that may be an eighth fast.
+    return lost.first_failed_ms <= setting_.timeline.now_ms() - 3'200'000 && seq <= last_full_head_ &&
            std::any_of(entries_.begin() + seq, entries_.end(), is_stored);
   }
   if (reason == "oversize")

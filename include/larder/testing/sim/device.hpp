@@ -27,6 +27,8 @@ struct Hardware {
   bool is_rolled_back = false;  // its firmware lacks the last lane, unless that is the only one
 };
 
+inline bool is_on_trust(const Journal& journal) { return !journal.is_sealed() && journal.chain().tail.torn == 0; }
+
 class Device {
  public:
   Device(const Device&) = delete;

@@ -130,7 +130,7 @@ class Fleet {
   bool fails_on(const server::StreamKey& key, const server::Reading& reading, double share) {
     const bool fails =
         testing::Dice(larder::detail::crc32(0, reading.payload.data(), reading.payload.size())).chance(share);
-    if (fails) checker_of(key).on_failed_row(reading.seq);
+    if (fails) checker_of(key).on_failed(reading.seq);
     return fails;
   }
 

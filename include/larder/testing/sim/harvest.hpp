@@ -63,8 +63,8 @@ class Harvest {
     Followed& lane = followed(parts);
     const uint32_t known = lane.checker.view().head;
     const larder::detail::Sector& newest = journal.chain().newest;
-    lane.checker.observe({journal.stream(), journal.head(), journal.delivered(), 0, newest.ordinal, newest.place,
-                          hardware_.flash().counters().erases, 0, 0, newest.first_seq});
+    lane.checker.observe({journal.stream(), journal.head(), journal.delivered(), 0, newest.ordinal, newest.place, 0, 0,
+                          newest.first_seq, is_on_trust(journal)});
     lane.checker.before_append();
     const bool was_mounted = std::exchange(lane.is_mounted, true);
     for (uint32_t seq = known + 1; seq <= journal.head(); ++seq) {
@@ -132,11 +132,10 @@ class Harvest {
   }
 
   std::optional<Truth> read(const Parts& parts, uint32_t seq) {
-    std::vector<char> stored(std::min<size_t>(hardware_.flash().geometry().sector_size, 65536) + 4096);
     JournalItem item;
-    if (!JournalReader(parts.store.journal(), seq).next(item, stored.data(), stored.size()) || item.gap != Gap::none)
+    if (!JournalReader(parts.store.journal(), seq).next(item, stored_.data(), stored_.size()) || item.gap != Gap::none)
       return std::nullopt;
-    std::string values(parts.store.json_size_of(item.reading), ' ');
+    std::string values(larder::detail::json_size_of(item.reading, parts.store.decoder()), ' ');
     JsonWriter json(values.data(), values.size());
     larder::detail::write_values(item.reading, parts.store.decoder(), json);
     return Truth{true_ms_of(item.reading.stamp), values};
@@ -156,6 +155,7 @@ class Harvest {
   World& world_;
   Hardware& hardware_;
   std::deque<Checker>& checkers_;
+  std::vector<char> stored_ = std::vector<char>(size_t{hardware_.flash().geometry().sector_size} + 4096);
   NodeBase* node_ = nullptr;
   std::map<std::string, Followed> lanes_;
   std::map<Stamp, int64_t> true_ms_;

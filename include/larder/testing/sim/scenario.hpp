@@ -50,9 +50,10 @@ struct DevicePlan {
   bool has_history = false;  // a plain wire has a topic for all but the newest reading
   uint32_t children = 0;     // sensors behind it, which take most of its readings
   uint32_t buffer_bytes = 4096;
-  uint32_t max_message = 0;  // what the firmware is told of the broker's limit
-  int64_t awake_ms = 0;      // the longest wake of a device that sleeps between readings; 0 if it never sleeps
-  bool carry = true;         // one that sleeps does so with larder::Wake, and keeps a Carry
+  uint32_t max_message = 0;    // what the firmware is told of the broker's limit
+  int64_t awake_ms = 0;        // the longest wake of a device that sleeps between readings; 0 if it never sleeps
+  bool carry = true;           // one that sleeps does so with larder::Wake, and keeps a Carry
+  bool tick_restarts = false;  // at each wake, as on an ESP8266
   std::vector<LanePlan> lanes = {LanePlan()};
   SpellOptions power_cuts;
   SpellOptions flash_cuts;
