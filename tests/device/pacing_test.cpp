@@ -99,3 +99,11 @@ TEST_CASE("the backoff doubles to its limit, and only a connection that held res
   }
   CHECK(least_ms == std::vector<uint32_t>{3750, 7500, 15000, 30000, 45000, 45000, 3750});
 }
+
+TEST_CASE("a limit that was raised on trial is cut by its first drop, though the link was lossy before") {
+  larder::detail::Aimd limit(100000);
+  for (const uint32_t load : {200000U, 50000U}) limit.on_dropped(load);
+  limit.allow_at_least(400000);
+  limit.on_dropped(400000);
+  CHECK(limit.limit() == 200000);
+}

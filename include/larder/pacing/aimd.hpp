@@ -2,8 +2,7 @@
 // Brokers and modems seldom state their limits, and a lossy link drops messages of any load.
 //
 // - A cut goes back to the largest load that has passed, but by half at most. The first goes all the way, so that even
-// a
-//   short run gets a message through.
+//   a short run gets a message through.
 // - Only a load that has not passed before cuts the limit. If one that has is dropped too, the link counts as lossy for
 //   a while, and a cut takes three drops without a pass of their load.
 // - From the third such drop, what has passed counts for less and less. So a limit that has been lowered is found too.
@@ -27,7 +26,13 @@ class Aimd {
   // A lower limit would have made it smaller, and it has not passed before.
   bool can_lessen(uint32_t load) const { return load <= limit_ + limit_ / 16 && limit_ > least; }
   bool can_explain(uint32_t load) const { return can_lessen(load) && load > passed_; }
-  void allow_at_least(uint32_t load) { limit_ = larger(limit_, load); }
+
+  // Nothing has shown that this load passes, so its first drop is not put down to a lossy link.
+  void allow_at_least(uint32_t load) {
+    if (load <= limit_) return;
+    limit_ = load;
+    lossy_for_ = 0;
+  }
 
   void on_passed(uint32_t load) {
     passed_ = larger(passed_, load);
