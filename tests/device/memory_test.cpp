@@ -2,6 +2,13 @@
 #include "bench.hpp"
 
 namespace device_bench {
+
+// These go to flash as they are, and padding would take whatever the stack held with it.
+static_assert(std::has_unique_object_representations_v<larder::detail::Learnt>);
+static_assert(std::has_unique_object_representations_v<larder::detail::Refusals>);
+static_assert(std::has_unique_object_representations_v<larder::detail::Obstacle>);
+static_assert(std::has_unique_object_representations_v<larder::detail::SeqLedger::Record>);
+static_assert(std::has_unique_object_representations_v<larder::detail::LaneParts::Leftovers>);
 namespace {
 
 struct Sleeper : Bench<> {

@@ -94,7 +94,7 @@ class SeqSet {
     ranges_[size_] = Range<Seq>();
   }
 
-  size_t size_ = 0;
+  unsigned size_ = 0;  // a size_t would leave padding on a 64-bit machine
   Range<Seq> ranges_[Capacity] = {};
 };
 

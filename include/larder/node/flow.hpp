@@ -16,6 +16,7 @@ struct Learnt {
   TooLarge too_large = TooLarge::ask;
   TooLarge at_first = TooLarge::ask;  // as the firmware's kind of backend has it
   bool is_time_slow = false;          // the last wake had no answer to its request for the time
+  uint8_t spare = 0;                  // it is stored whole, and padding could hold anything
 };
 
 class Flow {
@@ -103,7 +104,8 @@ class Flow {
     time_out_after(pacer().usual_timeout_ms(pace()));
     judge_miss();
     if (delivery_.in_flight() != 0 && elapsed_ms(0) > awake_ms / 2) pacer().shorten_timeout();
-    if (has_connected && !is_idle() && !lanes().is_any_unanswered()) pacer().shorten_gap(awake_ms / 4);
+    if (has_connected && !is_idle() && !has_failed_) pacer().shorten_gap(awake_ms / 4);
+    has_failed_ = false;
     close();
   }
 
@@ -266,6 +268,7 @@ class Flow {
     const Departure departure = delivery_[slot].departure;
     const uint32_t id = delivery_[slot].id;
     if (!delivery_.on_failure(slot, probes, pacer().can_shrink(departure))) return false;
+    has_failed_ = true;
     is_subscribed = false;  // an application may have reconnected between two polls
     if (send.purpose == Purpose::probe && missed_.id != 0) return true;
     if (send.purpose != Purpose::probe) pacer().on_miss(pace(), send.range.count(), density());
@@ -280,6 +283,7 @@ class Flow {
     missed_.id = 0;
   }
 
+  bool has_failed_ = false;  // any batch, since the last sleep
   const Uplink& uplink_;
   Timebase& timebase_;
   bool has_more_ = false;                 // the next poll may have something to send

@@ -68,8 +68,8 @@ class Aimd {
   uint32_t passed_;       // the largest load that did
   uint32_t dropped_ = 0;  // the last that was
   uint32_t ceiling_ = 0;  // the last that cut the limit
+  uint16_t lossy_for_ = 0;
   uint8_t drops_ = 0;
-  uint8_t lossy_for_ = 0;
   bool has_grown_ = false;  // since the last cut
 };
 

@@ -182,7 +182,7 @@ class Pacer {
   uint8_t cap_ = 0;     // on the readings in a batch, or 0
   uint8_t streak_ = 0;  // of receipts
   uint8_t misses_ = 0;  // since the last receipt
-  uint8_t widened_ = 0;
+  uint16_t widened_ = 0;
   uint16_t held_ms_ = 0;  // is added to this gap
 };
 
