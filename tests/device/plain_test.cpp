@@ -164,7 +164,7 @@ TEST_CASE("a sleeping node learns a round trip that is longer than its first tim
 TEST_CASE("a plain node learns a round trip that is longer than its pace's longest time-out") {
   Plain bench(GENERATE(true, false));
   bench.config.encoder = larder::plain_encoder("farm/17", {"ts", "seq"});
-  bench.wire.down_ms = bench.config.pace.max_timeout_ms * 3;
+  bench.wire.down_ms = int64_t{bench.config.pace.max_timeout_ms} * 3;
   bench.start();
   bench.take(3);
   CHECK(bench.drain());

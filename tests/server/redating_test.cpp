@@ -52,7 +52,7 @@ TEST_CASE("a proof that comes late bounds the rows of all the epochs since, whic
   device.lose_point(late);
   device.exchange();
   device.finish_work();
-  for (int seq = 17; seq <= 24; ++seq) CHECK(bench.stored(seq).ts_error_ms < 2 * (seq - 15) * minute_ms);
+  for (int seq = 17; seq <= 24; ++seq) CHECK(bench.stored(seq).ts_error_ms < 2 * minute_ms * (seq - 15));
 }
 
 TEST_CASE("a row that gets another time gets a new cursor, and its lane's newest follows") {
